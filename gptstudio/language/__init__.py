@@ -1,0 +1,1 @@
+"""The .gpt language: from bytes to text, and from text to an immutable `Document`."""

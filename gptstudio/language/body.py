@@ -1,0 +1,102 @@
+"""A tool's body, whose first line decides what running it does."""
+
+import re
+import shlex
+from enum import Enum
+from typing import NamedTuple
+
+from gptstudio.language.spans import NOWHERE, Span
+from gptstudio.language.values import trim
+
+
+class BodyKind(Enum):
+    BUNDLE = "bundle"
+    ECHO = "text"
+    DAEMON = "daemon"
+    HTTP = "http"
+    CALL = "call"
+    MCP = "mcp"
+    OPENAPI = "openapi"
+    COMMAND = "command"
+    PROMPT = "prompt"
+    BUILTIN = "built-in"
+
+
+_MARKERS = {
+    BodyKind.ECHO: "#!sys.echo",
+    BodyKind.DAEMON: "#!sys.daemon",
+    BodyKind.CALL: "#!sys.call",
+    BodyKind.OPENAPI: "#!sys.openapi",
+}
+
+
+class Body(NamedTuple):
+    kind: BodyKind = BodyKind.BUNDLE
+    text: str = ""
+    span: Span = NOWHERE
+
+    @property
+    def first_line(self) -> str:
+        return self.text.partition("\n")[0]
+
+    @property
+    def script(self) -> str:
+        """The lines after the first."""
+        return self.text.partition("\n")[2]
+
+    @property
+    def fixed_text(self) -> str:
+        """What a `#!sys.echo` body gives."""
+        return self.text.removeprefix(_MARKERS[BodyKind.ECHO]).lstrip(" \t").removeprefix("\n")
+
+    @property
+    def command(self) -> str:
+        """The first line without its marker: a command line, an address, or a tool and its words."""
+        return self._split_first_line()[1]
+
+    @property
+    def ready_path(self) -> str:
+        """The path that a daemon answers at."""
+        return self._split_first_line()[0]
+
+    @property
+    def interpreter(self) -> str:
+        """The bare name of the program that a command starts, such as `python3`."""
+        if self.kind not in (BodyKind.COMMAND, BodyKind.DAEMON):
+            return ""
+        try:
+            words = program_words(shlex.split(self.command))
+        except ValueError:
+            return ""
+        return _base_name(words[0]) if words else ""
+
+    def _split_first_line(self) -> tuple[str, str]:
+        rest = trim(self.first_line.removeprefix(_MARKERS.get(self.kind, "#!")))
+        if self.kind is BodyKind.DAEMON and (options := re.match(r"\(\s*path\s*=([^)]*)\)", rest)):
+            return "/" + trim(options[1]).removeprefix("/"), trim(rest[options.end() :])
+        return "/", rest
+
+
+def body_kind(text: str) -> BodyKind:
+    if not text.startswith("#!"):
+        return BodyKind.PROMPT if text else BodyKind.BUNDLE
+    if text.startswith(("#!http://", "#!https://")):
+        return BodyKind.HTTP
+    if re.match(r"#!mcp(?!\S)", text):
+        return BodyKind.MCP
+    return next((kind for kind, marker in _MARKERS.items() if text.startswith(marker)), BodyKind.COMMAND)
+
+
+def program_words(words: list[str]) -> list[str]:
+    """A command line from its real program on: past `env`, its options and its assignments."""
+    if not words or _base_name(words[0]) != "env":
+        return words
+    for index, word in enumerate(words[1:], 1):
+        is_option_value = words[index - 1] in ("-u", "--unset", "-C", "--chdir")
+        if not (word.startswith("-") or "=" in word or is_option_value):
+            return words[index:]
+    return words
+
+
+def _base_name(program: str) -> str:
+    return re.split(r"[/\\]", program)[-1].removesuffix(".exe")

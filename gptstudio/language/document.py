@@ -1,0 +1,141 @@
+"""The immutable model of a .gpt file. Every part knows its span in the text."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from gptstudio.language.body import Body
+from gptstudio.language.directives import Directive
+from gptstudio.language.references import Reference
+from gptstudio.language.spans import NOWHERE, Span
+
+Scalar = str | bool | int | float
+
+
+class Spoils(Enum):
+    """How much a fault makes unusable."""
+
+    SYNTAX = auto()
+    """The text has no meaning: gptscript refuses to parse it."""
+    FILE = auto()
+    """It parses, but none of its tools can run."""
+    TOOL = auto()
+    """Only the tool that holds the fault cannot run."""
+
+
+class Diagnostic(NamedTuple):
+    spoils: Spoils
+    message: str
+    span: Span
+
+
+class Entry(NamedTuple):
+    """One `KEY: value` of a header, with the lines that continue it."""
+
+    directive: Directive
+    key_span: Span
+    value_span: Span
+    value: str
+    name_span: Span | None = None
+    """The part before the value's own colon, for a parameter or metadata."""
+    references: tuple[Reference, ...] = ()
+
+
+class Parameter(NamedTuple):
+    name: str
+    description: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    span: Span = NOWHERE
+    """The whole block, from the divider above it."""
+    start: int = 0
+    """Where its first directive, or else its body, begins."""
+    header: tuple[Entry, ...] = ()
+    values: Mapping[Directive, Scalar] = field(default_factory=dict)
+    parameters: tuple[Parameter, ...] = ()
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    body: Body = field(default_factory=Body)
+
+    @property
+    def name(self) -> str:
+        return str(self.values.get(Directive.NAME, ""))
+
+    @property
+    def description(self) -> str:
+        return str(self.values.get(Directive.DESCRIPTION, ""))
+
+    @property
+    def type(self) -> str:
+        return str(self.values.get(Directive.TYPE, ""))
+
+    def has(self, directive: Directive) -> bool:
+        """Whether a boolean directive is true."""
+        return self.values.get(directive) is True
+
+    def references(self, directive: Directive) -> list[Reference]:
+        return [item for entry in self.header if entry.directive is directive for item in entry.references]
+
+
+class TextBlock(NamedTuple):
+    span: Span
+    title_span: Span
+    """The line that starts with `!`."""
+    content_span: Span
+    """The lines below it, trimmed."""
+    is_closed: bool
+    """Whether a divider ends it, rather than the end of the file."""
+    describes: str | None = None
+    """The tool name or pattern of a `!metadata:TOOL:KEY` block."""
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str
+    blocks: tuple[Tool | TextBlock, ...] = ()
+    dividers: tuple[Span, ...] = ()
+    """The `---` and `===` lines."""
+    comments: tuple[Span, ...] = ()
+    dropped: tuple[Span, ...] = ()
+    """Header lines that mean nothing: unknown lower-case keys, and directives of a block that is no tool."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @cached_property
+    def tools(self) -> tuple[Tool, ...]:
+        return tuple(block for block in self.blocks if isinstance(block, Tool))
+
+    @cached_property
+    def line_starts(self) -> tuple[int, ...]:
+        return (0, *accumulate(len(line) + 1 for line in self.text.split("\n")[:-1]))
+
+    def line_of(self, offset: int) -> int:
+        """The line that holds an offset, counted from 1."""
+        return bisect_right(self.line_starts, offset)
+
+    def index_named(self, name: str) -> int | None:
+        """Which of `tools` has this name, in any letter case."""
+        return self._indexes.get(name.lower())
+
+    def index_at(self, line: int) -> int | None:
+        """Which of `tools` a line is about: the one it is in or describes, else the nearest above."""
+        if not self.tools:
+            return None
+        offset = self.line_starts[min(line, len(self.line_starts)) - 1]
+        block = self.blocks[max(bisect_right(self.blocks, offset, key=_start) - 1, 0)]
+        if isinstance(block, TextBlock) and block.describes and block.describes.lower() in self._indexes:
+            return self.index_named(block.describes)
+        return max(bisect_right(self.tools, offset, key=_start) - 1, 0)
+
+    @cached_property
+    def _indexes(self) -> dict[str, int]:
+        return {tool.name.lower(): index for index, tool in reversed(list(enumerate(self.tools)))}
+
+
+def _start(block: Tool | TextBlock) -> int:
+    return block.span.start

@@ -1,0 +1,88 @@
+"""What the directives of one header add up to."""
+
+from collections.abc import Callable
+
+from gptstudio.language import values
+from gptstudio.language.body import Body
+from gptstudio.language.directives import Directive, Takes
+from gptstudio.language.document import Diagnostic, Entry, Parameter, Scalar, Spoils, Tool
+from gptstudio.language.references import parse_references
+from gptstudio.language.spans import Span, trimmed
+
+_SCALARS: dict[Takes, Callable[[str], Scalar]] = {
+    Takes.LINE: str,
+    Takes.PARAGRAPH: str,
+    Takes.LOWER_CASE: values.lower,
+    Takes.ANYTHING: lambda _: True,
+    Takes.BOOLEAN: values.boolean,
+    Takes.INTEGER: values.integer,
+    Takes.NUMBER: values.float32,
+}
+
+# A block with no body is a tool only through one of these.
+_TELLING_VALUES = (Directive.NAME, Directive.CHAT, Directive.GLOBAL_MODEL)
+_TELLING_LISTS = (
+    Directive.TOOLS,
+    Directive.SHARE_TOOLS,
+    Directive.AGENTS,
+    Directive.GLOBAL_TOOLS,
+    Directive.SHARE_INPUT_FILTER,
+    Directive.SHARE_OUTPUT_FILTER,
+    Directive.SHARE_CREDENTIAL,
+)
+
+
+class Header:
+    def __init__(self, text: str, diagnostics: list[Diagnostic]) -> None:
+        self._text = text
+        self._diagnostics = diagnostics
+        self._values: dict[Directive, Scalar] = {}
+        self._parameters: dict[str, Parameter] = {}
+        self._metadata: dict[str, str] = {}
+        self.entries: list[Entry] = []
+
+    def add(self, entry: Entry) -> None:
+        takes = entry.directive.takes
+        if convert := _SCALARS.get(takes):
+            try:
+                self._values[entry.directive] = convert(entry.value)
+            except ValueError as wanted:
+                self._refuse(entry, f"{entry.directive.label} must be {wanted}, not '{entry.value}'")
+        elif takes in (Takes.PARAMETER, Takes.METADATA):
+            entry = self._add_pair(entry)
+        else:
+            entry = self._add_references(entry)
+        self.entries.append(entry)
+
+    def tool(self, span: Span, body: Body) -> Tool | None:
+        """The tool of this header and that body, unless they say too little to make one."""
+        if not (
+            body.text
+            or any(map(self._values.get, _TELLING_VALUES))
+            or any(entry.directive in _TELLING_LISTS for entry in self.entries)
+        ):
+            return None
+        start = self.entries[0].key_span.start if self.entries else body.span.start
+        parameters = tuple(self._parameters.values())
+        return Tool(span, start, tuple(self.entries), self._values, parameters, self._metadata, body)
+
+    def _add_pair(self, entry: Entry) -> Entry:
+        name, colon, rest = entry.value.partition(":")
+        if entry.directive is Directive.METADATA:
+            self._metadata[values.trim(name)] = values.trim(rest)
+        elif colon:
+            self._parameters[name] = Parameter(name, values.trim(rest))
+        else:
+            self._refuse(entry, "a parameter needs a colon after its name, as in 'Param: name: description'")
+            return entry
+        start, end = entry.value_span
+        return entry._replace(name_span=trimmed(self._text, start, self._text.find(":", start, end) if colon else end))
+
+    def _add_references(self, entry: Entry) -> Entry:
+        several = entry.directive.takes is Takes.REFERENCES
+        references = tuple(parse_references(self._text, entry.value_span, several=several))
+        self._diagnostics += [Diagnostic(Spoils.TOOL, item.fault, item.span) for item in references if item.fault]
+        return entry._replace(references=references)
+
+    def _refuse(self, entry: Entry, message: str) -> None:
+        self._diagnostics.append(Diagnostic(Spoils.SYNTAX, message, Span(entry.key_span.start, entry.value_span.end)))

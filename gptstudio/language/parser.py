@@ -1,0 +1,165 @@
+"""From text to a `Document`. It never raises: what is wrong becomes a diagnostic."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from gptstudio.language.body import Body, body_kind
+from gptstudio.language.directives import Directive, find_directive
+from gptstudio.language.document import Diagnostic, Document, Entry, Spoils, TextBlock, Tool
+from gptstudio.language.header import Header
+from gptstudio.language.spans import Span, trimmed
+from gptstudio.language.values import trim
+
+_BLANK = r"[ \t\f\r]*+"
+_DIVIDER = re.compile(rf"^{_BLANK}---++{_BLANK}$", re.MULTILINE)
+_TEXT_END = re.compile(r"^---(?:$|\r\Z)", re.MULTILINE)
+_HEADER_END = re.compile(rf"{_BLANK}===++{_BLANK}")
+_TEXT_TITLE = re.compile(rf"![ -.:\w]++{_BLANK}", re.ASCII)
+_CONTINUATION = re.compile(r"(?:\n[ \t].*)*+")
+_UNKNOWN_KEY = re.compile(r"[a-z]+:")
+_GPTSCRIPT_LINE = re.compile(r"#!(?:(?:/usr)?/bin/env\s+)?gptscript(?!\S)")
+
+
+def parse(text: str) -> Document:
+    """Parse text whose lines end in LF, as `encoding.decode` gives it."""
+    return _Parser(text).document()
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._at = 0
+        self._dividers: list[Span] = []
+        self._comments: list[Span] = []
+        self._dropped: list[Span] = []
+        self._diagnostics: list[Diagnostic] = []
+
+    def document(self) -> Document:
+        blocks = _with_block_metadata(self._text, list(self._blocks()))
+        self._diagnostics += _file_faults(self._text, [block for block in blocks if isinstance(block, Tool)])
+        return Document(
+            self._text,
+            tuple(blocks),
+            tuple(self._dividers),
+            tuple(self._comments),
+            tuple(self._dropped),
+            tuple(sorted(self._diagnostics, key=lambda diagnostic: diagnostic.span)),
+        )
+
+    def _blocks(self) -> Iterator[Tool | TextBlock]:
+        start = 0
+        while self._at < len(self._text):
+            if block := self._block(start):
+                yield block
+            start = self._at
+            if start < len(self._text):
+                self._pass_over(self._line(), self._dividers)
+
+    def _block(self, start: int) -> Tool | TextBlock | None:
+        """Read up to the next divider."""
+        header = Header(self._text, self._diagnostics)
+        may_be_text = True
+        while self._at < len(self._text):
+            span = self._line()
+            line = span.of(self._text)
+            if _is_comment(line, is_first=span.start == 0):
+                self._pass_over(span, self._comments)
+            elif not trim(line):
+                self._at = span.end + 1
+            elif may_be_text and _TEXT_TITLE.fullmatch(line):
+                return self._text_block(start, span)
+            elif entry := self._entry(line, span):
+                header.add(entry)
+                may_be_text = False
+            elif _UNKNOWN_KEY.match(line):
+                self._pass_over(span, self._dropped)
+                may_be_text = False
+            else:
+                if _HEADER_END.fullmatch(line):
+                    self._pass_over(span, self._dividers)
+                break
+        span = self._up_to(_DIVIDER)
+        text = span.of(self._text)
+        tool = header.tool(Span(start, self._at), Body(body_kind(text), text, span))
+        if not tool:
+            self._dropped += [Span(entry.key_span.start, entry.value_span.end) for entry in header.entries]
+        return tool
+
+    def _entry(self, line: str, span: Span) -> Entry | None:
+        key, colon, _ = line.partition(":")
+        if not colon or not (directive := find_directive(key)):
+            return None
+        value_start, end = span.start + len(key) + 1, span.end
+        value = trim(self._text[value_start:end])
+        if directive.continues and (more := _CONTINUATION.match(self._text, end)):
+            end = more.end()
+            value += (more[0].removesuffix("\r") if end == len(self._text) else more[0]).replace("\n", " ")
+        self._at = end + 1
+        key_span = trimmed(self._text, span.start, value_start)
+        return Entry(directive, key_span, trimmed(self._text, value_start, end), value)
+
+    def _text_block(self, start: int, title: Span) -> TextBlock:
+        self._at = title.end + 1
+        content = self._up_to(_TEXT_END)
+        block = TextBlock(Span(start, self._at), title, content, is_closed=self._at < len(self._text))
+        marker, _, rest = title.of(self._text).partition(":")
+        tool, colon, key = trim(rest).partition(":")
+        return block._replace(describes=tool, key=key) if marker == "!metadata" and colon else block
+
+    def _line(self) -> Span:
+        end = self._text.find("\n", self._at)
+        return Span(self._at, len(self._text) if end < 0 else end)
+
+    def _pass_over(self, line: Span, kind: list[Span]) -> None:
+        kind.append(line)
+        self._at = line.end + 1
+
+    def _up_to(self, divider: re.Pattern[str]) -> Span:
+        """Move to the next such divider, and give what lay between, trimmed."""
+        start = min(self._at, len(self._text))
+        found = divider.search(self._text, start)
+        self._at = found.start() if found else len(self._text)
+        return trimmed(self._text, start, self._at)
+
+
+def _is_comment(line: str, *, is_first: bool) -> bool:
+    if line.startswith("#!"):
+        return is_first and bool(_GPTSCRIPT_LINE.match(line))
+    return line.startswith("#")
+
+
+def _with_block_metadata(text: str, blocks: list[Tool | TextBlock]) -> list[Tool | TextBlock]:
+    described: dict[str, dict[str, str]] = {}
+    for block in blocks:
+        if isinstance(block, TextBlock) and block.describes is not None:
+            described.setdefault(block.describes, {})[block.key] = block.content_span.of(text)
+    patterns = [name for name in described if "*" in name]
+
+    def completed(tool: Tool) -> Tool:
+        extra = dict(described.get(tool.name, {}))
+        for pattern in patterns:
+            if "/" not in tool.name and fnmatchcase(tool.name, pattern):
+                extra |= described[pattern]
+        return replace(tool, metadata={**tool.metadata, **extra}) if extra else tool
+
+    return [completed(block) if described and isinstance(block, Tool) else block for block in blocks]
+
+
+def _file_faults(text: str, tools: list[Tool]) -> Iterator[Diagnostic]:
+    if (nul := text.find("\0")) >= 0:
+        message = "there is a NUL character: the file is binary, or UTF-16 without a byte-order mark"
+        yield Diagnostic(Spoils.FILE, message, Span(nul, nul + 1))
+    names = {tool.name.lower() for tool in tools[:1]}
+    for tool in tools[1:]:
+        span = Span(tool.start, tool.header[0].value_span.end if tool.header else tool.body.span.end)
+        if not tool.name:
+            yield Diagnostic(Spoils.FILE, "only the first tool of a file may lack a name", span)
+        elif tool.name.lower() in names:
+            yield Diagnostic(Spoils.FILE, f"there is already a tool named '{tool.name}'", span)
+        names.add(tool.name.lower())
+        for entry in tool.header:
+            if entry.directive in (Directive.GLOBAL_TOOLS, Directive.GLOBAL_MODEL) and entry.value:
+                message = f"only the first tool of a file may set {entry.directive.label}"
+                yield Diagnostic(Spoils.FILE, message, entry.key_span)

@@ -1,0 +1,25 @@
+"""The environment variables that an argument arrives in."""
+
+from typing import NamedTuple
+
+
+class Spellings(NamedTuple):
+    upper: str
+    prefixed: str
+    as_written: str
+
+
+def spellings(argument: str) -> Spellings:
+    """For `databaseFile`: `DATABASEFILE`, `ARG_DATABASEFILE` and `databaseFile`."""
+    name = argument.strip().replace(".", "_").replace("-", "_")
+    return Spellings(name.upper(), f"ARG_{name.upper()}", name)
+
+
+def is_protected(variable: str) -> bool:
+    """Whether arguments must leave this variable alone."""
+    return variable in ("PATH", "HOME") or variable.startswith(("GPTSCRIPT_", "LD_", "DYLD_"))
+
+
+def is_variable_name(name: str) -> bool:
+    """Whether an environment can hold a variable of this name."""
+    return bool(name) and "=" not in name and name.isprintable()

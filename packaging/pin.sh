@@ -1,0 +1,13 @@
+#!/bin/sh
+# Rewrites requirements.txt with the newest versions that pyproject.toml allows. Usage: pin.sh PYTHON
+set -eu
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+"$1" -m venv "$scratch"
+"$scratch/bin/pip" install --quiet '.[dev]'
+{
+    echo '# Written by `make pins`, and installed with --no-deps.'
+    "$scratch/bin/pip" freeze --exclude gptstudio | sed -E 's/^(jeepney|SecretStorage)==.*/&; sys_platform == "linux"/'
+    echo '# The tests compare against its program. Its Python half, which pins old libraries, is not used.'
+    echo 'gptscript==0.9.8'
+} >packaging/requirements.txt
