@@ -1,0 +1,71 @@
+"""Scanning what the user opens: a registry, a plain folder or a single file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from gptstudio.library.files import (
+    INDEX_NAME,
+    LibraryError,
+    Problem,
+    is_file,
+    is_folder,
+    is_tool_file,
+)
+from gptstudio.library.index import Section, read_index
+from gptstudio.library.outline import FileOutline, read_outline
+from gptstudio.library.walking import walk
+
+
+class CollectionKind(Enum):
+    REGISTRY = "registry"
+    FOLDER = "folder"
+    FILE = "file"
+
+
+@dataclass(frozen=True)
+class Collection:
+    path: Path
+    kind: CollectionKind
+    files: Mapping[Path, FileOutline]
+    sections: tuple[Section, ...] = ()
+    index_problem: Problem | None = None
+    unreadable: tuple[Problem, ...] = ()
+    """Folders that could not be looked into."""
+
+    @property
+    def unregistered(self) -> list[Path]:
+        registered = {entry.file for section in self.sections for entry in section.entries}
+        return [path for path in self.files if path not in registered]
+
+    @property
+    def problems(self) -> list[Problem]:
+        found = [self.index_problem, *self.unreadable]
+        for section in self.sections:
+            found += [section.problem, *(entry.problem for entry in section.entries)]
+        return [problem for problem in (*found, *(file.problem for file in self.files.values())) if problem]
+
+
+def collection_root(path: Path) -> Path:
+    """An index.yaml stands for its registry."""
+    return path.parent if path.name == INDEX_NAME else path
+
+
+def scan(path: Path) -> Collection:
+    """Never raises: whatever cannot be read is in the result, with its problem."""
+    if not is_folder(path):
+        return Collection(path, CollectionKind.FILE, {path: read_outline(path)})
+    unreadable: list[Problem] = []
+    paths = [file for file in walk(path, unreadable) if is_tool_file(file)]
+    kind = CollectionKind.REGISTRY if is_file(path / INDEX_NAME) else CollectionKind.FOLDER
+    sections: tuple[Section, ...] = ()
+    index_problem = None
+    if kind is CollectionKind.REGISTRY:
+        try:
+            sections = read_index(path / INDEX_NAME)
+        except LibraryError as error:
+            index_problem = error.problem
+    paths += [entry.file for section in sections for entry in section.entries if entry.file]
+    files = {file: read_outline(file) for file in dict.fromkeys(paths)}
+    return Collection(path, kind, files, sections, index_problem, tuple(unreadable))

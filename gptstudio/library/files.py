@@ -1,0 +1,97 @@
+"""Reading the user's files, with errors that name the file, the line and the cause."""
+
+import os
+import stat
+from pathlib import Path
+from typing import NamedTuple
+
+from gptstudio.language.document import Diagnostic, Document
+from gptstudio.language.encoding import EncodingError, SavedText, decode
+
+SUFFIX = ".gpt"
+INDEX_NAME = "index.yaml"
+FOLDER_DEFAULTS = ("agent.gpt", "tool.gpt")
+SIZE_LIMIT = 32 * 2**20
+
+
+class Problem(NamedTuple):
+    path: Path | str
+    cause: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{short_path(self.path)}{f':{self.line}' if self.line else ''}: {self.cause}"
+
+    @classmethod
+    def of(cls, path: Path | str, document: Document, diagnostic: Diagnostic) -> "Problem":
+        return cls(path, diagnostic.message, document.line_of(diagnostic.span.start))
+
+
+class LibraryError(Exception):
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problem = problems[0]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        # Opening a named pipe would wait for a writer.
+        if not stat.S_ISREG(status.st_mode):
+            raise LibraryError(Problem(path, "this is not a regular file"))
+        if status.st_size > SIZE_LIMIT:
+            raise LibraryError(Problem(path, f"the file is larger than the limit of {SIZE_LIMIT >> 20} MiB"))
+        return path.read_bytes()
+    except OSError as error:
+        raise LibraryError(Problem(path, cause_of(error))) from None
+
+
+def read_text(path: Path) -> SavedText:
+    try:
+        return decode(read_bytes(path))
+    except EncodingError as error:
+        raise LibraryError(Problem(path, str(error), error.line)) from None
+
+
+def cause_of(error: OSError) -> str:
+    """An error of the system, to follow a colon."""
+    text = error.strerror or str(error)
+    return text[:1].lower() + text[1:]
+
+
+def absolute(path: Path | str) -> Path:
+    """With `..` folded away but links left alone: a file keeps the place where its user sees it."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def short_path(path: Path | str) -> str:
+    """The path from the working folder, if it lies within."""
+    try:
+        return str(path.relative_to(Path.cwd()) if isinstance(path, Path) else path)
+    except (ValueError, OSError):
+        return str(path)
+
+
+def is_tool_file(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX
+
+
+def is_file(path: Path) -> bool:
+    """False too for a path that cannot be looked at, where `Path.is_file` raises."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112
+
+
+def file_for(path: Path) -> Path | None:
+    """The file that a path stands for: itself, or a folder's agent.gpt or tool.gpt."""
+    if not is_folder(path):
+        return path if os.path.lexists(path) else None
+    return next((path / name for name in FOLDER_DEFAULTS if is_file(path / name)), None)
+
+
+def registry_of(file: Path) -> Path:
+    """The nearest folder above with an index.yaml. A file outside any registry counts as its folder's."""
+    return next((folder for folder in file.parents if is_file(folder / INDEX_NAME)), file.parent)

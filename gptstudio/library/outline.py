@@ -1,0 +1,85 @@
+"""What lists and trees show of a file: its tools' names and kinds."""
+
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from gptstudio.language.body import BodyKind
+from gptstudio.language.directives import Directive
+from gptstudio.language.document import Document, Tool
+from gptstudio.language.parser import parse
+from gptstudio.library.files import FOLDER_DEFAULTS, LibraryError, Problem, read_text
+
+PROVIDER_META = "providerMeta"
+
+
+class ToolKind(Enum):
+    COMMAND = "command"
+    TEXT = "text"
+    PROMPT = "prompt"
+    AGENT = "agent"
+    BUNDLE = "bundle"
+    CONTEXT = "context"
+    FILTER = "filter"
+    CREDENTIAL = "credential"
+    DAEMON = "daemon"
+    HTTP = "http"
+    CALL = "call"
+    MCP = "mcp"
+    OPENAPI = "openapi"
+    BUILTIN = "built-in"
+    MODEL_PROVIDER = "model provider"
+    AUTH_PROVIDER = "auth provider"
+
+
+_BY_TYPE = {
+    "context": ToolKind.CONTEXT,
+    "input": ToolKind.FILTER,
+    "output": ToolKind.FILTER,
+    "credential": ToolKind.CREDENTIAL,
+    "agent": ToolKind.AGENT,
+}
+
+
+class ToolOutline(NamedTuple):
+    title: str
+    kind: ToolKind
+    description: str
+    parameters: tuple[str, ...]
+
+
+class FileOutline(NamedTuple):
+    tools: tuple[ToolOutline, ...] = ()
+    problem: Problem | None = None
+
+
+def kind_of(tool: Tool) -> ToolKind:
+    if tool.has(Directive.MODEL_PROVIDER):
+        return ToolKind.MODEL_PROVIDER
+    if tool.body.kind is BodyKind.DAEMON and PROVIDER_META in tool.metadata:
+        return ToolKind.AUTH_PROVIDER
+    if tool.body.kind is BodyKind.PROMPT and tool.has(Directive.CHAT):
+        return ToolKind.AGENT
+    return _BY_TYPE.get(tool.type) or ToolKind(tool.body.kind.value)
+
+
+def title_of(tool: Tool, path: Path) -> str:
+    """The tool's name, else its file's, else the name of the folder that the file stands for."""
+    return tool.name or (path.parent.name if path.name in FOLDER_DEFAULTS else path.stem) or path.name
+
+
+def outline_tool(tool: Tool, path: Path) -> ToolOutline:
+    names = tuple(parameter.name for parameter in tool.parameters)
+    return ToolOutline(title_of(tool, path), kind_of(tool), " ".join(tool.description.split()), names)
+
+
+def outline(document: Document, path: Path) -> FileOutline:
+    problem = Problem.of(path, document, document.diagnostics[0]) if document.diagnostics else None
+    return FileOutline(tuple(outline_tool(tool, path) for tool in document.tools), problem)
+
+
+def read_outline(path: Path) -> FileOutline:
+    try:
+        return outline(parse(read_text(path).text), path)
+    except LibraryError as error:
+        return FileOutline(problem=error.problem)

@@ -1,0 +1,153 @@
+"""A tool with its references resolved, and the rules by which tools share."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from gptstudio.language.body import BodyKind
+from gptstudio.language.directives import Directive, Takes
+from gptstudio.language.document import Document, Tool
+from gptstudio.language.references import Reference
+from gptstudio.library.files import Problem
+from gptstudio.library.outline import title_of
+
+DAEMON_DOMAIN = ".daemon.gptscript.local"
+
+LINKING = [directive for directive in Directive if directive.takes in (Takes.REFERENCE, Takes.REFERENCES)]
+_SHARING = [directive for directive in LINKING if directive.name.startswith("SHARE_")]
+_USING = [directive for directive in LINKING if directive not in _SHARING]
+
+
+class ToolFile(NamedTuple):
+    path: Path
+    document: Document
+    address: str | None = None
+    """Where it was downloaded from."""
+
+
+class Link(NamedTuple):
+    reference: Reference
+    target: "LoadedTool"
+
+
+@dataclass(eq=False)
+class LoadedTool:
+    tool: Tool
+    file: ToolFile
+    links: dict[Directive, list[Link]] = field(default_factory=dict, repr=False)
+
+    @property
+    def title(self) -> str:
+        return title_of(self.tool, self.file.path)
+
+    @property
+    def folder(self) -> Path:
+        return self.file.path.parent
+
+    def problem(self, cause: str, offset: int | None = None) -> Problem:
+        if not self.file.document.text:
+            return Problem(self.file.address or self.file.path, cause)
+        line = self.file.document.line_of(self.tool.start if offset is None else offset)
+        return Problem(self.file.address or self.file.path, cause, line)
+
+    def linked(self, *directives: Directive) -> list[Link]:
+        return [link for directive in directives for link in self.links.get(directive, ())]
+
+    def context(self) -> list[Link]:
+        return self._gather(Directive.CONTEXT, Directive.SHARE_CONTEXT, "context")
+
+    def input_filters(self) -> list[Link]:
+        return self._gather(Directive.INPUT_FILTER, Directive.SHARE_INPUT_FILTER, "input")
+
+    def output_filters(self) -> list[Link]:
+        return self._gather(Directive.OUTPUT_FILTER, Directive.SHARE_OUTPUT_FILTER, "output")
+
+    def credentials(self) -> list[Link]:
+        links = _reach(self.linked(Directive.CREDENTIAL), [Directive.SHARE_CREDENTIAL])
+        unique = {(_identity(link), link.reference.alias): link for link in links}
+        return [link for link in unique.values() if link.target.tool.body.kind is not BodyKind.BUNDLE]
+
+    def shared_context(self) -> list[Link]:
+        """The context that a tool gets by referencing this one."""
+        return _unique(_shares(self._sharers(), Directive.SHARE_CONTEXT, "context"))
+
+    def shared_tools(self) -> list[Link]:
+        return _unique(link for tool in self._sharers() for link in tool.linked(Directive.SHARE_TOOLS))
+
+    def handover(self) -> "LoadedTool | None":
+        """The agent that runs in place of a tool with no body and no context."""
+        agents = self.linked(Directive.AGENTS)
+        is_empty = self.tool.body.kind is BodyKind.BUNDLE and not self.context()
+        return agents[0].target if agents and is_empty else None
+
+    def called(self) -> "tuple[LoadedTool, str] | None":
+        """The target of `#!sys.call TOOL WORDS`, and the words. A tool's name may hold spaces."""
+        words = self.tool.body.command.split()
+        for count in range(len(words), 0, -1):
+            if target := self._referenced(" ".join(words[:count])):
+                return target, " ".join(words[count:])
+        return None
+
+    def daemon_name(self) -> str | None:
+        """The NAME of `#!http://NAME.daemon.gptscript.local`."""
+        try:
+            host = urlsplit(self.tool.body.command).hostname or ""
+        except ValueError:
+            return None
+        return host.removesuffix(DAEMON_DOMAIN) if host.endswith(DAEMON_DOMAIN) else None
+
+    def daemon(self) -> "LoadedTool | None":
+        name = self.daemon_name()
+        target = self._referenced(name) if name else None
+        return target if target and target.tool.body.kind is BodyKind.DAEMON else None
+
+    def _referenced(self, name: str) -> "LoadedTool | None":
+        for reference, target in self.linked(*LINKING):
+            names = (reference.alias or "", reference.target, target.tool.name)
+            if name.lower() in map(str.lower, names):
+                return target
+        return None
+
+    def _gather(self, direct: Directive, shared: Directive, type_: str) -> list[Link]:
+        own = self.linked(direct) + _of_type(self.linked(Directive.TOOLS), type_)
+        sharers = dict.fromkeys(tool for link in self.linked(*_USING) for tool in link.target._sharers())
+        return _unique([*own, *_shares(sharers, shared, type_)])
+
+    def _sharers(self) -> list["LoadedTool"]:
+        """Whatever this tool shares, through shares of shares, and then itself."""
+        return [*(link.target for link in _reach(self.linked(*_SHARING), _SHARING)), self]
+
+
+def _reach(links: list[Link], onward: list[Directive]) -> Iterator[Link]:
+    """Each link, followed at once by those that its target leads on to. Rings end where they close."""
+    entered: set[LoadedTool] = set()
+    waiting = links[::-1]
+    while waiting:
+        link = waiting.pop()
+        yield link
+        if link.target not in entered:
+            entered.add(link.target)
+            waiting += link.target.linked(*onward)[::-1]
+
+
+def _shares(sharers: Iterable[LoadedTool], shared: Directive, type_: str) -> Iterator[Link]:
+    for tool in sharers:
+        yield from tool.linked(shared)
+        yield from _of_type(tool.linked(Directive.SHARE_TOOLS), type_)
+
+
+def _of_type(links: list[Link], type_: str) -> list[Link]:
+    return [link for link in links if link.target.tool.type == type_]
+
+
+def _identity(link: Link) -> object:
+    return link.target, link.reference.bindings, link.reference.passes_input
+
+
+def _unique(links: Iterable[Link]) -> list[Link]:
+    first: dict[object, Link] = {}
+    for link in links:
+        first.setdefault(_identity(link), link)
+    return list(first.values())

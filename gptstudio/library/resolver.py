@@ -1,0 +1,141 @@
+"""Finding the tools that one reference stands for."""
+
+import re
+from collections.abc import Callable, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from urllib.parse import urljoin
+
+from gptstudio.language.body import Body, BodyKind
+from gptstudio.language.document import Document, Spoils, Tool
+from gptstudio.language.parser import parse
+from gptstudio.language.references import Reference
+from gptstudio.language.values import WHITE_SPACE
+from gptstudio.library.files import (
+    LibraryError,
+    Problem,
+    absolute,
+    file_for,
+    is_file,
+    is_folder,
+    is_tool_file,
+    read_text,
+)
+from gptstudio.library.program import LoadedTool, ToolFile
+from gptstudio.library.remotes import ADDRESS_FILE, Remote, find_remote
+
+_OPENAPI = re.compile(r"""(?:^|[{,]\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]""", re.MULTILINE)
+
+
+class UnresolvedError(Exception):
+    """A reference leads nowhere. Whoever holds the reference knows the file and line to blame."""
+
+
+class NotFetchedError(Exception):
+    def __init__(self, remote: Remote) -> None:
+        super().__init__(f"{remote} has not been fetched")
+        self.remote = remote
+
+
+class Resolver:
+    """Reads each file once, so a tool that is reached twice is the same `LoadedTool`."""
+
+    def __init__(
+        self,
+        builtins: Callable[[], Mapping[str, Tool]],
+        unsaved: Mapping[Path, str] | None = None,
+        is_usable: Callable[[Remote], bool] = lambda remote: remote.is_fetched,
+    ) -> None:
+        self._builtins = builtins
+        self._unsaved = unsaved or {}
+        self._is_usable = is_usable
+        self._tools: dict[Path, list[LoadedTool]] = {}
+
+    def resolve(self, reference: Reference, file: ToolFile) -> list[LoadedTool]:
+        """What a reference in that file stands for: one tool, or several for a pattern."""
+        if (index := file.document.index_named(reference.target)) is not None:
+            return [self._tools[file.path][index]]
+        tools = self._source(reference.source, file.path.parent, file.address)
+        if tools is None:
+            names = [tool.name for tool in file.document.tools]
+            raise UnresolvedError(
+                f"there is no tool or file named '{reference.source}'{_hint(reference.source, names)}"
+            )
+        return pick(tools, reference.tool)
+
+    def open(self, source: str, folder: Path) -> list[LoadedTool]:
+        """The tools of a file, folder, remote or built-in, named from outside any file."""
+        tools = self._source(source, folder, None)
+        if tools is None:
+            raise LibraryError(Problem(source, "no such file or directory"))
+        return tools
+
+    def _source(self, source: str, folder: Path, address: str | None) -> list[LoadedTool] | None:
+        path = absolute(folder / source)
+        if source.startswith("sys.") and (tool := self._builtins().get(source.removesuffix("?"))):
+            file = ToolFile(Path(tool.name), Document(""))
+            return self._tools.setdefault(file.path, [LoadedTool(tool, file)])
+        if address and not find_remote(source) and ("/" in source or "." in source):
+            source = urljoin(address, source)
+        elif file_path := path if path in self._unsaved else file_for(path):
+            return self._file(file_path)
+        elif is_folder(path):
+            raise UnresolvedError(f"the folder '{source}' has no tool.gpt or agent.gpt")
+        if found := find_remote(source):
+            return self._remote(source, *found)
+        if source.startswith("sys."):
+            raise UnresolvedError(f"there is no built-in named '{source}'{_hint(source, list(self._builtins()))}")
+        return None
+
+    def _remote(self, source: str, remote: Remote, path: Path) -> list[LoadedTool]:
+        if not self._is_usable(remote):
+            raise NotFetchedError(remote)
+        if remote.revision is None and is_file(path / ADDRESS_FILE):
+            name, address = read_text(path / ADDRESS_FILE).text.split("\n", 1)
+            return self._file(path / name, address)
+        if not (file := file_for(path)):
+            raise UnresolvedError(f"there is no tool at '{source}'")
+        return self._file(file)
+
+    def _file(self, path: Path, address: str | None = None) -> list[LoadedTool]:
+        if path not in self._tools:
+            text = self._unsaved[path] if path in self._unsaved else read_text(path).text
+            document = parse(text) if is_tool_file(path) or not path.suffix else _plain_file(text, path)
+            faults = [fault for fault in document.diagnostics if fault.spoils is not Spoils.TOOL]
+            if faults:
+                raise LibraryError(*(Problem.of(address or path, document, fault) for fault in faults))
+            if not document.tools:
+                raise LibraryError(Problem(address or path, "there is no tool in this file"))
+            file = ToolFile(path, document, address)
+            self._tools[path] = [LoadedTool(tool, file) for tool in document.tools]
+        return self._tools[path]
+
+
+def pick(tools: list[LoadedTool], name: str | None) -> list[LoadedTool]:
+    """Of one file's tools: the first, the one with this name, or all that match this pattern."""
+    if not name:
+        return tools[:1]
+    if "*" in name:
+        patterns = [pattern.strip() for pattern in name.lower().split("|")]
+        found = [item for item in tools if any(fnmatchcase(item.tool.name.lower(), each) for each in patterns)]
+    else:
+        found = [item for item in tools if item.tool.name.lower() == name.lower()]
+    if not found:
+        names = ", ".join(item.tool.name for item in tools if item.tool.name) or "one with no name"
+        raise UnresolvedError(f"there is no tool '{name}' in {tools[0].file.path.name}, which has: {names}")
+    return found
+
+
+def _plain_file(text: str, path: Path) -> Document:
+    """A file that is not .gpt stands for a tool that gives its text."""
+    is_openapi = path.suffix.lower() in (".json", ".yaml", ".yml") and "paths" in text and _OPENAPI.search(text)
+    body = Body(BodyKind.OPENAPI) if is_openapi else Body(BodyKind.ECHO, "\n" + text.rstrip(WHITE_SPACE))
+    return Document("", (Tool(body=body),))
+
+
+def _hint(name: str, names: list[str]) -> str:
+    from difflib import get_close_matches
+
+    by_lower_case = {known.lower(): known for known in names}
+    near = get_close_matches(name.lower(), by_lower_case, 1, 0.7)
+    return f"; did you mean '{by_lower_case[near[0]]}'?" if near else ""

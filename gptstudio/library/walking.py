@@ -1,0 +1,32 @@
+"""Going through a folder, past what is not the user's own work."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from gptstudio.library.files import Problem, cause_of
+
+_SKIPPED = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", "site-packages"}
+_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+
+
+def walk(root: Path, unreadable: list[Problem]) -> Iterator[Path]:
+    """The user's own files below a folder, in order. Links are followed, but each folder is read once."""
+    seen: set[str] = set()
+    starts = [str(root)]
+
+    def note(error: OSError) -> None:
+        unreadable.append(Problem(Path(error.filename), cause_of(error)))
+
+    # Linked folders wait their turn, so that a file is found at its real place if it has one here.
+    for start in starts:
+        for folder, folders, files in os.walk(start, onerror=note):
+            real = os.path.realpath(folder)
+            if real in seen or (seen and _ENVIRONMENT_MARKS.intersection(files + folders)):
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(set(folders) - _SKIPPED, key=str.casefold)
+            links = (link for name in folders if (link := Path(folder, name)).is_symlink())
+            starts += [str(link) for link in links if not Path(real).is_relative_to(os.path.realpath(link))]
+            yield from (Path(folder, name) for name in sorted(files, key=str.casefold))

@@ -1,0 +1,40 @@
+"""Where things are kept."""
+
+from pathlib import Path
+
+import platformdirs
+
+_NAME = "gptstudio"
+
+
+def config_folder() -> Path:
+    return platformdirs.user_config_path(_NAME, appauthor=False)
+
+
+def data_folder() -> Path:
+    return platformdirs.user_data_path(_NAME, appauthor=False)
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path(_NAME, appauthor=False)
+
+
+def documents_folder() -> Path:
+    return platformdirs.user_documents_path() / "GPT Studio"
+
+
+def resource(*parts: str) -> Path:
+    """A file of ours: inside the package once installed, beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    home = package if (package / "resources").is_dir() else package.parent
+    return home.joinpath("resources", *parts)
+
+
+def fingerprint(*parts: str | bytes) -> str:
+    """A short, stable name for whatever those parts identify."""
+    from hashlib import sha256
+
+    digest = sha256()
+    for part in parts:
+        digest.update(sha256(part if isinstance(part, bytes) else part.encode(errors="surrogatepass")).digest())
+    return digest.hexdigest()[:20]
