@@ -1,0 +1,156 @@
+"""`gptstudio run [OPTIONS] FILE [INPUT]`"""
+
+import asyncio
+import math
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from gptstudio.cli.messages import refuse, say
+from gptstudio.cli.terminal import TerminalUser, on_signals, show_progress, write_all
+from gptstudio.language.encoding import EncodingError, decode_characters
+from gptstudio.language.schema import names_a_secret
+from gptstudio.library.files import absolute, cause_of
+from gptstudio.runtime.engine import Engine
+from gptstudio.runtime.outcome import CallError, Ending, Outcome
+from gptstudio.runtime.request import RunRequest
+from gptstudio.storage.settings import Settings
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a .gpt file, a folder, a remote reference or a built-in")
+    add("text", metavar="INPUT", nargs="?", help="the input, usually a JSON object")
+    add("--sub-tool", metavar="NAME", help="the tool to run, if not the file's first")
+    add(
+        "--arg",
+        metavar="NAME=VALUE",
+        type=_pair,
+        action="append",
+        default=[],
+        help="one argument; repeat for more",
+    )
+    add("--input", metavar="FILE", help="read the input from a file, or with - from standard input")
+    add(
+        "--env",
+        metavar="NAME=VALUE",
+        type=_pair,
+        action="append",
+        default=[],
+        help="one extra variable; repeat for more",
+    )
+    add("--timeout", metavar="SECONDS", type=_seconds, help="stop the tool after this long, and exit with 124")
+    add("--chdir", metavar="FOLDER", default=".", help="the working folder, which the other paths start from")
+    add("--workspace", metavar="FOLDER", type=Path, help="the tool's workspace, instead of a temporary one")
+    add(
+        "--credential-override",
+        metavar="ALIAS:KEY=VALUE[,KEY...]",
+        type=_override,
+        action="append",
+        default=[],
+        help="variables that stand in for a credential tool; a bare KEY is read from the environment",
+    )
+    add("--refresh", action="store_true", help="fetch remote references again")
+    add("--yes", action="store_true", help="fetch references and install dependencies without asking")
+
+
+def main(options: Namespace) -> int:
+    if options.input and options.text is not None:
+        return refuse("give INPUT or --input, not both")
+    folder = absolute(options.chdir)
+    try:
+        text = _read_input(options.input, folder) if options.input else options.text or ""
+    except OSError as error:
+        return refuse(f"{options.input}: {cause_of(error)}")
+    except EncodingError as error:
+        return refuse(f"{options.input}:{error.line}: {error}")
+    overrides: dict[str, dict[str, str]] = {}
+    for alias, variables in options.credential_override:
+        overrides.setdefault(alias, {}).update(variables)
+    arguments, variables = dict(options.arg), dict(options.env)
+    request = RunRequest(
+        options.file,
+        folder,
+        options.sub_tool,
+        text,
+        arguments,
+        variables,
+        secrets=frozenset(value for name, value in (arguments | variables).items() if names_a_secret(name)),
+        workspace=options.workspace,
+        timeout=options.timeout,
+        credential_overrides=overrides,
+        is_permitted=options.yes,
+        refresh=options.refresh,
+    )
+    return asyncio.run(_run(request))
+
+
+async def _run(request: RunRequest) -> int:
+    output = _StandardOutput()
+    engine = Engine(TerminalUser(), Settings(say))
+    run = engine.start(request, show_progress, output.write)
+    signals: list[int] = []
+
+    def stop(number: int) -> None:
+        signals.append(number)
+        run.stop()
+
+    on_signals(stop)
+    try:
+        outcome = await run.finished
+    finally:
+        await engine.close()
+        run.discard()
+    output.end_line()
+    if outcome.message:
+        say(outcome.message)
+    return 128 + signals[0] if signals and outcome.ending is Ending.STOPPED else outcome.exit_code
+
+
+class _StandardOutput:
+    def __init__(self) -> None:
+        self._is_mid_line = False
+
+    def write(self, data: bytes) -> None:
+        try:
+            write_all(sys.stdout.fileno(), data)
+        except BrokenPipeError:  # As with `| head`: end quietly, the way SIGPIPE would.
+            raise CallError(Outcome(Ending.EXITED, 141)) from None
+        self._is_mid_line = not data.endswith(b"\n") if data else self._is_mid_line
+
+    def end_line(self) -> None:
+        """Keep the shell's prompt off the result's last line. A pipe or file gets the result untouched."""
+        if self._is_mid_line and sys.stdout.isatty():
+            self.write(b"\n")
+
+
+def _read_input(name: str, folder: Path) -> str:
+    return decode_characters(sys.stdin.buffer.read() if name == "-" else (folder / name).read_bytes())[0]
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise ArgumentTypeError(f"'{text}' is not NAME=VALUE")
+    return name, value
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < (seconds := float(text)) < math.inf:
+            return seconds
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"'{text}' is not a number of seconds above 0")
+
+
+def _override(text: str) -> tuple[str, dict[str, str]]:
+    """Its errors quote no value, since any may be a secret."""
+    alias, _, items = text.partition(":")
+    pairs = [item.partition("=") for item in items.split(",")]
+    if not alias or "=" in alias or not all(key for key, _, _ in pairs):
+        raise ArgumentTypeError("write it as ALIAS:KEY=VALUE or ALIAS:KEY")
+    if not all(equals or key in os.environ for key, equals, _ in pairs):
+        raise ArgumentTypeError(f"a KEY with no value for '{alias}' is not set in the environment")
+    return alias, {key: value if equals else os.environ[key] for key, equals, value in pairs}

@@ -1,0 +1,120 @@
+"""A run as a terminal sees it: progress on standard error, questions at the keyboard, signals as Stop."""
+
+import asyncio
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from gptstudio.runtime.events import Event, OutputGrew
+from gptstudio.runtime.outcome import CallError, NotStartedError
+from gptstudio.runtime.spool import Stream
+from gptstudio.runtime.user import Field, Permission, Question, unanswered
+
+
+def show_progress(event: Event) -> None:
+    """Everything but standard output, from every call of the run."""
+    if isinstance(event, OutputGrew):
+        for _, data in event.call.spool.read(event.start, event.end, (Stream.STDERR, Stream.NOTE)):
+            with suppress(OSError):
+                write_all(sys.stderr.fileno(), data)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
+def on_signals(stop: Callable[[int], None]) -> None:
+    """Tools run in sessions of their own, so the terminal's signals reach only us."""
+    loop = asyncio.get_running_loop()
+    if sys.platform == "win32":
+        signal.signal(signal.SIGINT, lambda number, _: loop.call_soon_threadsafe(stop, number))
+        return
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            loop.add_signal_handler(number, stop, number)
+
+
+class TerminalUser:
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+
+    async def answer(self, question: Question) -> Mapping[str, str]:
+        if not _has_terminal():
+            raise CallError(
+                f"'{question.asker}' has a question, and there is no terminal to ask at: {question.message}"
+            )
+        async with self._turn:
+            _show(f"{question.asker}: {question.message}\n")
+            return {field.name: await self._field(field) for field in question.fields}
+
+    async def permit(self, permission: Permission) -> bool:
+        if not _has_terminal():
+            raise NotStartedError(f"{permission.question} There is no terminal to ask at; pass --yes to agree.")
+        async with self._turn:
+            _show(f"{permission.detail}\n")
+            return (await read_line(f"{permission.question} [y/N] ")).strip().lower() in ("y", "yes")
+
+    async def _field(self, field: Field) -> str:
+        hints = "; ".join(filter(None, [field.description, " / ".join(field.options)]))
+        while True:
+            value = await read_line(f"{field.name}{f' ({hints})' if hints else ''}: ", hidden=field.sensitive)
+            if not field.options or value in field.options:
+                return value
+
+
+async def read_line(prompt: str, *, hidden: bool = False) -> str:
+    """Read in a thread that nothing waits for, so that Ctrl+C and a time limit still end the run."""
+    loop = asyncio.get_running_loop()
+    typed: asyncio.Queue[str] = asyncio.Queue()
+
+    def read() -> None:
+        line = ""
+        with suppress(OSError, EOFError):
+            line = _read_typed_line(hidden=hidden)
+        with suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(typed.put_nowait, line)
+
+    with _echo(enabled=not hidden):
+        _show(prompt)
+        threading.Thread(target=read, daemon=True).start()
+        line = await typed.get()
+    if not line:
+        raise unanswered()
+    return line.rstrip("\r\n")
+
+
+def _read_typed_line(*, hidden: bool) -> str:
+    if sys.platform == "win32":
+        from getpass import getpass
+
+        return (getpass("") if hidden else input()) + "\n"
+    return os.read(sys.stdin.fileno(), 2**16).decode(errors="replace")
+
+
+@contextmanager
+def _echo(*, enabled: bool) -> Iterator[None]:
+    if enabled or sys.platform == "win32":
+        yield
+        return
+    import termios
+
+    before = termios.tcgetattr(sys.stdin)
+    quiet = [*before[:3], before[3] & ~termios.ECHO | termios.ECHONL, *before[4:]]
+    termios.tcsetattr(sys.stdin, termios.TCSADRAIN, quiet)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
+
+
+def _has_terminal() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _show(text: str) -> None:
+    print(text, end="", file=sys.stderr, flush=True)

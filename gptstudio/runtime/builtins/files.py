@@ -1,0 +1,103 @@
+"""Built-ins for files. Their paths start from the working folder."""
+
+import os
+import stat
+from datetime import datetime
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pydantic import Field
+
+from gptstudio.library.files import LibraryError, is_folder, read_bytes
+from gptstudio.runtime.builtins.definition import Arguments, Surroundings, builtin
+from gptstudio.runtime.environment import to_bytes
+from gptstudio.runtime.outcome import CallError
+from gptstudio.storage.atomic import write_atomically
+
+
+class Read(Arguments):
+    filename: str = Field(description="The file to read")
+
+
+@builtin("sys.read", Read, "Gives the contents of a file")
+def read(given: Read, here: Surroundings) -> str:
+    try:
+        return read_bytes(here.folder / given.filename).decode(errors="surrogateescape")
+    except LibraryError as error:
+        raise CallError(str(error)) from None
+
+
+class Write(Arguments):
+    filename: str = Field(description="The file to write")
+    content: str = Field("", description="The text to put in it")
+
+
+@builtin("sys.write", Write, "Writes a file, and makes its folders if they are missing")
+def write(given: Write, here: Surroundings) -> str:
+    path, data = here.folder / given.filename, to_bytes(given.content)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, data)
+    return f"Wrote {len(data)} bytes to {given.filename}"
+
+
+@builtin("sys.append", Write, "Adds text to the end of a file")
+def append(given: Write, here: Surroundings) -> str:
+    with (here.folder / given.filename).open("ab") as file:
+        return f"Appended {file.write(to_bytes(given.content))} bytes to {given.filename}"
+
+
+class List(Arguments):
+    dir: str = Field("", description="The folder to list; the working folder if left out")
+
+
+@builtin("sys.ls", List, "Lists a folder, one name a line, with a slash after each folder")
+def ls(given: List, here: Surroundings) -> str:
+    paths = sorted((here.folder / given.dir).iterdir(), key=lambda path: path.name)
+    return "\n".join(path.name + ("/" if is_folder(path) else "") for path in paths)
+
+
+class Find(Arguments):
+    pattern: str = Field(description="A pattern for the name, such as *.txt")
+    directory: str = Field("", description="The folder to search; the working folder if left out")
+
+
+@builtin("sys.find", Find, "Finds files by name, in a folder and all below it")
+def find(given: Find, here: Surroundings) -> str:
+    root = here.folder / given.directory
+    if not is_folder(root):
+        raise CallError(f"{given.directory} is not a folder")
+    found = (
+        Path(given.directory, Path(folder, name).relative_to(root)).as_posix()
+        for folder, folders, files in os.walk(root)
+        for name in folders + files
+        if fnmatchcase(name, given.pattern)
+    )
+    return "\n".join(sorted(found))
+
+
+class Stat(Arguments):
+    filepath: str = Field(description="The file or folder to look at")
+
+
+@builtin("sys.stat", Stat, "Gives a file's mode, size and time of last change")
+def status(given: Stat, here: Surroundings) -> str:
+    found = (here.folder / given.filepath).stat()
+    kind = "Directory" if stat.S_ISDIR(found.st_mode) else "File"
+    changed = datetime.fromtimestamp(found.st_mtime).astimezone().isoformat(timespec="seconds")
+    return (
+        f"{kind} {given.filepath} mode: {stat.filemode(found.st_mode)}, size: {found.st_size} bytes, modtime: {changed}"
+    )
+
+
+class Remove(Arguments):
+    location: str = Field(min_length=1, description="The file or empty folder to remove")
+
+
+@builtin("sys.remove", Remove, "Removes a file or an empty folder")
+def remove(given: Remove, here: Surroundings) -> str:
+    path = here.folder / given.location
+    if is_folder(path) and not path.is_symlink():
+        path.rmdir()
+    else:
+        path.unlink()
+    return f"Removed {given.location}"

@@ -1,0 +1,94 @@
+"""Built-ins for the web."""
+
+import asyncio
+import re
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from gptstudio.runtime import web
+from gptstudio.runtime.builtins.definition import Arguments, Surroundings, builtin
+from gptstudio.runtime.calls import RESULT_LIMIT
+from gptstudio.runtime.environment import to_bytes
+from gptstudio.runtime.outcome import CallError
+from gptstudio.storage.atomic import write_atomically
+
+
+class Get(Arguments):
+    url: str = Field(description="The address")
+
+
+@builtin("sys.http.get", Get, "Gives what an address answers to a GET")
+async def get(given: Get, _here: Surroundings) -> str:
+    return await _text("GET", given.url)
+
+
+@builtin("sys.http.html2text", Get, "Gives a web page as Markdown text")
+async def html_to_text(given: Get, _here: Surroundings) -> str:
+    return await asyncio.to_thread(_markdown, await _text("GET", given.url))
+
+
+class Post(Get):
+    content: str = Field("", description="The text to send")
+    content_type: str = Field("", alias="contentType", description="Its media type, such as application/json")
+
+
+@builtin("sys.http.post", Post, "Sends text to an address, and gives the answer")
+async def post(given: Post, _here: Surroundings) -> str:
+    headers = [(b"Content-Type", to_bytes(given.content_type))] if given.content_type else []
+    return await _text("POST", given.url, to_bytes(given.content), headers)
+
+
+class Download(Get):
+    location: str = Field("", description="The file to write; one in the workspace if left out")
+    override: bool = Field(False, description="Whether to replace a file that is there")
+
+
+@builtin("sys.download", Download, "Saves what an address answers as a file, and gives the file's path")
+async def download(given: Download, here: Surroundings) -> str:
+    if given.location and not given.override and (here.folder / given.location).exists():
+        raise CallError(f"{given.location} exists; set override to replace it")
+    with TemporaryFile() as received:
+        async with web.request("GET", _address(given.url)) as response:
+            await web.check_status(response)
+            async for chunk in response.aiter_bytes():
+                received.write(chunk)
+        location = given.location or _unused_path(Path(here.variables["GPTSCRIPT_WORKSPACE_DIR"]), given.url)
+        path = here.folder / location
+        path.parent.mkdir(parents=True, exist_ok=True)
+        received.seek(0)
+        await asyncio.to_thread(write_atomically, path, iter(lambda: received.read(2**20), b""))
+    return location
+
+
+async def _text(
+    method: str, url: str, content: bytes | None = None, headers: list[tuple[bytes, bytes]] | None = None
+) -> str:
+    async with web.request(method, _address(url), content, headers or ()) as response:
+        await web.check_status(response)
+        parts = []
+        async for part in response.aiter_text():
+            parts.append(part)
+            if response.num_bytes_downloaded > RESULT_LIMIT:
+                raise CallError(f"the answer is larger than the limit of {RESULT_LIMIT >> 20} MiB")
+        return "".join(parts)
+
+
+def _address(url: str) -> str:
+    return url if "://" in url else f"https://{url}"
+
+
+def _unused_path(folder: Path, url: str) -> str:
+    name = re.sub(r"[^\w.-]", "_", PurePosixPath(urlsplit(_address(url)).path).name).strip(".") or "download"
+    path, number = folder / name, 1
+    while path.exists():
+        path = folder / f"{(number := number + 1)}-{name}"
+    return str(path)
+
+
+def _markdown(html: str) -> str:
+    from markdownify import markdownify
+
+    return re.sub(r"\n{3,}", "\n\n", markdownify(html, heading_style="ATX", escape_underscores=False)).strip()

@@ -1,0 +1,70 @@
+"""Built-ins for commands, variables, the clock and the user."""
+
+import sys
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import Field, WithJsonSchema
+
+from gptstudio.runtime.builtins.definition import Arguments, Surroundings, builtin
+from gptstudio.runtime.credentials import rfc3339
+from gptstudio.runtime.outcome import CallError, NotStartedError, check_exit
+from gptstudio.runtime.process import Launch, run_process
+from gptstudio.runtime.spool import Stream
+from gptstudio.runtime.user import ask, read_question
+
+# Offered as text, though callers may also send JSON of another shape.
+_Loose = Annotated[Any, WithJsonSchema({"type": "string"})]
+
+
+class Exec(Arguments):
+    command: str = Field(description="A line for the shell")
+    directory: str = Field("", description="The folder to run it in; the working folder if left out")
+
+
+@builtin("sys.exec", Exec, "Runs a shell command, and gives all that it prints")
+async def execute(given: Exec, here: Surroundings) -> str:
+    shell = ["cmd.exe", "/c"] if sys.platform == "win32" else ["/bin/sh", "-c"]
+    launch = Launch([*shell, given.command], here.folder / given.directory, here.variables)
+    check_exit(await run_process(launch, lambda _, data: here.call.write(Stream.STDOUT, data)))
+    return ""
+
+
+class GetEnv(Arguments):
+    name: str = Field(description="The variable's name")
+
+
+@builtin("sys.getenv", GetEnv, "Gives the value of an environment variable")
+async def getenv(given: GetEnv, here: Surroundings) -> str:
+    return here.variables.get(given.name) or f"{given.name} is not set, or is empty"
+
+
+class Prompt(Arguments):
+    message: str = Field("", description="What to ask")
+    fields: _Loose = Field("", description="The names of the answers, with commas between them")
+    sensitive: bool = Field(False, description="Whether the answers are secret")
+    metadata: _Loose = Field("", description="Details for a hosting platform; not used here")
+
+
+@builtin("sys.prompt", Prompt, "Asks the user, and gives the answers as a JSON object")
+async def prompt(given: Prompt, here: Surroundings) -> str:
+    caller = here.call.call.parent or here.call.call
+    try:
+        question = read_question(caller.name, given.model_dump())
+    except ValueError as error:
+        raise NotStartedError(f"sys.prompt: {error}") from None
+    return await ask(here.user, question, here.call.secrets)
+
+
+class Abort(Arguments):
+    message: str = Field("", description="Why the run cannot go on")
+
+
+@builtin("sys.abort", Abort, "Fails the run with a message")
+async def abort(given: Abort, _here: Surroundings) -> str:
+    raise CallError(f"aborted: {given.message}" if given.message else "aborted")
+
+
+@builtin("sys.time.now", Arguments, "Gives the local date and time, as in RFC 3339")
+async def now(_given: Arguments, _here: Surroundings) -> str:
+    return rfc3339(datetime.now().astimezone())

@@ -1,0 +1,136 @@
+"""A call in progress, and the one path of its output: pipe → masking → spool → event."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from gptstudio.library.files import LibraryError, Problem, cause_of
+from gptstudio.runtime.events import Call, CallFinished, CallStarted, Listener, OutputGrew, Role
+from gptstudio.runtime.masking import Masker, Secrets
+from gptstudio.runtime.outcome import SUCCESS, CallError, Ending, Outcome
+from gptstudio.runtime.spool import Spool, Stream
+
+RESULT_LIMIT = 64 * 2**20
+DEPTH_LIMIT = 64
+
+Sink = Callable[[bytes], None]
+
+
+class OpenCall:
+    """Standard output is the call's result. It goes, unmasked, to the sink, or else is kept for the caller."""
+
+    def __init__(self, call: Call, secrets: Secrets, listener: Listener, sink: Sink | None = None) -> None:
+        self.call = call._replace(input=secrets.mask(call.input))
+        self.secrets = secrets
+        self._listener = listener
+        self._sink = sink
+        self._result = bytearray()
+        self._maskers = {stream: Masker(secrets) for stream in Stream}
+        self._withheld: Spool | None = None
+        self._started = time.monotonic()
+        listener(CallStarted(self.call))
+
+    @property
+    def result(self) -> str:
+        return self._result.decode(errors="replace")
+
+    def write(self, stream: Stream, data: bytes) -> None:
+        if stream is Stream.STDOUT:
+            if self._sink:
+                self._sink(data)
+            if self._withheld or not self._sink:
+                self._keep(data)
+        if not self._withheld:
+            self._show(stream, self._maskers[stream].feed(data))
+        elif stream is not Stream.STDOUT:
+            self._withheld.append(stream, data)
+
+    def give(self, text: str) -> None:
+        self.write(Stream.STDOUT, text.encode(errors="surrogateescape"))
+
+    def note(self, text: str) -> None:
+        self._show(Stream.NOTE, (self.secrets.mask(text) + "\n").encode(errors="replace"))
+
+    def withhold(self) -> None:
+        """For a call that makes a secret: never show its result, and show the rest only once the secret is known."""
+        self._withheld = self._withheld or Spool()
+
+    @contextmanager
+    def child(self, role: Role, name: str, input_: str = "", *, gives_result: bool = False) -> Iterator["OpenCall"]:
+        """A call within this one. With `gives_result`, its result and its outcome are this call's too."""
+        if sum(1 for _ in self._lineage()) >= DEPTH_LIMIT:
+            raise CallError(f"calls are nested deeper than the limit of {DEPTH_LIMIT}")
+        sink = (lambda data: self.write(Stream.STDOUT, data)) if gives_result else None
+        child = OpenCall(Call(name, role, input_, Spool(), self.call), self.secrets, self._listener, sink)
+        if self._withheld and role is not Role.SET_UP:
+            child._withheld = self._withheld
+        try:
+            yield child
+        except BaseException as error:
+            outcome = child._finish(outcome_of(error), release=child._withheld is not self._withheld)
+            if gives_result or role is Role.BODY or not isinstance(error, CallError | OSError):
+                raise
+            raise CallError(f"{_describe(child.call)} {_predicate(outcome)}") from None
+        child._finish(SUCCESS, release=child._withheld is not self._withheld)
+
+    def finish(self, outcome: Outcome) -> Outcome:
+        return self._finish(outcome, release=True)
+
+    def _finish(self, outcome: Outcome, *, release: bool) -> Outcome:
+        with suppress(CallError):  # A full disk must not hide the outcome.
+            if self._withheld and release:
+                for stream, data in self._withheld.read(0, self._withheld.end):
+                    self._show(stream, self._maskers[stream].feed(data))
+                self._withheld.close()
+            for stream, masker in self._maskers.items():
+                self._show(stream, masker.feed(b"", final=True))
+        outcome = outcome._replace(message=self.secrets.mask(outcome.message))
+        self._listener(CallFinished(self.call, outcome, time.monotonic() - self._started))
+        return outcome
+
+    def _show(self, stream: Stream, data: bytes) -> None:
+        if not data:
+            return
+        spool = self.call.spool
+        start = spool.end
+        try:
+            spool.append(stream, data)
+        except OSError as error:
+            raise CallError(f"the output cannot be kept: {cause_of(error)}") from None
+        self._listener(OutputGrew(self.call, start, spool.end))
+
+    def _keep(self, data: bytes) -> None:
+        if len(self._result) + len(data) > RESULT_LIMIT:
+            raise CallError(f"its result is larger than the limit of {RESULT_LIMIT >> 20} MiB")
+        self._result += data
+
+    def _lineage(self) -> Iterator[Call]:
+        call: Call | None = self.call
+        while call:
+            yield call
+            call = call.parent
+
+
+def outcome_of(error: BaseException) -> Outcome:
+    match error:
+        case CallError():
+            return error.outcome
+        case asyncio.CancelledError():
+            return Outcome(Ending.STOPPED)
+        case LibraryError():
+            return Outcome(Ending.NOT_STARTED, message=str(error))
+        case OSError():
+            cause = str(Problem(str(error.filename), cause_of(error))) if error.filename else cause_of(error)
+            return Outcome(Ending.FAILED, message=cause)
+    return Outcome(Ending.FAILED, message=f"GPT Studio met a fault of its own: {error!r}")
+
+
+def _describe(call: Call) -> str:
+    if call.role is Role.SET_UP:
+        return call.name
+    return f"the {call.role.value}{' tool' if call.role in (Role.CONTEXT, Role.CREDENTIAL) else ''} '{call.name}'"
+
+
+def _predicate(outcome: Outcome) -> str:
+    return f"failed: {outcome.message}" if outcome.message else f"exited with code {outcome.code}"

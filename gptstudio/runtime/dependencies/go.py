@@ -1,0 +1,26 @@
+"""Building a Go tool. It is built in place, since modules `replace` their sibling folders."""
+
+import sys
+
+from gptstudio.library.files import is_file, read_text
+from gptstudio.runtime.dependencies.job import Job, Prepared
+from gptstudio.runtime.locks import turn_at
+
+GO_PROGRAM = "gptscript-go-tool"
+
+
+async def prepare_go(job: Job) -> Prepared:
+    folder = job.tool.folder
+    modules = (above / "go.mod" for above in (folder, *folder.parents))
+    module = next(filter(is_file, modules), None)
+    if not module or folder in job.scope.built:
+        return Prepared()
+    if "gptscript-ai/go-gptscript" in read_text(module).text:
+        job.warn_of_sdk()
+    output = f"bin/{GO_PROGRAM}{'.exe' if sys.platform == 'win32' else ''}"
+    command = [job.program("go"), "build", "-buildvcs=false", "-o", output, "."]
+    await job.ask("Build its Go program")
+    async with turn_at(folder):
+        await job.run("Building the Go program", folder, command)
+    job.scope.built.add(folder)
+    return Prepared()

@@ -1,0 +1,77 @@
+"""What the preparations for each language have in common."""
+
+import asyncio
+import shutil
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gptstudio.library.files import is_file
+from gptstudio.library.program import LoadedTool
+from gptstudio.runtime.calls import OpenCall
+from gptstudio.runtime.interpreter import find_program
+from gptstudio.runtime.locks import turn_at
+from gptstudio.runtime.process import uninterrupted
+from gptstudio.runtime.scope import Scope, set_up
+from gptstudio.runtime.user import Permission
+
+NO_GPTSCRIPT = (
+    "'{}' uses gptscript's SDK, which starts the gptscript program, and there is none here. "
+    "Get the makers' build with `pip install gptscript==0.9.8` (GPT Studio's `gptscript` extra), "
+    "or name yours in GPTSCRIPT_BIN or in Settings."
+)
+
+
+class Prepared(NamedTuple):
+    variables: Mapping[str, str] = {}
+    script_folder: Path | None = None
+    """Where the script's file has to lie, if that matters."""
+
+
+class Job(NamedTuple):
+    tool: LoadedTool
+    variables: Mapping[str, str]
+    call: OpenCall
+    scope: Scope
+
+    def program(self, name: str) -> str:
+        return find_program(name, self.variables, self.tool.folder)
+
+    def warn_of_sdk(self) -> None:
+        if "GPTSCRIPT_BIN" not in self.variables:
+            self.call.note(NO_GPTSCRIPT.format(self.tool.title))
+
+    async def ask(self, what: str) -> None:
+        detail = f"'{self.tool.title}' needs this before it can run. It may download packages and run their code."
+        await self.scope.require(Permission("Install", f"{what}?", detail))
+
+    async def run(self, title: str, folder: Path, *commands: Sequence[str]) -> None:
+        await set_up(self.call, title, folder, self.variables, *commands)
+
+    async def install_once(self, folder: Path, key: str, what: str, install: Callable[[], Awaitable[None]]) -> None:
+        """Fill `folder`, unless it was filled for this key. If that fails, a folder that we made is removed."""
+        stamp = folder / ".gptstudio-ready"
+
+        def is_ready() -> bool:
+            return is_file(stamp) and stamp.read_text() == key
+
+        if is_ready():
+            return
+        await self.ask(what)
+        async with turn_at(folder):
+            if is_ready():
+                return
+            is_ours = not folder.exists()
+            stamp.unlink(missing_ok=True)
+            try:
+                await install()
+                folder.mkdir(exist_ok=True)
+                stamp.write_text(key)
+            except BaseException:
+                if is_ours:
+                    await uninterrupted(remove_tree(folder))
+                raise
+
+
+async def remove_tree(folder: Path) -> None:
+    await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)

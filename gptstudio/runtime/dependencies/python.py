@@ -1,0 +1,84 @@
+"""A cached virtual environment for a tool's requirements."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from gptstudio.library.files import absolute, is_file, read_text
+from gptstudio.runtime.dependencies.job import Job, Prepared, remove_tree
+from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.storage.folders import cache_folder, fingerprint
+
+_INCLUDE = re.compile(
+    r"^[ \t]*(-[rc]|--requirement|--constraint)[ \t=]*(?!\w+://)([^\s#][^#\n]*?)[ \t]*(?:#.*)?$", re.MULTILINE
+)
+_LOCAL_PACKAGE = re.compile(r"^[^#\n]*(?:[/\\]|\.whl|\.zip|\.tar|(?<!\S)\.)", re.MULTILINE)
+_QUOTES = "\"'"
+_SDK = re.compile(r"^\s*gptscript(?![\w.-])|gptscript-ai/py-gptscript", re.MULTILINE | re.IGNORECASE)
+
+
+async def prepare_python(job: Job) -> Prepared:
+    requirements = _requirements(job)
+    if not re.search(r"^\s*[^#\s]", requirements, re.MULTILINE):
+        return Prepared()
+    texts = [requirements, *_included(requirements, job.tool.folder, set())]
+    if any(map(_SDK.search, texts)):
+        job.warn_of_sdk()
+    python = _base_python(job)
+    place = str(job.tool.folder) if any(map(_LOCAL_PACKAGE.search, texts)) else ""
+    key = fingerprint(os.path.realpath(python), place, *texts)
+    # A virtual environment holds its own path, so it cannot be built elsewhere and moved.
+    home = cache_folder() / "python-1" / key
+    programs = home / ("Scripts" if sys.platform == "win32" else "bin")
+
+    async def install() -> None:
+        await remove_tree(home)
+        home.mkdir(parents=True)
+        listed = home / "requirements.txt"
+        listed.write_text(_with_absolute_includes(requirements, job.tool.folder), "utf-8")
+        pip = [
+            str(programs / "python"),
+            "-m",
+            "pip",
+            "install",
+            "--disable-pip-version-check",
+            "-r",
+            str(listed),
+        ]
+        await job.run("Installing Python packages", job.tool.folder, [python, "-m", "venv", str(home)], pip)
+
+    await job.install_once(home, key, "Install its Python packages", install)
+    path = os.pathsep.join([str(programs), job.variables.get("PATH", os.defpath)])
+    return Prepared({"PATH": path, "VIRTUAL_ENV": str(home)})
+
+
+def _requirements(job: Job) -> str:
+    if "requirements.txt" in job.tool.tool.metadata:
+        return job.tool.tool.metadata["requirements.txt"]
+    files = (job.tool.folder / name for name in ("requirements-gptscript.txt", "requirements.txt"))
+    return next((read_text(file).text for file in files if is_file(file)), "")
+
+
+def _included(text: str, folder: Path, seen: set[Path]) -> Iterator[str]:
+    for match in _INCLUDE.finditer(text):
+        if (path := absolute(folder / match[2].strip(_QUOTES))) not in seen:
+            seen.add(path)
+            yield (included := read_text(path).text)
+            yield from _included(included, path.parent, seen)
+
+
+def _with_absolute_includes(text: str, folder: Path) -> str:
+    return _INCLUDE.sub(lambda match: f'{match[1]} "{(folder / match[2].strip(_QUOTES)).as_posix()}"', text)
+
+
+def _base_python(job: Job) -> str:
+    """The environment will have both `python` and `python3`, whichever of them made it."""
+    name = job.tool.tool.body.interpreter
+    try:
+        return job.program("python" if sys.platform == "win32" and name == "python3" else name)
+    except NotStartedError:
+        if name != "python":
+            raise
+        return job.program("python3")

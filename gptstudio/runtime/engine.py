@@ -1,0 +1,162 @@
+"""The engine, which starts runs and owns what outlasts them: daemons and credentials."""
+
+import asyncio
+import os
+import shutil
+import sysconfig
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gptstudio.language.document import Tool
+from gptstudio.library.files import absolute, file_for, is_folder, registry_of
+from gptstudio.library.linker import find_tool, link
+from gptstudio.library.program import LoadedTool
+from gptstudio.library.remotes import Remote
+from gptstudio.library.resolver import NotFetchedError, Resolver
+from gptstudio.runtime.calls import OpenCall, Sink
+from gptstudio.runtime.credentials import CredentialStore
+from gptstudio.runtime.daemons import Daemons
+from gptstudio.runtime.environment import Environment, inherited_variables
+from gptstudio.runtime.events import Listener
+from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.registry_settings import RegistrySettings
+from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.run import Run
+from gptstudio.runtime.scope import Scope
+from gptstudio.runtime.steps import Steps, check_supported
+from gptstudio.runtime.user import User
+from gptstudio.storage.settings import GPTSCRIPT_PROGRAM, Settings
+from gptstudio.storage.vault import Vault
+
+Action = Callable[[Steps, LoadedTool, Environment, OpenCall], Awaitable[object]]
+"""What a run does with its tool, once that is loaded."""
+
+
+async def call_tool(steps: Steps, tool: LoadedTool, environment: Environment, call: OpenCall) -> None:
+    input_ = steps.scope.request.whole_input()
+    if tool.tool.type == "credential" and tool.tool.body.text:
+        await steps.call_for_credential(tool, input_, environment, call)
+    else:
+        await steps.call(tool, input_, environment, call)
+
+
+async def restart_daemon(steps: Steps, tool: LoadedTool, environment: Environment, call: OpenCall) -> None:
+    environment = await steps.with_credentials(tool, "", environment, call)
+    daemon = await steps.start_daemon(tool, environment, call, afresh=True)
+    call.note(f"'{tool.title}' is running at {daemon.address}")
+
+
+class Engine:
+    def __init__(self, user: User, settings: Settings) -> None:
+        self.settings = settings
+        self.vault = Vault()
+        self.credentials = CredentialStore(self.vault)
+        self.daemons = Daemons(user)
+        self._user = user
+        self._runs: set[Run] = set()
+        self._scratch: TemporaryDirectory[str] | None = None
+
+    def registry(self, root: Path) -> RegistrySettings:
+        return RegistrySettings(root, self.settings, self.vault)
+
+    def start(
+        self, request: RunRequest, listener: Listener, result: Sink | None = None, action: Action = call_tool
+    ) -> Run:
+        """Begin a run. `result` gets the tool's standard output untouched; the events lead to a masked copy."""
+        run = Run(request, lambda call: self._perform(request, action, call), listener, result)
+        self._runs.add(run)
+        run.finished.add_done_callback(lambda _: self._runs.discard(run))
+        return run
+
+    async def close(self) -> None:
+        """End every run and every daemon."""
+        for run in self._runs:
+            run.stop()
+        await asyncio.gather(*(run.finished for run in self._runs))
+        await self.daemons.close()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    async def _perform(self, request: RunRequest, action: Action, call: OpenCall) -> None:
+        if not is_folder(request.folder):
+            raise NotStartedError(f"the working folder {request.folder} does not exist")
+        path = absolute(request.folder / request.source)
+        file = path if path in request.unsaved else file_for(path)
+        scope = Scope(request, self._user, self.registry(registry_of(file)) if file else None)
+        environment = await self._environment(scope, call)
+        tool = await _load(scope, environment, call)
+        _check_arguments(tool, request.arguments)
+        await action(Steps(scope, self.credentials, self.daemons), tool, environment, call)
+
+    async def _environment(self, scope: Scope, call: OpenCall) -> Environment:
+        given = {}
+        for name, value, is_secret in await scope.registry.variables() if scope.registry else ():
+            if is_secret and not value:
+                call.note(f"The saved variable {name} has no value in the keyring.")
+                continue
+            given[name] = value
+            call.secrets.add([value] if is_secret else [])
+        workspace = self._workspace(scope.request)
+        own = {
+            "GPTSCRIPT_WORKSPACE_DIR": str(workspace),
+            "GPTSCRIPT_WORKSPACE_ID": f"directory://{workspace}",
+        }
+        inherited = inherited_variables() | own
+        if program := inherited.pop("GPTSCRIPT_BIN", "") or self.gptscript_program():
+            inherited["GPTSCRIPT_BIN"] = program
+        return Environment(inherited, given | dict(scope.request.variables))
+
+    def gptscript_program(self) -> str | None:
+        """From the setting, else PATH, else beside us, where our `gptscript` extra puts it."""
+        path = os.pathsep.join([os.environ.get("PATH", os.defpath), sysconfig.get_path("scripts")])
+        return self.settings.get(GPTSCRIPT_PROGRAM) or shutil.which("gptscript", path=path)
+
+    def _workspace(self, request: RunRequest) -> Path:
+        if request.workspace:
+            workspace = absolute(request.folder / request.workspace)
+            workspace.mkdir(parents=True, exist_ok=True)
+            return workspace
+        self._scratch = self._scratch or TemporaryDirectory(prefix="gptstudio-workspace-", ignore_cleanup_errors=True)
+        return Path(self._scratch.name)
+
+
+async def _load(scope: Scope, environment: Environment, call: OpenCall) -> LoadedTool:
+    """The tool with all its references, fetching those that are remote as they come to light."""
+    request = scope.request
+    fetched: set[Remote] = set()
+
+    def load() -> LoadedTool:
+        resolver = Resolver(
+            builtin_tools,
+            request.unsaved,
+            lambda remote: remote in fetched if request.refresh else remote.is_fetched,
+        )
+        tool = find_tool(resolver, request.source, request.tool, request.folder)
+        check_supported(tool)
+        link(resolver, tool)
+        return tool
+
+    while True:
+        try:
+            return await asyncio.to_thread(load)
+        except NotFetchedError as missing:
+            from gptstudio.runtime.fetching import fetch
+
+            await fetch(missing.remote, call, scope, environment.variables())
+            fetched.add(missing.remote)
+
+
+def builtin_tools() -> Mapping[str, Tool]:
+    """Imported on first use, since their schemas need pydantic."""
+    from gptstudio.runtime.builtins import registry
+
+    return {definition.name: definition.as_tool() for definition in registry()}
+
+
+def _check_arguments(tool: LoadedTool, arguments: Mapping[str, str]) -> None:
+    declared = [parameter.name.strip() for parameter in tool.tool.parameters]
+    for name in arguments:
+        if name.strip() not in declared:
+            known = f"its parameters are: {', '.join(declared)}" if declared else "it has none"
+            raise NotStartedError(f"'{tool.title}' has no parameter '{name}'; {known}")

@@ -1,0 +1,93 @@
+"""The variables that a tool's process gets."""
+
+import os
+import sys
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from gptstudio.language.directives import Directive
+from gptstudio.language.variables import is_protected, is_variable_name, spellings
+from gptstudio.library.program import LoadedTool
+from gptstudio.runtime.inputs import arguments_of, to_text
+from gptstudio.runtime.outcome import NotStartedError
+
+# For `NAME=value` with its closing NUL. Linux and Windows limit each variable; macOS limits their sum.
+VARIABLE_LIMIT = 32_767 if sys.platform == "win32" else 128 * 2**10
+
+
+class Environment(NamedTuple):
+    inherited: Mapping[str, str]
+    given: Mapping[str, str] = {}
+    """Saved variables, extra ones and credentials. A parameter that is left out does not unset these."""
+
+    def giving(self, variables: Mapping[str, str]) -> "Environment":
+        return self._replace(given={**self.given, **variables})
+
+    def variables(self) -> dict[str, str]:
+        return {**self.inherited, **self.given}
+
+    def for_body(self, tool: LoadedTool, input_: str, context: str = "") -> dict[str, str]:
+        variables = self.variables()
+        arguments = {name: to_text(value) for name, value in arguments_of(input_).items()}
+        for parameter in tool.tool.parameters:
+            if parameter.name not in arguments:
+                for name in map(_native, spellings(parameter.name)):
+                    if not (is_protected(name) or name in self.given):
+                        variables.pop(name, None)
+        for argument, value in arguments.items():
+            upper, prefixed, as_written = map(_native, spellings(argument))
+            names = [upper, prefixed] if as_written in variables else [upper, prefixed, as_written]
+            variables |= {name: value for name in names if is_variable_name(name) and not is_protected(name)}
+        return variables | {
+            "GPTSCRIPT_INPUT": input_,
+            "GPTSCRIPT_CONTEXT": context,
+            "GPTSCRIPT_TOOL_DIR": str(tool.folder),
+            "PYTHONUNBUFFERED": "1",
+        }
+
+
+def inherited_variables() -> dict[str, str]:
+    """Ours, without what a run that started us had to say about its own credentials."""
+    stale = ("GPTSCRIPT_EXISTING_CREDENTIAL", "GPTSCRIPT_CREDENTIAL_EXPIRATION")
+    return {name: value for name, value in os.environ.items() if name not in stale}
+
+
+def fitted(variables: Mapping[str, str], tool: LoadedTool) -> dict[str, str]:
+    """The variables in a form that the platform accepts."""
+    result = {}
+    for name, value in variables.items():
+        try:
+            result[name] = _fit(name, value)
+        except ValueError as error:
+            if not tool.tool.has(Directive.STDIN):
+                hint = "With 'Stdin: true' a tool reads its input from standard input instead."
+                raise NotStartedError(f"the value of {name} {error}. {hint}") from None
+    return result
+
+
+def to_bytes(text: str) -> bytes:
+    """UTF-8, with the bytes of a command line that were not UTF-8 given back as they came."""
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode(errors="replace")
+
+
+def _fit(name: str, value: str) -> str:
+    if "\0" in value:
+        raise ValueError("holds a NUL character, which no environment variable can")
+    data = to_bytes(value)
+    room = VARIABLE_LIMIT - len(to_bytes(name)) - 2
+    if len(data) <= room:
+        return value if value.isascii() else os.fsdecode(data)
+    import base64
+    import gzip
+
+    envelope = f'{{"_gz":"{base64.b64encode(gzip.compress(data, mtime=0)).decode()}"}}'
+    if len(envelope) > room:
+        raise ValueError(f"is too long for an environment variable, even compressed ({len(data):,} bytes)")
+    return envelope
+
+
+def _native(name: str) -> str:
+    return name.upper() if sys.platform == "win32" else name

@@ -1,0 +1,81 @@
+"""A call's input: text that is usually a JSON object, whose numbers keep their digits."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from gptstudio.language.references import Binding
+from gptstudio.library.linker import bound_parameter
+from gptstudio.library.program import Link
+from gptstudio.library.resolver import UnresolvedError
+from gptstudio.runtime.outcome import NotStartedError
+
+
+class _Digits(str):
+    """A JSON number as it was written."""
+
+
+def json_object(text: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(text, parse_int=_Digits, parse_float=_Digits, parse_constant=_not_json)
+    except ValueError:
+        return None
+    except RecursionError:
+        raise NotStartedError("the input's JSON is nested too deeply") from None
+    return value if isinstance(value, dict) else None
+
+
+def arguments_of(text: str) -> dict[str, Any]:
+    return json_object(text) or {}
+
+
+def to_json(value: Any) -> str:
+    try:
+        return _compact(value)
+    except RecursionError:
+        raise NotStartedError("the input's JSON is nested too deeply") from None
+
+
+def to_text(value: Any) -> str:
+    """A string as it is; any other value as compact JSON."""
+    return str(value) if isinstance(value, str) else to_json(value)
+
+
+def bound_input(link: Link, caller_input: str, *, is_credential: bool = False) -> str:
+    """The input that a reference's `with` gives its target."""
+    reference, target = link
+    if reference.passes_input:
+        return caller_input
+    if not reference.bindings or not (target.tool.parameters or is_credential):
+        return ""
+    arguments = {}
+    for binding in reference.bindings:
+        try:
+            name = bound_parameter(binding, target)
+        except UnresolvedError as error:
+            # A credential tool takes arguments that it does not declare.
+            if binding.parameter is None:
+                raise NotStartedError(str(error)) from None
+            name = binding.parameter
+        arguments[name] = bound_value(binding, caller_input)
+    return to_json(arguments)
+
+
+def bound_value(binding: Binding, caller_input: str) -> Any:
+    if binding.argument is None:
+        return binding.value
+    return {name.lower(): value for name, value in arguments_of(caller_input).items()}.get(binding.argument.lower())
+
+
+def _compact(value: Any) -> str:
+    if isinstance(value, _Digits):
+        return str(value)
+    if isinstance(value, Mapping):
+        return "{" + ",".join([f"{_compact(name)}:{_compact(item)}" for name, item in value.items()]) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join([_compact(item) for item in value]) + "]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _not_json(word: str) -> None:
+    raise ValueError(word)

@@ -1,0 +1,72 @@
+"""Hiding secrets in output, wherever the pipe happens to cut them."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+MASK = "••••••"
+SHORTEST = 6
+
+
+class Secrets:
+    """The secrets that one run knows so far."""
+
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        self.values: set[str] = set()
+        self.forms: set[bytes] = set()
+        self.add(values)
+
+    def add(self, values: Iterable[str]) -> None:
+        for value in values:
+            if len(value) >= SHORTEST:
+                self.values.add(value)
+                # Tools get their input as JSON, and often print it.
+                in_json = (json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))
+                forms = {value, value.strip(), *in_json}
+                self.forms |= {form.encode(errors="replace") for form in forms if len(form) >= SHORTEST}
+
+    def mask(self, text: str) -> str:
+        if not self.forms:
+            return text
+        return Masker(self).feed(text.encode(errors="replace"), final=True).decode(errors="replace")
+
+
+class Masker:
+    """Masks one stream. It holds back only an ending that could still become a secret."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+        self._held = b""
+        self._masked = 0
+        """How much of what is held has already been given out as a mask, since secrets may overlap."""
+
+    def feed(self, data: bytes, *, final: bool = False) -> bytes:
+        forms = self._secrets.forms
+        if not forms:
+            return data
+        data = self._held + data
+        hold = len(data) if final else min(_unfinished(data, form) for form in forms)
+        parts, at = [], self._masked
+        for start, end in sorted(span for form in forms for span in _occurrences(data, form)):
+            if start >= hold:
+                break
+            if start >= at:
+                parts += [data[at:start], MASK.encode()]
+            at = max(at, end)
+        parts.append(data[at:hold])
+        self._held, self._masked = data[hold:], max(at - hold, 0)
+        return b"".join(parts)
+
+
+def _occurrences(data: bytes, form: bytes) -> Iterator[tuple[int, int]]:
+    start = -1
+    while (start := data.find(form, start + 1)) >= 0:
+        yield start, start + len(form)
+
+
+def _unfinished(data: bytes, form: bytes) -> int:
+    """Where the longest ending of `data` starts that is a beginning of `form`."""
+    start = max(len(data) - len(form), -1)
+    while (start := data.find(form[:1], start + 1)) >= 0:
+        if form.startswith(data[start:]):
+            return start
+    return len(data)

@@ -1,0 +1,61 @@
+"""How a call ended."""
+
+import signal
+from enum import Enum
+from typing import NamedTuple
+
+
+class Ending(Enum):
+    EXITED = "exited"
+    FAILED = "failed"
+    NOT_STARTED = "could not start"
+    STOPPED = "stopped"
+    TIMED_OUT = "timed out"
+
+
+class Outcome(NamedTuple):
+    ending: Ending
+    code: int = 0
+    """The tool's exit code, if it exited."""
+    message: str = ""
+
+    def __str__(self) -> str:
+        return f"exit {self.code}" if self.ending is Ending.EXITED else self.ending.value
+
+    @property
+    def is_success(self) -> bool:
+        return self.ending is Ending.EXITED and self.code == 0
+
+    @property
+    def exit_code(self) -> int:
+        """What `gptstudio run` exits with."""
+        codes = {Ending.FAILED: 1, Ending.NOT_STARTED: 2, Ending.TIMED_OUT: 124, Ending.STOPPED: 130}
+        return codes.get(self.ending, self.code)
+
+    @classmethod
+    def exited(cls, code: int) -> "Outcome":
+        """From a process's return code, which is negative if a signal ended it."""
+        if code >= 0:
+            return cls(Ending.EXITED, code)
+        return cls(Ending.EXITED, 128 - code, f"ended by signal {-code} ({signal.strsignal(-code)})")
+
+
+SUCCESS = Outcome(Ending.EXITED)
+
+
+class CallError(Exception):
+    """Ends the current call with an outcome other than success."""
+
+    def __init__(self, why: Outcome | str) -> None:
+        self.outcome = why if isinstance(why, Outcome) else Outcome(Ending.FAILED, message=why)
+        super().__init__(self.outcome.message or str(self.outcome))
+
+
+class NotStartedError(CallError):
+    def __init__(self, message: str) -> None:
+        super().__init__(Outcome(Ending.NOT_STARTED, message=message))
+
+
+def check_exit(code: int) -> None:
+    if code:
+        raise CallError(Outcome.exited(code))

@@ -1,0 +1,132 @@
+"""One child process, whose output arrives in chunks as it is written."""
+
+import asyncio
+import errno
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gptstudio.library.files import cause_of
+from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.process_tree import Guard, end_tree
+from gptstudio.runtime.spool import Stream
+
+Writer = Callable[[Stream, bytes], None]
+
+# How long a background child may go on writing after the tool itself has exited.
+_LINGER_SECONDS = 1
+
+
+class Launch(NamedTuple):
+    argv: Sequence[str]
+    folder: Path
+    variables: Mapping[str, str]
+
+
+class Process(asyncio.SubprocessProtocol):
+    """A protocol rather than `asyncio.subprocess`, whose `wait()` hangs while a grandchild holds a pipe."""
+
+    def __init__(self, write: Writer) -> None:
+        loop = asyncio.get_running_loop()
+        self._write = write
+        self._transport: asyncio.SubprocessTransport | None = None
+        self._guard: Guard | None = None
+        self._exited: asyncio.Future[None] = loop.create_future()
+        self._drained: asyncio.Future[None] = loop.create_future()
+        self._write_failed: asyncio.Future[Exception] = loop.create_future()
+        self._open_pipes = {1, 2}
+
+    async def wait(self) -> int:
+        endings: list[asyncio.Future[Any]] = [self._exited, self._write_failed]
+        await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+        if not self._write_failed.done():
+            await asyncio.wait([self._drained], timeout=_LINGER_SECONDS)
+        if self._write_failed.done():
+            raise self._write_failed.result()
+        assert self._transport
+        return self._transport.get_returncode() or 0
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if self._write_failed.done():
+            return
+        try:
+            self._write(Stream.STDOUT if fd == 1 else Stream.STDERR, data)
+        except Exception as error:
+            self._write_failed.set_result(error)
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self._open_pipes.discard(fd)
+        if not self._open_pipes and not self._drained.done():
+            self._drained.set_result(None)
+
+    def process_exited(self) -> None:
+        self._exited.set_result(None)
+
+    async def _start(self, launch: Launch, stdin: bytes | None) -> None:
+        try:
+            self._transport, _ = await asyncio.get_running_loop().subprocess_exec(
+                lambda: self,
+                *launch.argv,
+                stdin=subprocess.DEVNULL if stdin == b"" else subprocess.PIPE,
+                cwd=launch.folder,
+                env=launch.variables,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except OSError as error:
+            if error.errno == errno.E2BIG:
+                raise NotStartedError("the arguments together are too large for the environment") from None
+            raise NotStartedError(f"{error.filename or launch.argv[0]}: {cause_of(error)}") from None
+        except ValueError as error:
+            raise NotStartedError(f"the command or its variables cannot be passed on: {error}") from None
+        if sys.platform != "win32":
+            self._guard = Guard(self._transport.get_pid())
+        if stdin and isinstance(pipe := self._transport.get_pipe_transport(0), asyncio.WriteTransport):
+            pipe.write(stdin)
+            pipe.close()
+
+    async def _end(self) -> None:
+        if not self._transport:
+            return
+        try:
+            await end_tree(self._transport.get_pid(), is_running=not self._exited.done())
+            if not (self._exited.done() and self._drained.done()):
+                await asyncio.wait([self._exited, self._drained], timeout=0.25)
+        finally:
+            self._transport.close()
+            if self._guard:
+                self._guard.dismiss()
+
+
+@asynccontextmanager
+async def running(launch: Launch, write: Writer, stdin: bytes | None = b"") -> AsyncIterator[Process]:
+    """A process that ends, with its whole tree, when the block does. With `stdin` None, its input stays open."""
+    process = Process(write)
+    try:
+        await uninterrupted(process._start(launch, stdin))
+        yield process
+    finally:
+        await uninterrupted(process._end())
+
+
+async def run_process(launch: Launch, write: Writer, stdin: bytes = b"") -> int:
+    async with running(launch, write, stdin) as process:
+        return await process.wait()
+
+
+async def uninterrupted(work: Awaitable[object]) -> None:
+    """See `work` to its end. A cancellation that comes meanwhile takes effect afterwards."""
+    task = asyncio.ensure_future(work)
+    cancelled = False
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            cancelled = True
+    if cancelled:
+        task.exception()
+        raise asyncio.CancelledError
+    task.result()

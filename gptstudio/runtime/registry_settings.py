@@ -1,0 +1,65 @@
+"""What is remembered for each registry: its workspace, its variables and what the user has permitted."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from gptstudio.storage.folders import data_folder, fingerprint
+from gptstudio.storage.settings import Setting, Settings
+from gptstudio.storage.vault import Vault
+
+_WORKSPACE = Setting("workspace", "")
+_VARIABLES = Setting[dict[str, str]]("variables", {})
+_SECRET_VARIABLES = Setting[list[str]]("secretVariables", [])
+_PERMITTED = Setting[list[str]]("permitted", [])
+
+
+class Variable(NamedTuple):
+    name: str
+    value: str
+    is_secret: bool = False
+
+
+class RegistrySettings(NamedTuple):
+    root: Path
+    settings: Settings
+    vault: Vault
+
+    @property
+    def own_workspace(self) -> Path:
+        """The one that GPT Studio keeps, unless the user chooses another."""
+        return data_folder() / "workspaces" / f"{self.root.name[:40]}-{fingerprint(str(self.root))}"
+
+    @property
+    def workspace(self) -> Path:
+        return Path(self.settings.get(_WORKSPACE, self.root) or self.own_workspace)
+
+    def set_workspace(self, folder: Path | None) -> None:
+        self.settings.set(_WORKSPACE, str(folder or ""), self.root)
+
+    async def variables(self) -> list[Variable]:
+        """A secret that the keyring no longer has comes back empty."""
+        plain = [Variable(*pair) for pair in self.settings.get(_VARIABLES, self.root).items()]
+        names = self.settings.get(_SECRET_VARIABLES, self.root)
+        values = (await self.vault.get(self._entry) or {}) if names else {}
+        return plain + [Variable(name, values.get(name, ""), is_secret=True) for name in names]
+
+    async def set_variables(self, variables: list[Variable]) -> bool:
+        """False if the secret ones will not outlast the program."""
+        secret = {name: value for name, value, is_secret in variables if is_secret}
+        had_secrets = bool(self.settings.get(_SECRET_VARIABLES, self.root))
+        self.settings.set(_VARIABLES, {name: value for name, value, is_secret in variables if not is_secret}, self.root)
+        self.settings.set(_SECRET_VARIABLES, list(secret), self.root)
+        if secret or had_secrets:
+            return await self.vault.put(self._entry, secret or None) or not secret
+        return True
+
+    @property
+    def permitted(self) -> list[str]:
+        return self.settings.get(_PERMITTED, self.root)
+
+    def set_permitted(self, actions: list[str]) -> None:
+        self.settings.set(_PERMITTED, actions, self.root)
+
+    @property
+    def _entry(self) -> str:
+        return f"variables/{self.root}"

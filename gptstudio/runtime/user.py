@@ -1,0 +1,78 @@
+"""How the engine asks the user. The window and the terminal each implement `User`."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+from gptstudio.runtime.masking import Secrets
+from gptstudio.runtime.outcome import CallError
+
+
+class Field(NamedTuple):
+    name: str
+    description: str = ""
+    sensitive: bool = False
+    options: tuple[str, ...] = ()
+
+
+class Question(NamedTuple):
+    asker: str
+    message: str
+    fields: tuple[Field, ...]
+
+
+class Permission(NamedTuple):
+    """Something that GPT Studio would do for a registry, and asks about once."""
+
+    action: str
+    """As on a button: "Fetch"."""
+    question: str
+    detail: str
+
+
+class User(Protocol):
+    async def answer(self, question: Question) -> Mapping[str, str]:
+        """The value of each field. Raises `CallError` if there is nobody to ask, or they decline."""
+
+    async def permit(self, permission: Permission) -> bool:
+        """Raises `CallError` if there is nobody to ask."""
+
+
+def read_question(asker: str, request: Mapping[str, Any]) -> Question:
+    """From the JSON that `sys.prompt` and the prompt address take. Raises `ValueError`."""
+    sensitive = _is_true(request.get("sensitive"))
+    fields = request.get("fields") or []
+    if isinstance(fields, str):
+        fields = json.loads(fields) if fields.lstrip().startswith("[") else fields.split(",")
+    if not isinstance(fields, list):
+        raise ValueError("'fields' must be a list, or names with commas between them")
+    named = (field for item in fields if (field := _field(item, sensitive)).name)
+    return Question(asker, str(request.get("message") or ""), tuple(named))
+
+
+async def ask(user: User, question: Question, secrets: Secrets) -> str:
+    """The answer as a JSON object. Its sensitive parts are secrets from here on."""
+    answer = await user.answer(question._replace(message=secrets.mask(question.message)))
+    secrets.add(answer[field.name] for field in question.fields if field.sensitive)
+    return json.dumps(dict(answer), ensure_ascii=False)
+
+
+def unanswered() -> CallError:
+    return CallError("the question was not answered")
+
+
+def _field(item: object, sensitive: bool) -> Field:
+    if isinstance(item, str):
+        return Field(item.strip(), sensitive=sensitive)
+    if not (isinstance(item, dict) and isinstance(item.get("name"), str)):
+        raise ValueError("each field must be a name, or an object with a 'name'")
+    options = item.get("options") or []
+    if not isinstance(options, list):
+        raise ValueError("a field's 'options' must be a list")
+    if item.get("sensitive") is not None:
+        sensitive = _is_true(item["sensitive"])
+    return Field(item["name"], str(item.get("description") or ""), sensitive, tuple(map(str, options)))
+
+
+def _is_true(value: object) -> bool:
+    return str(value).lower() == "true"

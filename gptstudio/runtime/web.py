@@ -1,0 +1,49 @@
+"""HTTP requests, with their failures in plain words."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from gptstudio.runtime.outcome import CallError
+
+if TYPE_CHECKING:
+    import httpx2
+
+_CONNECT_SECONDS = 30
+
+
+@asynccontextmanager
+async def request(
+    method: str,
+    address: str,
+    content: bytes | None = None,
+    headers: Sequence[tuple[bytes, bytes]] = (),
+    *,
+    follow: bool = True,
+) -> AsyncIterator["httpx2.Response"]:
+    """A response whose body has yet to be read. Only connecting has a time limit of its own."""
+    await asyncio.to_thread(import_module, "httpx2")
+    import httpx2
+
+    try:
+        is_local = urlsplit(address).hostname in ("127.0.0.1", "localhost", "::1")
+        timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
+        # A proxy could not reach this machine's loopback. Making a client loads certificates, which takes a while.
+        client = await asyncio.to_thread(httpx2.AsyncClient, trust_env=not is_local, timeout=timeout)
+        async with (
+            client,
+            client.stream(method, address, content=content, headers=headers, follow_redirects=follow) as response,
+        ):
+            yield response
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+        raise CallError(f"{address} cannot be reached: {str(error) or type(error).__name__}") from None
+
+
+async def check_status(response: "httpx2.Response") -> None:
+    if response.status_code > 299:
+        start = await anext(response.aiter_text(), "")
+        answer = f"{response.url} answered {response.status_code} {response.reason_phrase}".strip()
+        raise CallError(f"{answer}: {start.strip()[:4000]}" if start.strip() else answer)

@@ -1,0 +1,59 @@
+"""The one way to do background work: a coroutine on Qt's event loop, which hands slow parts to a thread."""
+
+import asyncio
+import sys
+from collections.abc import AsyncGenerator, Coroutine, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import qasync
+from PySide6.QtCore import QCoreApplication, QObject
+
+
+def install_loop(app: QCoreApplication, *, already_running: bool = False) -> asyncio.AbstractEventLoop:
+    loop: asyncio.AbstractEventLoop = qasync.QEventLoop(app, already_running=already_running)
+    asyncio.set_event_loop(loop)
+    loop.set_default_executor(ThreadPoolExecutor())
+    closing = Tasks(app)
+
+    def close_generator(generator: AsyncGenerator[Any]) -> None:
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(lambda: closing.start(generator.aclose()))
+
+    # asyncio's own loops do this, and qasync does not: without it a half-read HTTP response cannot clean up.
+    sys.set_asyncgen_hooks(finalizer=close_generator)
+    return loop
+
+
+class Tasks:
+    """The coroutines of one Qt object. They are cancelled when it is destroyed."""
+
+    def __init__(self, owner: QObject) -> None:
+        self._running: dict[Hashable, asyncio.Task[Any]] = {}
+        owner.destroyed.connect(lambda: self.cancel_all())
+
+    def start(self, work: Coroutine[Any, Any, object], *, replacing: Hashable = None) -> None:
+        """With `replacing`, earlier work under that name is cancelled, so its stale result is dropped."""
+        task = asyncio.get_event_loop().create_task(work)
+        name = task if replacing is None else replacing
+        self.cancel(name)
+        self._running[name] = task
+        task.add_done_callback(lambda _: self._finished(name, task))
+
+    def is_running(self, name: Hashable) -> bool:
+        return name in self._running and not self._running[name].done()
+
+    def cancel(self, name: Hashable) -> None:
+        task = self._running.pop(name, None)
+        if task and not task.get_loop().is_closed():
+            task.cancel()
+
+    def cancel_all(self) -> None:
+        for name in list(self._running):
+            self.cancel(name)
+
+    def _finished(self, name: Hashable, task: asyncio.Task[Any]) -> None:
+        if self._running.get(name) is task:
+            del self._running[name]
+        if not task.cancelled() and (error := task.exception()):
+            task.get_loop().call_exception_handler({"message": "Background work failed", "exception": error})

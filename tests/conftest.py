@@ -1,0 +1,104 @@
+import asyncio
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+os.environ["QT_QPA_PLATFORM"] = os.environ.get("GPTSTUDIO_TEST_PLATFORM", "offscreen")
+
+import hypothesis
+import keyring
+import pytest
+
+from gptstudio.ui.background import install_loop
+from tests.support.keyrings import MemoryKeyring
+from tests.support.processes import end_leftovers
+from tests.support.runs import Bench
+from tests.support.servers import Server
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(hypothesis.HealthCheck)
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def loop(qapp):
+    """One for the whole run: a second qasync loop on the same application does not work."""
+    loop = install_loop(qapp, already_running=True)
+    yield loop
+    loop.stop()
+    asyncio._set_running_loop(None)
+    loop.close()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has a home, a temporary folder and a working folder of its own, and leaves no process behind."""
+    home = tmp_path / "home"
+    for folder in (home, tmp_path / "tmp", tmp_path / "work"):
+        folder.mkdir()
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "GPTSCRIPT_", "XDG_", "DBUS_", "GIT_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.chdir(tmp_path / "work")
+    yield home
+    assert end_leftovers(tmp_path) == []
+
+
+@pytest.fixture(autouse=True)
+def secrets_store():
+    """The keyring of this process. Programs that a test starts have none."""
+    keyring.set_keyring(store := MemoryKeyring())
+    return store
+
+
+@pytest.fixture
+def work(tmp_path):
+    return tmp_path / "work"
+
+
+@pytest.fixture
+def write(work):
+    """Write a file below the working folder, from bytes or from text."""
+
+    def write(name, content=""):
+        path = work / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def wait(qtbot, loop):
+    """Turn the event loop until an awaitable is done, and give its result."""
+    faults = []
+    loop.set_exception_handler(lambda _, context: faults.append(context))
+
+    def wait(awaitable, timeout=30):
+        future = asyncio.ensure_future(awaitable)
+        qtbot.waitUntil(future.done, timeout=timeout * 1000)
+        return future.result()
+
+    yield wait
+    assert faults == []
+
+
+@pytest.fixture
+def bench(wait, work, write):
+    bench = Bench(wait, work, write)
+    yield bench
+    bench.close()
+
+
+@pytest.fixture
+def server():
+    with Server() as server:
+        yield server

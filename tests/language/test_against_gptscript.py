@@ -1,0 +1,43 @@
+import json
+import subprocess
+
+from hypothesis import given, settings
+
+from gptstudio.language.directives import Directive, Takes
+from gptstudio.language.document import Spoils
+from gptstudio.language.encoding import decode
+from gptstudio.language.gptscript_json import to_gptscript_json
+from gptstudio.language.parser import parse
+from tests.support.processes import GPTSCRIPT
+from tests.support.texts import gpt_texts
+
+
+def without_sources(document):
+    for node in document.get("nodes", []):
+        node.get("toolNode", {}).get("tool", {}).pop("source", None)
+    return document
+
+
+def assert_same_meaning(path):
+    theirs = subprocess.run([GPTSCRIPT, "parse", path], capture_output=True)
+    document = parse(decode(path.read_bytes()).text)
+    assert any(fault.spoils is Spoils.SYNTAX for fault in document.diagnostics) == bool(theirs.returncode)
+    if not theirs.returncode:
+        assert without_sources(to_gptscript_json(document, "")) == without_sources(json.loads(theirs.stdout))
+    return document
+
+
+@settings(max_examples=80)
+@given(text=gpt_texts())
+def test_generated_files_mean_what_gptscript_says(write, text):
+    assert_same_meaning(write("tool.gpt", text))
+
+
+def test_every_spelling_of_every_directive(write):
+    values = {Takes.BOOLEAN: "true", Takes.INTEGER: "3", Takes.NUMBER: "0.7"}
+    blocks = [
+        f"{spelling}: {values.get(directive.takes, 'A: b, c')}\n  goes on\nbody"
+        for directive in Directive
+        for spelling in directive.spellings
+    ]
+    assert len(assert_same_meaning(write("tool.gpt", "\n---\n".join(blocks))).tools) == len(blocks)

@@ -1,0 +1,83 @@
+import os
+
+import pytest
+
+from gptstudio.library.collection import CollectionKind, scan
+from gptstudio.library.outline import ToolKind
+
+
+def test_a_registry_keeps_its_order_its_unusual_sections_and_its_strays(write, work):
+    write(
+        "index.yaml",
+        "version: 2\nzeta:\n  no: {reference: ./a, all: true}\ntools:\n  b:\n    reference: a/b.gpt\nempty:\n",
+    )
+    first, second, stray = write("a/tool.gpt", "Name: A"), write("a/b.gpt", "Name: B"), write("c.gpt", "Chat: no")
+    collection = scan(work)
+    assert collection.kind is CollectionKind.REGISTRY
+    assert [
+        (section.key, [(entry.key, entry.file) for entry in section.entries]) for section in collection.sections
+    ] == [
+        ("zeta", [("no", first)]),
+        ("tools", [("b", second)]),
+        ("empty", []),
+    ]
+    assert collection.unregistered == [stray]
+    assert list(map(str, collection.problems)) == ["c.gpt:1: Chat must be true or false, not 'no'"]
+
+
+@pytest.mark.parametrize(
+    ("index", "problem"),
+    [
+        ("tools:\n\ta: b", "index.yaml:2: this is not valid YAML: indent with spaces"),
+        ("- a", "index.yaml:1: an index maps sections"),
+        ("tools: [a]", "index.yaml:1: 'tools' must map names to entries"),
+        ("tools:\n  a: ./a", "index.yaml:2: 'a' needs a 'reference:'"),
+        ("tools:\n  a:\n    reference: ./gone", "index.yaml:3: there is no tool at './gone'"),
+        ("a: \x01", "index.yaml: this is not valid YAML"),
+        ("a: " + "[" * 2000, "index.yaml: this is not valid YAML: it is nested too deeply"),
+        ("a: &a {" + "k: v, " * 400 + "}\n" + "b: *a\n" * 400, "index.yaml: the index has more than the limit"),
+    ],
+    ids=range(8),
+)
+def test_a_broken_index_is_reported_and_the_files_still_show(write, work, index, problem):
+    write("index.yaml", index)
+    tool = write("a/tool.gpt", "Name: A")
+    collection = scan(work)
+    assert str(collection.problems[0]).startswith(problem)
+    assert collection.unregistered == [tool]
+
+
+def test_scanning_skips_what_is_not_the_users_and_survives_odd_files(write, work):
+    for folder in (".git", "node_modules", "env", "conda"):
+        write(f"{folder}/lib/tool.gpt", "Name: hidden")
+    write("env/pyvenv.cfg")
+    write("conda/conda-meta/history")
+    write("real/ok.GPT", "Name: ok")
+    write("binary.gpt", b"\xff\0")
+    os.mkfifo(work / "pipe.gpt")
+    (work / "real/loop").symlink_to(work)
+    (work / "alias").symlink_to(work / "real")
+    found = {
+        str(path.relative_to(work)): file.problem and file.problem.cause for path, file in scan(work).files.items()
+    }
+    assert found == {
+        "binary.gpt": "this is a binary file, not text",
+        "pipe.gpt": "this is not a regular file",
+        "real/ok.GPT": None,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("#!/bin/sh", ToolKind.COMMAND),
+        ("Type: Context\n#!/bin/sh", ToolKind.CONTEXT),
+        ("Chat: true\nHello", ToolKind.AGENT),
+        ("Share Tools: a", ToolKind.BUNDLE),
+        ("Model Provider: true\n#!sys.daemon x", ToolKind.MODEL_PROVIDER),
+        ("Name: a\n#!sys.daemon x\n---\n!metadata:a:providerMeta\n{}", ToolKind.AUTH_PROVIDER),
+    ],
+)
+def test_kinds(write, text, kind):
+    path = write("tool.gpt", text)
+    assert scan(path).files[path].tools[0].kind is kind

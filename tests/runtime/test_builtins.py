@@ -1,0 +1,99 @@
+import json
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+from pydantic import BaseModel, Field
+
+from gptstudio.runtime.builtins import registry
+from gptstudio.runtime.builtins.definition import generate_schema
+
+
+@pytest.fixture
+def call(bench):
+    return lambda name, /, **arguments: bench.result(source=f"sys.{name}", input=json.dumps(arguments))
+
+
+def test_each_has_the_parameters_of_its_gptscript_namesake():
+    found = {tool.name.removeprefix("sys."): " ".join(tool.input_schema["properties"]) for tool in registry()}
+    assert found == {
+        "read": "filename",
+        "write": "filename content",
+        "append": "filename content",
+        "ls": "dir",
+        "find": "pattern directory",
+        "stat": "filepath",
+        "remove": "location",
+        "exec": "command directory",
+        "getenv": "name",
+        "http.get": "url",
+        "http.html2text": "url",
+        "http.post": "url content contentType",
+        "download": "url location override",
+        "prompt": "message fields sensitive metadata",
+        "abort": "message",
+        "time.now": "",
+    }
+
+
+def test_a_schema_comes_from_a_typed_class():
+    class Page(BaseModel):
+        title: str = Field(description="Its title")
+        number: int = 1
+
+    assert generate_schema(Page) == {
+        "type": "object",
+        "properties": {
+            "title": {"type": "string", "description": "Its title"},
+            "number": {"type": "integer", "default": 1},
+        },
+        "required": ["title"],
+    }
+
+
+def test_files(call, work):
+    call("write", filename="new/a.txt", content="é\r\n")
+    call("append", filename="new/a.txt", content=5)
+    assert call("read", filename="new/a.txt") == "é\r\n5"
+    assert "size: 5 bytes" in call("stat", filepath="new/a.txt")
+    assert (call("ls"), call("ls", dir="new")) == ("new/", "a.txt")
+    assert call("find", pattern="*.txt") == call("find", pattern="a*", directory="new") == "new/a.txt"
+    call("remove", location="new/a.txt")
+    call("remove", location="new")
+    assert list(work.iterdir()) == []
+
+
+def test_commands_variables_and_the_clock(call, bench, write, monkeypatch):
+    write("sub/a.txt")
+    monkeypatch.setenv("COLOUR", "teal")
+    assert (call("exec", command="ls >&2", directory="sub"), call("getenv", name="COLOUR")) == ("a.txt", "teal")
+    assert bench.run(source="sys.exec", arguments={"command": "exit 5"}).outcome.exit_code == 5
+    assert abs(datetime.fromisoformat(call("time.now")) - datetime.now(UTC)) < timedelta(minutes=5)
+
+
+def test_the_web(call, bench, server, work):
+    server.pages["/page"] = (200, "text/html", "<h1>Café</h1><script>x()</script><p><a href='/b'>next</a></p>")
+    url = f"{server.url}/page"
+    assert call("http.get", url=url).startswith("<h1>Café")
+    assert call("http.html2text", url=url) == "# Café\n\n[next](/b)"
+    call("http.post", url=url, content="sent", contentType="text/x")
+    assert (server.received[-1].body, server.received[-1].headers["Content-Type"]) == (b"sent", "text/x")
+    assert call("download", url=url, location="a/b.html") == "a/b.html"
+    assert "exists" in bench.error(source="sys.download", arguments={"url": url, "location": "a/b.html"})
+    call("download", url=url, location="a/b.html", override="true")
+    assert Path(call("download", url=url)).read_bytes() == (work / "a/b.html").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "input_", "message"),
+    [
+        ("read", '{"filename": "gone"}', "gone: no such file or directory"),
+        ("read", "{}", "sys.read: filename: field required"),
+        ("read", "words", "sys.read: the input must be a JSON object"),
+        ("ls", '{"dir": "gone"}', "gone: no such file or directory"),
+        ("ls", '{"dir": "a\\u0000"}', "sys.ls: embedded null byte"),
+        ("abort", '{"message": "no way"}', "aborted: no way"),
+    ],
+)
+def test_failures_are_plain(bench, name, input_, message):
+    assert bench.error(source=f"sys.{name}", input=input_).endswith(message)

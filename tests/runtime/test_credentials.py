@@ -1,0 +1,127 @@
+import json
+
+import keyring
+import keyring.backends.fail
+import pytest
+
+from gptstudio.runtime.masking import MASK
+from gptstudio.runtime.registry_settings import Variable
+from gptstudio.runtime.user import Field
+from gptstudio.storage.vault import NOT_KEPT
+from tests.support.keyrings import files_holding
+from tests.support.tools import ASKS_FOR_TOKEN
+
+SECRET = "s3cret-value"
+USES_TOKEN = '#!/bin/sh\necho "$TOKEN"'
+
+
+def gives(name="key", **fields):
+    """A credential tool that counts its runs in a file, along with the old credential that it was given."""
+    output = json.dumps({"env": {"TOKEN": SECRET}} | fields)
+    return f"Name: {name}\n#!/bin/sh\necho \"${{GPTSCRIPT_EXISTING_CREDENTIAL:-none}}\" >>runs\necho '{output}'"
+
+
+@pytest.mark.parametrize(
+    ("reference", "fields", "runs"),
+    [
+        ("key as acme", {}, 1),
+        ("key", {}, 2),
+        ("key as acme", {"ephemeral": True}, 2),
+        ("key as acme", {"expiresAt": "2999-01-01T00:00:00.123456789Z"}, 1),
+        ("key as acme checked with v1", {"checkParam": "v1"}, 1),
+        ("key as acme checked with ${version}", {"checkParam": "v1"}, 1),
+        ("key as acme checked with v2", {"checkParam": "v1"}, 2),
+    ],
+)
+def test_when_a_credential_is_kept(bench, work, reference, fields, runs):
+    for _ in range(2):
+        assert (
+            bench.result(f"Credential: {reference}\n{USES_TOKEN}", gives(**fields), input='{"version": "v1"}') == SECRET
+        )
+    assert (work / "runs").read_text().split() == ["none"] * runs
+
+
+def test_an_expired_credential_is_handed_to_its_tool(bench, work):
+    blocks = (f"Credential: key as acme\n{USES_TOKEN}", gives(expiresAt="2001-01-01T00:00:00Z", refreshToken="again"))
+    bench.result(*blocks)
+    bench.result(*blocks)
+    existing = json.loads((work / "runs").read_text().splitlines()[1])
+    assert (existing["env"], existing["refreshToken"]) == ({"TOKEN": SECRET}, "again")
+
+
+def test_the_earliest_expiry_is_told(bench):
+    blocks = (gives("a", expiresAt="2998-01-01T01:00:00+02:00"), gives("b", expiresAt="2998-01-01T00:00:00Z"))
+    assert (
+        bench.result('Credential: a, b\n#!/bin/sh\necho "$GPTSCRIPT_CREDENTIAL_EXPIRATION"', *blocks)
+        == "2998-01-01T01:00:00+02:00"
+    )
+
+
+def test_credentials_reach_context_and_output_filters_but_not_input_filters(bench):
+    def appends(name, start):
+        return f'Name: {name}\n#!/bin/sh\nprintf %s "{start} {name}=${{TOKEN:+set}}"'
+
+    main = 'Credential: key\nInput Filter: in\nContext: ctx\nOutput Filter: out\n#!/bin/sh\nprintf %s "$GPTSCRIPT_INPUT$GPTSCRIPT_CONTEXT"'
+    assert (
+        bench.result(main, gives(), appends("in", ""), appends("ctx", ""), appends("out", "$OUTPUT"))
+        == "in= ctx=set out=set"
+    )
+
+
+def test_a_secret_shows_nowhere_though_every_tool_prints_it(bench):
+    noisy = gives().replace("#!/bin/sh", "#!/bin/sh -x")
+    main = 'Credential: key\nOutput Filter: out\n#!/bin/bash\nprintf "is ${TOKEN:0:5}"; sleep 0.1; echo "${TOKEN:5}"'
+    run = bench.run(main, noisy, 'Name: out\n#!/bin/sh\necho "$OUTPUT"')
+    assert run.result.strip() == f"is {SECRET}"
+    assert f"is {MASK}" in run.shown
+    assert "+ echo" in run.shown
+    assert SECRET not in run.shown
+
+
+def test_a_credential_tool_run_by_itself_shows_only_the_names(bench):
+    run = bench.run("Type: credential\n" + gives())
+    assert SECRET in run.result
+    assert "'key' set TOKEN." in run.shown
+    assert SECRET not in run.shown
+
+
+@pytest.mark.parametrize("output", [f"TOKEN={SECRET}", '{"env": {"A": 1}}', '{"env": {}, "expiresAt": "soon"}', "[]"])
+def test_output_of_the_wrong_shape_names_the_tool(bench, output):
+    run = bench.run(f"Credential: sloppy\n{USES_TOKEN}", f"Name: sloppy\n#!sys.echo\n{output}")
+    assert run.outcome.message.startswith("the credential tool 'sloppy' failed: ")
+    assert output not in run.shown
+
+
+def test_an_override_stands_in_and_is_not_kept(bench, work, secrets_store):
+    overrides = {"acme": {"TOKEN": "given-token"}}
+    run = bench.run(f"Credential: key as acme\n{USES_TOKEN}", gives(), credential_overrides=overrides)
+    assert (run.result, secrets_store.entries, (work / "runs").exists()) == ("given-token\n", {}, False)
+    assert "given-token" not in run.shown
+
+
+def test_runs_that_need_one_credential_at_once_ask_once(bench):
+    bench.user.answers = [{"token": SECRET}]
+    runs = [bench.start(f"Credential: ask as acme\n{USES_TOKEN}", ASKS_FOR_TOKEN) for _ in range(3)]
+    assert [bench.wait(run.run.finished).is_success for run in runs] == [True] * 3
+    assert bench.user.questions == [("ask", "Your token?", (Field("token", sensitive=True),))]
+
+
+def test_with_no_keyring_a_secret_lasts_in_memory_and_the_run_says_so(bench, tmp_path):
+    keyring.set_keyring(keyring.backends.fail.Keyring())
+    bench.user.answers = [{"token": SECRET}]
+    blocks = (f"Credential: ask as acme\n{USES_TOKEN}", ASKS_FOR_TOKEN)
+    assert NOT_KEPT in bench.run(*blocks).shown
+    assert bench.result(*blocks) == SECRET
+    assert files_holding(SECRET, tmp_path) == []
+
+
+def test_saved_variables_reach_the_tools_of_their_registry_only(bench, write, work, tmp_path):
+    write("kit/index.yaml")
+    variables = [Variable("REGION", "north"), Variable("TOKEN", SECRET, is_secret=True)]
+    assert bench.wait(bench.engine.registry(work / "kit").set_variables(variables))
+    tool = 'Param: region: a\n#!/bin/sh\necho "$REGION $TOKEN"'
+    run = bench.run(tool, source="kit/deep/tool.gpt")
+    assert run.result == f"north {SECRET}\n"
+    assert f"north {MASK}" in run.shown
+    assert bench.result(tool, source="elsewhere/tool.gpt") == ""
+    assert files_holding(SECRET, tmp_path) == []

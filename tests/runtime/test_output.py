@@ -1,0 +1,38 @@
+from contextlib import closing
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gptstudio.runtime.masking import MASK, Masker, Secrets
+from gptstudio.runtime.spool import Spool, Stream
+
+
+@given(st.lists(st.tuples(st.sampled_from(Stream), st.binary(min_size=1, max_size=40))), st.integers(0, 200))
+def test_a_spool_gives_back_the_newest_bytes_with_their_streams(chunks, start):
+    with closing(Spool(limit=128)) as spool:
+        for stream, data in chunks:
+            spool.append(stream, data)
+        written = [(stream, byte) for stream, data in chunks for byte in data]
+        read = [(stream, byte) for stream, data in spool.read(start, spool.end) for byte in data]
+        assert read == written[max(start, spool.start) :]
+        assert min(len(written), 112) <= spool.end - spool.start <= 128
+
+
+@given(st.lists(st.text("ab", min_size=6, max_size=8), max_size=3), st.lists(st.text("ab", max_size=9)))
+def test_masking_does_not_depend_on_where_chunks_end(values, chunks):
+    secrets = Secrets(values)
+    masker = Masker(secrets)
+    shown = b"".join(masker.feed(chunk.encode()) for chunk in chunks) + masker.feed(b"", final=True)
+    assert shown.decode() == secrets.mask("".join(chunks))
+    assert not any(value in shown.decode() for value in values)
+
+
+def test_only_a_possible_beginning_of_a_secret_is_held_back():
+    masker = Masker(Secrets(["s3cret-value"]))
+    assert masker.feed(b"key: s3c") == b"key: "
+    assert masker.feed(b"ond s3cret-value!") == f"s3cond {MASK}!".encode()
+
+
+def test_overlapping_and_json_escaped_secrets_are_masked_and_short_ones_are_not():
+    secrets = Secrets(["abcdef", "defghi", 'pa"ss é1', "short"])
+    assert secrets.mask('abcdefghi "pa\\"ss \\u00e91" short') == f'{MASK} "{MASK}" short'

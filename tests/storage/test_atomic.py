@@ -1,0 +1,39 @@
+import errno
+import os
+
+import pytest
+
+from gptstudio.storage.atomic import write_atomically
+
+
+def test_a_link_stays_a_link_and_the_mode_is_kept(write, work):
+    real = write("real/tool.gpt", "old")
+    real.chmod(0o751)
+    (link := work / "link.gpt").symlink_to(real)
+    write_atomically(link, b"new")
+    assert link.is_symlink()
+    assert (real.read_bytes(), real.stat().st_mode & 0o777) == (b"new", 0o751)
+
+
+def test_a_failure_in_mid_write_leaves_the_old_file_and_nothing_else(write, work):
+    def chunks():
+        yield b"half"
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = write("tool.gpt", "old")
+    with pytest.raises(OSError, match="No space"):
+        write_atomically(path, chunks())
+    assert (list(work.iterdir()), path.read_text()) == ([path], "old")
+
+
+def test_a_read_only_file_is_not_replaced(write):
+    (path := write("tool.gpt", "old")).chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        write_atomically(path, b"new")
+    assert path.read_text() == "old"
+
+
+def test_a_named_pipe_is_not_replaced(work):
+    os.mkfifo(work / "pipe")
+    with pytest.raises(OSError, match="not a regular file"):
+        write_atomically(work / "pipe", b"new")

@@ -1,0 +1,47 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from gptstudio.storage.settings import Setting, Settings
+
+NAME = Setting("name", "nobody")
+LIST = Setting("list", [])
+
+
+def test_two_programs_keep_each_others_changes_and_unknown_keys(write):
+    path = write("settings.json", '{"version": 1, "unknown": [1]}')
+    one, other = Settings(pytest.fail, path), Settings(pytest.fail, path)
+    one.set(NAME, "Ada")
+    other.set(NAME, "Bo", Path("/tools"))
+    assert (other.get(NAME), one.get(NAME, Path("/tools")), one.get(NAME, Path("/else"))) == ("Ada", "Bo", "nobody")
+    assert json.loads(path.read_text()) == {
+        "version": 1,
+        "unknown": [1],
+        "name": "Ada",
+        "registries": {"/tools": {"name": "Bo"}},
+    }
+
+
+def test_a_value_of_the_wrong_shape_reads_as_the_default(write):
+    settings = Settings(pytest.fail, write("settings.json", '{"version": 1, "name": 3, "list": [{}]}'))
+    assert (settings.get(NAME), settings.get(LIST)) == ("nobody", [])
+
+
+@pytest.mark.parametrize("text", ["{oops", "[]", '{"version": 1, "registries": []}'])
+def test_a_damaged_file_is_set_aside(write, work, text):
+    warnings = []
+    settings = Settings(warnings.append, write("settings.json", text))
+    settings.set(NAME, "Ada")
+    assert settings.get(NAME) == "Ada"
+    assert [path.read_text() for path in work.glob("settings.damaged-*")] == [text]
+    assert len(warnings) == 1
+
+
+def test_a_newer_file_is_left_alone(write):
+    warnings = []
+    path = write("settings.json", '{"version": 2}')
+    settings = Settings(warnings.append, path)
+    settings.set(NAME, "Ada")
+    assert (settings.get(NAME), path.read_text()) == ("Ada", '{"version": 2}')
+    assert "newer" in warnings[0]

@@ -1,0 +1,102 @@
+import asyncio
+
+import pytest
+
+from gptstudio.runtime.engine import Engine
+from gptstudio.runtime.events import CallFinished, CallStarted
+from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.user import unanswered
+from gptstudio.storage.settings import Settings
+
+
+def gpt(*blocks):
+    return "\n---\n".join(blocks) + "\n"
+
+
+def spooled(spool):
+    return b"".join(data for _, data in spool.read(0, spool.end)).decode(errors="replace")
+
+
+class ScriptedUser:
+    def __init__(self):
+        self.answers = []
+        self.agrees = True
+        self.questions = []
+        self.permissions = []
+
+    async def answer(self, question):
+        self.questions.append(question)
+        await asyncio.sleep(0)
+        if not self.answers:
+            raise unanswered()
+        return self.answers.pop(0)
+
+    async def permit(self, permission):
+        self.permissions.append(permission)
+        return self.agrees
+
+
+class Watched:
+    """A run with all that it has told."""
+
+    def __init__(self, engine, request, **options):
+        self.events = []
+        self._result = bytearray()
+        self.run = engine.start(request, self.events.append, self._result.extend, **options)
+
+    @property
+    def result(self):
+        return self._result.decode()
+
+    @property
+    def outcome(self):
+        return self.run.finished.result()
+
+    @property
+    def calls(self):
+        return [event.call for event in self.events if isinstance(event, CallStarted)]
+
+    @property
+    def shown(self):
+        """All that a console could show."""
+        messages = [event.outcome.message for event in self.events if isinstance(event, CallFinished)]
+        return "\n".join([*(f"{call.input}\n{spooled(call.spool)}" for call in self.calls), *messages])
+
+
+class Bench:
+    """An engine, a user who follows a script, and a folder to run in."""
+
+    def __init__(self, wait, folder, write):
+        self.wait = wait
+        self.user = ScriptedUser()
+        self.engine = Engine(self.user, Settings(pytest.fail))
+        self._folder = folder
+        self._write = write
+        self._runs = []
+
+    def start(self, *blocks, source="tool.gpt", action=None, **request):
+        if blocks:
+            self._write(source, gpt(*blocks))
+        options = {"action": action} if action else {}
+        self._runs.append(Watched(self.engine, RunRequest(source, self._folder, **request), **options))
+        return self._runs[-1]
+
+    def run(self, *blocks, **request):
+        watched = self.start(*blocks, **request)
+        self.wait(watched.run.finished, timeout=120)
+        return watched
+
+    def result(self, *blocks, **request):
+        watched = self.run(*blocks, **request)
+        assert watched.outcome.is_success, watched.shown
+        return watched.result.strip()
+
+    def error(self, *blocks, **request):
+        outcome = self.run(*blocks, **request).outcome
+        assert not outcome.is_success
+        return outcome.message
+
+    def close(self):
+        self.wait(self.engine.close())
+        for watched in self._runs:
+            watched.run.discard()
