@@ -1,7 +1,6 @@
 """`gptstudio run [OPTIONS] FILE [INPUT]`"""
 
 import asyncio
-import math
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -14,7 +13,7 @@ from gptstudio.language.schema import names_a_secret
 from gptstudio.library.files import absolute, cause_of
 from gptstudio.runtime.engine import Engine
 from gptstudio.runtime.outcome import CallError, Ending, Outcome
-from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.request import RunRequest, read_timeout
 from gptstudio.storage.settings import Settings
 
 
@@ -138,11 +137,9 @@ def _pair(text: str) -> tuple[str, str]:
 
 def _seconds(text: str) -> float:
     try:
-        if 0 < (seconds := float(text)) < math.inf:
-            return seconds
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"'{text}' is not a number of seconds above 0")
+        return read_timeout(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def _override(text: str) -> tuple[str, dict[str, str]]:

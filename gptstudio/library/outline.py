@@ -64,8 +64,12 @@ def kind_of(tool: Tool) -> ToolKind:
 
 
 def title_of(tool: Tool, path: Path) -> str:
-    """The tool's name, else its file's, else the name of the folder that the file stands for."""
-    return tool.name or (path.parent.name if path.name in FOLDER_DEFAULTS else path.stem) or path.name
+    return tool.name or file_title(path)
+
+
+def file_title(path: Path) -> str:
+    """What a tool with no name is called: after its file, or the folder that the file stands for."""
+    return (path.parent.name if path.name in FOLDER_DEFAULTS else path.stem) or path.name
 
 
 def outline_tool(tool: Tool, path: Path) -> ToolOutline:

@@ -22,6 +22,7 @@ from gptstudio.runtime.masking import Secrets
 from gptstudio.runtime.outcome import CallError, Ending, Outcome
 from gptstudio.runtime.process import Process, running
 from gptstudio.runtime.prompt_server import prompt_address
+from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Spool
 from gptstudio.runtime.user import User
 from gptstudio.storage.folders import fingerprint
@@ -42,7 +43,12 @@ class Recipe(NamedTuple):
     tool: LoadedTool
     variables: Mapping[str, str]
     prepared: Prepared
-    folder: Path
+    request: RunRequest
+    """The run that needs it."""
+
+    @property
+    def folder(self) -> Path:
+        return self.request.folder
 
     def fingerprint(self) -> str:
         """Changes with the daemon's text, its settings, and the files of its program. Reads the disk."""
@@ -128,10 +134,10 @@ class Daemon:
         self._become(DaemonState.STARTING)
 
     async def _live(self, log: OpenCall) -> None:
-        tool, variables, prepared, folder = self.recipe
+        tool, variables, prepared, request = self.recipe
         own = {"PORT": str(self.port), "GPTSCRIPT_PORT": str(self.port), "GPTSCRIPT_DAEMON_TOKEN": self.token}
         async with prompt_address(self._user, tool.title, self.secrets) as prompting:
-            with launch_of(tool, {**variables, **own, **prompting}, prepared, folder) as launch:
+            with launch_of(tool, {**variables, **own, **prompting}, prepared, request.folder) as launch:
                 async with running(launch, log.write, stdin=None) as process:
                     raise CallError(Outcome.exited(await self._serve(process)))
 

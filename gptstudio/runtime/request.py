@@ -1,11 +1,25 @@
 """What to run, and how."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.library.files import is_tool_file
+from gptstudio.library.outline import file_title
 from gptstudio.runtime.inputs import json_object, to_json
 from gptstudio.runtime.outcome import NotStartedError
+
+# Qt counts a timer's milliseconds in 31 bits.
+_LONGEST_TIMEOUT = 2_000_000
+
+
+def read_timeout(text: str) -> float:
+    """Raises `ValueError` with what to tell the user."""
+    with suppress(ValueError):
+        if 0 < (seconds := float(text)) <= _LONGEST_TIMEOUT:
+            return seconds
+    raise ValueError(f"a time limit is a number of seconds above 0 and up to {_LONGEST_TIMEOUT:,}, not '{text}'")
 
 
 class RunRequest(NamedTuple):
@@ -29,6 +43,10 @@ class RunRequest(NamedTuple):
     """Fetch and install without asking."""
     refresh: bool = False
     """Fetch remote references again."""
+
+    @property
+    def title(self) -> str:
+        return self.tool or (file_title(path) if is_tool_file(path := Path(self.source)) else self.source)
 
     def whole_input(self) -> str:
         if not self.arguments:

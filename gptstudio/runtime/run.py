@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from pathlib import Path
 from typing import Any
 
 from gptstudio.library.files import LibraryError
@@ -32,8 +31,9 @@ class Run:
         self._why_stopped: Outcome | None = None
         secrets = Secrets(request.secrets)
         secrets.add(value for override in request.credential_overrides.values() for value in override.values())
-        call = Call(request.tool or Path(request.source).name, Role.RUN, _shown_input(request), Spool(), None)
+        call = Call(request.title, Role.RUN, _shown_input(request), Spool(), None)
         self._root = OpenCall(call, secrets, self._tell, result or (lambda _: None))
+        self.call = self._root.call
         self._task = self._loop.create_task(perform(self._root))
         self._task.add_done_callback(self._finish)
         self._timer = self._loop.call_later(request.timeout, self._time_out) if request.timeout else None

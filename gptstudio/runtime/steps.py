@@ -65,7 +65,7 @@ class Steps:
         self, tool: LoadedTool, environment: Environment, call: OpenCall, *, afresh: bool = False
     ) -> Daemon:
         prepared = await prepare(tool, environment.variables(), call, self.scope)
-        recipe = Recipe(tool, environment.for_body(tool, ""), prepared, self.scope.request.folder)
+        recipe = Recipe(tool, environment.for_body(tool, ""), prepared, self.scope.request)
         return await self.daemons.ensure(recipe, call.secrets, afresh=afresh)
 
     async def _body(

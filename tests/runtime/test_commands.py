@@ -45,7 +45,8 @@ def test_protected_variables_are_left_alone(bench, name):
 def test_a_parameter_left_out_is_unset_unless_it_was_given_as_a_variable(bench, monkeypatch):
     monkeypatch.setenv("USER", "inherited")
     monkeypatch.setenv("ARG_USER", "inherited")
-    tool = 'Param: user: a\nParam: city: b\nParam: home: c\n#!/bin/sh\necho "${USER-no} ${ARG_USER-no} $CITY ${HOME:+home}"'
+    tool = "Param: user: a\nParam: city: b\nParam: home: c\n"
+    tool += '#!/bin/sh\necho "${USER-no} ${ARG_USER-no} $CITY ${HOME:+home}"'
     assert bench.result(tool, variables={"CITY": "Oslo"}) == "no no Oslo home"
 
 

@@ -61,7 +61,8 @@ def test_credentials_reach_context_and_output_filters_but_not_input_filters(benc
     def appends(name, start):
         return f'Name: {name}\n#!/bin/sh\nprintf %s "{start} {name}=${{TOKEN:+set}}"'
 
-    main = 'Credential: key\nInput Filter: in\nContext: ctx\nOutput Filter: out\n#!/bin/sh\nprintf %s "$GPTSCRIPT_INPUT$GPTSCRIPT_CONTEXT"'
+    main = "Credential: key\nInput Filter: in\nContext: ctx\nOutput Filter: out\n"
+    main += '#!/bin/sh\nprintf %s "$GPTSCRIPT_INPUT$GPTSCRIPT_CONTEXT"'
     assert (
         bench.result(main, gives(), appends("in", ""), appends("ctx", ""), appends("out", "$OUTPUT"))
         == "in= ctx=set out=set"

@@ -1,0 +1,40 @@
+"""A request as the `gptstudio run` line that does the same."""
+
+import os
+import re
+import shlex
+import sys
+
+from gptstudio.language.variables import spellings
+from gptstudio.runtime.request import RunRequest
+
+
+def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == "win32") -> str:
+    """In place of a secret it names a variable of the user's shell."""
+    quote = _powershell_quote if for_powershell else shlex.quote
+
+    def pair(name: str, value: str) -> str:
+        if value not in request.secrets:
+            return quote(f"{name}={value}")
+        variable = re.sub(r"\W|^(?=\d)", "_", spellings(name).upper, flags=re.ASCII)
+        return f"({quote(name + '=')} + $env:{variable})" if for_powershell else f'{quote(name)}="${variable}"'
+
+    def option(flag: str, raw: str, quoted: str) -> str:
+        return f"{flag}={quoted}" if raw.startswith("-") else f"{flag} {quoted}"
+
+    plain = {"--chdir": request.folder, "--workspace": request.workspace, "--sub-tool": request.tool}
+    words = [option(flag, str(value), quote(str(value))) for flag, value in plain.items() if value]
+    words += [f"--timeout {request.timeout:g}"] if request.timeout else []
+    for flag, pairs in (("--env", request.variables), ("--arg", request.arguments)):
+        words += [option(flag, name, pair(name, value)) for name, value in pairs.items()]
+    source = request.source.removeprefix(f"{request.folder}{os.sep}")
+    if source != request.source and (source.startswith(("sys.", "github.com")) or " from " in source):
+        source = request.source
+    operands = [source, request.input] if request.input else [source]
+    words += ["--"] if any(operand.startswith("-") for operand in operands) else []
+    return " ".join(["gptstudio run", *words, *map(quote, operands)])
+
+
+def _powershell_quote(text: str) -> str:
+    """PowerShell takes typographic single quotes for plain ones."""
+    return text if re.fullmatch(r"\w[\w=./\\:-]*", text) else "'" + re.sub("(['\u2018-\u201b])", r"\1\1", text) + "'"

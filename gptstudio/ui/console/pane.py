@@ -1,0 +1,164 @@
+"""Runs as trees of calls, beside the input or output of the selected one."""
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QHeaderView, QStackedWidget, QToolButton, QTreeWidget
+
+from gptstudio.runtime.engine import Action, Engine, call_tool
+from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, OutputGrew, Role
+from gptstudio.runtime.outcome import Ending
+from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.run import Run
+from gptstudio.runtime.spool import Spool
+from gptstudio.ui.console.call_item import CallItem
+from gptstudio.ui.console.output_panel import OutputPanel
+from gptstudio.ui.console.transcript import Transcript
+from gptstudio.ui.widgets.basic import ElidedLabel, counted, icon_button, label, splitter, styled
+from gptstudio.ui.widgets.notices import Hint, Picture
+
+KEPT_RUNS = 50
+
+
+class ConsolePane(QStackedWidget):
+    changed = Signal()
+    """A run has started or finished."""
+
+    def __init__(self, engine: Engine, hint: str) -> None:
+        super().__init__()
+        self._engine = engine
+        self._items: dict[Call, CallItem] = {}
+        self.runs: dict[Call, Run] = {}
+        """By their first calls, the oldest first."""
+        self.calls = QTreeWidget()
+        self.calls.setAccessibleName("Runs and their calls")
+        self.calls.setColumnCount(2)
+        self.calls.setHeaderHidden(True)
+        self.calls.setIndentation(14)
+        self.calls.header().setStretchLastSection(False)
+        self.calls.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.calls.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.calls.currentItemChanged.connect(self._show_current)
+        self._picture = Picture()
+        self.status = label()
+        self.status.setContentsMargins(4, 0, 10, 0)
+        self.input_button = styled(QToolButton(), "toggle")
+        self.input_button.setText("Input")
+        self.input_button.setToolTip("Show this call's input in place of its output")
+        self.input_button.setCheckable(True)
+        self.input_button.toggled.connect(self._show_current)
+        self._preview = ElidedLabel()
+        self._preview.setContentsMargins(6, 0, 6, 0)
+        self.panel = OutputPanel(self._picture, self.status, self.input_button, self._preview)
+        self.panel.tools.addWidget(icon_button("trash", "Clear the runs that have finished", self.clear))
+        self.panel.view.refreshed.connect(self._show_status)
+        self._ticker = QTimer(self, interval=100)
+        self._ticker.timeout.connect(self._tick)
+        self.addWidget(Hint("command", hint))
+        self.addWidget(splitter(Qt.Orientation.Horizontal, {self.calls: 260, self.panel: 1000}, self.panel))
+        self.setFocusProxy(self.panel)
+
+    @property
+    def current(self) -> CallItem | None:
+        item = self.calls.currentItem()
+        return item if isinstance(item, CallItem) else None
+
+    @property
+    def running(self) -> list[Run]:
+        return [run for call, run in self.runs.items() if not self._items[call].outcome]
+
+    def start(self, request: RunRequest, action: Action = call_tool) -> Run:
+        finished = [call for call in self.runs if self._items[call].outcome]
+        self._discard(finished[: max(len(self.runs) + 1 - KEPT_RUNS, 0)])
+        run = self._engine.start(request, self._hear, action=action)
+        self.runs[run.call] = run
+        self.input_button.setChecked(False)
+        self.setCurrentIndex(1)
+        self._ticker.start()
+        self.changed.emit()
+        return run
+
+    def stop(self) -> None:
+        """The selected run, or if that has finished, the newest that has not."""
+        selected = self.runs.get(_root(self.current.call)) if self.current else None
+        for run in [selected] if selected and selected in self.running else self.running[-1:]:
+            run.stop()
+
+    def clear(self) -> None:
+        self._discard([call for call in self.runs if self._items[call].outcome])
+
+    def _discard(self, roots: list[Call]) -> None:
+        for root in roots:
+            self.calls.takeTopLevelItem(self.calls.indexOfTopLevelItem(self._items[root]))
+            for call in [call for call in self._items if _root(call) == root]:
+                self._items.pop(call).discard()
+            self.runs.pop(root).discard()
+        if roots and not self.runs:
+            self.setCurrentIndex(0)
+
+    def _hear(self, event: Event) -> None:
+        match event:
+            case CallStarted(call):
+                self._add(call)
+            case OutputGrew(call) if call.spool is self.panel.view.transcript.spool:
+                self.panel.view.note_growth()
+            case CallFinished(call):
+                self._items[call].finish(event)
+                self._follow(self._items[call])
+                self._show_current()
+                self.changed.emit()
+
+    def _add(self, call: Call) -> None:
+        item = self._items[call] = CallItem(call)
+        if not call.parent:
+            self.calls.insertTopLevelItem(0, item)
+            self.calls.setCurrentItem(item)
+            return
+        parent = self._items[call.parent]
+        parent.addChild(item)
+        parent.setExpanded(True)
+        # These are where the run's progress shows, while its own output has to wait.
+        if call.role in (Role.SET_UP, Role.BODY) and self.current in (parent, self._items[_root(call)]):
+            self.calls.setCurrentItem(item)
+
+    def _follow(self, item: CallItem) -> None:
+        """Go back from a step that has done its work, and go to the step that has failed its run."""
+        root = self._items[_root(item.call)]
+        if not item.outcome:
+            return
+        if item.outcome.is_success:
+            if item is self.current and item.call.role in (Role.SET_UP, Role.BODY):
+                self.calls.setCurrentItem(root)
+        elif self.current is root and item.call.spool.end and item.outcome.ending is not Ending.STOPPED:
+            self.calls.setCurrentItem(item)
+
+    def _show_current(self) -> None:
+        if not (item := self.current):
+            self.panel.show_transcript(Transcript(Spool()))
+            return
+        shows_input = self.input_button.isChecked()
+        self.panel.view.placeholder = (
+            "No input." if shows_input else "No output." if item.outcome else "Waiting for output…"
+        )
+        self.panel.show_transcript(item.input if shows_input else item.transcript)
+        self.panel.view.note_growth()
+        self._preview.setText(" ".join(item.call.input[:300].split()))
+        whole = self._items[_root(item.call)].outcome
+        if whole and item.outcome and not item.outcome.is_success:
+            self.panel.banner.say(whole.message or item.outcome.message, is_error=True)
+        self._show_status()
+
+    def _show_status(self) -> None:
+        if item := self.current:
+            self._picture.show_icon(item.picture)
+            self.status.setText(f"{item.state} · {item.duration} · {counted(item.transcript.end, 'line')}")
+
+    def _tick(self) -> None:
+        for item in self._items.values():
+            if not item.outcome:
+                item.refresh()
+        self._show_status()
+        if not self.running:
+            self._ticker.stop()
+
+
+def _root(call: Call) -> Call:
+    return _root(call.parent) if call.parent else call

@@ -1,0 +1,1 @@
+"""The editor: open files, their colours, and the tabs that hold them."""

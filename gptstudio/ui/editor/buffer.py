@@ -1,0 +1,134 @@
+"""An open file: its text in Qt, how it was saved, and what the parser makes of it."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QTextCursor, QTextDocument
+from PySide6.QtWidgets import QPlainTextDocumentLayout
+
+from gptstudio.language.document import Document
+from gptstudio.language.encoding import SavedText
+from gptstudio.language.parser import parse
+from gptstudio.language.spans import Span
+from gptstudio.library.files import LibraryError, is_tool_file, read_bytes
+from gptstudio.storage.atomic import write_atomically
+from gptstudio.ui.background import Tasks
+from gptstudio.ui.editor.colouring import Colouring
+from gptstudio.ui.widgets.plain_text import PARAGRAPH_END, from_units, to_units
+
+# Qt takes each of these for the end of a paragraph, so the editor holds another character in its place.
+_UNHOLDABLE = "\r\u2029\ufdd0\ufdd1"
+_STAND_INS = [*"␍␞␟␜␝␛␚␙", *map(chr, range(0xE000, 0xF900))]
+_LONG_TEXT = 100_000
+
+
+class Buffer(QObject):
+    parsed = Signal()
+    """`document` has caught up with the text."""
+    state_changed = Signal()
+    """It has a new path, or has gained or lost unsaved changes."""
+
+    def __init__(self, path: Path, saved: SavedText, *, is_on_disk: bool = True) -> None:
+        super().__init__()
+        self.path = path
+        self.saved = saved
+        self._on_disk = saved.encode(saved.text) if is_on_disk else None
+        self._tasks = Tasks(self)
+        unused = (character for character in _STAND_INS if character not in saved.text)
+        self._stand_ins = {character: next(unused) for character in _UNHOLDABLE if character in saved.text}
+        self.qt_document = QTextDocument(self)
+        self.qt_document.setDocumentLayout(QPlainTextDocumentLayout(self.qt_document))
+        self.qt_document.setPlainText(self._held(saved.text))
+        self.qt_document.setModified(False)
+        self.qt_document.modificationChanged.connect(self.state_changed)
+        self.qt_document.contentsChanged.connect(self._parse_soon)
+        self.document, self.colouring = self._analyse(saved.text)
+        self.is_stale = False
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self._on_disk is not None
+
+    @property
+    def is_builtin(self) -> bool:
+        return not self.path.is_absolute()
+
+    @property
+    def holds_tools(self) -> bool:
+        return is_tool_file(self.path) or self.is_builtin or not self.path.suffix
+
+    @property
+    def is_modified(self) -> bool:
+        return self.qt_document.isModified()
+
+    def text(self) -> str:
+        text = self.qt_document.toRawText().replace(PARAGRAPH_END, "\n")
+        for character, stand_in in self._stand_ins.items():
+            text = text.replace(stand_in, character)
+        return text
+
+    def parse_now(self) -> None:
+        if self.is_stale:
+            self._tasks.cancel("parse")
+            self._accept(*self._analyse(self.text()))
+
+    def cursor_at(self, span: Span) -> QTextCursor:
+        """A cursor that selects a span of `document`."""
+        cursor = QTextCursor(self.qt_document)
+        cursor.setPosition(self._position(span.start))
+        cursor.setPosition(self._position(span.end), QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
+    def offset_of(self, cursor: QTextCursor) -> int:
+        """Where a cursor is in `document`."""
+        starts = self.document.line_starts
+        start = starts[min(cursor.blockNumber(), len(starts) - 1)]
+        return start + from_units(cursor.block().text(), cursor.positionInBlock())
+
+    def has_changed_on_disk(self) -> bool:
+        try:
+            return self._on_disk is not None and read_bytes(self.path) != self._on_disk
+        except LibraryError:
+            return False
+
+    def save(self, path: Path) -> None:
+        """Raises `OSError` or `EncodingError`, and then nothing has changed."""
+        data = self.saved.encode(self.text())
+        write_atomically(path, data)
+        self._on_disk = data
+        if path != self.path:
+            self.path = path
+            self._accept(*self._analyse(self.text()))
+        self.qt_document.setModified(False)
+        self.state_changed.emit()
+
+    def _held(self, text: str) -> str:
+        for character, stand_in in self._stand_ins.items():
+            text = text.replace(character, stand_in)
+        return text
+
+    def _position(self, offset: int) -> int:
+        line = self.document.line_of(offset) - 1
+        block = self.qt_document.findBlockByNumber(min(line, self.qt_document.blockCount() - 1))
+        units = to_units(block.text(), offset - self.document.line_starts[line])
+        return block.position() + min(units, block.length() - 1)
+
+    def _parse_soon(self) -> None:
+        self.is_stale = True
+        self._tasks.start(self._parse_in_a_pause(), replacing="parse")
+
+    async def _parse_in_a_pause(self) -> None:
+        await asyncio.sleep(0.02 if len(self.document.text) < _LONG_TEXT else 0.25)
+        self._accept(*await asyncio.to_thread(self._analyse, self.text()))
+
+    def _analyse(self, text: str) -> tuple[Document, Colouring]:
+        if self.holds_tools:
+            document = parse(text)
+            return document, Colouring(document)
+        document = Document(text)
+        return document, Colouring(document, self.path.suffix[1:].replace("yml", "yaml"))
+
+    def _accept(self, document: Document, colouring: Colouring) -> None:
+        self.document, self.colouring, self.is_stale = document, colouring, False
+        self.parsed.emit()

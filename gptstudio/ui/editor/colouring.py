@@ -1,0 +1,103 @@
+"""How each line of a document looks, from the parser's spans and the lexers of its bodies."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from typing import NamedTuple
+
+from gptstudio.language.body import BodyKind
+from gptstudio.language.directives import Directive
+from gptstudio.language.document import Document, Entry, TextBlock, Tool
+from gptstudio.language.spans import Span
+from gptstudio.ui.editor.lexing import COMMENT, Lexed, Look, Stroke, lexed
+
+KEY = Look("accent", is_bold=True)
+NAME = Look("text", is_bold=True)
+PARAMETER = Look("amber")
+REFERENCE = Look("teal")
+KEYWORD = Look("purple")
+VALUE = Look("green")
+DIVIDER = Look("faint", is_bold=True)
+DROPPED = Look("muted", is_struck=True)
+INTERPRETER = Look("blue", is_bold=True)
+
+_JSON_START = re.compile(r'\{\s*["}]|\[\s*["{\[\]\d]')
+
+
+class _Region(NamedTuple):
+    first_line: int
+    last_line: int
+    first_column: int
+    tokens: Lexed
+
+
+class Colouring:
+    """Lines count from 0. With `language`, the whole text is of that language and not a .gpt file."""
+
+    def __init__(self, document: Document, language: str = "") -> None:
+        self._document = document
+        self._strokes: dict[int, list[Stroke]] = defaultdict(list)
+        self._regions: list[_Region] = []
+        self._add_region(Span(0, len(document.text)), language)
+        for spans, look in ((document.comments, COMMENT), (document.dividers, DIVIDER), (document.dropped, DROPPED)):
+            for span in spans:
+                self._mark(span, look)
+        for block in document.blocks:
+            if isinstance(block, Tool):
+                self._add_tool(block)
+            else:
+                self._add_text(block)
+
+    def line(self, number: int, deadline: float) -> list[Stroke] | None:
+        """None if the line's lexer has not got there by the deadline; ask again."""
+        index = bisect_right(self._regions, number, key=lambda region: region.first_line) - 1
+        if index < 0 or number > (region := self._regions[index]).last_line:
+            return self._strokes.get(number, [])
+        strokes = region.tokens.line(number - region.first_line, deadline)
+        if strokes and number == region.first_line and (shift := region.first_column):
+            return [Stroke(start + shift, end + shift, look) for start, end, look in strokes]
+        return strokes
+
+    def _add_tool(self, tool: Tool) -> None:
+        for entry in tool.header:
+            self._add_entry(entry)
+        body = tool.body
+        if body.kind not in (BodyKind.BUNDLE, BodyKind.PROMPT):
+            script_start = body.span.start + len(body.first_line) + 1
+            self._mark(Span(body.span.start, script_start - 1), INTERPRETER)
+            self._add_region(
+                Span(script_start, body.span.end), "json" if body.kind is BodyKind.MCP else body.interpreter
+            )
+
+    def _add_entry(self, entry: Entry) -> None:
+        self._mark(entry.key_span, KEY)
+        if entry.directive is Directive.NAME:
+            self._mark(entry.value_span, NAME)
+        elif entry.name_span:
+            self._mark(entry.name_span, PARAMETER)
+        elif not entry.directive.continues:
+            self._mark(entry.value_span, VALUE)
+        for reference in entry.references:
+            self._mark(reference.span, VALUE)
+            self._mark(reference.target_span, REFERENCE)
+            for keyword in reference.keywords:
+                self._mark(keyword, KEYWORD)
+
+    def _add_text(self, block: TextBlock) -> None:
+        self._mark(block.title_span, KEY)
+        if block.describes is None:
+            self._mark(block.content_span, COMMENT)
+        elif _JSON_START.match(self._document.text, *block.content_span):
+            self._add_region(block.content_span, "json")
+
+    def _add_region(self, span: Span, language: str) -> None:
+        if language and span.start < span.end and (tokens := lexed(language, span.of(self._document.text))):
+            first, last = (self._document.line_of(offset) - 1 for offset in span)
+            self._regions.append(_Region(first, last, span.start - self._document.line_starts[first], tokens))
+
+    def _mark(self, span: Span, look: Look) -> None:
+        line = self._document.line_of(span.start) - 1
+        column = span.start - self._document.line_starts[line]
+        for number, part in enumerate(span.of(self._document.text).split("\n"), line):
+            self._strokes[number].append(Stroke(column, column + len(part), look))
+            column = 0

@@ -1,0 +1,72 @@
+"""The editor's left margin: line numbers, and a Run mark by each tool."""
+
+from collections.abc import Callable, Iterator
+
+from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QTextBlock
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from gptstudio.ui.icons import icon
+from gptstudio.ui.theme import colour
+
+_MARK_WIDTH = 22
+_MARK_SIZE = 12
+
+
+class Gutter(QWidget):
+    run_clicked = Signal(int)
+    """With the line, counted from 1."""
+
+    def __init__(self, editor: QPlainTextEdit, visible_blocks: Callable[[], Iterator[QTextBlock]]) -> None:
+        super().__init__(editor)
+        self._editor = editor
+        self._visible_blocks = visible_blocks
+        self.tool_lines: set[int] = set()
+        self.problem_lines: dict[int, str] = {}
+        """The colour of each line that has a problem."""
+        self.setMouseTracking(True)
+        self.setAccessibleName("Line numbers and Run marks")
+
+    def needed_width(self) -> int:
+        digits = max(len(str(self._editor.blockCount())), 2)
+        return 8 + self._editor.fontMetrics().horizontalAdvance("9" * digits) + _MARK_WIDTH
+
+    def rows(self) -> Iterator[tuple[int, QRect]]:
+        """Each line in view, and the place of its number and mark."""
+        height = self._editor.fontMetrics().height()
+        for block in self._visible_blocks():
+            top = self._editor.blockBoundingGeometry(block).translated(self._editor.contentOffset()).top()
+            yield block.blockNumber() + 1, QRect(0, round(top), self.width(), height)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        current = self._editor.textCursor().blockNumber() + 1
+        with QPainter(self) as painter:
+            painter.fillRect(event.rect(), colour("surface"))
+            painter.setFont(self._editor.font())
+            for line, area in self.rows():
+                painter.setPen(colour(self.problem_lines.get(line) or ("text" if line == current else "faint")))
+                painter.drawText(area.adjusted(0, 0, -_MARK_WIDTH, 0), Qt.AlignmentFlag.AlignRight, str(line))
+                mark = QRect(0, 0, _MARK_SIZE, _MARK_SIZE)
+                mark.moveCenter(area.adjusted(area.width() - _MARK_WIDTH, 0, 0, 0).center())
+                if line in self.tool_lines:
+                    icon("run", "green").paint(painter, mark)
+                elif line in self.problem_lines:
+                    icon("warning", self.problem_lines[line]).paint(painter, mark)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        is_on_mark = self._tool_line_at(event) is not None
+        self.setCursor(Qt.CursorShape.PointingHandCursor if is_on_mark else Qt.CursorShape.ArrowCursor)
+        self.setToolTip("Run this tool" if is_on_mark else "")
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() is Qt.MouseButton.LeftButton and (line := self._tool_line_at(event)):
+            self.run_clicked.emit(line)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The first click has started the run; the second must not start another."""
+
+    def _tool_line_at(self, event: QMouseEvent) -> int | None:
+        point = event.position().toPoint()
+        if point.x() < self.width() - _MARK_WIDTH:
+            return None
+        return next((line for line, area in self.rows() if area.contains(point) and line in self.tool_lines), None)

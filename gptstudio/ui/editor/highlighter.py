@@ -1,0 +1,61 @@
+"""Colours the lines that are in view. A `QSyntaxHighlighter` would go through the whole file."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from PySide6.QtCore import QObject, QSignalBlocker, QTimer
+from PySide6.QtGui import QColor, QFont, QTextBlock, QTextCharFormat
+
+from gptstudio.ui.editor.buffer import Buffer
+from gptstudio.ui.editor.lexing import Look, Stroke
+from gptstudio.ui.theme import Colours, colours
+from gptstudio.ui.widgets.plain_text import format_range
+
+_SLICE_SECONDS = 0.005
+
+
+class Highlighter(QObject):
+    def __init__(self, buffer: Buffer, visible_blocks: Callable[[], Iterator[QTextBlock]]) -> None:
+        super().__init__(buffer)
+        self._buffer = buffer
+        self._visible_blocks = visible_blocks
+        self._generation = 0
+        self._later = QTimer(self, singleShot=True)
+        self._later.timeout.connect(self.colour_what_shows)
+        buffer.parsed.connect(self.start_over)
+
+    def start_over(self) -> None:
+        self._generation += 1
+        self.colour_what_shows()
+
+    def colour_what_shows(self) -> None:
+        """While the parser lags behind the typing, lines keep the colours that they have."""
+        if self._buffer.is_stale:
+            return
+        deadline = time.monotonic() + _SLICE_SECONDS
+        for block in [block for block in self._visible_blocks() if block.userState() != self._generation]:
+            strokes = self._buffer.colouring.line(block.blockNumber(), deadline)
+            if strokes is None:
+                self._later.start()
+            else:
+                self._apply(block, strokes)
+
+    def _apply(self, block: QTextBlock, strokes: list[Stroke]) -> None:
+        text, theme = block.text(), colours()
+        block.setUserState(self._generation)
+        ranges = [format_range(text, start, end, _format(look, theme)) for start, end, look in strokes]
+        if ranges != block.layout().formats():
+            block.layout().setFormats(ranges)
+            with QSignalBlocker(self._buffer.qt_document):  # New colours are no edit.
+                self._buffer.qt_document.markContentsDirty(block.position(), block.length())
+
+
+@cache
+def _format(look: Look, theme: Colours) -> QTextCharFormat:
+    style = QTextCharFormat()
+    style.setForeground(QColor(getattr(theme, look.tint)))
+    style.setFontWeight(QFont.Weight.DemiBold if look.is_bold else QFont.Weight.Normal)
+    style.setFontItalic(look.is_italic)
+    style.setFontStrikeOut(look.is_struck)
+    return style

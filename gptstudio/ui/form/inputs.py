@@ -1,0 +1,154 @@
+"""The widgets that take one value."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QTextCursor
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
+from gptstudio.ui.background import Tasks
+from gptstudio.ui.widgets.basic import dropped_paths, icon_button, line_edit, row, styled
+from gptstudio.ui.widgets.dialogs import choose_files, choose_folder
+from gptstudio.ui.widgets.plain_text import PlainText
+
+_MOST_LINES = 8
+
+
+class Input(QWidget):
+    changed = Signal()
+
+    def __init__(self, editor: QWidget, *buttons: QWidget) -> None:
+        super().__init__()
+        self.editor = editor
+        self.setFocusProxy(editor)
+        layout = row(editor, *buttons, spacing=2)
+        for button in buttons:
+            layout.setAlignment(button, Qt.AlignmentFlag.AlignTop)
+            button.setFixedSize(28, 28)
+        self.setLayout(layout)
+
+    def value(self) -> str:
+        raise NotImplementedError
+
+    def set_value(self, value: str) -> None:
+        raise NotImplementedError
+
+    def set_placeholder(self, text: str) -> None:
+        raise NotImplementedError
+
+
+class GrowingText(PlainText):
+    """As tall as its text, up to a point."""
+
+    def __init__(self, least_lines: int = 1) -> None:
+        super().__init__()
+        self._least_lines = least_lines
+        styled(self, "field").setTabChangesFocus(True)
+        self.document().setDocumentMargin(1)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self._fit()
+
+    def _fit(self) -> None:
+        self.ensurePolished()
+        lines = math.ceil(self.document().size().height())
+        margins = self.contentsMargins()
+        shown = min(max(lines, self._least_lines), _MOST_LINES)
+        self.setFixedHeight(shown * self.fontMetrics().height() + margins.top() + margins.bottom() + 3)
+        policy = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if lines > _MOST_LINES else policy.ScrollBarAlwaysOff)
+
+
+class TextInput(Input):
+    def __init__(self, *buttons: QWidget, least_lines: int = 1) -> None:
+        self._text = GrowingText(least_lines)
+        super().__init__(self._text, *buttons)
+        self._text.textChanged.connect(self.changed)
+
+    def value(self) -> str:
+        return self._text.text()
+
+    def set_value(self, value: str) -> None:
+        if value != self.value():
+            self._text.setPlainText(value)
+            self._text.moveCursor(QTextCursor.MoveOperation.End)
+
+    def set_placeholder(self, text: str) -> None:
+        self._text.setPlaceholderText(text)
+
+
+class PathInput(TextInput):
+    def __init__(self, start: Callable[[], Path], *, is_folder: bool) -> None:
+        self.browse = icon_button("open", f"Choose a {'folder' if is_folder else 'file'}", self._browse)
+        super().__init__(self.browse)
+        self._start = start
+        self._is_folder = is_folder
+        self._tasks = Tasks(self)
+        self.setAcceptDrops(True)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if dropped_paths(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.set_value(str(dropped_paths(event.mimeData())[0]))
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def _browse(self) -> None:
+        async def pick() -> None:
+            if self._is_folder:
+                path = await choose_folder(self, "Choose a Folder", self._start())
+            else:
+                path = next(iter(await choose_files(self, "Choose a File", self._start())), None)
+            if path:
+                self.set_value(str(path))
+
+        self._tasks.start(pick(), replacing="browse")
+
+
+class LineInput(Input):
+    def __init__(self, *buttons: QWidget) -> None:
+        self._line = line_edit("")
+        super().__init__(self._line, *buttons)
+        self._line.textChanged.connect(self.changed)
+
+    def value(self) -> str:
+        return self._line.text()
+
+    def set_value(self, value: str) -> None:
+        if value != self.value():
+            self._line.setText(value)
+
+    def set_placeholder(self, text: str) -> None:
+        self._line.setPlaceholderText(text)
+
+
+class SecretInput(LineInput):
+    def __init__(self) -> None:
+        self.reveal = icon_button("eye", "Show what is typed", self._mask, checkable=True)
+        super().__init__(self.reveal)
+        self._mask()
+
+    def _mask(self) -> None:
+        self._line.setEchoMode(QLineEdit.EchoMode.Normal if self.reveal.isChecked() else QLineEdit.EchoMode.Password)
+
+
+class ChoiceInput(Input):
+    def __init__(self, options: Sequence[str]) -> None:
+        self._box = QComboBox()
+        self._box.addItems(options)
+        self._box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        super().__init__(self._box)
+        self._box.currentIndexChanged.connect(self.changed)
+
+    def value(self) -> str:
+        return self._box.currentText()
+
+    def set_value(self, value: str) -> None:
+        self._box.setCurrentIndex(max(self._box.findText(value), 0))
+
+    def set_placeholder(self, text: str) -> None:
+        """Its blank choice speaks for itself."""

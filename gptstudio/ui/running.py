@@ -1,0 +1,58 @@
+"""From the form and the editors to a run in the console."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication
+
+from gptstudio.library.files import registry_of
+from gptstudio.runtime.command_line import command_line
+from gptstudio.runtime.daemons import Daemon
+from gptstudio.runtime.engine import Engine, restart_daemon
+from gptstudio.runtime.request import RunRequest
+from gptstudio.ui.console.pane import ConsolePane
+from gptstudio.ui.editor.tabs import EditorTabs
+from gptstudio.ui.form.run_pane import RunPane
+
+
+class Running(QObject):
+    started = Signal()
+    said = Signal(str)
+
+    def __init__(self, engine: Engine, editors: EditorTabs, form: RunPane, console: ConsolePane) -> None:
+        super().__init__(console)
+        self._engine = engine
+        self._editors = editors
+        self._form = form
+        self._console = console
+
+    def run(self, *, refresh: bool = False) -> None:
+        if request := self._request():
+            self._console.start(request._replace(refresh=refresh))
+            self.started.emit()
+
+    def restart(self, daemon: Daemon) -> None:
+        """With the text and the saved variables of now, and otherwise as the run that started it."""
+        tool, earlier = daemon.recipe.tool, daemon.recipe.request
+        source = tool.file.address or str(tool.file.path)
+        request = earlier._replace(
+            source=source, tool=tool.tool.name or None, input="", arguments={}, timeout=None, refresh=False
+        )
+        self._console.start(request._replace(unsaved=self._editors.unsaved()), restart_daemon)
+
+    def copy_command(self) -> None:
+        if request := self._request():
+            QGuiApplication.clipboard().setText(command_line(request))
+            notes = ["Copied the command."]
+            notes += ["It reads secrets from your shell's variables."] if request.secrets else []
+            notes += ["It runs the file as saved, so save first."] if request.unsaved else []
+            self.said.emit(" ".join(notes))
+
+    def _request(self) -> RunRequest | None:
+        if page := self._editors.current:
+            page.buffer.parse_now()
+        if not (request := self._form.request()):
+            return None
+        path = Path(request.source)
+        workspace = self._engine.registry(registry_of(path)).workspace if path.is_absolute() else None
+        return request._replace(unsaved=self._editors.unsaved(), workspace=workspace)

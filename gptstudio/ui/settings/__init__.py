@@ -1,0 +1,1 @@
+"""The Settings window, a module for each page."""

@@ -1,0 +1,1 @@
+"""The tree of registries, folders, files and tools."""

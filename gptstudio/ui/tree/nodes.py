@@ -1,0 +1,192 @@
+"""What the tree shows, as plain values. Children are made only when someone looks."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtGui import QIcon
+
+from gptstudio.library.collection import Collection, CollectionKind
+from gptstudio.library.examples import EXAMPLES
+from gptstudio.library.files import INDEX_NAME, Problem
+from gptstudio.library.index import IndexEntry, Section
+from gptstudio.library.outline import FileOutline, ToolOutline
+from gptstudio.ui.icons import icon, kind_icon
+from gptstudio.ui.widgets.basic import home_relative
+
+MATCH_LIMIT = 300
+Outlines = Mapping[Path, FileOutline]
+
+
+class Place(NamedTuple):
+    """A file, and perhaps a tool or a line in it. A built-in's path is its bare name."""
+
+    path: Path
+    tool: int | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Node:
+    key: str
+    """Tells it from its siblings, from one scan to the next."""
+    label: str
+    icon: QIcon
+    detail: str = ""
+    place: Place | None = None
+    make_children: Callable[[], Iterable["Node"]] | None = None
+    starts_open: bool = False
+    is_faint: bool = False
+
+    @cached_property
+    def children(self) -> list["Node"]:
+        return list(self.make_children()) if self.make_children else []
+
+
+def collection_node(collection: Collection, outlines: Outlines) -> Node:
+    path = collection.path
+    if collection.kind is CollectionKind.FILE:
+        return replace(_file_node(str(path), path.name, path, outlines), starts_open=True)
+    if collection.kind is CollectionKind.REGISTRY:
+        picture, children = icon("registry", "accent"), partial(_registry_children, collection, outlines)
+    else:
+        picture, children = icon("folder", "accent"), partial(_plain_children, collection, outlines)
+    return replace(pending_node(path), icon=picture, make_children=children)
+
+
+def pending_node(path: Path) -> Node:
+    label = "Examples" if path == EXAMPLES else path.name or str(path)
+    waiting = [_remark("Reading…")]
+    return Node(str(path), label, icon("folder"), home_relative(path), None, lambda: waiting, starts_open=True)
+
+
+def builtins_node(tools: Iterable[ToolOutline]) -> Node:
+    nodes = [_tool_node(tool.title, tool, Place(Path(tool.title), 0)) for tool in tools]
+    return Node("", "Built-in", icon("built-in", "accent"), "Tools that any file can reference", None, lambda: nodes)
+
+
+def filtered(nodes: list[Node], text: str) -> list[Node]:
+    """The nodes that hold every word, in their own label or those above, and the branches that lead to them."""
+    room = MATCH_LIMIT
+
+    def keep(siblings: list[Node], words: list[str]) -> list[Node]:
+        nonlocal room
+        kept = []
+        for node in siblings:
+            if room <= 0:
+                break
+            missing = [word for word in words if word not in node.label.casefold()]
+            if not missing:
+                room -= 1
+                kept.append(replace(node, starts_open=node.place is not None))
+            elif children := keep(node.children, missing):
+                kept.append(replace(node, make_children=partial(list, children), starts_open=True))
+        return kept
+
+    return keep(nodes, text.casefold().split())
+
+
+def route_to(nodes: list[Node], place: Place) -> list[Node]:
+    """From one of these nodes down to the tool, or else to its file. Empty if neither is there."""
+    for node in nodes:
+        if node.place is None:
+            if route := route_to(node.children, place):
+                return [node, *route]
+        elif node.place == place:
+            return [node]
+        elif node.place == Place(place.path):
+            return [node, *route_to(node.children, place)]
+    return []
+
+
+def _registry_children(collection: Collection, outlines: Outlines) -> Iterable[Node]:
+    index = collection.path / INDEX_NAME
+    for section in collection.sections:
+        yield _section_node(section, index, outlines)
+    if strays := collection.unregistered:
+
+        def stray_nodes() -> Iterable[Node]:
+            for path in strays:
+                name = path.relative_to(collection.path).as_posix()
+                yield _file_node(name, name, path, outlines, is_stray=True)
+
+        detail = f"These files are in the registry's folder, but {INDEX_NAME} does not list them"
+        yield Node(
+            "/strays", "Not registered", icon("unregistered"), detail, None, stray_nodes, not collection.sections
+        )
+    node = Node("/index", INDEX_NAME, icon("file"), place=Place(index))
+    yield _marked(node, collection.index_problem, index)
+    yield from map(_unreadable_node, collection.unreadable)
+
+
+def _section_node(section: Section, index: Path, outlines: Outlines) -> Node:
+    label = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", section.key).capitalize().replace("Mcp", "MCP")
+    entries = partial(map, lambda entry: _entry_node(entry, index, outlines), section.entries)
+    node = Node(
+        section.key,
+        label,
+        icon("section"),
+        section.key,
+        None,
+        entries if section.entries else None,
+        section.key == "tools",
+    )
+    return _marked(node, section.problem, index)
+
+
+def _entry_node(entry: IndexEntry, index: Path, outlines: Outlines) -> Node:
+    if entry.file:
+        return _file_node(entry.key, entry.key, entry.file, outlines)
+    node = Node(entry.key, entry.key, icon("http"), entry.reference, Place(index, line=entry.line))
+    return _marked(node, entry.problem, index)
+
+
+def _plain_children(collection: Collection, outlines: Outlines) -> Iterable[Node]:
+    yield from _folder_children(len(collection.path.parts), list(collection.files), outlines)
+    yield from map(_unreadable_node, collection.unreadable)
+    if not collection.files:
+        yield _remark("No .gpt files here")
+
+
+def _folder_children(depth: int, paths: list[Path], outlines: Outlines) -> Iterable[Node]:
+    folders: dict[str, list[Path]] = {}
+    for path in paths:
+        if len(path.parts) > depth + 1:
+            folders.setdefault(path.parts[depth], []).append(path)
+    for name, inside in sorted(folders.items(), key=lambda item: item[0].casefold()):
+        yield Node(name, name, icon("folder"), make_children=partial(_folder_children, depth + 1, inside, outlines))
+    yield from (_file_node(path.name, path.name, path, outlines) for path in paths if len(path.parts) == depth + 1)
+
+
+def _file_node(key: str, label: str, path: Path, outlines: Outlines, *, is_stray: bool = False) -> Node:
+    tools, problem = outlines[path]
+
+    def tool_nodes() -> Iterable[Node]:
+        return (_tool_node(str(index), tool, Place(path, index)) for index, tool in enumerate(tools))
+
+    picture = icon("unregistered" if is_stray else "file")
+    node = Node(key, label, picture, home_relative(path), Place(path), tool_nodes if tools else None, is_faint=is_stray)
+    return replace(node, icon=icon("warning", "error"), detail=str(problem)) if problem else node
+
+
+def _tool_node(key: str, tool: ToolOutline, place: Place) -> Node:
+    return Node(
+        key, tool.title, kind_icon(tool.kind), f"{tool.kind.value.capitalize()}\n{tool.description}".strip(), place
+    )
+
+
+def _marked(node: Node, problem: Problem | None, index: Path) -> Node:
+    if not problem:
+        return node
+    return replace(node, icon=icon("warning", "error"), detail=str(problem), place=Place(index, line=problem.line))
+
+
+def _unreadable_node(problem: Problem) -> Node:
+    return Node(str(problem.path), Path(problem.path).name, icon("warning", "error"), str(problem))
+
+
+def _remark(text: str) -> Node:
+    return Node("/remark", text, QIcon(), is_faint=True)

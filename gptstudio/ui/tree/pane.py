@@ -1,0 +1,127 @@
+"""The tree with its filter."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+
+from gptstudio.library.files import is_folder
+from gptstudio.ui.icons import icon
+from gptstudio.ui.tree.nodes import Place, filtered
+from gptstudio.ui.tree.shelf import Shelf
+from gptstudio.ui.tree.view import NodeItem, NodeView, children_of, descendants_of
+from gptstudio.ui.widgets.basic import column, label, line_edit, row, show_text
+from gptstudio.ui.widgets.plain_text import is_return
+
+
+class TreePane(QWidget):
+    def __init__(self, shelf: Shelf) -> None:
+        super().__init__()
+        self._shelf = shelf
+        self._nodes = shelf.nodes()
+        self._place: Place | None = None
+        self._is_place_pending = False
+        self.filter = line_edit("Filter tools", "Filter tools")
+        self.filter.setClearButtonEnabled(True)
+        self.filter.addAction(icon("search", "faint"), QLineEdit.ActionPosition.LeadingPosition)
+        self.filter.textChanged.connect(self._apply_filter)
+        self.view = NodeView()
+        self.view.typed.connect(self._type_ahead)
+        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.view.customContextMenuRequested.connect(self._show_menu)
+        self.hint = label(role="muted", wraps=True)
+        self.hint.setContentsMargins(12, 6, 12, 10)
+        self.setLayout(column(row(self.filter, margins=(8, 8, 8, 6)), self.hint, self.view, spacing=0))
+        self.setFocusProxy(self.view)
+        self.setMinimumWidth(170)
+        shelf.changed.connect(self._refresh)
+        self._show()
+
+    def show_place(self, place: Place | None, *, selects: bool | None = None) -> None:
+        """Select where the editor is: unless told, only if that is news."""
+        is_news, self._place = place != self._place, place
+        if is_news if selects is None else selects:
+            self._select()
+
+    def focus_filter(self) -> None:
+        self.filter.setFocus()
+        self.filter.selectAll()
+
+    def reveal(self, root: Path) -> None:
+        """Bring something that has just been opened into view."""
+        self.filter.clear()
+        self._is_place_pending = False
+        for item in children_of(self.view.invisibleRootItem()):
+            if item.node.key == str(root):
+                item.setExpanded(True)
+                self.view.setCurrentItem(item)
+                self.view.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The keys that the filter and the view pass on."""
+        if event.key() == Qt.Key.Key_Escape:
+            self.filter.clear()
+            self.view.setFocus()
+        elif (event.key() == Qt.Key.Key_Down or is_return(event)) and (item := self._first_place()):
+            self.view.setFocus()
+            self.view.setCurrentItem(item)
+            if is_return(event):
+                self.view.chosen.emit(item.node.place)
+        elif event.key() == Qt.Key.Key_Delete and (root := self._root_of(self.view.current)):
+            self._shelf.remove(root)
+        else:
+            super().keyPressEvent(event)
+
+    def _refresh(self) -> None:
+        had_selection = bool(self.view.selectedItems())
+        self._nodes = self._shelf.nodes()
+        self._show()
+        if self._is_place_pending or (had_selection and not self.view.selectedItems()):
+            self._select()
+
+    def _apply_filter(self) -> None:
+        self._show(afresh=True)
+        self._select()
+
+    def _show(self, *, afresh: bool = False) -> None:
+        text = self.filter.text().strip()
+        nodes = filtered(self._nodes, text) if text else self._nodes
+        self.view.show_nodes(nodes, afresh=afresh)
+        if text:
+            show_text(self.hint, "" if nodes else "No tool matches. Esc clears the filter.")
+        else:
+            show_text(self.hint, "" if self._shelf.collections else "Open a folder, or drop one on the window.")
+
+    def _select(self) -> None:
+        """A place that is not in the tree may be there after the next scan."""
+        self.view.select(self._place)
+        current = self.view.current
+        self._is_place_pending = bool(self._place) and not (current and current.node.place == self._place)
+
+    def _type_ahead(self, text: str) -> None:
+        self.filter.setFocus()
+        self.filter.end(False)
+        self.filter.insert(text)
+
+    def _first_place(self) -> NodeItem | None:
+        items = list(descendants_of(self.view.invisibleRootItem()))
+        tools = (item for item in items if item.node.place and item.node.place.tool is not None)
+        return next(tools, None) or next((item for item in items if item.node.place), None)
+
+    def _root_of(self, item: NodeItem | None) -> Path | None:
+        return Path(item.node.key) if item and not item.parent() and item.node.key else None
+
+    def _show_menu(self, point: QPoint) -> None:
+        if not isinstance(item := self.view.itemAt(point), NodeItem):
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        root = self._root_of(item)
+        if (path := root or (item.node.place and item.node.place.path)) and path.is_absolute():
+            folder = path if is_folder(path) else path.parent
+            menu.addAction("Show in File Manager", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(folder)))
+        menu.addAction("Refresh", self._shelf.rescan)
+        if root:
+            menu.addAction("Remove from the Tree", lambda: self._shelf.remove(root))
+        menu.popup(self.view.viewport().mapToGlobal(point))

@@ -1,0 +1,98 @@
+"""The registries, folders and files that are open, scanned in the background."""
+
+import asyncio
+from collections import ChainMap
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from gptstudio.library.collection import Collection, scan
+from gptstudio.library.examples import EXAMPLES
+from gptstudio.library.files import INDEX_NAME
+from gptstudio.library.outline import FileOutline, ToolOutline, outline_tool
+from gptstudio.runtime.engine import builtin_tools
+from gptstudio.storage.settings import Setting, Settings
+from gptstudio.ui.background import Tasks
+from gptstudio.ui.tree.nodes import Node, builtins_node, collection_node, pending_node
+
+# The examples are stored by name, since their folder moves with each installation.
+_EXAMPLES_NAME = "examples"
+_OPEN = Setting("open", [_EXAMPLES_NAME])
+
+
+class Shelf(QObject):
+    changed = Signal()
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+        self._tasks = Tasks(self)
+        self._edited: dict[Path, FileOutline] = {}
+        self._builtins: list[ToolOutline] = []
+        self.collections: dict[Path, Collection | None] = {
+            EXAMPLES if name == _EXAMPLES_NAME else Path(name): None for name in settings.get(_OPEN)
+        }
+        """None until its first scan is done."""
+        self.rescan()
+        self._tasks.start(self._list_builtins())
+
+    def nodes(self) -> list[Node]:
+        nodes = [
+            collection_node(collection, ChainMap(self._edited, dict(collection.files)))
+            if collection
+            else pending_node(path)
+            for path, collection in self.collections.items()
+        ]
+        return [*nodes, builtins_node(self._builtins)] if self._builtins else nodes
+
+    def add(self, path: Path) -> None:
+        self.collections.setdefault(path, None)
+        self._store()
+        self._scan(path)
+
+    def remove(self, path: Path) -> None:
+        self._tasks.cancel(path)
+        del self.collections[path]
+        self._store()
+
+    def holds(self, file: Path) -> bool:
+        """Whether the file is in the tree, or may be once a scan is done."""
+        return any(
+            file in collection.files or file == root / INDEX_NAME if collection else file.is_relative_to(root)
+            for root, collection in self.collections.items()
+        )
+
+    def rescan(self, changed: Path | None = None) -> bool:
+        """Read again all that is open, or only what a change at one path touches. False if it touches nothing."""
+        touched = [
+            root
+            for root, collection in self.collections.items()
+            if not changed or changed.is_relative_to(root) or (collection and changed in collection.files)
+        ]
+        for root in touched:
+            self._scan(root)
+        return bool(touched)
+
+    def show_edited(self, file: Path, outline: FileOutline | None) -> None:
+        """Show a file as the editor has it, or with None as it is on disk."""
+        if self._edited.get(file) != outline:
+            self._edited.pop(file, None)
+            self._edited |= {file: outline} if outline else {}
+            self.changed.emit()
+
+    def _store(self) -> None:
+        self._settings.set(_OPEN, [_EXAMPLES_NAME if path == EXAMPLES else str(path) for path in self.collections])
+        self.changed.emit()
+
+    def _scan(self, root: Path) -> None:
+        async def read() -> None:
+            self.collections[root] = await asyncio.to_thread(scan, root)
+            self.changed.emit()
+
+        self._tasks.start(read(), replacing=root)
+
+    async def _list_builtins(self) -> None:
+        await asyncio.sleep(0.05)  # Importing them would compete with the first paint.
+        tools = await asyncio.to_thread(builtin_tools)
+        self._builtins = [outline_tool(tool, Path(name)) for name, tool in tools.items()]
+        self.changed.emit()

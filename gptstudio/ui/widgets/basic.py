@@ -1,0 +1,206 @@
+"""Labels, buttons and layouts as this app wants them. A user's text is never read as markup."""
+
+import html
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QMimeData, QSize, Qt
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QSplitter,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from gptstudio.library.files import absolute
+from gptstudio.ui.icons import icon
+
+STRETCH = None
+W = TypeVar("W", bound=QWidget)
+Margins = int | tuple[int, int, int, int]
+
+
+def styled(widget: W, role: str) -> W:
+    """Pick the widget's rule in resources/style.qss."""
+    if (before := widget.property("role")) != role:
+        widget.setProperty("role", role)
+        if before is not None:
+            widget.style().unpolish(widget)
+            widget.style().polish(widget)
+    return widget
+
+
+def label(text: str = "", role: str = "", *, wraps: bool = False) -> QLabel:
+    widget = styled(QLabel(), role)
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    if wraps:
+        widget.setWordWrap(True)
+        widget.setMinimumWidth(40)  # Or one long word would widen its pane.
+        widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return widget
+
+
+def show_text(widget: QLabel, text: str) -> None:
+    """An empty label takes no room."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is markup, so make it markup that shows this very text."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text[:2000])}</p>" if text else ""
+
+
+def caption(text: str) -> str:
+    """For a tab, button or menu, where `&` would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def home_relative(path: Path) -> str:
+    return str("~" / path.relative_to(Path.home())) if path.is_relative_to(Path.home()) else str(path)
+
+
+def sentence(text: str) -> str:
+    """Messages are written to follow a colon. One that starts with a file's name keeps it as it is."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def button(text: str, action: Callable[[], object], picture: QIcon | None = None, role: str = "") -> QPushButton:
+    widget = styled(QPushButton(f" {text}" if picture else text), role)
+    widget.setIcon(picture or QIcon())
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def icon_button(name: str, purpose: str, action: Callable[[], object], *, checkable: bool = False) -> QToolButton:
+    widget = QToolButton()
+    widget.setIcon(icon(name))
+    widget.setAccessibleName(purpose)
+    widget.setToolTip(tooltip(purpose))
+    widget.setCheckable(checkable)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def line_edit(name: str, placeholder: str = "", text: str = "") -> QLineEdit:
+    widget = QLineEdit()
+    widget.setMaxLength(2**30)
+    widget.setText(text)
+    widget.setAccessibleName(name)
+    widget.setPlaceholderText(placeholder)
+    widget.setAcceptDrops(False)  # A dropped file is the window's to open.
+    return widget
+
+
+def dropped_paths(data: QMimeData) -> list[Path]:
+    return [absolute(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+def row(*items: QWidget | QLayout | None, margins: Margins = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, margins, spacing)
+
+
+def column(*items: QWidget | QLayout | None, margins: Margins = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, margins, spacing)
+
+
+def framed(layout: QLayout, role: str = "") -> QFrame:
+    frame = styled(QFrame(), role)
+    frame.setLayout(layout)
+    return frame
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(framed(layout))
+    return area
+
+
+def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int], stretched: QWidget) -> QSplitter:
+    widget = QSplitter(orientation)
+    widget.setHandleWidth(1)
+    widget.setChildrenCollapsible(False)
+    for part in sizes:
+        widget.addWidget(part)
+    widget.setStretchFactor(widget.indexOf(stretched), 1)
+    widget.setSizes(list(sizes.values()))
+    return widget
+
+
+def chain_focus(widget: QWidget) -> None:
+    """Make Tab follow the layout. Qt would visit widgets in the order of their making."""
+    stops = [each for each in _in_layout_order(widget.layout()) if each.focusPolicy() & Qt.FocusPolicy.TabFocus]
+    if len(stops) > 1:
+        # The chain is a ring. Keep this part at the place of its oldest member, which the others have yet to join.
+        oldest = widget
+        while oldest not in stops:
+            oldest = oldest.nextInFocusChain() or stops[0]
+        for stop in stops:
+            if stop is not oldest:
+                QWidget.setTabOrder(oldest, stop)
+        for earlier, later in pairwise(stops):
+            QWidget.setTabOrder(earlier, later)
+
+
+def _in_layout_order(layout: QLayout | None) -> Iterator[QWidget]:
+    for index in range(layout.count() if layout else 0):
+        item = layout.itemAt(index) if layout else None
+        if widget := item and item.widget():
+            inner = widget.widget() if isinstance(widget, QScrollArea) else widget
+            yield from _in_layout_order(inner.layout()) if inner and inner.layout() else [widget]
+        elif item:
+            yield from _in_layout_order(item.layout())
+
+
+class ElidedLabel(QLabel):
+    """One line that gives way to its neighbours."""
+
+    def __init__(self, role: str = "muted") -> None:
+        super().__init__()
+        styled(self, role).setTextFormat(Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, area.width())
+        with QPainter(self) as painter:
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+
+
+def _filled(
+    layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], margins: Margins, spacing: int
+) -> QBoxLayout:
+    layout.setContentsMargins(*(margins if isinstance(margins, tuple) else (margins,) * 4))
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item, 1 if isinstance(item, ElidedLabel) else 0)
+    return layout

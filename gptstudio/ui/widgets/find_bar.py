@@ -1,0 +1,59 @@
+"""The bar for finding text, in the editor and in the console."""
+
+import re
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from gptstudio.ui.widgets.basic import column, icon_button, label, line_edit, row, styled
+
+
+class FindBar(QFrame):
+    changed = Signal()
+    """What is sought has changed, or the bar has closed."""
+    stepped = Signal(bool)
+    """To the next match; with True, to the one before."""
+
+    def __init__(self, searched: QWidget) -> None:
+        super().__init__()
+        styled(self, "footer")
+        self._searched = searched
+        self.sought = line_edit("Find", "Find")
+        self.sought.textChanged.connect(self.changed)
+        self.tally = label(role="muted")
+        self.tally.setMinimumWidth(self.fontMetrics().horizontalAdvance("No matches") + 8)
+        self._case = icon_button("case", "Match case", self.changed.emit, checkable=True)
+        previous = icon_button("up", "Previous match (Shift+Return)", lambda: self.stepped.emit(True))
+        following = icon_button("down", "Next match (Return)", lambda: self.stepped.emit(False))
+        close = icon_button("close", "Close (Esc)", self.dismiss)
+        self.rows = column(row(self.sought, self.tally, self._case, previous, following, close, spacing=4), margins=6)
+        self.setLayout(self.rows)
+        self.hide()
+
+    @property
+    def pattern(self) -> re.Pattern[str] | None:
+        if self.isHidden() or not self.sought.text():
+            return None
+        return re.compile(re.escape(self.sought.text()), 0 if self._case.isChecked() else re.IGNORECASE)
+
+    def begin(self, text: str = "") -> None:
+        self.show()
+        if text and text.isprintable():
+            self.sought.setText(text)
+        self.sought.selectAll()
+        self.sought.setFocus()
+        self.changed.emit()
+
+    def dismiss(self) -> None:
+        self._searched.setFocus()
+        self.hide()
+        self.changed.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.dismiss()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.sought.hasFocus():
+            self.stepped.emit(bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+        else:
+            super().keyPressEvent(event)

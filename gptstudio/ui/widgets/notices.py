@@ -1,0 +1,72 @@
+"""Words in place: a banner where something happened, and a hint in a pane that is empty."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent
+from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
+
+from gptstudio.ui.icons import icon
+from gptstudio.ui.widgets.basic import STRETCH, Margins, button, column, framed, label, row, sentence, styled
+
+_LONGEST_BANNER = 500
+
+
+class Picture(QWidget):
+    """An icon that follows the theme, which a label's pixmap would not."""
+
+    def __init__(self, picture: QIcon | None = None, size: int = 16) -> None:
+        super().__init__()
+        self._picture = picture or QIcon()
+        self.setFixedSize(size, size)
+
+    def show_icon(self, picture: QIcon) -> None:
+        self._picture = picture
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._picture.paint(painter, self.rect())
+
+
+class Banner(QWidget):
+    def __init__(self, margins: Margins = 0) -> None:
+        super().__init__()
+        self._picture = Picture()
+        self._label = label(wraps=True)
+        self._label.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self._buttons = row()
+        self._frame = framed(row(self._picture, self._label, self._buttons, margins=(10, 7, 8, 7), spacing=8))
+        self.setLayout(row(self._frame, margins=margins))
+        self.hide()
+
+    @property
+    def text(self) -> str:
+        return "" if self.isHidden() else self._label.text()
+
+    def say(self, text: str, *, is_error: bool = False, actions: Mapping[str, Callable[[], object]] = {}) -> None:
+        """Show a message, or with no text go away."""
+        self._label.setText(sentence(text if len(text) <= _LONGEST_BANNER else text[:_LONGEST_BANNER] + "…"))
+        self._picture.show_icon(icon("warning", "error") if is_error else icon("info", "accent"))
+        styled(self._frame, "error" if is_error else "info")
+        while (item := self._buttons.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
+        for name, action in actions.items():
+            self._buttons.addWidget(button(name, action))
+        self.setVisible(bool(text))
+
+
+class Hint(QWidget):
+    """Says what to do next."""
+
+    def __init__(self, picture: str, text: str, *buttons: QWidget) -> None:
+        super().__init__()
+        self.label = label(text, "muted", wraps=True)
+        self.label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        centred: list[QWidget | QLayout] = [
+            row(STRETCH, Picture(icon(picture, "faint"), 28), STRETCH),
+            self.label,
+            row(STRETCH, *buttons, STRETCH),
+        ]
+        self.setLayout(column(STRETCH, *centred, STRETCH, margins=20, spacing=10))

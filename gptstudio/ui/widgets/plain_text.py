@@ -1,0 +1,61 @@
+"""Qt's text editing, without its habit of changing characters."""
+
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtGui import QKeyEvent, QTextCharFormat, QTextLayout
+from PySide6.QtWidgets import QPlainTextEdit
+
+from gptstudio.ui.widgets.basic import dropped_paths
+
+PARAGRAPH_END = "\u2029"
+
+
+def to_units(text: str, index: int) -> int:
+    """Qt counts UTF-16 units where Python counts code points."""
+    return index if text.isascii() else len(text[:index].encode("utf-16-le", "surrogatepass")) // 2
+
+
+def from_units(text: str, units: int) -> int:
+    return (
+        units
+        if text.isascii()
+        else len(text.encode("utf-16-le", "surrogatepass")[: units * 2].decode("utf-16-le", "replace"))
+    )
+
+
+def format_range(text: str, start: int, end: int, style: QTextCharFormat) -> QTextLayout.FormatRange:
+    found = QTextLayout.FormatRange()
+    found.start = to_units(text, start)
+    found.length = to_units(text, end) - found.start
+    found.format = style
+    return found
+
+
+def is_return(event: QKeyEvent) -> bool:
+    others = event.modifiers() & ~(Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.KeypadModifier)
+    return event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not others
+
+
+class PlainText(QPlainTextEdit):
+    """Keeps no-break spaces, makes Shift+Return an ordinary new line, and leaves dropped files to its parents."""
+
+    def text(self) -> str:
+        return self.document().toRawText().replace(PARAGRAPH_END, "\n")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if is_return(event) and not self.isReadOnly():
+            self.insertPlainText(self.new_line())
+            self.ensureCursorVisible()
+        else:
+            super().keyPressEvent(event)
+
+    def new_line(self) -> str:
+        return "\n"
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasText() and not dropped_paths(source)
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        data = super().createMimeDataFromSelection()
+        data.text()  # It fills itself in on first use, which would undo the next line.
+        data.setText(self.textCursor().selectedText().replace(PARAGRAPH_END, "\n"))
+        return data

@@ -1,0 +1,205 @@
+"""The main window, which only wires the panes together."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabWidget, QWidget
+
+from gptstudio.library.examples import EXAMPLES
+from gptstudio.runtime.engine import Engine
+from gptstudio.storage.settings import Settings
+from gptstudio.ui.actions import Actions, Command
+from gptstudio.ui.background import Tasks
+from gptstudio.ui.console.pane import ConsolePane
+from gptstudio.ui.console.services import ServicesPane
+from gptstudio.ui.editor.tabs import EditorTabs
+from gptstudio.ui.form.questions import WindowUser
+from gptstudio.ui.form.run_pane import RunPane
+from gptstudio.ui.navigation import Navigation
+from gptstudio.ui.running import Running
+from gptstudio.ui.settings.dialog import SettingsDialog
+from gptstudio.ui.tree.pane import TreePane
+from gptstudio.ui.tree.shelf import Shelf
+from gptstudio.ui.welcome import Welcome
+from gptstudio.ui.widgets.basic import column, dropped_paths, framed, label, splitter
+from gptstudio.ui.widgets.dialogs import choose_files, choose_folder
+from gptstudio.ui.widgets.notices import Banner
+
+_TITLE = "GPT Studio"
+_FILE_KINDS = "Tools and registries (*.gpt index.yaml);;All files (*)"
+_EDITING = {
+    Command.UNDO: "undo",
+    Command.REDO: "redo",
+    Command.CUT: "cut",
+    Command.COPY: "copy",
+    Command.PASTE: "paste",
+    Command.SELECT_ALL: "selectAll",
+}
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self._tasks = Tasks(self)
+        self._may_close = False
+        self.banner = Banner(margins=8)
+        self.engine = Engine(WindowUser(self), Settings(self.warn))
+        self.commands = Actions(self)
+        self.shelf = Shelf(self.engine.settings)
+        self.shelf.setParent(self)
+        self.tree = TreePane(self.shelf)
+        self.editors = EditorTabs()
+        self.run_pane = RunPane()
+        self.console = ConsolePane(self.engine, f"Run a tool with {Command.RUN.key_text}, and its output appears here.")
+        self.services = ServicesPane(self.engine.daemons)
+        self.navigation = Navigation(self.shelf, self.tree, self.editors)
+        self.running = Running(self.engine, self.editors, self.run_pane, self.console)
+        self.welcome = Welcome(self.commands, self.navigation.try_example)
+        self._lay_out()
+        self._connect()
+        self._bind()
+        self._follow()
+        self.setAcceptDrops(True)
+        self.welcome.setFocus()
+
+    @cached_property
+    def settings_dialog(self) -> SettingsDialog:
+        dialog = SettingsDialog(self, self.engine)
+        self.console.changed.connect(dialog.credentials.refresh)
+        return dialog
+
+    def warn(self, message: str) -> None:
+        self.banner.say(message, is_error=True, actions={"Dismiss": self.banner.hide})
+
+    async def shut_down(self) -> None:
+        await self.engine.close()
+        self.console.clear()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if dropped_paths(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.navigation.open(dropped_paths(event.mimeData()))
+        event.setDropAction(Qt.DropAction.CopyAction)  # A move would invite the sender to delete the file.
+        event.accept()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._may_close or not any(page.buffer.is_modified for page in self.editors.pages):
+            event.accept()
+        else:
+            event.ignore()
+            self._tasks.start(self._close_after_asking(), replacing="close")
+
+    async def _close_after_asking(self) -> None:
+        if await self.editors.may_close_all():
+            self._may_close = True
+            self.close()
+
+    def _lay_out(self) -> None:
+        self._middle = QStackedWidget()
+        self._middle.addWidget(self.welcome)
+        self._middle.addWidget(self.editors)
+        self.bottom = QTabWidget()
+        self.bottom.tabBar().setAccessibleName("Console and services")
+        self.bottom.addTab(self.console, "Console")
+        self.bottom.addTab(self.services, "Services")
+        upper = splitter(
+            Qt.Orientation.Horizontal, {self.tree: 260, self._middle: 680, self.run_pane: 340}, self._middle
+        )
+        whole = splitter(Qt.Orientation.Vertical, {upper: 480, self.bottom: 240}, upper)
+        layout = column(self.banner, whole, spacing=0)
+        layout.setStretchFactor(whole, 1)
+        self.setCentralWidget(framed(layout))
+        self._file_status = label()
+        self.statusBar().addPermanentWidget(self._file_status)
+        self.statusBar().setSizeGripEnabled(False)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 820)).expandedTo(QSize(1100, 680)))
+
+    def _connect(self) -> None:
+        self.navigation.moved.connect(self._follow)
+        self.editors.run_requested.connect(self.running.run)
+        self.run_pane.run_requested.connect(self.running.run)
+        self.run_pane.copy_requested.connect(self.running.copy_command)
+        self.run_pane.line_requested.connect(self.navigation.go_to_line)
+        self.running.started.connect(lambda: self.bottom.setCurrentWidget(self.console))
+        self.running.said.connect(lambda text: self.statusBar().showMessage(text, 8000))
+        self.console.changed.connect(self.commands.refresh)
+        self.services.changed.connect(self._count_services)
+        self.services.restart_requested.connect(self.running.restart)
+
+    def _bind(self) -> None:
+        bind, editors = self.commands.bind, self.editors
+        bind(Command.NEW, self.navigation.new_tool)
+        bind(Command.OPEN, lambda: self._tasks.start(self._open_files()))
+        bind(Command.OPEN_FOLDER, lambda: self._tasks.start(self._open_folder()))
+        bind(Command.SAVE, editors.save, editors.can_edit)
+        bind(Command.SAVE_AS, partial(editors.save, elsewhere=True), editors.can_edit)
+        bind(Command.CLOSE, editors.close_current, editors.count)
+        bind(Command.QUIT, self.close)
+        for command, method in _EDITING.items():
+            bind(command, partial(self._edit, method))
+        bind(Command.FIND, self._find)
+        bind(Command.REPLACE, partial(editors.find_text, replacing=True), editors.can_edit)
+        bind(Command.FOCUS_TREE, self.tree.focus_filter)
+        bind(Command.FOCUS_EDITOR, lambda: (editors.current or self.welcome).setFocus())
+        bind(Command.FOCUS_FORM, self.run_pane.focus_first_field, lambda: self.run_pane.current)
+        bind(Command.FOCUS_CONSOLE, partial(self._focus_below, self.console))
+        bind(Command.FOCUS_SERVICES, partial(self._focus_below, self.services))
+        bind(Command.NEXT_TAB, partial(editors.step, 1), editors.count)
+        bind(Command.PREVIOUS_TAB, partial(editors.step, -1), editors.count)
+        bind(Command.RESCAN, self.shelf.rescan)
+        bind(Command.RUN, self.running.run, editors.count)
+        bind(Command.STOP, self.console.stop, lambda: self.console.running)
+        bind(Command.REFETCH, partial(self.running.run, refresh=True), lambda: self.run_pane.current)
+        bind(Command.COPY_COMMAND, self.running.copy_command, lambda: self.run_pane.current)
+        bind(Command.CLEAR, self.console.clear)
+        bind(Command.SETTINGS, partial(self._show_settings, lambda dialog: dialog.general))
+        bind(Command.REGISTRY, partial(self._show_settings, lambda dialog: dialog.registry))
+        bind(Command.CREDENTIALS, partial(self._show_settings, lambda dialog: dialog.credentials))
+        bind(Command.EXAMPLES, partial(self.navigation.open, [EXAMPLES]))
+
+    def _follow(self) -> None:
+        page = self.editors.current
+        self._middle.setCurrentWidget(self.editors if page else self.welcome)
+        self.run_pane.show_tool(self.navigation.tool, is_file_open=bool(page))
+        self.setWindowTitle(f"{page.buffer.path.name.replace('[*]', '[*][*]')}[*] — {_TITLE}" if page else _TITLE)
+        self.setWindowModified(bool(page and page.buffer.is_modified))
+        self._file_status.setText(page.status if page else "")
+        self.commands.refresh()
+
+    def _count_services(self) -> None:
+        alive = self.services.alive
+        self.bottom.setTabText(self.bottom.indexOf(self.services), f"Services ({alive})" if alive else "Services")
+
+    def _edit(self, method: str) -> None:
+        """Act on the text that has the focus, or else on the editor."""
+        page = self.editors.current
+        for widget in (QApplication.focusWidget(), page and page.edit):
+            if action := getattr(widget, method, None):
+                action()
+                return
+
+    def _find(self) -> None:
+        for panel in (self.console.panel, self.services.panel):
+            if panel.isVisible() and self.bottom.isAncestorOf(self.focusWidget()):
+                panel.find_bar.begin()
+                return
+        self.editors.find_text(replacing=False)
+
+    def _focus_below(self, pane: QWidget) -> None:
+        self.bottom.setCurrentWidget(pane)
+        pane.setFocus()
+
+    def _show_settings(self, page: Callable[[SettingsDialog], QWidget]) -> None:
+        self.settings_dialog.present(page(self.settings_dialog), self.navigation.registries)
+
+    async def _open_files(self) -> None:
+        self.navigation.open(await choose_files(self, "Open", self.navigation.folder, _FILE_KINDS, several=True))
+
+    async def _open_folder(self) -> None:
+        if folder := await choose_folder(self, "Open a Registry or Folder", self.navigation.folder):
+            self.navigation.open([folder])

@@ -1,0 +1,10 @@
+# A registry lists its tools by section. Each reference is a .gpt file, or a folder with a tool.gpt.
+tools:
+  countdown:
+    reference: ./countdown
+  files:
+    reference: ./files
+  sqlite:
+    reference: ./sqlite
+  greeting:
+    reference: ./greeting
