@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test lint setup pins
+.PHONY: run test bench lint setup pins
 
 run: setup
 	$(BIN)/gptstudio $(ARGS)
 
 test: setup
 	$(BIN)/pytest $(ARGS)
+
+bench: setup
+	$(BIN)/python tests/benchmarks/console.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -17,7 +17,11 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
         if value not in request.secrets:
             return quote(f"{name}={value}")
         variable = re.sub(r"\W|^(?=\d)", "_", spellings(name).upper, flags=re.ASCII)
-        return f"({quote(name + '=')} + $env:{variable})" if for_powershell else f'{quote(name)}="${variable}"'
+        return (
+            f"({_powershell_string(name + '=')} + $env:{variable})"
+            if for_powershell
+            else f'{quote(name)}="${variable}"'
+        )
 
     def option(flag: str, raw: str, quoted: str) -> str:
         return f"{flag}={quoted}" if raw.startswith("-") else f"{flag} {quoted}"
@@ -36,5 +40,9 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
 
 
 def _powershell_quote(text: str) -> str:
+    return text if re.fullmatch(r"\w[\w=./\\:-]*", text) else _powershell_string(text)
+
+
+def _powershell_string(text: str) -> str:
     """PowerShell takes typographic single quotes for plain ones."""
-    return text if re.fullmatch(r"\w[\w=./\\:-]*", text) else "'" + re.sub("(['\u2018-\u201b])", r"\1\1", text) + "'"
+    return "'" + re.sub("(['\u2018-\u201b])", r"\1\1", text) + "'"

@@ -25,6 +25,7 @@ from gptstudio.ui.tree.shelf import Shelf
 from gptstudio.ui.welcome import Welcome
 from gptstudio.ui.widgets.basic import column, dropped_paths, framed, label, splitter
 from gptstudio.ui.widgets.dialogs import choose_files, choose_folder
+from gptstudio.ui.widgets.focus import step_focus
 from gptstudio.ui.widgets.notices import Banner
 
 _TITLE = "GPT Studio"
@@ -76,6 +77,9 @@ class MainWindow(QMainWindow):
     async def shut_down(self) -> None:
         await self.engine.close()
         self.console.clear()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return step_focus(self.centralWidget() or self, forwards=forwards)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event.mimeData()):

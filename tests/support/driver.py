@@ -164,10 +164,10 @@ class Driver:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
         data.setText("\n".join(url.toString() for url in data.urls()))
-        point = widget.mapTo(self.window, widget.rect().center())
+        point = QPointF(widget.mapTo(self.window, widget.rect().center()))
         rest = (Qt.DropAction.CopyAction | Qt.DropAction.MoveAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(self.window.windowHandle(), QDragEnterEvent(point, *rest))
-        QApplication.sendEvent(self.window.windowHandle(), drop := QDropEvent(QPointF(point), *rest))
+        QApplication.sendEvent(self.window.windowHandle(), drop := QDropEvent(point, *rest))
         assert drop.dropAction() is Qt.DropAction.CopyAction
         self.settle()
 

@@ -145,8 +145,8 @@ def tint(app, word):
     cursor = app.page.edit.document().find(word)
     block = cursor.block()
     start = cursor.selectionStart() - block.position()
-    formats = [each.format for each in block.layout().formats() if each.start <= start < each.start + each.length]
-    drawn = formats[-1].foreground().color().name() if formats else theme.colours().text
+    formats = [each for each in block.layout().formats() if each.start <= start < each.start + each.length]
+    drawn = formats[-1].format.foreground().color().name() if formats else theme.colours().text
     return next(name for name, value in theme.colours()._asdict().items() if value == drawn)
 
 

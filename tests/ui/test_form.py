@@ -49,7 +49,7 @@ def test_values_survive_edits_renames_and_other_tools(app):
 
 
 def test_a_file_field_takes_a_drop_or_a_choice(app, write):
-    app.open_text("Param: inputFile: 1\nParam: dir: 2")
+    app.open_text("Name: a\nParam: inputFile: 1\nParam: dir: 2")
     app.drop(app.fields["inputFile"].input.editor, dropped := write("dropped.gpt"))
     app.click(app.fields["dir"].input.browse)
     app.choose_path(chosen := write("sub/a").parent)

@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import Mapping
 
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from gptstudio.runtime.user import Permission, Question, unanswered
 from gptstudio.ui.form.schema_form import SchemaForm
-from gptstudio.ui.widgets.basic import STRETCH, chain_focus, column, label, row, scrolling
+from gptstudio.ui.widgets.basic import STRETCH, column, label, row, scrolling
 from gptstudio.ui.widgets.dialogs import choose, shown
+from gptstudio.ui.widgets.focus import Dialog
 
 
-class FormDialog(QDialog):
+class FormDialog(Dialog):
     def __init__(self, parent: QWidget, title: str, message: str, properties: Mapping[str, object]) -> None:
         super().__init__(parent)
         self.setWindowTitle("GPT Studio")
@@ -28,7 +29,6 @@ class FormDialog(QDialog):
         )
         self.setLayout(column(scrolling(content), row(self.buttons, margins=(18, 0, 18, 14))))
         self.resize(460, min(content.totalHeightForWidth(460) + 60, 600))
-        chain_focus(self.form)
         next(iter(self.form.fields.values()), self.buttons).setFocus()
 
     async def answers(self) -> dict[str, str] | None:
@@ -51,7 +51,9 @@ class WindowUser:
             for field in question.fields
         }
         async with self._turn:
-            answers = await FormDialog(self._window, f"{question.asker} asks", question.message, properties).answers()
+            answers = await FormDialog(
+                self._window, f"A question from “{question.asker}”", question.message, properties
+            ).answers()
         if answers is None:
             raise unanswered()
         return answers

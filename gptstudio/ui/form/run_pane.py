@@ -19,7 +19,6 @@ from gptstudio.ui.icons import icon, kind_icon
 from gptstudio.ui.widgets.basic import (
     STRETCH,
     button,
-    chain_focus,
     column,
     framed,
     label,
@@ -168,7 +167,6 @@ class RunPane(QStackedWidget):
         self.title.setText(title_of(tool, current.path))
         show_text(self.description, " ".join(tool.description.split()))
         self._show_problem(current)
-        names = list(self.form.fields)
         self.form.show_schema(current.schema, typed.values)
         self.form.setVisible(bool(tool.parameters))
         self.free_input.setVisible(not tool.parameters)
@@ -181,8 +179,6 @@ class RunPane(QStackedWidget):
                 else (current.path.parent, "The file's own folder")
             )
             self.options.set_default_folder(*default)
-        if names != list(self.form.fields):
-            chain_focus(self._page)
 
     def _show_problem(self, current: CurrentTool) -> None:
         faults = current.document.diagnostics

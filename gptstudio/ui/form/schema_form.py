@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
 from gptstudio.language.schema import Schema, names_a_folder, names_a_path, names_a_secret
 from gptstudio.ui.form.inputs import ChoiceInput, Input, LineInput, PathInput, SecretInput, TextInput
-from gptstudio.ui.widgets.basic import ElidedLabel, column, label, row, show_text, styled
+from gptstudio.ui.widgets.basic import ElidedLabel, column, label, show_text, styled
 
 
 class Field(QWidget):
@@ -30,7 +30,14 @@ class Field(QWidget):
         self.empty.setAccessibleName(f"Send {name} as an empty string")
         self.empty.setToolTip("Send an empty string. Otherwise a blank field is left out of the input.")
         self._may_be_empty = may_be_empty
-        self.setLayout(column(row(self.title, self.empty), input_, self.help, spacing=4))
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(4)
+        grid.setColumnStretch(0, 1)
+        grid.addWidget(self.title, 0, 0)
+        grid.addWidget(input_, 1, 0, 1, 2)
+        grid.addWidget(self.empty, 0, 1)  # Above the input, but after it for Tab.
+        grid.addWidget(self.help, 2, 0, 1, 2)
         self.setFocusProxy(input_)
         self.describe(description)
         self._show_blankness()

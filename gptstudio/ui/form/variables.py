@@ -13,7 +13,6 @@ from gptstudio.ui.icons import icon
 from gptstudio.ui.widgets.basic import (
     STRETCH,
     button,
-    chain_focus,
     column,
     icon_button,
     label,
@@ -90,7 +89,7 @@ class VariableList(QWidget):
         added.removed.connect(self.changed)
         self.rows.append(added)
         self._layout.addWidget(added)
-        chain_focus(self)
+        added.show()
         return added
 
     def _remove(self, gone: VariableRow) -> None:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QStackedWidget, QWidget
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from gptstudio.runtime.engine import Engine
 from gptstudio.ui.icons import icon
@@ -10,9 +11,10 @@ from gptstudio.ui.settings.credentials import CredentialsPage
 from gptstudio.ui.settings.general import GeneralPage
 from gptstudio.ui.settings.registry import RegistryPage
 from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, row, styled
+from gptstudio.ui.widgets.focus import Dialog
 
 
-class SettingsDialog(QDialog):
+class SettingsDialog(Dialog):
     def __init__(self, parent: QWidget, engine: Engine) -> None:
         super().__init__(parent)
         self.setWindowTitle("Settings")
@@ -23,6 +25,8 @@ class SettingsDialog(QDialog):
         self._list = styled(QListWidget(), "pages")
         self._list.setAccessibleName("Pages")
         self._list.setFixedWidth(170)
+        self._list.setIconSize(QSize(16, 16))
+        self._list.ensurePolished()  # Its rows are measured once, and must have their padding by then.
         for page, picture, name in (
             (self.general, "settings", "General"),
             (self.registry, "registry", "Registries"),

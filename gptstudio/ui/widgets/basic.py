@@ -1,8 +1,7 @@
 """Labels, buttons and layouts as this app wants them. A user's text is never read as markup."""
 
 import html
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -146,31 +145,6 @@ def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int], stretched: 
     widget.setStretchFactor(widget.indexOf(stretched), 1)
     widget.setSizes(list(sizes.values()))
     return widget
-
-
-def chain_focus(widget: QWidget) -> None:
-    """Make Tab follow the layout. Qt would visit widgets in the order of their making."""
-    stops = [each for each in _in_layout_order(widget.layout()) if each.focusPolicy() & Qt.FocusPolicy.TabFocus]
-    if len(stops) > 1:
-        # The chain is a ring. Keep this part at the place of its oldest member, which the others have yet to join.
-        oldest = widget
-        while oldest not in stops:
-            oldest = oldest.nextInFocusChain() or stops[0]
-        for stop in stops:
-            if stop is not oldest:
-                QWidget.setTabOrder(oldest, stop)
-        for earlier, later in pairwise(stops):
-            QWidget.setTabOrder(earlier, later)
-
-
-def _in_layout_order(layout: QLayout | None) -> Iterator[QWidget]:
-    for index in range(layout.count() if layout else 0):
-        item = layout.itemAt(index) if layout else None
-        if widget := item and item.widget():
-            inner = widget.widget() if isinstance(widget, QScrollArea) else widget
-            yield from _in_layout_order(inner.layout()) if inner and inner.layout() else [widget]
-        elif item:
-            yield from _in_layout_order(item.layout())
 
 
 class ElidedLabel(QLabel):
