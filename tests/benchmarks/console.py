@@ -58,6 +58,10 @@ async def into_a_text_edit():
     return stall
 
 
+def report(name, ours, baseline_name, baseline, unit):
+    print(f"{name:<15}{ours:8.2f} {unit:<4}{baseline_name:<15}{baseline:8.2f} {unit:<4}{ours / baseline:.2f}x")
+
+
 async def measure(folder):
     (tool := folder / "tool.gpt").write_text(f"#!python3\n{SCRIPT}")
     window = MainWindow()
@@ -70,11 +74,9 @@ async def measure(folder):
     pipe, console, stall = map(statistics.median, zip(*rounds, strict=True))
     edit_stall = await into_a_text_edit()
     edit_growth = psutil.Process().memory_info().rss - idle - growth
-    print(f"time           {console:7.2f} s   pipe to cat    {pipe:7.2f} s   {console / pipe:.2f}x")
-    print(f"longest stall  {stall * 1e3:7.0f} ms  QPlainTextEdit {edit_stall * 1e3:7.0f} ms  {stall / edit_stall:.2f}x")
-    print(
-        f"memory growth  {growth / 1e6:7.0f} MB  QPlainTextEdit {edit_growth / 1e6:7.0f} MB  {growth / edit_growth:.2f}x"
-    )
+    report("time", console, "a pipe to cat", pipe, "s")
+    report("longest stall", stall * 1e3, "QPlainTextEdit", edit_stall * 1e3, "ms")
+    report("memory growth", growth / 1e6, "QPlainTextEdit", edit_growth / 1e6, "MB")
     await window.shut_down()
 
 
