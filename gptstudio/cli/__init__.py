@@ -11,6 +11,7 @@ _COMMANDS = {
     "run": "run a tool",
     "parse": "print a .gpt file as gptscript's JSON",
     "list": "list the tools of a registry, folder or file",
+    "provider": "show a provider's settings, validate them, or list its models",
 }
 
 

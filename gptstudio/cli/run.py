@@ -1,20 +1,18 @@
 """`gptstudio run [OPTIONS] FILE [INPUT]`"""
 
-import asyncio
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from gptstudio.cli.messages import refuse, say
-from gptstudio.cli.terminal import TerminalUser, on_signals, show_progress, write_all
+from gptstudio.cli.terminal import progress, run_to_the_end, write_all
 from gptstudio.language.encoding import EncodingError, decode_characters
 from gptstudio.language.schema import names_a_secret
 from gptstudio.library.files import absolute, cause_of
-from gptstudio.runtime.engine import Engine
 from gptstudio.runtime.outcome import CallError, Ending, Outcome
 from gptstudio.runtime.request import RunRequest, read_timeout
-from gptstudio.storage.settings import Settings
+from gptstudio.runtime.spool import Stream
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -82,29 +80,12 @@ def main(options: Namespace) -> int:
         is_permitted=options.yes,
         refresh=options.refresh,
     )
-    return asyncio.run(_run(request))
-
-
-async def _run(request: RunRequest) -> int:
     output = _StandardOutput()
-    engine = Engine(TerminalUser(), Settings(say))
-    run = engine.start(request, show_progress, output.write)
-    signals: list[int] = []
-
-    def stop(number: int) -> None:
-        signals.append(number)
-        run.stop()
-
-    on_signals(stop)
-    try:
-        outcome = await run.finished
-    finally:
-        await engine.close()
-        run.discard()
+    outcome = run_to_the_end(request, progress(Stream.STDERR, Stream.NOTE), output.write)
     output.end_line()
     if outcome.message:
         say(outcome.message)
-    return 128 + signals[0] if signals and outcome.ending is Ending.STOPPED else outcome.exit_code
+    return outcome.exit_code
 
 
 class _StandardOutput:

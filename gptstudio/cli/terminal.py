@@ -8,18 +8,43 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from gptstudio.runtime.events import Event, OutputGrew
-from gptstudio.runtime.outcome import CallError, NotStartedError
+from gptstudio.cli.messages import say
+from gptstudio.runtime.calls import Sink
+from gptstudio.runtime.engine import Action, Engine, call_tool
+from gptstudio.runtime.events import Event, Listener, OutputGrew
+from gptstudio.runtime.outcome import CallError, Ending, NotStartedError, Outcome
+from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.user import Field, Permission, Question, unanswered
+from gptstudio.storage.settings import Settings
 
 
-def show_progress(event: Event) -> None:
-    """Everything but standard output, from every call of the run."""
-    if isinstance(event, OutputGrew):
-        for _, data in event.call.spool.read(event.start, event.end, (Stream.STDERR, Stream.NOTE)):
-            with suppress(OSError):
-                write_all(sys.stderr.fileno(), data)
+def run_to_the_end(request: RunRequest, listener: Listener, result: Sink, action: Action = call_tool) -> Outcome:
+    """A run that a signal has stopped has that signal's exit code."""
+
+    async def run() -> Outcome:
+        engine = Engine(TerminalUser(), Settings(say))
+        started = engine.start(request, listener, result, action)
+        on_signals(lambda number: started.stop(Outcome(Ending.STOPPED, 128 + number)))
+        try:
+            return await started.finished
+        finally:
+            await engine.close()
+            started.discard()
+
+    return asyncio.run(run())
+
+
+def progress(*streams: Stream) -> Listener:
+    """Shows these streams of every call on standard error."""
+
+    def show(event: Event) -> None:
+        if isinstance(event, OutputGrew):
+            for _, data in event.call.spool.read(event.start, event.end, streams):
+                with suppress(OSError):
+                    write_all(sys.stderr.fileno(), data)
+
+    return show
 
 
 def write_all(descriptor: int, data: bytes) -> None:

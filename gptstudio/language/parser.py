@@ -130,6 +130,11 @@ def _is_comment(line: str, *, is_first: bool) -> bool:
     return line.startswith("#")
 
 
+def describes(pattern: str | None, name: str) -> bool:
+    """Whether the TOOL of `!metadata:TOOL:KEY` stands for a tool of this name."""
+    return pattern == name or bool(pattern and "*" in pattern and "/" not in name and fnmatchcase(name, pattern))
+
+
 def _with_block_metadata(text: str, blocks: list[Tool | TextBlock]) -> list[Tool | TextBlock]:
     described: dict[str, dict[str, str]] = {}
     for block in blocks:
@@ -140,7 +145,7 @@ def _with_block_metadata(text: str, blocks: list[Tool | TextBlock]) -> list[Tool
     def completed(tool: Tool) -> Tool:
         extra = dict(described.get(tool.name, {}))
         for pattern in patterns:
-            if "/" not in tool.name and fnmatchcase(tool.name, pattern):
+            if describes(pattern, tool.name):
                 extra |= described[pattern]
         return replace(tool, metadata={**tool.metadata, **extra}) if extra else tool
 

@@ -35,6 +35,8 @@ class Reference(NamedTuple):
     alias: str | None = None
     check: str | None = None
     bindings: tuple[Binding, ...] = ()
+    value_spans: tuple[Span, ...] = ()
+    """Where the value of each binding stands."""
     passes_input: bool = False
     """Whether it says `with *`."""
     fault: str | None = None
@@ -63,6 +65,7 @@ class _Reader:
         self._words = [word[0] for word in words]
         self._next = 0
         self._keywords: list[Span] = []
+        self._value_spans: list[Span] = []
 
     def read(self) -> Reference:
         tool, source = self._target()
@@ -100,13 +103,14 @@ class _Reader:
             bindings = [self._binding("with")]
             while self._take("and"):
                 bindings.append(self._binding("and"))
-            reference = reference._replace(bindings=tuple(bindings))
+            reference = reference._replace(bindings=tuple(bindings), value_spans=tuple(self._value_spans))
         if self._next < len(self._words):
             raise ValueError(f"'{self._words[self._next]}' is not expected here; quote a value that has spaces")
         return reference
 
     def _binding(self, after: str) -> Binding:
         value = self._value(after)
+        self._value_spans.append(Span(*self._matches[self._next - 1].span()))
         return Binding(value, self._value("as") if self._take("as") else None)
 
     def _at(self, *keywords: str) -> bool:

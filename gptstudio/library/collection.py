@@ -13,8 +13,8 @@ from gptstudio.library.files import (
     is_folder,
     is_tool_file,
 )
-from gptstudio.library.index import Section, read_index
-from gptstudio.library.outline import FileOutline, read_outline
+from gptstudio.library.index import AUTH_PROVIDERS, Section, read_index
+from gptstudio.library.outline import FileOutline, as_auth_provider, read_outline
 from gptstudio.library.walking import walk
 
 
@@ -68,4 +68,7 @@ def scan(path: Path) -> Collection:
             index_problem = error.problem
     paths += [entry.file for section in sections for entry in section.entries if entry.file]
     files = {file: read_outline(file) for file in dict.fromkeys(paths)}
+    for entry in (entry for section in sections if section.key == AUTH_PROVIDERS for entry in section.entries):
+        if entry.file:
+            files[entry.file] = as_auth_provider(files[entry.file])
     return Collection(path, kind, files, sections, index_problem, tuple(unreadable))

@@ -11,6 +11,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 from gptstudio.library.files import LibraryError, Problem, absolute, file_for, read_text
 
 ENTRY_LIMIT = 100_000
+USUAL_SECTIONS = TOOLS, SYSTEM, MODEL_PROVIDERS, AUTH_PROVIDERS = "tools", "system", "modelProviders", "authProviders"
 
 
 class IndexEntry(NamedTuple):
@@ -28,7 +29,11 @@ class Section(NamedTuple):
 
 
 def read_index(path: Path) -> tuple[Section, ...]:
-    root = compose(read_text(path).text, path)
+    return sections_of(read_text(path).text, path)
+
+
+def sections_of(text: str, path: Path) -> tuple[Section, ...]:
+    root = compose(text, path)
     if root is None or _is_null(root):
         return ()
     if not isinstance(root, MappingNode):
@@ -60,12 +65,7 @@ def _section(path: Path, key: ScalarNode, node: Node) -> Section | None:
         return Section(key.value, tuple(_entry(path, name, entry) for name, entry in _pairs(node)))
     if _is_null(node):
         return Section(key.value, ())
-    if isinstance(node, ScalarNode) and key.value not in (
-        "tools",
-        "system",
-        "modelProviders",
-        "authProviders",
-    ):
+    if isinstance(node, ScalarNode) and key.value not in USUAL_SECTIONS:
         return None  # Something like `version: 2`.
     return Section(key.value, (), Problem(path, f"'{key.value}' must map names to entries", _line(key)))
 

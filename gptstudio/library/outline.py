@@ -7,10 +7,10 @@ from typing import NamedTuple
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Tool
+from gptstudio.language.json_text import JsonError
 from gptstudio.language.parser import parse
 from gptstudio.library.files import FOLDER_DEFAULTS, LibraryError, Problem, read_text
-
-PROVIDER_META = "providerMeta"
+from gptstudio.library.provider_meta import NO_META, ProviderMeta, is_provider, meta_fault, read_meta
 
 
 class ToolKind(Enum):
@@ -46,6 +46,9 @@ class ToolOutline(NamedTuple):
     kind: ToolKind
     description: str
     parameters: tuple[str, ...]
+    name: str = ""
+    meta: ProviderMeta | None = None
+    """For a provider whose description can be read."""
 
 
 class FileOutline(NamedTuple):
@@ -56,7 +59,7 @@ class FileOutline(NamedTuple):
 def kind_of(tool: Tool) -> ToolKind:
     if tool.has(Directive.MODEL_PROVIDER):
         return ToolKind.MODEL_PROVIDER
-    if tool.body.kind is BodyKind.DAEMON and PROVIDER_META in tool.metadata:
+    if is_provider(tool):
         return ToolKind.AUTH_PROVIDER
     if tool.body.kind is BodyKind.PROMPT and tool.has(Directive.CHAT):
         return ToolKind.AGENT
@@ -74,12 +77,26 @@ def file_title(path: Path) -> str:
 
 def outline_tool(tool: Tool, path: Path) -> ToolOutline:
     names = tuple(parameter.name for parameter in tool.parameters)
-    return ToolOutline(title_of(tool, path), kind_of(tool), " ".join(tool.description.split()), names)
+    return ToolOutline(title_of(tool, path), kind_of(tool), " ".join(tool.description.split()), names, tool.name)
 
 
 def outline(document: Document, path: Path) -> FileOutline:
     problem = Problem.of(path, document, document.diagnostics[0]) if document.diagnostics else None
-    return FileOutline(tuple(outline_tool(tool, path) for tool in document.tools), problem)
+    tools = []
+    for tool in document.tools:
+        meta = None
+        try:
+            meta = read_meta(document, tool) if is_provider(tool) else None
+        except JsonError as error:
+            problem = problem or Problem(path, meta_fault(error), document.line_of(error.offset))
+        tools.append(outline_tool(tool, path)._replace(meta=meta))
+    return FileOutline(tuple(tools), problem)
+
+
+def as_auth_provider(file: FileOutline) -> FileOutline:
+    """For a file that an index lists as one, whatever its first tool says of itself."""
+    listed = [tool._replace(kind=ToolKind.AUTH_PROVIDER, meta=tool.meta or NO_META) for tool in file.tools[:1]]
+    return file._replace(tools=(*listed, *file.tools[1:]))
 
 
 def read_outline(path: Path) -> FileOutline:

@@ -8,18 +8,18 @@ from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gptstudio.language.document import Tool
 from gptstudio.library.files import absolute, file_for, is_folder, registry_of
-from gptstudio.library.linker import find_tool, link
+from gptstudio.library.linker import find_tool
 from gptstudio.library.program import LoadedTool
-from gptstudio.library.remotes import Remote
-from gptstudio.library.resolver import NotFetchedError, Resolver
+from gptstudio.library.resolver import Resolver
 from gptstudio.runtime.calls import OpenCall, Sink
 from gptstudio.runtime.credentials import CredentialStore
 from gptstudio.runtime.daemons import Daemons
 from gptstudio.runtime.environment import Environment, inherited_variables
 from gptstudio.runtime.events import Listener
+from gptstudio.runtime.loading import load
 from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.provider_settings import ProviderSettings
 from gptstudio.runtime.registry_settings import RegistrySettings
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run
@@ -36,13 +36,13 @@ Action = Callable[[Steps, LoadedTool, Environment, OpenCall], Awaitable[object]]
 async def call_tool(steps: Steps, tool: LoadedTool, environment: Environment, call: OpenCall) -> None:
     input_ = steps.scope.request.whole_input()
     if tool.tool.type == "credential" and tool.tool.body.text:
-        await steps.call_for_credential(tool, input_, environment, call)
+        await steps.credentials.run_tool(tool, input_, environment, call)
     else:
         await steps.call(tool, input_, environment, call)
 
 
 async def restart_daemon(steps: Steps, tool: LoadedTool, environment: Environment, call: OpenCall) -> None:
-    environment = await steps.with_credentials(tool, "", environment, call)
+    environment = await steps.credentials.gather(tool, "", environment, call)
     daemon = await steps.start_daemon(tool, environment, call, afresh=True)
     call.note(f"'{tool.title}' is running at {daemon.address}")
 
@@ -52,6 +52,7 @@ class Engine:
         self.settings = settings
         self.vault = Vault()
         self.credentials = CredentialStore(self.vault)
+        self.providers = ProviderSettings(settings, self.vault)
         self.daemons = Daemons(user)
         self._user = user
         self._runs: set[Run] = set()
@@ -75,6 +76,7 @@ class Engine:
             run.stop()
         await asyncio.gather(*(run.finished for run in self._runs))
         await self.daemons.close()
+        await self.vault.flush()
         if self._scratch:
             self._scratch.cleanup()
 
@@ -85,9 +87,14 @@ class Engine:
         file = path if path in request.unsaved else file_for(path)
         scope = Scope(request, self._user, self.registry(registry_of(file)) if file else None)
         environment = await self._environment(scope, call)
-        tool = await _load(scope, environment, call)
+
+        def find(resolver: Resolver) -> LoadedTool:
+            check_supported(tool := find_tool(resolver, request.source, request.tool, request.folder))
+            return tool
+
+        tool = await load(find, environment, call, scope)
         _check_arguments(tool, request.arguments)
-        await action(Steps(scope, self.credentials, self.daemons), tool, environment, call)
+        await action(Steps(scope, self.daemons, self.credentials, self.providers), tool, environment, call)
 
     async def _environment(self, scope: Scope, call: OpenCall) -> Environment:
         given = {}
@@ -119,39 +126,6 @@ class Engine:
             return workspace
         self._scratch = self._scratch or TemporaryDirectory(prefix="gptstudio-workspace-", ignore_cleanup_errors=True)
         return Path(self._scratch.name)
-
-
-async def _load(scope: Scope, environment: Environment, call: OpenCall) -> LoadedTool:
-    """The tool with all its references, fetching those that are remote as they come to light."""
-    request = scope.request
-    fetched: set[Remote] = set()
-
-    def load() -> LoadedTool:
-        resolver = Resolver(
-            builtin_tools,
-            request.unsaved,
-            lambda remote: remote in fetched if request.refresh else remote.is_fetched,
-        )
-        tool = find_tool(resolver, request.source, request.tool, request.folder)
-        check_supported(tool)
-        link(resolver, tool)
-        return tool
-
-    while True:
-        try:
-            return await asyncio.to_thread(load)
-        except NotFetchedError as missing:
-            from gptstudio.runtime.fetching import fetch
-
-            await fetch(missing.remote, call, scope, environment.variables())
-            fetched.add(missing.remote)
-
-
-def builtin_tools() -> Mapping[str, Tool]:
-    """Imported on first use, since their schemas need pydantic."""
-    from gptstudio.runtime.builtins import registry
-
-    return {definition.name: definition.as_tool() for definition in registry()}
 
 
 def _check_arguments(tool: LoadedTool, arguments: Mapping[str, str]) -> None:

@@ -16,7 +16,7 @@ class Ending(Enum):
 class Outcome(NamedTuple):
     ending: Ending
     code: int = 0
-    """The tool's exit code, if it exited."""
+    """The tool's exit code if it exited, or that of the signal which stopped the run."""
     message: str = ""
 
     def __str__(self) -> str:
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
     def exit_code(self) -> int:
         """What `gptstudio run` exits with."""
         codes = {Ending.FAILED: 1, Ending.NOT_STARTED: 2, Ending.TIMED_OUT: 124, Ending.STOPPED: 130}
-        return codes.get(self.ending, self.code)
+        return self.code or codes.get(self.ending, 0)
 
     @classmethod
     def exited(cls, code: int) -> "Outcome":
@@ -41,6 +41,7 @@ class Outcome(NamedTuple):
 
 
 SUCCESS = Outcome(Ending.EXITED)
+STOPPED = Outcome(Ending.STOPPED)
 
 
 class CallError(Exception):

@@ -8,7 +8,7 @@ from gptstudio.library.files import LibraryError
 from gptstudio.runtime.calls import OpenCall, Sink, outcome_of
 from gptstudio.runtime.events import Call, CallStarted, Event, Listener, Role
 from gptstudio.runtime.masking import MASK, Secrets
-from gptstudio.runtime.outcome import SUCCESS, CallError, Ending, Outcome
+from gptstudio.runtime.outcome import STOPPED, SUCCESS, CallError, Ending, Outcome
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Spool
 
@@ -38,20 +38,17 @@ class Run:
         self._task.add_done_callback(self._finish)
         self._timer = self._loop.call_later(request.timeout, self._time_out) if request.timeout else None
 
-    def stop(self) -> None:
-        self._cancel(Outcome(Ending.STOPPED))
+    def stop(self, why: Outcome = STOPPED) -> None:
+        if not self._why_stopped:
+            self._why_stopped = why
+            self._task.cancel()
 
     def discard(self) -> None:
         for spool in self._spools:
             spool.close()
 
     def _time_out(self) -> None:
-        self._cancel(Outcome(Ending.TIMED_OUT, message=f"stopped at the time limit of {self.request.timeout:g} s"))
-
-    def _cancel(self, why: Outcome) -> None:
-        if not self._why_stopped:
-            self._why_stopped = why
-            self._task.cancel()
+        self.stop(Outcome(Ending.TIMED_OUT, message=f"stopped at the time limit of {self.request.timeout:g} s"))
 
     def _tell(self, event: Event) -> None:
         if isinstance(event, CallStarted):
@@ -62,7 +59,7 @@ class Run:
         if self._timer:
             self._timer.cancel()
         if task.cancelled():
-            outcome = self._why_stopped or Outcome(Ending.STOPPED)
+            outcome = self._why_stopped or STOPPED
         elif error := task.exception():
             outcome = outcome_of(error)
             if not isinstance(error, CallError | LibraryError | OSError):

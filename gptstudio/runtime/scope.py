@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gptstudio.library.remotes import Remote
 from gptstudio.runtime.calls import OpenCall
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.outcome import NotStartedError, check_exit
@@ -20,6 +21,7 @@ class Scope:
     user: User
     registry: RegistrySettings | None
     """None for a built-in or a remote tool."""
+    fetched: set[Remote] = field(default_factory=set)
     built: set[Path] = field(default_factory=set)
     """The folders whose Go program this run has built."""
     _permitted: set[str] = field(default_factory=set)

@@ -56,8 +56,9 @@ class Spool:
                 yield stream, self._segments[index].read(size)
             at = max(at + size, self.start)
 
-    def tail(self, size: int = 2000) -> str:
-        return b"".join(data for _, data in self.read(self.end - size, self.end)).decode(errors="replace").strip()
+    def tail(self, size: int, streams: Container[Stream] = tuple(Stream)) -> str:
+        pieces = self.read(self.end - size, self.end, streams)
+        return b"".join(data for _, data in pieces).decode(errors="replace").strip()
 
     def close(self) -> None:
         while self._segments:

@@ -1,26 +1,21 @@
 """The steps of one call: input filters, credentials, context, the body, output filters."""
 
-import json
-from dataclasses import dataclass
-from datetime import datetime
-
 from gptstudio.language.body import BodyKind
-from gptstudio.language.references import Binding
 from gptstudio.library.program import Link, LoadedTool
 from gptstudio.runtime.calls import OpenCall
 from gptstudio.runtime.command import run_command
-from gptstudio.runtime.credentials import Credential, CredentialStore, rfc3339
+from gptstudio.runtime.credential_steps import CredentialSteps
+from gptstudio.runtime.credentials import CredentialStore
 from gptstudio.runtime.daemons import Daemon, Daemons, Recipe
 from gptstudio.runtime.dependencies import prepare
 from gptstudio.runtime.environment import Environment
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.http_tool import call_http
-from gptstudio.runtime.inputs import arguments_of, bound_input, bound_value, to_json, to_text
-from gptstudio.runtime.outcome import CallError, NotStartedError
+from gptstudio.runtime.inputs import arguments_of, bound_input, to_json
+from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.provider_settings import ProviderSettings
 from gptstudio.runtime.scope import Scope
-from gptstudio.storage.vault import NOT_KEPT
 
-_EXPIRATION = "GPTSCRIPT_CREDENTIAL_EXPIRATION"
 _UNSUPPORTED = {
     BodyKind.PROMPT: "is a prompt for a language model, and running those is not supported",
     BodyKind.MCP: "stands for an MCP server, and running those is not supported",
@@ -34,11 +29,11 @@ def check_supported(tool: LoadedTool) -> None:
         raise NotStartedError(str(tool.problem(f"'{tool.title}' {why}", body.span.start)))
 
 
-@dataclass
 class Steps:
-    scope: Scope
-    credentials: CredentialStore
-    daemons: Daemons
+    def __init__(self, scope: Scope, daemons: Daemons, store: CredentialStore, providers: ProviderSettings) -> None:
+        self.scope = scope
+        self.daemons = daemons
+        self.credentials = CredentialSteps(scope, store, providers, self.call)
 
     async def call(self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall) -> None:
         """Run a tool, whose result goes to `call`."""
@@ -46,7 +41,7 @@ class Steps:
         for link in tool.input_filters():
             given = {**arguments_of(input_), "input": input_}
             input_ = await self._filter(Role.INPUT_FILTER, link, given, input_, environment, call)
-        environment = await self.with_credentials(tool, input_, environment, call)
+        environment = await self.credentials.gather(tool, input_, environment, call)
         # A bundle has no body that could use a context.
         links = [] if tool.tool.body.kind is BodyKind.BUNDLE else tool.context()
         context = await self._context(links, input_, environment, call)
@@ -100,7 +95,7 @@ class Steps:
         if not (daemon := tool.daemon()):
             cause = f"no daemon named '{name}' is among this tool's references; add 'Tools: {name}'"
             raise NotStartedError(str(tool.problem(cause, tool.tool.body.span.start)))
-        return await self.start_daemon(daemon, await self.with_credentials(daemon, input_, environment, call), call)
+        return await self.start_daemon(daemon, await self.credentials.gather(daemon, input_, environment, call), call)
 
     async def _call_another(
         self, tool: LoadedTool, input_: str, context: str, environment: Environment, call: OpenCall
@@ -149,58 +144,3 @@ class Steps:
         with call.child(role, tool.title, input_) as child:
             await self.call(tool, input_, environment, child)
         return child.result
-
-    async def with_credentials(
-        self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall
-    ) -> Environment:
-        for link in tool.credentials():
-            credential = await self._credential(link, input_, environment, call)
-            call.secrets.add(credential.secrets)
-            environment = environment.giving(credential.env)
-            if expiry := credential.expires_at:
-                known = environment.given.get(_EXPIRATION)
-                earliest = min(expiry, datetime.fromisoformat(known)) if known else expiry
-                environment = environment.giving({_EXPIRATION: rfc3339(earliest)})
-        return environment
-
-    async def _credential(self, link: Link, input_: str, environment: Environment, call: OpenCall) -> Credential:
-        reference = link.reference
-        name = reference.alias or reference.target
-        if (override := self.scope.request.credential_overrides.get(name)) is not None:
-            return Credential(override)
-        if not (reference.alias or reference.source.startswith("github.com/")):
-            return await self._ask_credential_tool(link, input_, environment, call)
-        async with self.credentials.turn(name):
-            kept = await self.credentials.get(name)
-            check = to_text(bound_value(Binding(reference.check or "", None), input_) or "")
-            if kept and kept.check_param == check:
-                if not kept.has_expired:
-                    return kept
-                call.secrets.add(kept.secrets)
-                environment = environment.giving({"GPTSCRIPT_EXISTING_CREDENTIAL": json.dumps(kept.to_json())})
-            credential = await self._ask_credential_tool(link, input_, environment, call)
-            is_worth_keeping = any(credential.env.values()) and not credential.is_ephemeral
-            if is_worth_keeping and not await self.credentials.put(name, credential):
-                call.note(NOT_KEPT)
-            return credential
-
-    async def _ask_credential_tool(
-        self, link: Link, input_: str, environment: Environment, call: OpenCall
-    ) -> Credential:
-        input_ = bound_input(link, input_, is_credential=True)
-        with call.child(Role.CREDENTIAL, link.target.title, input_) as child:
-            return await self.call_for_credential(link.target, input_, environment, child)
-
-    async def call_for_credential(
-        self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall
-    ) -> Credential:
-        call.withhold()
-        await self.call(tool, input_, environment, call)
-        try:
-            credential = Credential.from_output(call.result)
-        except ValueError as error:
-            call.secrets.add(call.result.split())
-            raise CallError(str(error)) from None
-        call.secrets.add(credential.secrets)
-        call.note(f"'{tool.title}' set {', '.join(credential.env) or 'no variables'}.")
-        return credential

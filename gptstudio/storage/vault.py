@@ -2,9 +2,7 @@
 
 import asyncio
 import json
-import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
@@ -13,66 +11,73 @@ SERVICE = "gptstudio"
 VERSION = 1
 NOT_KEPT = "No system keyring is available, so secrets last only until GPT Studio ends."
 
-T = TypeVar("T")
-
 
 class Vault:
-    """Holds JSON values by name. The keyring may wait for the user to unlock it, so it is used from a thread."""
+    """Holds JSON values by name. The keyring may wait to be unlocked, so it is used from a thread, in turns."""
 
     def __init__(self) -> None:
-        self._memory: dict[str, Any] = {}
-        self._lock = threading.Lock()
+        self._unwritten: dict[str, Any] = {}
+        self._turn = asyncio.Lock()
 
     async def is_lasting(self) -> bool:
-        return await self._in_turn(_backend) is not None
+        return await asyncio.to_thread(_backend) is not None
 
     async def get(self, name: str) -> Any:
         """What was put under this name, or None."""
-        return await self._in_turn(lambda: self._get(name))
+        if name not in self._unwritten:
+            async with self._turn:
+                stored = await asyncio.to_thread(_read, name)
+            return self._unwritten.get(name, stored)
+        return self._unwritten[name]
 
     async def put(self, name: str, value: Any) -> bool:
-        """Keep a value, or with None forget it. False if that holds only until the program ends."""
-        return await self._in_turn(lambda: self._put(name, value))
+        """Keep a value, or with None forget it. False if that holds only until the program ends.
+
+        It can be read back at once. Of values that come faster than the keyring takes them, only the last is written.
+        """
+        self._unwritten[name] = value
+        async with self._turn:
+            if name in self._unwritten:
+                newest = self._unwritten[name]
+                if not await asyncio.to_thread(_write, name, newest):
+                    return False
+                if self._unwritten[name] is newest:
+                    del self._unwritten[name]
+        return True
 
     async def put_listed(self, group: str, name: str, value: Any) -> bool:
         """Put `group/name`. Keyrings cannot list their entries, so the entry `group` holds the names."""
+        others = set(await self.get(group) or ()) - {name}
+        names = sorted(others if value is None else {*others, name})
+        return all([await self.put(group, names or None), await self.put(f"{group}/{name}", value)])
 
-        def put() -> bool:
-            others = set(self._get(group) or ()) - {name}
-            names = sorted(others if value is None else {*others, name})
-            return all([self._put(f"{group}/{name}", value), self._put(group, names or None)])
+    async def flush(self) -> None:
+        """Wait for the writes that are under way."""
+        async with self._turn:
+            pass
 
-        return await self._in_turn(put)
 
-    async def _in_turn(self, work: Callable[[], T]) -> T:
-        def locked() -> T:
-            with self._lock:
-                return work()
+def _read(name: str) -> Any:
+    if not (backend := _backend()):
+        return None
+    try:
+        entry = json.loads(backend.get_password(SERVICE, name) or "null")
+    except Exception:  # Each back end has errors of its own; all mean that there is no secret to be had.
+        return None
+    return entry.get("value") if isinstance(entry, dict) and entry.get("version") == VERSION else None
 
-        return await asyncio.to_thread(locked)
 
-    def _get(self, name: str) -> Any:
-        if name in self._memory or not (backend := _backend()):
-            return self._memory.get(name)
-        try:
-            entry = json.loads(backend.get_password(SERVICE, name) or "null")
-        except Exception:  # Each back end has errors of its own; all mean that there is no secret to be had.
-            return None
-        return entry.get("value") if isinstance(entry, dict) and entry.get("version") == VERSION else None
-
-    def _put(self, name: str, value: Any) -> bool:
-        self._memory[name] = value
-        if not (backend := _backend()):
-            return False
-        try:
-            if value is not None:
-                backend.set_password(SERVICE, name, json.dumps({"version": VERSION, "value": value}))
-            elif backend.get_password(SERVICE, name) is not None:
-                backend.delete_password(SERVICE, name)
-        except Exception:
-            return False
-        del self._memory[name]
-        return True
+def _write(name: str, value: Any) -> bool:
+    if not (backend := _backend()):
+        return False
+    try:
+        if value is not None:
+            backend.set_password(SERVICE, name, json.dumps({"version": VERSION, "value": value}))
+        elif backend.get_password(SERVICE, name) is not None:
+            backend.delete_password(SERVICE, name)
+    except Exception:
+        return False
+    return True
 
 
 def _backend() -> "KeyringBackend | None":

@@ -16,6 +16,8 @@ class Command(Enum):
     """Each member is: its text, its keys, and its icon."""
 
     NEW = "New", ("Ctrl+N",), "new"
+    NEW_MODEL_PROVIDER = "New Model Provider…", (), "model-provider"
+    NEW_AUTH_PROVIDER = "New Auth Provider…", (), "auth-provider"
     OPEN = "Open…", ("Ctrl+O",), "open"
     OPEN_FOLDER = "Open Folder…", ("Ctrl+Shift+O",), "folder"
     SAVE = "Save", ("Ctrl+S",), "save"
@@ -71,7 +73,13 @@ class Command(Enum):
 
 _C = Command
 MENUS = {
-    "&File": [[_C.NEW, _C.OPEN, _C.OPEN_FOLDER], [_C.SAVE, _C.SAVE_AS, _C.CLOSE], [_C.SETTINGS], [_C.QUIT]],
+    "&File": [
+        [_C.NEW, _C.NEW_MODEL_PROVIDER, _C.NEW_AUTH_PROVIDER],
+        [_C.OPEN, _C.OPEN_FOLDER],
+        [_C.SAVE, _C.SAVE_AS, _C.CLOSE],
+        [_C.SETTINGS],
+        [_C.QUIT],
+    ],
     "&Edit": [[_C.UNDO, _C.REDO], [_C.CUT, _C.COPY, _C.PASTE, _C.SELECT_ALL], [_C.FIND, _C.REPLACE]],
     "&View": [
         [_C.FOCUS_TREE, _C.FOCUS_EDITOR, _C.FOCUS_FORM, _C.FOCUS_CONSOLE, _C.FOCUS_SERVICES],

@@ -8,6 +8,7 @@ from gptstudio.library.collection import collection_root
 from gptstudio.library.examples import EXAMPLES, is_example
 from gptstudio.library.files import INDEX_NAME, is_file, is_folder, registry_of
 from gptstudio.library.outline import outline
+from gptstudio.library.provider_meta import is_provider
 from gptstudio.storage.folders import resource
 from gptstudio.ui.editor.buffer import Buffer
 from gptstudio.ui.editor.tabs import EditorTabs
@@ -31,6 +32,7 @@ class Navigation(QObject):
         tree.view.passed.connect(lambda place: self.go(place, in_passing=True))
         tree.view.chosen.connect(self.go)
         editors.changed.connect(self._follow_editor)
+        shelf.changed.connect(self._follow_editor)
         editors.parsed.connect(self._show_edits)
         editors.saved.connect(self._show_saved)
         editors.closed.connect(lambda path: shelf.show_edited(path, None))
@@ -41,6 +43,14 @@ class Navigation(QObject):
         if not page or (index := page.tool_index) is None:
             return None
         return CurrentTool(page.buffer.path, page.buffer.document, index)
+
+    @property
+    def is_on_provider(self) -> bool:
+        current = self.tool
+        return bool(
+            current
+            and (is_provider(current.tool) or (current.number == 0 and self._shelf.is_auth_provider(current.path)))
+        )
 
     @property
     def folder(self) -> Path:

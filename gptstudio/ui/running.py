@@ -8,8 +8,9 @@ from PySide6.QtGui import QGuiApplication
 from gptstudio.library.files import registry_of
 from gptstudio.runtime.command_line import command_line
 from gptstudio.runtime.daemons import Daemon
-from gptstudio.runtime.engine import Engine, restart_daemon
+from gptstudio.runtime.engine import Action, Engine, restart_daemon
 from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.run import Run
 from gptstudio.ui.console.pane import ConsolePane
 from gptstudio.ui.editor.tabs import EditorTabs
 from gptstudio.ui.form.run_pane import RunPane
@@ -30,6 +31,12 @@ class Running(QObject):
         if request := self._request():
             self._console.start(request._replace(refresh=refresh))
             self.started.emit()
+
+    def perform(self, action: Action) -> Run | None:
+        """Do something other than calling it with the current tool."""
+        if not (request := self._request()):
+            return None
+        return self._console.start(request._replace(input="", arguments={}), action)
 
     def restart(self, daemon: Daemon) -> None:
         """With the text and the saved variables of now, and otherwise as the run that started it."""

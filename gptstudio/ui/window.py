@@ -8,18 +8,26 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabWidget, QWidget
 
 from gptstudio.library.examples import EXAMPLES
+from gptstudio.providers.skeletons import AUTH_PROVIDER, MODEL_PROVIDER, Skeleton
 from gptstudio.runtime.engine import Engine
 from gptstudio.storage.settings import Settings
 from gptstudio.ui.actions import Actions, Command
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.console.pane import ConsolePane
 from gptstudio.ui.console.services import ServicesPane
+from gptstudio.ui.editor.file_edits import FileEdits
 from gptstudio.ui.editor.tabs import EditorTabs
 from gptstudio.ui.form.questions import WindowUser
 from gptstudio.ui.form.run_pane import RunPane
 from gptstudio.ui.navigation import Navigation
+from gptstudio.ui.provider.creating import create_provider
+from gptstudio.ui.provider.metadata_pane import MetadataPane
+from gptstudio.ui.provider.pane import ProviderPane
+from gptstudio.ui.provider.states import ProviderBadges
+from gptstudio.ui.provider.writer import FormWriter
 from gptstudio.ui.running import Running
 from gptstudio.ui.settings.dialog import SettingsDialog
+from gptstudio.ui.tool_tabs import ToolTabs
 from gptstudio.ui.tree.pane import TreePane
 from gptstudio.ui.tree.shelf import Shelf
 from gptstudio.ui.welcome import Welcome
@@ -57,6 +65,11 @@ class MainWindow(QMainWindow):
         self.services = ServicesPane(self.engine.daemons)
         self.navigation = Navigation(self.shelf, self.tree, self.editors)
         self.running = Running(self.engine, self.editors, self.run_pane, self.console)
+        writer = FormWriter(self.editors)
+        self.provider_pane = ProviderPane(self.engine, writer, self.running.perform)
+        self.metadata_pane = MetadataPane(writer)
+        self.tool_tabs = ToolTabs(self.run_pane, self.provider_pane, self.metadata_pane)
+        self._badges = ProviderBadges(self.engine, self.shelf)
         self.welcome = Welcome(self.commands, self.navigation.try_example)
         self._lay_out()
         self._connect()
@@ -69,6 +82,8 @@ class MainWindow(QMainWindow):
     def settings_dialog(self) -> SettingsDialog:
         dialog = SettingsDialog(self, self.engine)
         self.console.changed.connect(dialog.credentials.refresh)
+        dialog.general.remote_icons.toggled.connect(self.provider_pane.logo.reload)
+        dialog.finished.connect(self._badges.refresh)
         return dialog
 
     def warn(self, message: str) -> None:
@@ -111,10 +126,10 @@ class MainWindow(QMainWindow):
         self.bottom.tabBar().setAccessibleName("Console and services")
         self.bottom.addTab(self.console, "Console")
         self.bottom.addTab(self.services, "Services")
-        upper = splitter(
-            Qt.Orientation.Horizontal, {self.tree: 260, self._middle: 680, self.run_pane: 340}, self._middle
-        )
-        whole = splitter(Qt.Orientation.Vertical, {upper: 480, self.bottom: 240}, upper)
+        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        upper = splitter(across, {self.tree: 260, self._middle: 640}, self._middle)
+        left = splitter(down, {upper: 480, self.bottom: 240}, upper)
+        whole = splitter(across, {left: 900, self.tool_tabs: 380}, left)
         layout = column(self.banner, whole, spacing=0)
         layout.setStretchFactor(whole, 1)
         self.setCentralWidget(framed(layout))
@@ -129,6 +144,8 @@ class MainWindow(QMainWindow):
         self.run_pane.run_requested.connect(self.running.run)
         self.run_pane.copy_requested.connect(self.running.copy_command)
         self.run_pane.line_requested.connect(self.navigation.go_to_line)
+        self.provider_pane.line_requested.connect(self.navigation.go_to_line)
+        self.provider_pane.configure.status_changed.connect(self._badges.refresh)
         self.running.started.connect(lambda: self.bottom.setCurrentWidget(self.console))
         self.running.said.connect(lambda text: self.statusBar().showMessage(text, 8000))
         self.console.changed.connect(self.commands.refresh)
@@ -138,6 +155,8 @@ class MainWindow(QMainWindow):
     def _bind(self) -> None:
         bind, editors = self.commands.bind, self.editors
         bind(Command.NEW, self.navigation.new_tool)
+        bind(Command.NEW_MODEL_PROVIDER, partial(self._new_provider, MODEL_PROVIDER))
+        bind(Command.NEW_AUTH_PROVIDER, partial(self._new_provider, AUTH_PROVIDER))
         bind(Command.OPEN, lambda: self._tasks.start(self._open_files()))
         bind(Command.OPEN_FOLDER, lambda: self._tasks.start(self._open_folder()))
         bind(Command.SAVE, editors.save, editors.can_edit)
@@ -150,7 +169,7 @@ class MainWindow(QMainWindow):
         bind(Command.REPLACE, partial(editors.find_text, replacing=True), editors.can_edit)
         bind(Command.FOCUS_TREE, self.tree.focus_filter)
         bind(Command.FOCUS_EDITOR, lambda: (editors.current or self.welcome).setFocus())
-        bind(Command.FOCUS_FORM, self.run_pane.focus_first_field, lambda: self.run_pane.current)
+        bind(Command.FOCUS_FORM, self.tool_tabs.focus_first_field, lambda: self.run_pane.current)
         bind(Command.FOCUS_CONSOLE, partial(self._focus_below, self.console))
         bind(Command.FOCUS_SERVICES, partial(self._focus_below, self.services))
         bind(Command.NEXT_TAB, partial(editors.step, 1), editors.count)
@@ -169,7 +188,9 @@ class MainWindow(QMainWindow):
     def _follow(self) -> None:
         page = self.editors.current
         self._middle.setCurrentWidget(self.editors if page else self.welcome)
-        self.run_pane.show_tool(self.navigation.tool, is_file_open=bool(page))
+        self.tool_tabs.show_tool(
+            self.navigation.tool, is_file_open=bool(page), is_provider=self.navigation.is_on_provider
+        )
         self.setWindowTitle(f"{page.buffer.path.name.replace('[*]', '[*][*]')}[*] — {_TITLE}" if page else _TITLE)
         self.setWindowModified(bool(page and page.buffer.is_modified))
         self._file_status.setText(page.status if page else "")
@@ -200,6 +221,9 @@ class MainWindow(QMainWindow):
 
     def _show_settings(self, page: Callable[[SettingsDialog], QWidget]) -> None:
         self.settings_dialog.present(page(self.settings_dialog), self.navigation.registries)
+
+    def _new_provider(self, skeleton: Skeleton) -> None:
+        self._tasks.start(create_provider(skeleton, self, self.navigation, FileEdits(self.editors)))
 
     async def _open_files(self) -> None:
         self.navigation.open(await choose_files(self, "Open", self.navigation.folder, _FILE_KINDS, several=True))

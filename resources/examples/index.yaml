@@ -8,3 +8,11 @@ tools:
     reference: ./sqlite
   greeting:
     reference: ./greeting
+
+system:
+  placeholder-credential:
+    reference: ./placeholder-credential
+
+modelProviders:
+  parrot-model-provider:
+    reference: ./parrot-model-provider

@@ -82,6 +82,7 @@ class Driver:
             if index:
                 self.press("Return")
             for character in line:
+                assert QApplication.focusWidget()
                 QTest.keyClicks(QApplication.focusWidget(), character)
 
     def fill(self, widget, text):

@@ -1,6 +1,7 @@
 """An open file: its text in Qt, how it was saved, and what the parser makes of it."""
 
 import asyncio
+from collections.abc import Hashable
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -8,6 +9,7 @@ from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
 from gptstudio.language.document import Document
+from gptstudio.language.edits import TextEdit
 from gptstudio.language.encoding import SavedText
 from gptstudio.language.parser import parse
 from gptstudio.language.spans import Span
@@ -35,6 +37,7 @@ class Buffer(QObject):
         self.saved = saved
         self._on_disk = saved.encode(saved.text) if is_on_disk else None
         self._tasks = Tasks(self)
+        self._last_step: object = None
         unused = (character for character in _STAND_INS if character not in saved.text)
         self._stand_ins = {character: next(unused) for character in _UNHOLDABLE if character in saved.text}
         self.qt_document = QTextDocument(self)
@@ -72,6 +75,24 @@ class Buffer(QObject):
         if self.is_stale:
             self._tasks.cancel("parse")
             self._accept(*self._analyse(self.text()))
+
+    def apply(self, edits: list[TextEdit], *, joining: Hashable = None) -> None:
+        """As one step to undo. It joins the last step if that was made under the same name, and is not yet saved."""
+        self.parse_now()
+        narrowed = (edit.narrowed(self.document.text) for edit in sorted(edits, reverse=True))
+        changes = [(self.cursor_at(span), text) for span, text in narrowed if text or span.start < span.end]
+        if not changes:
+            return
+        step = QTextCursor(self.qt_document)
+        if joining is not None and self._last_step == (joining, self.qt_document.revision()) and self.is_modified:
+            step.joinPreviousEditBlock()
+        else:
+            step.beginEditBlock()
+        for cursor, text in changes:
+            cursor.insertText(self._held(text))
+        step.endEditBlock()
+        self._last_step = (joining, self.qt_document.revision())
+        self.parse_now()
 
     def cursor_at(self, span: Span) -> QTextCursor:
         """A cursor that selects a span of `document`."""

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame
 from gptstudio.language.encoding import Encoding, EncodingError, SavedText
 from gptstudio.library.examples import is_example, own_copy
 from gptstudio.library.files import LibraryError, Problem, cause_of, read_text
-from gptstudio.runtime.engine import builtin_tools
+from gptstudio.runtime.loading import builtin_tools
 from gptstudio.ui.editor.buffer import Buffer
 from gptstudio.ui.editor.code_edit import CodeEdit
 from gptstudio.ui.editor.search import SearchBar

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QTextCursor
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
@@ -23,11 +23,11 @@ class Input(QWidget):
         super().__init__()
         self.editor = editor
         self.setFocusProxy(editor)
-        layout = row(editor, *buttons, spacing=2)
+        self._row = row(editor, *buttons, spacing=2)
         for button in buttons:
-            layout.setAlignment(button, Qt.AlignmentFlag.AlignTop)
+            self._row.setAlignment(button, Qt.AlignmentFlag.AlignTop)
             button.setFixedSize(28, 28)
-        self.setLayout(layout)
+        self.setLayout(self._row)
 
     def value(self) -> str:
         raise NotImplementedError
@@ -37,6 +37,16 @@ class Input(QWidget):
 
     def set_placeholder(self, text: str) -> None:
         raise NotImplementedError
+
+    def show_value(self, value: str) -> None:
+        """Set it without the signal, as when the value comes from the very file that the signal would change."""
+        with QSignalBlocker(self):
+            self.set_value(value)
+
+    def begin_typing(self) -> None:
+        self.setFocus()
+        if isinstance(self.editor, QLineEdit | PlainText):
+            self.editor.selectAll()
 
 
 class GrowingText(PlainText):
@@ -121,6 +131,7 @@ class LineInput(Input):
     def set_value(self, value: str) -> None:
         if value != self.value():
             self._line.setText(value)
+            self._line.setCursorPosition(len(value) if self._line.hasFocus() else 0)
 
     def set_placeholder(self, text: str) -> None:
         self._line.setPlaceholderText(text)
@@ -134,6 +145,30 @@ class SecretInput(LineInput):
 
     def _mask(self) -> None:
         self._line.setEchoMode(QLineEdit.EchoMode.Normal if self.reveal.isChecked() else QLineEdit.EchoMode.Password)
+
+
+class SecretTextInput(SecretInput):
+    """Several lines, which show only while they are revealed."""
+
+    def __init__(self) -> None:
+        self._text = GrowingText(least_lines=3)
+        super().__init__()
+        self._row.insertWidget(0, self._text)
+        self._text.hide()
+        self._text.setAccessibleName("Revealed value")
+        self._text.textChanged.connect(lambda: self._line.setText(self._text.text()))
+
+    def set_value(self, value: str) -> None:
+        if value != self._text.text():
+            self._text.setPlainText(value)
+        super().set_value(value)
+
+    def _mask(self) -> None:
+        self._line.setEchoMode(QLineEdit.EchoMode.Password)
+        self.set_value(self.value())
+        if self._text.parent():
+            self._text.setVisible(self.reveal.isChecked())
+            self._line.setVisible(not self.reveal.isChecked())
 
 
 class ChoiceInput(Input):

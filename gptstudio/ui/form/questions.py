@@ -1,22 +1,28 @@
 """The engine's questions, as dialogs."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
+from gptstudio.language.edits import EditError
+from gptstudio.language.encoding import EncodingError
+from gptstudio.library.files import LibraryError, cause_of
 from gptstudio.runtime.user import Permission, Question, unanswered
 from gptstudio.ui.form.schema_form import SchemaForm
 from gptstudio.ui.widgets.basic import STRETCH, column, label, row, scrolling
 from gptstudio.ui.widgets.dialogs import choose, shown
 from gptstudio.ui.widgets.focus import Dialog
+from gptstudio.ui.widgets.notices import Banner
 
 
 class FormDialog(Dialog):
     def __init__(self, parent: QWidget, title: str, message: str, properties: Mapping[str, object]) -> None:
         super().__init__(parent)
         self.setWindowTitle("GPT Studio")
+        self._act: Callable[[dict[str, str]], None] = lambda _: None
+        self.banner = Banner(margins=(18, 0, 18, 0))
         self.form = SchemaForm(for_arguments=False)
         self.form.show_schema({"properties": properties}, {})
         choices = QDialogButtonBox.StandardButton
@@ -27,15 +33,30 @@ class FormDialog(Dialog):
         content = column(
             label(title, "title", wraps=True), label(message, wraps=True), self.form, STRETCH, margins=18, spacing=12
         )
-        self.setLayout(column(scrolling(content), row(self.buttons, margins=(18, 0, 18, 14))))
+        self.setLayout(column(scrolling(content), self.banner, row(self.buttons, margins=(18, 0, 18, 14))))
         self.resize(460, min(content.totalHeightForWidth(460) + 60, 600))
         next(iter(self.form.fields.values()), self.buttons).setFocus()
 
-    async def answers(self) -> dict[str, str] | None:
-        def read() -> dict[str, str] | None:
-            return {name: field.value or "" for name, field in self.form.fields.items()} if self.result() else None
+    def values(self) -> dict[str, str]:
+        return {name: field.value or "" for name, field in self.form.fields.items()}
 
-        return await shown(self, read)
+    async def answers(self) -> dict[str, str] | None:
+        return await shown(self, lambda: self.values() if self.result() else None)
+
+    async def until_done(self, act: Callable[[dict[str, str]], None]) -> None:
+        """Act on the answers. If that fails, the dialog stays open and says why."""
+        self._act = act
+        await self.answers()
+
+    def accept(self) -> None:
+        try:
+            self._act(self.values())
+        except (EditError, EncodingError, LibraryError) as error:
+            self.banner.say(str(error), is_error=True)
+        except OSError as error:
+            self.banner.say(f"{error.filename}: {cause_of(error)}", is_error=True)
+        else:
+            super().accept()
 
 
 class WindowUser:

@@ -46,6 +46,12 @@ class CurrentTool(NamedTuple):
     def key(self) -> tuple[Path, str]:
         return self.path, self.tool.name.lower()
 
+    def is_same_as(self, other: "CurrentTool | None") -> bool:
+        """Cheaper than `==`, which would compare the documents."""
+        return bool(
+            other and other.document is self.document and (other.path, other.number) == (self.path, self.number)
+        )
+
     @property
     def schema(self) -> Schema:
         if not self.is_builtin:
@@ -107,7 +113,7 @@ class RunPane(QStackedWidget):
 
     def show_tool(self, current: CurrentTool | None, *, is_file_open: bool = False) -> None:
         previous, self.current = self.current, current
-        if previous and current and previous.document is current.document and previous[::2] == current[::2]:
+        if current and current.is_same_as(previous):
             return
         if previous:
             self._remember(previous, current)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QToolButton, QWidget
 
 from gptstudio.language.schema import Schema, names_a_folder, names_a_path, names_a_secret
 from gptstudio.ui.form.inputs import ChoiceInput, Input, LineInput, PathInput, SecretInput, TextInput
-from gptstudio.ui.widgets.basic import ElidedLabel, column, label, show_text, styled
+from gptstudio.ui.widgets.basic import ElidedLabel, column, discard, label, show_text, styled
 
 
 class Field(QWidget):
@@ -23,6 +23,7 @@ class Field(QWidget):
         self.title = ElidedLabel("name")
         self.title.setText(name)
         self.help = label(role="muted", wraps=True)
+        self.fault = label(role="error", wraps=True)
         self.empty = styled(QToolButton(), "chip")
         self.empty.setText("Send empty")
         self.empty.setCheckable(True)
@@ -37,7 +38,9 @@ class Field(QWidget):
         grid.addWidget(self.title, 0, 0)
         grid.addWidget(input_, 1, 0, 1, 2)
         grid.addWidget(self.empty, 0, 1)  # Above the input, but after it for Tab.
-        grid.addWidget(self.help, 2, 0, 1, 2)
+        grid.addWidget(self.fault, 2, 0, 1, 2)
+        grid.addWidget(self.help, 3, 0, 1, 2)
+        self.fault.hide()
         self.setFocusProxy(input_)
         self.describe(description)
         self._show_blankness()
@@ -56,6 +59,11 @@ class Field(QWidget):
     def describe(self, description: str) -> None:
         show_text(self.help, description)
         self.input.editor.setAccessibleDescription(description)
+
+    def flag(self, fault: str) -> None:
+        show_text(self.fault, fault)
+        if isinstance(self.input.editor, QLineEdit):
+            styled(self.input.editor, "invalid" if fault else "")
 
     def _show_blankness(self) -> None:
         if self.input.value():
@@ -90,9 +98,7 @@ class SchemaForm(QWidget):
         properties: Schema = schema.get("properties", {})
         for name in list(self.fields):
             if name not in properties or _shape(properties[name]) != _shape(self._properties[name]):
-                self._layout.removeWidget(gone := self.fields.pop(name))
-                gone.hide()
-                gone.deleteLater()
+                discard(self.fields.pop(name))
         self._properties = properties
         self.fields = {name: self.fields.get(name) or self._field(name) for name in properties}
         for index, (name, field) in enumerate(self.fields.items()):
@@ -113,11 +119,9 @@ class SchemaForm(QWidget):
             return ChoiceInput(["", *options] if self._for_arguments else options)
         if schema.get("writeOnly", names_a_secret(name)):
             return SecretInput()
-        if not self._for_arguments:
-            return LineInput()
         if names_a_path(name):
             return PathInput(self._folder, is_folder=names_a_folder(name))
-        return TextInput()
+        return TextInput() if self._for_arguments else LineInput()
 
 
 def _shape(schema: Schema) -> Schema:

@@ -14,6 +14,7 @@ from gptstudio.ui.widgets.basic import (
     STRETCH,
     button,
     column,
+    discard,
     icon_button,
     label,
     line_edit,
@@ -94,9 +95,7 @@ class VariableList(QWidget):
 
     def _remove(self, gone: VariableRow) -> None:
         self.rows.remove(gone)
-        self._layout.removeWidget(gone)
-        gone.hide()
-        gone.deleteLater()
+        discard(gone)
 
     def _check(self) -> None:
         counts = Counter(each.variable.name for each in self.rows)

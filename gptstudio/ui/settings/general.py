@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from gptstudio.runtime.engine import Engine
 from gptstudio.storage.settings import GPTSCRIPT_PROGRAM
 from gptstudio.ui.form.inputs import PathInput
 from gptstudio.ui.form.schema_form import Field
+from gptstudio.ui.provider.logo import REMOTE_ICONS
 from gptstudio.ui.widgets.basic import STRETCH, column, label
 
 
@@ -21,4 +22,9 @@ class GeneralPage(QWidget):
             "The one on PATH" if engine.gptscript_program() else "None was found on PATH"
         )
         self.program.changed.connect(lambda: engine.settings.set(GPTSCRIPT_PROGRAM, self.program.input.value().strip()))
-        self.setLayout(column(label("General", "title"), self.program, STRETCH, margins=18, spacing=14))
+        self.remote_icons = QCheckBox("Load providers' icons from the web")
+        self.remote_icons.setChecked(engine.settings.get(REMOTE_ICONS))
+        self.remote_icons.toggled.connect(lambda is_on: engine.settings.set(REMOTE_ICONS, is_on))
+        self.setLayout(
+            column(label("General", "title"), self.program, self.remote_icons, STRETCH, margins=18, spacing=14)
+        )

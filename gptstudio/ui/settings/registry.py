@@ -40,7 +40,6 @@ class RegistryPage(QWidget):
         self._engine = engine
         self._tasks = Tasks(self)
         self._roots: list[Path] = []
-        self._unsaved: dict[Path, list[Variable]] = {}
         self.picker = QComboBox()
         self.picker.setAccessibleName("Registry")
         self.picker.setPlaceholderText("Open a registry or a file first")
@@ -105,7 +104,7 @@ class RegistryPage(QWidget):
         self.variables.setEnabled(False)
 
         async def load() -> None:
-            self.variables.set_variables(self._unsaved.get(registry.root) or await registry.variables())
+            self.variables.set_variables(await registry.variables())
             self.variables.setEnabled(True)
 
         self._tasks.start(load(), replacing="load")
@@ -151,20 +150,11 @@ class RegistryPage(QWidget):
                 self.banner.say(f"{error.filename}: {cause_of(error)}", is_error=True)
 
     def _save_variables(self) -> None:
-        """One write at a time, of the newest values, since a keyring may be slow."""
-        if self.variables.fault:
-            return
-        registry = self._registry
-        self._unsaved[registry.root] = self.variables.variables()
+        async def save(registry: RegistrySettings, variables: list[Variable]) -> None:
+            self.banner.say("" if await registry.set_variables(variables) else NOT_KEPT)
 
-        async def save() -> None:
-            while (variables := self._unsaved.get(registry.root)) is not None:
-                self.banner.say("" if await registry.set_variables(variables) else NOT_KEPT)
-                if self._unsaved[registry.root] is variables:
-                    del self._unsaved[registry.root]
-
-        if not self._tasks.is_running(registry.root):
-            self._tasks.start(save(), replacing=registry.root)
+        if not self.variables.fault:
+            self._tasks.start(save(self._registry, self.variables.variables()))
 
     def _save_permissions(self) -> None:
         self._registry.set_permitted([action for action, box in self.permissions.items() if box.isChecked()])

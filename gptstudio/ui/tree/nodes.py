@@ -29,6 +29,13 @@ class Place(NamedTuple):
     line: int | None = None
 
 
+class Badge(NamedTuple):
+    """A word at the end of a place's row."""
+
+    text: str
+    tint: str
+
+
 @dataclass(frozen=True)
 class Node:
     key: str

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QTreeWidgetItem, QWidget
 
 from gptstudio.library.files import is_folder
 from gptstudio.ui.icons import icon
-from gptstudio.ui.tree.nodes import Place, filtered
+from gptstudio.ui.tree.badges import BadgeDelegate
+from gptstudio.ui.tree.nodes import Badge, Place, filtered
 from gptstudio.ui.tree.shelf import Shelf
 from gptstudio.ui.tree.view import NodeItem, NodeView, children_of, descendants_of
 from gptstudio.ui.widgets.basic import column, label, line_edit, row, show_text
@@ -35,7 +36,9 @@ class TreePane(QWidget):
         self.setLayout(column(row(self.filter, margins=(8, 8, 8, 6)), self.hint, self.view, spacing=0))
         self.setFocusProxy(self.view)
         self.setMinimumWidth(170)
+        self.view.setItemDelegate(BadgeDelegate(self, lambda index: self.badge_of(self.view.itemFromIndex(index))))
         shelf.changed.connect(self._refresh)
+        shelf.badges_changed.connect(self.view.viewport().update)
         self._show()
 
     def show_place(self, place: Place | None, *, selects: bool | None = None) -> None:
@@ -43,6 +46,12 @@ class TreePane(QWidget):
         is_news, self._place = place != self._place, place
         if is_news if selects is None else selects:
             self._select()
+
+    def badge_of(self, item: QTreeWidgetItem | None) -> Badge | None:
+        """A file shows its provider's badge only while that provider's own row is folded away."""
+        if isinstance(item, NodeItem) and item.node.place and not item.isExpanded():
+            return self._shelf.badges.get(item.node.place)
+        return None
 
     def focus_filter(self) -> None:
         self.filter.setFocus()

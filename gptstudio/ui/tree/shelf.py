@@ -9,11 +9,12 @@ from PySide6.QtCore import QObject, Signal
 from gptstudio.library.collection import Collection, scan
 from gptstudio.library.examples import EXAMPLES
 from gptstudio.library.files import INDEX_NAME
-from gptstudio.library.outline import FileOutline, ToolOutline, outline_tool
-from gptstudio.runtime.engine import builtin_tools
+from gptstudio.library.index import AUTH_PROVIDERS
+from gptstudio.library.outline import FileOutline, ToolOutline, as_auth_provider, outline_tool
+from gptstudio.runtime.loading import builtin_tools
 from gptstudio.storage.settings import Setting, Settings
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.tree.nodes import Node, builtins_node, collection_node, pending_node
+from gptstudio.ui.tree.nodes import Badge, Node, Place, builtins_node, collection_node, pending_node
 
 # The examples are stored by name, since their folder moves with each installation.
 _EXAMPLES_NAME = "examples"
@@ -22,12 +23,14 @@ _OPEN = Setting("open", [_EXAMPLES_NAME])
 
 class Shelf(QObject):
     changed = Signal()
+    badges_changed = Signal()
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings
         self._tasks = Tasks(self)
         self._edited: dict[Path, FileOutline] = {}
+        self.badges: dict[Place, Badge] = {}
         self._builtins: list[ToolOutline] = []
         self.collections: dict[Path, Collection | None] = {
             EXAMPLES if name == _EXAMPLES_NAME else Path(name): None for name in settings.get(_OPEN)
@@ -44,6 +47,21 @@ class Shelf(QObject):
             for path, collection in self.collections.items()
         ]
         return [*nodes, builtins_node(self._builtins)] if self._builtins else nodes
+
+    def outlines(self) -> dict[Path, FileOutline]:
+        scanned = {path: file for each in filter(None, self.collections.values()) for path, file in each.files.items()}
+        return scanned | self._edited
+
+    def is_auth_provider(self, file: Path) -> bool:
+        """Whether an index lists the file as one."""
+        sections = (section for each in filter(None, self.collections.values()) for section in each.sections)
+        return any(
+            entry.file == file for section in sections if section.key == AUTH_PROVIDERS for entry in section.entries
+        )
+
+    def show_badges(self, badges: dict[Place, Badge]) -> None:
+        self.badges = badges
+        self.badges_changed.emit()
 
     def add(self, path: Path) -> None:
         self.collections.setdefault(path, None)
@@ -75,6 +93,7 @@ class Shelf(QObject):
 
     def show_edited(self, file: Path, outline: FileOutline | None) -> None:
         """Show a file as the editor has it, or with None as it is on disk."""
+        outline = as_auth_provider(outline) if outline and self.is_auth_provider(file) else outline
         if self._edited.get(file) != outline:
             self._edited.pop(file, None)
             self._edited |= {file: outline} if outline else {}

@@ -55,7 +55,8 @@ def label(text: str = "", role: str = "", *, wraps: bool = False) -> QLabel:
 def show_text(widget: QLabel, text: str) -> None:
     """An empty label takes no room."""
     widget.setText(text)
-    widget.setVisible(bool(text))
+    if widget.parent() or not text:  # Shown before it has a parent, it would flash up as a window.
+        widget.setVisible(bool(text))
 
 
 def tooltip(text: str) -> str:
@@ -107,6 +108,15 @@ def line_edit(name: str, placeholder: str = "", text: str = "") -> QLineEdit:
     widget.setPlaceholderText(placeholder)
     widget.setAcceptDrops(False)  # A dropped file is the window's to open.
     return widget
+
+
+def discard(widget: QWidget) -> None:
+    """Take a widget out of its layout now, and delete it once its own signals are done."""
+    if (parent := widget.parentWidget()) and (layout := parent.layout()):
+        for each in (layout, *layout.findChildren(QLayout)):
+            each.removeWidget(widget)
+    widget.hide()
+    widget.deleteLater()
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
 from gptstudio.ui.icons import icon
-from gptstudio.ui.widgets.basic import STRETCH, Margins, button, column, framed, label, row, sentence, styled
+from gptstudio.ui.widgets.basic import STRETCH, Margins, button, column, discard, framed, label, row, sentence, styled
 
 _LONGEST_BANNER = 500
 
@@ -50,8 +50,7 @@ class Banner(QWidget):
         self._picture.show_icon(icon("warning", "error") if is_error else icon("info", "accent"))
         styled(self._frame, "error" if is_error else "info")
         while (item := self._buttons.takeAt(0)) and (old := item.widget()):
-            old.hide()
-            old.deleteLater()
+            discard(old)
         for name, action in actions.items():
             self._buttons.addWidget(button(name, action))
         self.setVisible(bool(text))

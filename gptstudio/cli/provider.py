@@ -1,0 +1,79 @@
+"""`gptstudio provider show|validate|models PATH`"""
+
+import asyncio
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from gptstudio.cli.messages import refuse, say
+from gptstudio.cli.terminal import TerminalUser, progress, run_to_the_end
+from gptstudio.language.body import BodyKind
+from gptstudio.language.json_text import JsonError
+from gptstudio.library.files import LibraryError, Problem
+from gptstudio.library.program import LoadedTool
+from gptstudio.library.provider_meta import is_provider, meta_fault, read_meta
+from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError, pick
+from gptstudio.providers.status import read_status
+from gptstudio.providers.trials import list_models, validate
+from gptstudio.runtime.engine import Engine
+from gptstudio.runtime.provider_settings import ProviderId
+from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.spool import Stream
+from gptstudio.storage.settings import Settings
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("action", choices=["show", "validate", "models"])
+    parser.add_argument("path", metavar="PATH", help="the provider's file or folder")
+    parser.add_argument("--sub-tool", metavar="NAME", help="the provider, if the file has several")
+    parser.add_argument("--yes", action="store_true", help="fetch references and install dependencies without asking")
+
+
+def main(options: Namespace) -> int:
+    try:
+        provider = _find(options.path, options.sub_tool)
+        if options.action == "show":
+            return asyncio.run(_show(provider))
+    except (LibraryError, NotFetchedError, UnresolvedError) as error:
+        return refuse(error)
+    request = RunRequest(options.path, Path.cwd(), provider.tool.name or None, is_permitted=options.yes)
+    result = bytearray()
+    action = validate if options.action == "validate" else list_models
+    # A validate tool's standard error is shown beneath the verdict, so it is not streamed as well.
+    outcome = run_to_the_end(request, progress(Stream.NOTE), result.extend, action)
+    if not outcome.is_success:
+        say(f"{provider.title}: failed: {outcome.message or outcome}")
+        return 130 if outcome.exit_code == 130 else 1
+    if action is validate:
+        say(f"{provider.title}: {result.decode()}")
+    else:
+        print(result.decode(errors="replace"), end="")
+    return 0
+
+
+def _find(path: str, name: str | None) -> LoadedTool:
+    tools = Resolver(dict).open(path, Path.cwd())
+    if name:
+        return pick(tools, name)[0]
+    daemons = (item for item in tools if item.tool.body.kind is BodyKind.DAEMON)
+    if found := next((item for item in tools if is_provider(item.tool)), None) or next(daemons, None):
+        return found
+    raise LibraryError(Problem(tools[0].file.path, "there is no provider in this file"))
+
+
+async def _show(provider: LoadedTool) -> int:
+    document = provider.file.document
+    try:
+        meta = read_meta(document, provider.tool)
+    except JsonError as error:
+        raise LibraryError(provider.problem(meta_fault(error), error.offset)) from None
+    identity = ProviderId.of(provider.file.path, document, provider.tool)
+    status = await read_status(Engine(TerminalUser(), Settings(say)), identity, meta)
+    stored, values = status.configuration.stored, status.configuration.values
+    print(f"{provider.title}: {status.state.value}")
+    width = max((len(variable.name) for variable in meta.variables), default=0)
+    for variable in meta.variables:
+        need = "required" if variable in meta.required else "optional"
+        place = "keyring" if stored.get(variable.name) else "environment"
+        state = f"set ({place})" if variable.name in values else "not set"
+        print(f"  {variable.name:<{width}}  {need}  {state:<17}  {variable.friendly_name}".rstrip())
+    return 0

@@ -1,0 +1,54 @@
+"""Changes to a text. Whatever changes a file does it by these, and so touches nothing else."""
+
+from collections.abc import Iterable
+from os.path import commonprefix
+from typing import NamedTuple
+
+from gptstudio.language.spans import Span
+
+
+class EditError(Exception):
+    """The change cannot be written in this file."""
+
+
+class TextEdit(NamedTuple):
+    span: Span
+    text: str = ""
+
+    def narrowed(self, whole: str) -> "TextEdit":
+        """Without the beginning and the ending that it would leave as they are."""
+        old = self.span.of(whole)
+        head, tail = common_ends(old, self.text)
+        return TextEdit(Span(self.span.start + head, self.span.end - tail), self.text[head : len(self.text) - tail])
+
+
+def insertion(offset: int, text: str) -> TextEdit:
+    return TextEdit(Span(offset, offset), text)
+
+
+def apply_edits(text: str, edits: Iterable[TextEdit]) -> str:
+    """The edits' spans all refer to `text` as it is, and do not overlap."""
+    for span, new in sorted(edits, reverse=True):
+        text = text[: span.start] + new + text[span.end :]
+    return text
+
+
+def common_ends(old: str, new: str) -> tuple[int, int]:
+    """How many characters two texts share at the start, and then at the end."""
+    head = len(commonprefix([old, new]))  # noqa: RUF071
+    return head, len(commonprefix([old[head:][::-1], new[head:][::-1]]))  # noqa: RUF071
+
+
+def line_start(text: str, offset: int) -> int:
+    return text.rfind("\n", 0, offset) + 1
+
+
+def line_end(text: str, offset: int) -> int:
+    """Where the line's newline is, or the text ends."""
+    end = text.find("\n", offset)
+    return len(text) if end < 0 else end
+
+
+def whole_lines(text: str, span: Span) -> Span:
+    """The lines that a span touches, with the newline that ends them."""
+    return Span(line_start(text, span.start), min(line_end(text, span.end) + 1, len(text)))

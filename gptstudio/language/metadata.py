@@ -1,0 +1,122 @@
+"""Where a tool's metadata and name are written, and the edits that change them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gptstudio.language.directives import Directive
+from gptstudio.language.document import Document, Entry, TextBlock, Tool
+from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end, line_start, whole_lines
+from gptstudio.language.parser import describes, parse
+from gptstudio.language.spans import Span, trimmed
+from gptstudio.language.values import trim
+
+_TITLE_RULE = "may hold only ASCII letters, digits, spaces and !\"#$%&'()+,-._"
+
+
+class Source(NamedTuple):
+    """One place that sets a metadata key."""
+
+    key: str
+    value_span: Span
+    place: Entry | TextBlock
+
+    @property
+    def pattern(self) -> str | None:
+        """The wildcard by which it reaches other tools too."""
+        name = self.place.describes if isinstance(self.place, TextBlock) else None
+        return name if name and "*" in name else None
+
+
+def sources(document: Document, tool: Tool) -> list[Source]:
+    """Of several with one key, the last wins."""
+    found = []
+    for entry in tool.header:
+        if entry.directive is Directive.METADATA and entry.name_span:
+            colon = document.text.find(":", *entry.value_span)
+            value = trimmed(document.text, entry.value_span.end if colon < 0 else colon + 1, entry.value_span.end)
+            found.append(Source(trim(entry.value.partition(":")[0]), value, entry))
+    blocks = [block for block in document.blocks if isinstance(block, TextBlock) and block.describes is not None]
+    about = (Source(block.key, block.content_span, block) for block in blocks if describes(block.describes, tool.name))
+    return found + sorted(about, key=lambda source: bool(source.pattern))
+
+
+def source_of(document: Document, tool: Tool, key: str) -> Source | None:
+    return next((source for source in reversed(sources(document, tool)) if source.key == key), None)
+
+
+def set_metadata(document: Document, index: int, key: str, value: str, *, as_block: bool = False) -> list[TextEdit]:
+    tool, text, value = document.tools[index], document.text, trim(value)
+    source = source_of(document, tool, key)
+    if not source:
+        edit = _new_block(text, tool, key, value) if as_block else _new_line(text, tool, f"Metadata: {key}: {value}")
+    elif source.value_span.start < source.value_span.end:
+        edit = TextEdit(source.value_span, value)
+    elif isinstance(source.place, TextBlock):
+        edit = insertion(source.place.title_span.end, f"\n{value}" if value else "")
+    else:
+        after_key = Span(source.place.name_span.end, line_end(text, source.value_span.end))  # type: ignore[union-attr]
+        edit = TextEdit(after_key, f": {value}")
+    if as_block and not source:
+        why = f"for a metadata block, the tool's name {_TITLE_RULE}"
+    elif source and isinstance(source.place, TextBlock):
+        why = "a line of three dashes would end the block"
+    else:
+        why = "a Metadata line holds one line, and its key no colon"
+    return _verified(document, index, [edit], lambda after: after.metadata.get(key) == value, why)
+
+
+def remove_metadata(document: Document, index: int, key: str) -> list[TextEdit]:
+    edits = []
+    for source in sources(document, document.tools[index]):
+        if source.key == key and isinstance(place := source.place, TextBlock):
+            edits.append(TextEdit(place.span))
+        elif source.key == key and isinstance(place, Entry):
+            edits.append(TextEdit(whole_lines(document.text, Span(place.key_span.start, place.value_span.end))))
+    return edits
+
+
+def rename_tool(document: Document, index: int, name: str) -> list[TextEdit]:
+    """Rename a tool, and the metadata blocks that name it."""
+    tool, name = document.tools[index], trim(name)
+    if not name:
+        raise EditError("the name cannot be empty")
+    if document.index_named(name) not in (None, index):
+        raise EditError(f"there is already a tool named '{name}' in this file")
+    entries = [entry for entry in tool.header if entry.directive is Directive.NAME]
+    if entries:
+        edits = [TextEdit(entries[-1].value_span, name)]
+    else:
+        edits = [insertion(line_start(document.text, tool.start), f"Name: {name}\n")]
+    for source in sources(document, tool):
+        if isinstance(source.place, TextBlock) and not source.pattern:
+            start = document.text.index(":", source.place.title_span.start) + 1
+            edits.append(TextEdit(Span(start, document.text.index(":", start)), name))
+
+    def is_right(after: Tool) -> bool:
+        return after.name == name and after.metadata == tool.metadata and "*" not in name
+
+    return _verified(document, index, edits, is_right, f"to keep its metadata blocks, the name {_TITLE_RULE}")
+
+
+def _new_line(text: str, tool: Tool, line: str) -> TextEdit:
+    if tool.header:
+        return insertion(line_end(text, tool.header[-1].value_span.end), f"\n{line}")
+    return insertion(line_start(text, tool.start), f"{line}\n\n")
+
+
+def _new_block(text: str, tool: Tool, key: str, value: str) -> TextEdit:
+    end = tool.span.end
+    gap = "" if text.endswith("\n\n", 0, end) else "\n" if text.endswith("\n", 0, end) else "\n\n"
+    return insertion(end, f"{gap}---\n!metadata:{tool.name}:{key}\n{value}\n" + ("\n" if end < len(text) else ""))
+
+
+def _verified(
+    document: Document, index: int, edits: list[TextEdit], is_right: Callable[[Tool], bool], why: str
+) -> list[TextEdit]:
+    """The parser decides whether the edits mean what they should, and leave the other tools be."""
+    after = parse(apply_edits(document.text, edits))
+    if [tool.body.text for tool in after.tools] != [tool.body.text for tool in document.tools]:
+        raise EditError(why)
+    if not is_right(after.tools[index]):
+        raise EditError(why)
+    return edits

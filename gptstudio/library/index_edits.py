@@ -1,0 +1,93 @@
+"""Changes to an index.yaml, as text edits: its comments, order and quoting stay as they are."""
+
+import json
+import re
+from pathlib import Path
+
+from ruamel.yaml.nodes import CollectionNode, MappingNode, Node
+
+from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end
+from gptstudio.language.spans import Span
+from gptstudio.library.files import LibraryError
+from gptstudio.library.index import compose, sections_of
+
+
+def register(text: str, path: Path, section: str, key: str, reference: str) -> list[TextEdit]:
+    """Raises `LibraryError` if the index is broken."""
+    before = _entries(text, path)
+    if any(entry[:2] == (section, key) for entry in before):
+        raise EditError(f"'{key}' is already registered under {section}")
+    edits = [_addition(text, compose(text, path), section, _scalar(key), f"reference: {_scalar(reference)}")]
+    return _verified(text, path, edits, before | {(section, key, reference)})
+
+
+def _addition(text: str, root: Node | None, section: str, key: str, member: str) -> TextEdit:
+    pairs = root.value if isinstance(root, MappingNode) else []
+    unit = _indent_unit(pairs)
+    name, entries = next((pair for pair in pairs if pair[0].value == section), (None, None))
+
+    def lines(margin: str) -> str:
+        return f"\n{margin}{key}:\n{margin}{unit}{member}"
+
+    if name is None or entries is None:
+        if root and isinstance(root, MappingNode) and root.flow_style:
+            return _in_braces(text, root, f"{_scalar(section)}: {{{key}: {{{member}}}}}")
+        if not pairs:
+            return insertion(
+                len(text), ("\n" if text and not text.endswith("\n") else "") + f"{_scalar(section)}:{lines(unit)}\n"
+            )
+        margin = " " * pairs[0][0].start_mark.column
+        return insertion(_last_line_end(text, pairs[-1]), f"\n\n{margin}{_scalar(section)}:{lines(margin + unit)}")
+    if isinstance(entries, MappingNode) and entries.flow_style:
+        return _in_braces(text, entries, f"{key}: {{{member}}}")
+    if isinstance(entries, MappingNode):
+        return insertion(_last_line_end(text, entries.value[-1]), lines(" " * entries.value[0][0].start_mark.column))
+    # An empty section, perhaps spelled `null` or `~`.
+    end = line_end(text, name.end_mark.index)
+    rest = re.sub(r"(?i)^(\s*:)\s*(?:null|~)", r"\1", text[name.end_mark.index : end])
+    return TextEdit(Span(name.end_mark.index, end), rest + lines(" " * name.start_mark.column + unit))
+
+
+def _in_braces(text: str, mapping: MappingNode, member: str) -> TextEdit:
+    if mapping.value:
+        return insertion(mapping.value[-1][1].end_mark.index, f", {member}")
+    return insertion(mapping.end_mark.index - 1, member)
+
+
+def _last_line_end(text: str, pair: tuple[Node, Node]) -> int:
+    """The end of a member's own text. A block's end mark lies further on, past the next member's comments."""
+    key, node = pair
+    while isinstance(node, CollectionNode) and not node.flow_style and node.start_mark.index > key.start_mark.index:
+        key, node = node.value[-1] if isinstance(node, MappingNode) else (key, node.value[-1])
+    # An empty value has no place of its own, and an alias has its anchor's.
+    end = max(key.end_mark.index, node.end_mark.index if node.value != "" else 0)
+    return line_end(text, len(text[:end].rstrip()))
+
+
+def _indent_unit(pairs: list[tuple[Node, Node]]) -> str:
+    for key, node in pairs:
+        if isinstance(node, MappingNode) and node.value and not node.flow_style:
+            return " " * max(int(node.value[0][0].start_mark.column - key.start_mark.column), 1)
+    return "  "
+
+
+def _scalar(text: str) -> str:
+    is_plain = re.fullmatch(r"(\./|[A-Za-z_])[\w./-]*", text) and not re.fullmatch(
+        r"(?i)y|n|yes|no|on|off|true|false|null", text
+    )
+    return text if is_plain else json.dumps(text, ensure_ascii=False)
+
+
+def _entries(text: str, path: Path) -> set[tuple[str, str, str]]:
+    return {
+        (section.key, entry.key, entry.reference) for section in sections_of(text, path) for entry in section.entries
+    }
+
+
+def _verified(text: str, path: Path, edits: list[TextEdit], wanted: set[tuple[str, str, str]]) -> list[TextEdit]:
+    try:
+        if _entries(apply_edits(text, edits), path) == wanted:
+            return edits
+    except LibraryError:
+        pass
+    raise EditError(f"{path.name} is written in a way that this change would spoil; edit it by hand")

@@ -1,0 +1,1 @@
+"""Model and auth providers: describing, configuring and trying them."""

@@ -1,0 +1,35 @@
+"""A provider's settings from and to a .env file."""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+
+from gptstudio.library.files import LibraryError, Problem, read_text
+from gptstudio.library.provider_meta import ProviderMeta
+
+
+def read_env(path: Path) -> dict[str, str]:
+    """Values are taken as they are written: `$NAME` is not expanded. An error quotes none of them."""
+    from dotenv.parser import parse_stream
+
+    values = {}
+    for binding in parse_stream(io.StringIO(read_text(path).text)):
+        if binding.error:
+            written = binding.original.string
+            line = binding.original.line + written[: len(written) - len(written.lstrip())].count("\n")
+            raise LibraryError(Problem(path, "this line is not NAME=value, or has a quote that is not closed", line))
+        if binding.key and binding.value:
+            values[binding.key] = binding.value
+    return values
+
+
+def env_template(meta: ProviderMeta, values: Mapping[str, str]) -> str:
+    """Every variable with its help. Secret ones are left blank."""
+    parts = []
+    for variable in meta.variables:
+        need = "required" if variable in meta.required else "optional"
+        comments = f"{variable.title} ({need})\n{variable.description}".strip().splitlines()
+        value = "" if variable.is_secret else values.get(variable.name, "")
+        quoted = "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'" if value else ""
+        parts.append("".join(f"# {line}\n" for line in comments) + f"{variable.name}={quoted}\n")
+    return "\n".join(parts)

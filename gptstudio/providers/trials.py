@@ -1,0 +1,90 @@
+"""Trying a provider for real: validating it, and asking for its models. Each is an action for the engine."""
+
+import json
+from collections.abc import Iterator
+from enum import Enum
+
+from gptstudio.language.body import BodyKind
+from gptstudio.library.program import LoadedTool
+from gptstudio.library.provider_meta import VALIDATE
+from gptstudio.library.resolver import Resolver, pick
+from gptstudio.runtime import web
+from gptstudio.runtime.calls import OpenCall
+from gptstudio.runtime.daemons import Daemon
+from gptstudio.runtime.environment import Environment
+from gptstudio.runtime.events import Role
+from gptstudio.runtime.loading import load
+from gptstudio.runtime.outcome import CallError, NotStartedError
+from gptstudio.runtime.spool import Stream
+from gptstudio.runtime.steps import Steps
+
+_CAUSE_BYTES = 4000
+
+
+class State(Enum):
+    NOT_CONFIGURED = "not configured"
+    CONFIGURED = "configured"
+    STARTS = "starts"
+    VALID = "valid"
+    FAILED = "failed"
+
+
+async def validate(steps: Steps, provider: LoadedTool, environment: Environment, call: OpenCall) -> None:
+    """Its result is the value of a `State`. A failure's message is the cause."""
+    if provider.file.document.index_named(VALIDATE) is None:
+        await started(steps, provider, environment, call)
+        call.give(State.STARTS.value)
+        return
+    environment = await steps.credentials.gather(provider, "", environment, call)
+
+    def find(resolver: Resolver) -> LoadedTool:
+        return pick(resolver.open(provider.file.address or str(provider.file.path), provider.folder), VALIDATE)[0]
+
+    tool = await load(find, environment, call, steps.scope)
+    failure = ""
+    try:
+        with call.child(Role.CALLED, tool.title) as child:
+            await steps.call(tool, "", environment, child)
+            if any(_reported_errors(child.result)):
+                raise CallError("it reports an error")
+    except CallError as error:
+        failure = str(error)
+    errors = list(_reported_errors(child.result))
+    if errors or failure:
+        beneath = child.call.spool.tail(_CAUSE_BYTES, (Stream.STDERR,) if errors else tuple(Stream))
+        raise CallError("\n".join(filter(None, [*(errors or [failure]), beneath])))
+    call.give(State.VALID.value)
+
+
+async def list_models(steps: Steps, provider: LoadedTool, environment: Environment, call: OpenCall) -> None:
+    """Its result has one model id a line."""
+    daemon = await started(steps, provider, environment, call)
+    token = [(b"X-GPTScript-Daemon-Token", daemon.token.encode())]
+    async with web.request("GET", f"{daemon.address}/v1/models", headers=token) as response:
+        await web.check_status(response)
+        answer = await response.aread()
+    try:
+        models = [f"{model['id']}\n" for model in json.loads(answer)["data"] or ()]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise CallError(
+            f"/v1/models did not answer with a list of models: {answer[:300].decode(errors='replace')}"
+        ) from None
+    call.give("".join(models))
+
+
+async def started(steps: Steps, provider: LoadedTool, environment: Environment, call: OpenCall) -> Daemon:
+    if provider.tool.body.kind is not BodyKind.DAEMON:
+        raise NotStartedError(str(provider.problem(f"'{provider.title}' cannot start: its body is not '#!sys.daemon'")))
+    return await steps.start_daemon(provider, await steps.credentials.gather(provider, "", environment, call), call)
+
+
+def _reported_errors(output: str) -> Iterator[str]:
+    """From JSON that fills the output, or a line of it, or the end of a line."""
+    lines = (line[line.index("{") :] for line in output.splitlines() if "{" in line)
+    for candidate in dict.fromkeys([output.strip(), *map(str.strip, lines)]):
+        try:
+            data = json.loads(candidate)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(data, dict) and (error := data.get("error")):
+            yield error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)

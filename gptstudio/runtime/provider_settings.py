@@ -1,0 +1,83 @@
+"""A provider's settings. They are kept in the keyring for its file, so no file elsewhere can claim them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gptstudio.language.document import Document, Tool
+from gptstudio.library.provider_meta import ProviderMeta, ProviderVariable
+from gptstudio.storage.folders import fingerprint
+from gptstudio.storage.settings import Setting, Settings
+from gptstudio.storage.vault import Vault
+
+# Only these files have an entry, so the keyring is not asked, or unlocked, for any other.
+_FILES = Setting[list[str]]("providerFiles", [])
+
+
+class ProviderId(NamedTuple):
+    path: Path
+    name: str
+    neighbours: tuple[str, ...]
+    """The names of all the tools in its file."""
+
+    @classmethod
+    def of(cls, path: Path, document: Document, tool: Tool) -> "ProviderId":
+        return cls(path, tool.name, tuple(each.name for each in document.tools))
+
+
+class Configuration(NamedTuple):
+    meta: ProviderMeta
+    stored: Mapping[str, str]
+    fallback: Mapping[str, str]
+    """The variables that count where nothing is stored."""
+
+    @property
+    def values(self) -> dict[str, str]:
+        found = ((name, self.stored.get(name) or self.fallback.get(name)) for name, *_ in self.meta.variables)
+        return {name: value for name, value in found if value}
+
+    @property
+    def missing(self) -> list[ProviderVariable]:
+        values = self.values
+        return [variable for variable in self.meta.required if variable.name not in values]
+
+    @property
+    def secrets(self) -> list[str]:
+        values = self.values
+        return [
+            values[variable.name] for variable in self.meta.variables if variable.is_secret and variable.name in values
+        ]
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(repr(sorted(self.values.items())))
+
+
+class ProviderSettings(NamedTuple):
+    settings: Settings
+    vault: Vault
+
+    async def get(self, provider: ProviderId) -> dict[str, Any]:
+        """Its record: `values`, and the `verdict` on them."""
+        entry = await self._entry(provider)
+        return dict(entry.get(_stored_name(entry, provider), {}))
+
+    async def update(self, provider: ProviderId, values: Mapping[str, str] = {}, **others: Any) -> bool:
+        """Set some values; a blank one is forgotten. False if that holds only until the program ends."""
+        if str(provider.path) not in (files := self.settings.get(_FILES)):
+            self.settings.set(_FILES, [*files, str(provider.path)])
+        entry = dict(await self._entry(provider))
+        record = entry.pop(_stored_name(entry, provider), {})
+        kept = {name: value for name, value in {**record.get("values", {}), **values}.items() if value}
+        entry[provider.name] = {**record, **others, "values": kept}
+        return await self.vault.put(f"providers/{provider.path}", entry)
+
+    async def _entry(self, provider: ProviderId) -> dict[str, dict[str, Any]]:
+        is_listed = str(provider.path) in self.settings.get(_FILES)
+        return (await self.vault.get(f"providers/{provider.path}") if is_listed else None) or {}
+
+
+def _stored_name(entry: Mapping[str, object], provider: ProviderId) -> str:
+    """A provider with no record, in a file that has lost one name, is that one renamed."""
+    lost = [name for name in entry if name not in provider.neighbours]
+    return lost[0] if provider.name not in entry and len(lost) == 1 else provider.name

@@ -1,0 +1,151 @@
+"""The side of the Provider pane that holds its settings and tries them."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from gptstudio.language.directives import Directive
+from gptstudio.library.files import LibraryError, cause_of
+from gptstudio.library.provider_meta import NO_META, ProviderMeta
+from gptstudio.providers.env_files import env_template, read_env
+from gptstudio.providers.status import Status, read_status, record_verdict
+from gptstudio.providers.trials import State, list_models, validate
+from gptstudio.runtime.engine import Action, Engine, restart_daemon
+from gptstudio.runtime.outcome import Ending, Outcome
+from gptstudio.runtime.provider_settings import ProviderId
+from gptstudio.runtime.run import Run
+from gptstudio.runtime.spool import Stream
+from gptstudio.storage.atomic import write_atomically
+from gptstudio.storage.vault import NOT_KEPT
+from gptstudio.ui.background import Tasks
+from gptstudio.ui.form.run_pane import CurrentTool
+from gptstudio.ui.provider.links import LinkedText
+from gptstudio.ui.provider.settings_form import SettingsForm
+from gptstudio.ui.widgets.basic import STRETCH, button, column, counted, framed, row, scrolling
+from gptstudio.ui.widgets.dialogs import choose_files, choose_new_file
+from gptstudio.ui.widgets.notices import Banner
+
+_VERDICTS = {
+    State.VALID: "Valid: its validate tool accepts these settings.",
+    State.STARTS: "It starts. It has no validate tool, so nothing has checked these settings.",
+}
+
+
+class ConfigureSide(QWidget):
+    status_changed = Signal(Status)
+
+    def __init__(self, engine: Engine, start: Callable[[Action], Run | None]) -> None:
+        super().__init__()
+        self._engine = engine
+        self._start = start
+        self._tasks = Tasks(self)
+        self._provider = ProviderId(Path(), "", ())
+        self._owner: object = None
+        self._meta = NO_META
+        self.about = LinkedText()
+        self.form = SettingsForm()
+        self.form.changed.connect(lambda values: self._tasks.start(self._save(self._provider, values)))
+        self.notice = Banner()
+        self.verdict = Banner(margins=(14, 6, 14, 8))
+        self.validate_button = button("Validate", lambda: self._try(validate), role="primary")
+        self.start_button = button("Start", lambda: self._try(restart_daemon))
+        self.models_button = button("List models", lambda: self._try(list_models))
+        self.import_button = button("Import .env…", lambda: self._tasks.start(self._import()))
+        self.export_button = button("Export template…", lambda: self._tasks.start(self._export()))
+        self._files = framed(row(self.import_button, self.export_button, STRETCH))
+        content = column(self.about, self.form, self.notice, self._files, STRETCH, margins=(14, 6, 14, 14), spacing=12)
+        footer = row(self.start_button, self.models_button, STRETCH, self.validate_button, margins=(14, 8, 14, 8))
+        self.setLayout(column(scrolling(content), self.verdict, framed(footer, "footer"), spacing=0))
+
+    def show_provider(self, current: CurrentTool, meta: ProviderMeta | None) -> None:
+        self._provider = ProviderId.of(current.path, current.document, current.tool)
+        if self._owner != (current.path, current.tool.name):
+            self._owner = (current.path, current.tool.name)
+            self.form.hide()  # What it holds is another provider's, and must not be saved for this one.
+            self.notice.say("")
+            self.verdict.say("")
+        self.setEnabled(meta is not None)
+        self.models_button.setVisible(current.tool.has(Directive.MODEL_PROVIDER))
+        if meta is not None:
+            self._meta = meta
+            about = [
+                meta.texts.get("description") or " ".join(current.tool.description.split()),
+                meta.texts.get("link"),
+            ]
+            self.about.show_text("\n".join(filter(None, about)))
+            self._files.setVisible(bool(meta.variables))
+            self._refresh()
+
+    def _refresh(self) -> None:
+        async def show() -> None:
+            status = await read_status(self._engine, self._provider, self._meta)
+            self.form.show_configuration(status.configuration, self._owner)
+            self.form.show()
+            if not self.verdict.text:
+                self.verdict.say(status.cause or _VERDICTS.get(status.state, ""), is_error=status.state is State.FAILED)
+            self.status_changed.emit(status)
+
+        self._tasks.start(show(), replacing="status")
+
+    async def _save(self, provider: ProviderId, values: dict[str, str]) -> None:
+        self.verdict.say("")
+        if not await self._engine.providers.update(provider, values=values):
+            self.notice.say(NOT_KEPT)
+        self._refresh()
+
+    def _try(self, action: Action) -> None:
+        self._tasks.start(self._judge(action, self._provider, self._meta))
+
+    async def _judge(self, action: Action, provider: ProviderId, meta: ProviderMeta) -> None:
+        before = await read_status(self._engine, provider, meta)
+        if provider != self._provider or not (run := self._start(action)):
+            return
+        self.verdict.say("Trying…")
+        outcome = await asyncio.shield(run.finished)
+        result = run.call.spool.tail(2**16, (Stream.STDOUT,))
+        if not outcome.is_success:
+            state = None if outcome.ending is Ending.STOPPED else State.FAILED
+        else:
+            # That a daemon starts does not clear a rejected key.
+            state = State(result) if action is validate else State.STARTS if before.state is State.CONFIGURED else None
+        if state and not before.configuration.missing:
+            await record_verdict(self._engine, provider, Status(before.configuration, state, outcome.message))
+        if provider == self._provider:
+            self._report(action, outcome, result)
+        self._refresh()
+
+    def _report(self, action: Action, outcome: Outcome, result: str) -> None:
+        if not outcome.is_success:
+            self.verdict.say(outcome.message or "Stopped.", is_error=bool(outcome.message))
+        elif action is list_models:
+            names = result.splitlines()
+            self.verdict.say(f"It offers {counted(len(names), 'model')}{':' if names else '.'} {', '.join(names)}")
+        else:
+            self.verdict.say(
+                _VERDICTS[State(result)] if action is validate else "It is running. Its log is under Services."
+            )
+
+    async def _import(self) -> None:
+        for path in await choose_files(self, "Import Settings", self._provider.path.parent):
+            try:
+                values = read_env(path)
+            except LibraryError as error:
+                self.notice.say(str(error.problem._replace(path=path.name)), is_error=True)
+                return
+            known = {name: value for name, value in values.items() if name in self.form.fields}
+            others = (
+                f" Passed over {len(values) - len(known)} that this provider does not have." if values != known else ""
+            )
+            self.notice.say(f"Imported {counted(len(known), 'setting')}.{others}")
+            self.form.fill(known)
+
+    async def _export(self) -> None:
+        if path := await choose_new_file(self, "Export a Template", self._provider.path.parent / "settings.env"):
+            try:
+                write_atomically(path, env_template(self._meta, self.form.values()).encode())
+                self.notice.say(f"Wrote {path.name}, with secrets left blank.")
+            except OSError as error:
+                self.notice.say(f"{path.name}: not saved: {cause_of(error)}", is_error=True)

@@ -1,0 +1,88 @@
+"""The Provider pane: who the provider is and how it stands, above its two sides."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from gptstudio.language.edits import EditError
+from gptstudio.language.json_text import JsonError
+from gptstudio.library.files import Problem
+from gptstudio.library.outline import title_of
+from gptstudio.library.provider_meta import NO_META, ProviderMeta, meta_fault, read_meta
+from gptstudio.providers.editing import add_meta
+from gptstudio.providers.status import Status
+from gptstudio.runtime.engine import Action, Engine
+from gptstudio.runtime.run import Run
+from gptstudio.ui.form.run_pane import CurrentTool
+from gptstudio.ui.provider.configure import ConfigureSide
+from gptstudio.ui.provider.describe import DescribeSide
+from gptstudio.ui.provider.logo import Logo
+from gptstudio.ui.provider.states import TINTS
+from gptstudio.ui.provider.writer import FormWriter
+from gptstudio.ui.widgets.basic import ElidedLabel, column, label, row, styled
+from gptstudio.ui.widgets.notices import Banner
+
+
+class ProviderPane(QWidget):
+    line_requested = Signal(int)
+
+    def __init__(self, engine: Engine, writer: FormWriter, start: Callable[[Action], Run | None]) -> None:
+        super().__init__()
+        self._writer = writer
+        self.logo = Logo(engine.settings)
+        self.title = ElidedLabel("title")
+        self.state = label()
+        self.banner = Banner(margins=(14, 0, 14, 8))
+        self.configure = ConfigureSide(engine, start)
+        self.configure.status_changed.connect(self._show_status)
+        self.describe = DescribeSide(writer)
+        self.sides = styled(QTabWidget(), "sides")
+        self.sides.tabBar().setAccessibleName("Sides of the provider")
+        self.sides.addTab(self.configure, "Configure")
+        self.sides.addTab(self.describe, "Describe")
+        heading = row(self.logo, column(self.title, self.state, spacing=0), margins=(14, 10, 14, 8), spacing=10)
+        heading.setStretch(1, 1)
+        layout = column(heading, self.banner, self.sides, spacing=0)
+        layout.setStretchFactor(self.sides, 1)
+        self.setLayout(layout)
+
+    def show_tool(self, current: CurrentTool) -> None:
+        self.title.setText(title_of(current.tool, current.path))
+        meta = self._read(current)
+        if meta is not None:
+            self.logo.show_icon(current.path, meta.texts.get("icon", ""), meta.texts.get("iconDark", ""))
+        self.describe.show_provider(current, meta)
+        self.configure.show_provider(current, meta)
+
+    def focus_first_field(self) -> None:
+        if self.sides.currentWidget() is self.describe:
+            self.describe.name.setFocus()
+        else:
+            next(iter(self.configure.form.fields.values()), self.configure.validate_button).setFocus()
+
+    def _read(self, current: CurrentTool) -> ProviderMeta | None:
+        try:
+            meta = read_meta(current.document, current.tool)
+        except JsonError as error:
+            problem = Problem(current.path.name, meta_fault(error), current.document.line_of(error.offset))
+            self.banner.say(
+                str(problem), is_error=True, actions={"Show": lambda: self.line_requested.emit(problem.line)}
+            )
+            self.state.setText("")
+            return None
+        if meta is NO_META:
+            self.banner.say("It lists no settings.", actions={"Add provider metadata": self._add_meta})
+        else:
+            self.banner.say("")
+        return meta
+
+    def _add_meta(self) -> None:
+        try:
+            self._writer.write(add_meta)
+            self.sides.setCurrentWidget(self.describe)
+        except EditError as error:
+            self.banner.say(str(error), is_error=True)
+
+    def _show_status(self, status: Status) -> None:
+        styled(self.state, TINTS[status.state]).setText(status.state.value.capitalize())

@@ -1,0 +1,133 @@
+"""One group of a provider's variables, and the fields of the selected one."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem, QWidget
+
+from gptstudio.library.provider_meta import REQUIRED, VARIABLE_FLAGS, VARIABLE_TEXT_KEYS, ProviderMeta, ProviderVariable
+from gptstudio.ui.form.inputs import LineInput, TextInput
+from gptstudio.ui.form.schema_form import Field
+from gptstudio.ui.icons import icon
+from gptstudio.ui.widgets.basic import STRETCH, column, framed, icon_button, label, row, styled, tooltip
+
+_FLAG_ICONS = dict(zip(VARIABLE_FLAGS, ("credential", "hidden", "text"), strict=True))
+_FLAG_HELP = {
+    "sensitive": "Its value is masked",
+    "hidden": "A hosting platform fills it in",
+    "multiline": "Its value may have several lines",
+}
+
+
+class VariableTable(QWidget):
+    edited = Signal(int, str, object)
+    """A variable's place, one of its keys, and the new value."""
+    added = Signal()
+    removed = Signal(int)
+    swapped = Signal(int, int)
+    moved = Signal(int)
+    selected = Signal()
+
+    def __init__(self, group: str) -> None:
+        super().__init__()
+        self.group = group
+        self._meta = ProviderMeta({})
+        kind, other = ("required", "optional") if group == REQUIRED else ("optional", "required")
+        self.table = _table(f"{kind.capitalize()} variables")
+        self.table.itemSelectionChanged.connect(self._show_selected)
+        self.table.itemSelectionChanged.connect(self.selected)
+        self.buttons = {
+            "add": icon_button("add", f"Add a variable that is {kind}", self.added.emit),
+            "up": icon_button("up", "Move up", lambda: self.swapped.emit(self.place, self.place - 1)),
+            "down": icon_button("down", "Move down", lambda: self.swapped.emit(self.place, self.place + 1)),
+            "move": icon_button("move", f"Make it {other}", lambda: self.moved.emit(self.place)),
+            "remove": icon_button("trash", "Remove it", lambda: self.removed.emit(self.place)),
+        }
+        fields = Field("Name", LineInput()), Field("Friendly name", LineInput()), Field("Description", TextInput())
+        self.fields = dict(zip(VARIABLE_TEXT_KEYS, fields, strict=True))
+        self.flags = {key: QCheckBox(key.capitalize()) for key in VARIABLE_FLAGS}
+        for key, field in self.fields.items():
+            field.input.changed.connect(
+                lambda key=key, field=field: self.edited.emit(self.place, key, field.input.value())
+            )
+        for key, box in self.flags.items():
+            box.setToolTip(_FLAG_HELP[key])
+            box.clicked.connect(lambda is_on, key=key: self.edited.emit(self.place, key, is_on))
+        self._details = framed(
+            column(*fields, row(*self.flags.values(), STRETCH, spacing=12), margins=10, spacing=10), "card"
+        )
+        self._none = label("None. Add one with +.", "muted")
+        heading = row(label(f"{kind.capitalize()} variables", "name"), STRETCH, *self.buttons.values(), spacing=0)
+        self.setLayout(column(heading, self._none, self.table, self._details))
+
+    @property
+    def place(self) -> int:
+        """Of the selected variable; -1 if there is none."""
+        return next((index.row() for index in self.table.selectedIndexes()), -1)
+
+    def select(self, place: int) -> None:
+        if item := self.table.topLevelItem(place):
+            self.table.setCurrentItem(item)
+            item.setSelected(True)
+        else:
+            self.table.clearSelection()
+
+    def show_meta(self, meta: ProviderMeta) -> None:
+        self._meta = meta
+        variables = meta.group(self.group)
+        with QSignalBlocker(self.table):
+            while self.table.topLevelItemCount() > len(variables):
+                self.table.takeTopLevelItem(len(variables))
+            for place, variable in enumerate(variables):
+                _fill(
+                    self.table.topLevelItem(place) or QTreeWidgetItem(self.table), variable, meta.name_fault(variable)
+                )
+        self.table.updateGeometry()
+        self.table.setVisible(bool(variables))
+        self._none.setVisible(not variables)
+        self._show_selected()
+
+    def _show_selected(self) -> None:
+        place, variables = self.place, self._meta.group(self.group)
+        usable = {"up": place > 0, "down": 0 <= place < len(variables) - 1, "move": place >= 0, "remove": place >= 0}
+        for name, is_usable in usable.items():
+            self.buttons[name].setEnabled(is_usable)
+        self._details.setVisible(place >= 0)
+        if place >= 0:
+            variable = variables[place]
+            for field, text in zip(self.fields.values(), variable[:3], strict=True):
+                field.input.show_value(text)
+            for key, box in self.flags.items():
+                box.setChecked(getattr(variable, key))
+            self.fields["name"].flag(self._meta.name_fault(variable))
+
+
+def _table(name: str) -> QTreeWidget:
+    table = styled(QTreeWidget(), "table")
+    table.setAccessibleName(name)
+    table.setHeaderLabels(["Name", "Friendly name", *[""] * len(VARIABLE_FLAGS)])
+    table.setRootIsDecorated(False)
+    table.setTextElideMode(Qt.TextElideMode.ElideLeft)  # Names share their beginnings.
+    table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    table.setSizeAdjustPolicy(QTreeWidget.SizeAdjustPolicy.AdjustToContents)
+    table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    header = table.header()
+    header.setStretchLastSection(False)
+    header.setMinimumSectionSize(20)
+    header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+    for section, width in enumerate([104, *[22] * len(VARIABLE_FLAGS)], 1):
+        header.resizeSection(section, width)
+    return table
+
+
+def _fill(item: QTreeWidgetItem, variable: ProviderVariable, fault: str) -> None:
+    item.setText(0, variable.name)
+    item.setIcon(0, icon("warning", "error") if fault else QIcon())
+    item.setToolTip(0, tooltip(fault or f"{variable.name}\n{variable.description}".strip()))
+    item.setText(1, variable.friendly_name)
+    item.setToolTip(1, tooltip(variable.friendly_name))
+    for section, (key, picture) in enumerate(_FLAG_ICONS.items(), 2):
+        is_on = getattr(variable, key)
+        item.setIcon(section, icon(picture) if is_on else QIcon())
+        item.setToolTip(section, key.capitalize() if is_on else "")

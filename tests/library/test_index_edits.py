@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import pytest
+
+from gptstudio.language.edits import EditError, apply_edits
+from gptstudio.library.index_edits import register
+
+INDEX = Path("index.yaml")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "tools:\n  new:\n    reference: ./new\n"),
+        ("# only this", "# only this\ntools:\n  new:\n    reference: ./new\n"),
+        (
+            "tools:\n    a:\n        reference: './a'  # why\n        all:\n\n# next\nsystem:\n",
+            "tools:\n    a:\n        reference: './a'  # why\n        all:\n    new:\n        reference: ./new\n\n# next\nsystem:\n",
+        ),
+        ("tools:  # none\nsystem:", "tools:  # none\n  new:\n    reference: ./new\nsystem:"),
+        ("tools: ~\n", "tools:\n  new:\n    reference: ./new\n"),
+        ("tools: {}\n", "tools: {new: {reference: ./new}}\n"),
+        ("tools: {a: {reference: a}}", "tools: {a: {reference: a}, new: {reference: ./new}}"),
+        (
+            "x:\n  a:\n    note: |\n      text\n# end\n",
+            "x:\n  a:\n    note: |\n      text\n\ntools:\n  new:\n    reference: ./new\n# end\n",
+        ),
+    ],
+)
+def test_registering_adds_only_its_own_lines(before, after):
+    assert apply_edits(before, register(before, INDEX, "tools", "new", "./new")) == after
+
+
+def test_awkward_words_are_quoted():
+    assert apply_edits("", register("", INDEX, "tools", "no", "./a #b")) == 'tools:\n  "no":\n    reference: "./a #b"\n'
+
+
+@pytest.mark.parametrize("text", ["tools:\n  new: {reference: x}", "tools: [a]", "tools: &t {}\nsystem: *t"])
+def test_what_would_repeat_or_spoil_an_entry_is_refused(text):
+    with pytest.raises(EditError):
+        register(text, INDEX, "tools", "new", "./new")
