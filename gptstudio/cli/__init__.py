@@ -6,6 +6,7 @@ from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from importlib import import_module
 
 from gptstudio import __version__
+from gptstudio.cli.messages import say
 
 _COMMANDS = {
     "run": "run a tool",
@@ -24,21 +25,30 @@ def main() -> int:
         name, parser = "window", _main_parser()
     command = import_module(f"{__name__}.{name}")
     command.add_arguments(parser)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    _prepare_streams()
     try:
         # Options may stand between FILE and INPUT, but that kind of parsing loses a `--`.
         parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
         code = int(command.main(parse(arguments)))
-        if sys.stdout:
-            sys.stdout.flush()
+        sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains as it exits.
-        return 141
+        if isinstance(error, BrokenPipeError):
+            return 141
+        say(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
+        return 1
     return code
+
+
+def _prepare_streams() -> None:
+    """A stream that was closed, as for a program with no console, leads nowhere. All speak UTF-8."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if not getattr(sys, name):
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+        if mode == "w" and hasattr(stream := getattr(sys, name), "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 def _main_parser() -> ArgumentParser:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gptstudio.cli.messages import refuse, say
-from gptstudio.cli.terminal import TerminalUser, progress, run_to_the_end
+from gptstudio.cli.terminal import TerminalUser, run_to_the_end
 from gptstudio.language.body import BodyKind
 from gptstudio.language.json_text import JsonError
 from gptstudio.library.files import LibraryError, Problem
@@ -39,7 +39,7 @@ def main(options: Namespace) -> int:
     result = bytearray()
     action = validate if options.action == "validate" else list_models
     # A validate tool's standard error is shown beneath the verdict, so it is not streamed as well.
-    outcome = run_to_the_end(request, progress(Stream.NOTE), result.extend, action)
+    outcome = run_to_the_end(request, (Stream.NOTE,), result.extend, action)
     if not outcome.is_success:
         say(f"{provider.title}: failed: {outcome.message or outcome}")
         return 130 if outcome.exit_code == 130 else 1

@@ -6,11 +6,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from gptstudio.cli.messages import refuse, say
-from gptstudio.cli.terminal import progress, run_to_the_end, write_all
+from gptstudio.cli.terminal import run_to_the_end
 from gptstudio.language.encoding import EncodingError, decode_characters
 from gptstudio.language.schema import names_a_secret
 from gptstudio.library.files import absolute, cause_of
-from gptstudio.runtime.outcome import CallError, Ending, Outcome
 from gptstudio.runtime.request import RunRequest, read_timeout
 from gptstudio.runtime.spool import Stream
 
@@ -73,36 +72,17 @@ def main(options: Namespace) -> int:
         text,
         arguments,
         variables,
-        secrets=frozenset(value for name, value in (arguments | variables).items() if names_a_secret(name)),
+        secret_variables=frozenset(filter(names_a_secret, variables)),
         workspace=options.workspace,
         timeout=options.timeout,
         credential_overrides=overrides,
         is_permitted=options.yes,
         refresh=options.refresh,
     )
-    output = _StandardOutput()
-    outcome = run_to_the_end(request, progress(Stream.STDERR, Stream.NOTE), output.write)
-    output.end_line()
+    outcome = run_to_the_end(request, (Stream.STDERR, Stream.NOTE))
     if outcome.message:
         say(outcome.message)
     return outcome.exit_code
-
-
-class _StandardOutput:
-    def __init__(self) -> None:
-        self._is_mid_line = False
-
-    def write(self, data: bytes) -> None:
-        try:
-            write_all(sys.stdout.fileno(), data)
-        except BrokenPipeError:  # As with `| head`: end quietly, the way SIGPIPE would.
-            raise CallError(Outcome(Ending.EXITED, 141)) from None
-        self._is_mid_line = not data.endswith(b"\n") if data else self._is_mid_line
-
-    def end_line(self) -> None:
-        """Keep the shell's prompt off the result's last line. A pipe or file gets the result untouched."""
-        if self._is_mid_line and sys.stdout.isatty():
-            self.write(b"\n")
 
 
 def _read_input(name: str, folder: Path) -> str:

@@ -5,63 +5,51 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from gptstudio.cli.messages import say
+from gptstudio.cli.outlets import Outlets
 from gptstudio.runtime.calls import Sink
 from gptstudio.runtime.engine import Action, Engine, call_tool
-from gptstudio.runtime.events import Event, Listener, OutputGrew
 from gptstudio.runtime.outcome import CallError, Ending, NotStartedError, Outcome
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Stream
+from gptstudio.runtime.threads import DaemonThreads
 from gptstudio.runtime.user import Field, Permission, Question, unanswered
 from gptstudio.storage.settings import Settings
 
 
-def run_to_the_end(request: RunRequest, listener: Listener, result: Sink, action: Action = call_tool) -> Outcome:
-    """A run that a signal has stopped has that signal's exit code."""
+def run_to_the_end(
+    request: RunRequest, shown: Container[Stream], result: Sink | None = None, action: Action = call_tool
+) -> Outcome:
+    """Those streams of every call go to standard error, and the result, unless told, to standard output."""
+    outlets = Outlets(request.timeout, shown)
 
     async def run() -> Outcome:
+        loop = asyncio.get_running_loop()
+        loop.set_default_executor(DaemonThreads())
         engine = Engine(TerminalUser(), Settings(say))
-        started = engine.start(request, listener, result, action)
-        on_signals(lambda number: started.stop(Outcome(Ending.STOPPED, 128 + number)))
+        started = engine.start(request, outlets.show_progress, result or outlets.write_result, action)
+
+        def stop(number: int, _frame: object) -> None:
+            outlets.stop_waiting()
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(started.stop, Outcome(Ending.STOPPED, 128 + number))
+
+        # Tools run in sessions of their own, so the terminal's signals reach only us.
+        for number in filter(None, (getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP"))):
+            if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                signal.signal(number, stop)
         try:
             return await started.finished
         finally:
             await engine.close()
             started.discard()
 
-    return asyncio.run(run())
-
-
-def progress(*streams: Stream) -> Listener:
-    """Shows these streams of every call on standard error."""
-
-    def show(event: Event) -> None:
-        if isinstance(event, OutputGrew):
-            for _, data in event.call.spool.read(event.start, event.end, streams):
-                with suppress(OSError):
-                    write_all(sys.stderr.fileno(), data)
-
-    return show
-
-
-def write_all(descriptor: int, data: bytes) -> None:
-    rest = memoryview(data)
-    while rest:
-        rest = rest[os.write(descriptor, rest) :]
-
-
-def on_signals(stop: Callable[[int], None]) -> None:
-    """Tools run in sessions of their own, so the terminal's signals reach only us."""
-    loop = asyncio.get_running_loop()
-    if sys.platform == "win32":
-        signal.signal(signal.SIGINT, lambda number, _: loop.call_soon_threadsafe(stop, number))
-        return
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-            loop.add_signal_handler(number, stop, number)
+    outcome = asyncio.run(run())
+    outlets.end_line()
+    return outcome
 
 
 class TerminalUser:

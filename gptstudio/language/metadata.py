@@ -52,7 +52,9 @@ def set_metadata(document: Document, index: int, key: str, value: str, *, as_blo
     elif source.value_span.start < source.value_span.end:
         edit = TextEdit(source.value_span, value)
     elif isinstance(source.place, TextBlock):
-        edit = insertion(source.place.title_span.end, f"\n{value}" if value else "")
+        title_end = source.place.title_span.end
+        has_blank_line = text.startswith("\n\n", title_end)
+        edit = insertion(title_end + 1, value) if has_blank_line or not value else insertion(title_end, f"\n{value}")
     else:
         after_key = Span(source.place.name_span.end, line_end(text, source.value_span.end))  # type: ignore[union-attr]
         edit = TextEdit(after_key, f": {value}")

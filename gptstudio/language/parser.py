@@ -156,6 +156,9 @@ def _file_faults(text: str, tools: list[Tool]) -> Iterator[Diagnostic]:
     if (nul := text.find("\0")) >= 0:
         message = "there is a NUL character: the file is binary, or UTF-16 without a byte-order mark"
         yield Diagnostic(Spoils.FILE, message, Span(nul, nul + 1))
+    if "\n" not in text and (carriage_return := text.rstrip().find("\r")) >= 0:
+        message = "its lines end in a carriage return alone; save it with LF or CRLF line endings"
+        yield Diagnostic(Spoils.FILE, message, Span(carriage_return, carriage_return + 1))
     names = {tool.name.lower() for tool in tools[:1]}
     for tool in tools[1:]:
         span = Span(tool.start, tool.header[0].value_span.end if tool.header else tool.body.span.end)

@@ -1,5 +1,6 @@
 """Finding the tools that one reference stands for."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
@@ -47,7 +48,7 @@ class Resolver:
         is_usable: Callable[[Remote], bool] = lambda remote: remote.is_fetched,
     ) -> None:
         self._builtins = builtins
-        self._unsaved = unsaved or {}
+        self._unsaved = {os.path.realpath(path): text for path, text in (unsaved or {}).items()}
         self._is_usable = is_usable
         self._tools: dict[Path, list[LoadedTool]] = {}
 
@@ -77,7 +78,7 @@ class Resolver:
             return self._tools.setdefault(file.path, [LoadedTool(tool, file)])
         if address and not find_remote(source) and ("/" in source or "." in source):
             source = urljoin(address, source)
-        elif file_path := path if path in self._unsaved else file_for(path):
+        elif file_path := path if self._unsaved_text(path) is not None else file_for(path):
             return self._file(file_path)
         elif is_folder(path):
             raise UnresolvedError(f"the folder '{source}' has no tool.gpt or agent.gpt")
@@ -86,6 +87,9 @@ class Resolver:
         if source.startswith("sys."):
             raise UnresolvedError(f"there is no built-in named '{source}'{_hint(source, list(self._builtins()))}")
         return None
+
+    def _unsaved_text(self, path: Path) -> str | None:
+        return self._unsaved.get(os.path.realpath(path)) if self._unsaved and "\0" not in str(path) else None
 
     def _remote(self, source: str, remote: Remote, path: Path) -> list[LoadedTool]:
         if not self._is_usable(remote):
@@ -99,7 +103,8 @@ class Resolver:
 
     def _file(self, path: Path, address: str | None = None) -> list[LoadedTool]:
         if path not in self._tools:
-            text = self._unsaved[path] if path in self._unsaved else read_text(path).text
+            text = self._unsaved_text(path)
+            text = read_text(path).text if text is None else text
             document = parse(text) if is_tool_file(path) or not path.suffix else _plain_file(text, path)
             faults = [fault for fault in document.diagnostics if fault.spoils is not Spoils.TOOL]
             if faults:

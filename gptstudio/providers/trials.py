@@ -40,7 +40,7 @@ async def validate(steps: Steps, provider: LoadedTool, environment: Environment,
     def find(resolver: Resolver) -> LoadedTool:
         return pick(resolver.open(provider.file.address or str(provider.file.path), provider.folder), VALIDATE)[0]
 
-    tool = await load(find, environment, call, steps.scope)
+    tool = await load(find, call, steps.scope)
     failure = ""
     try:
         with call.child(Role.CALLED, tool.title) as child:
@@ -75,7 +75,7 @@ async def list_models(steps: Steps, provider: LoadedTool, environment: Environme
 async def started(steps: Steps, provider: LoadedTool, environment: Environment, call: OpenCall) -> Daemon:
     if provider.tool.body.kind is not BodyKind.DAEMON:
         raise NotStartedError(str(provider.problem(f"'{provider.title}' cannot start: its body is not '#!sys.daemon'")))
-    return await steps.start_daemon(provider, await steps.credentials.gather(provider, "", environment, call), call)
+    return await steps.start_daemon(provider, environment, call)
 
 
 def _reported_errors(output: str) -> Iterator[str]:

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from gptstudio.library.files import LibraryError, Problem, cause_of
+from gptstudio.runtime.credentials import secrets_in
 from gptstudio.runtime.events import Call, CallFinished, CallStarted, Listener, OutputGrew, Role
-from gptstudio.runtime.masking import Masker, Secrets
+from gptstudio.runtime.masking import MASK, Masker, Secrets
 from gptstudio.runtime.outcome import SUCCESS, CallError, Ending, Outcome
 from gptstudio.runtime.spool import Spool, Stream
 
 RESULT_LIMIT = 64 * 2**20
 DEPTH_LIMIT = 64
+_WITHHELD_SECONDS = 1
 
 Sink = Callable[[bytes], None]
 
@@ -27,7 +29,10 @@ class OpenCall:
         self._sink = sink
         self._result = bytearray()
         self._maskers = {stream: Masker(secrets) for stream in Stream}
-        self._withheld: Spool | None = None
+        self.makes_secret = False
+        """If so its result is never shown, nor is the input or result of any call within it."""
+        self._withheld: list[tuple[Stream, bytes]] = []
+        self._release_timer: asyncio.TimerHandle | None = None
         self._started = time.monotonic()
         listener(CallStarted(self.call))
 
@@ -39,12 +44,12 @@ class OpenCall:
         if stream is Stream.STDOUT:
             if self._sink:
                 self._sink(data)
-            if self._withheld or not self._sink:
+            if self.makes_secret or not self._sink:
                 self._keep(data)
-        if not self._withheld:
+        if not self.makes_secret:
             self._show(stream, self._maskers[stream].feed(data))
         elif stream is not Stream.STDOUT:
-            self._withheld.append(stream, data)
+            self._withhold(stream, data)
 
     def give(self, text: str) -> None:
         self.write(Stream.STDOUT, text.encode(errors="surrogateescape"))
@@ -52,42 +57,48 @@ class OpenCall:
     def note(self, text: str) -> None:
         self._show(Stream.NOTE, (self.secrets.mask(text) + "\n").encode(errors="replace"))
 
-    def withhold(self) -> None:
-        """For a call that makes a secret: never show its result, and show the rest only once the secret is known."""
-        self._withheld = self._withheld or Spool()
-
     @contextmanager
     def child(self, role: Role, name: str, input_: str = "", *, gives_result: bool = False) -> Iterator["OpenCall"]:
         """A call within this one. With `gives_result`, its result and its outcome are this call's too."""
         if sum(1 for _ in self._lineage()) >= DEPTH_LIMIT:
             raise CallError(f"calls are nested deeper than the limit of {DEPTH_LIMIT}")
         sink = (lambda data: self.write(Stream.STDOUT, data)) if gives_result else None
-        child = OpenCall(Call(name, role, input_, Spool(), self.call), self.secrets, self._listener, sink)
-        if self._withheld and role is not Role.SET_UP:
-            child._withheld = self._withheld
+        shown_input = MASK if self.makes_secret and input_ else input_
+        child = OpenCall(Call(name, role, shown_input, Spool(), self.call), self.secrets, self._listener, sink)
+        child.makes_secret = self.makes_secret and role is not Role.SET_UP
         try:
             yield child
         except BaseException as error:
-            outcome = child._finish(outcome_of(error), release=child._withheld is not self._withheld)
+            outcome = child.finish(outcome_of(error))
             if gives_result or role is Role.BODY or not isinstance(error, CallError | OSError):
                 raise
-            raise CallError(f"{_describe(child.call)} {_predicate(outcome)}") from None
-        child._finish(SUCCESS, release=child._withheld is not self._withheld)
+            raise CallError(f"{_describe(child.call)} {outcome.predicate}") from None
+        child.finish(SUCCESS)
 
     def finish(self, outcome: Outcome) -> Outcome:
-        return self._finish(outcome, release=True)
-
-    def _finish(self, outcome: Outcome, *, release: bool) -> Outcome:
+        self._release()
         with suppress(CallError):  # A full disk must not hide the outcome.
-            if self._withheld and release:
-                for stream, data in self._withheld.read(0, self._withheld.end):
-                    self._show(stream, self._maskers[stream].feed(data))
-                self._withheld.close()
             for stream, masker in self._maskers.items():
                 self._show(stream, masker.feed(b"", final=True))
         outcome = outcome._replace(message=self.secrets.mask(outcome.message))
         self._listener(CallFinished(self.call, outcome, time.monotonic() - self._started))
         return outcome
+
+    def _withhold(self, stream: Stream, data: bytes) -> None:
+        """The secret may be in here before it is in the result. But a tool that waits may be asking for something."""
+        if not self._withheld:
+            self._release_timer = asyncio.get_running_loop().call_later(_WITHHELD_SECONDS, self._release)
+        self._withheld.append((stream, data))
+
+    def _release(self) -> None:
+        if self._release_timer:
+            self._release_timer.cancel()
+        if self.makes_secret:
+            self.secrets.add(secrets_in(self.result))
+        withheld, self._withheld = self._withheld, []
+        with suppress(CallError):
+            for stream, data in withheld:
+                self._show(stream, self._maskers[stream].feed(data))
 
     def _show(self, stream: Stream, data: bytes) -> None:
         if not data:
@@ -130,7 +141,3 @@ def _describe(call: Call) -> str:
     if call.role is Role.SET_UP:
         return call.name
     return f"the {call.role.value}{' tool' if call.role in (Role.CONTEXT, Role.CREDENTIAL) else ''} '{call.name}'"
-
-
-def _predicate(outcome: Outcome) -> str:
-    return f"failed: {outcome.message}" if outcome.message else f"exited with code {outcome.code}"

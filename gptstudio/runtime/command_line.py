@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 
+from gptstudio.language.schema import names_a_secret
 from gptstudio.language.variables import spellings
 from gptstudio.runtime.request import RunRequest
 
@@ -13,8 +14,8 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
     """In place of a secret it names a variable of the user's shell."""
     quote = _powershell_quote if for_powershell else shlex.quote
 
-    def pair(name: str, value: str) -> str:
-        if value not in request.secrets:
+    def pair(name: str, value: str, is_secret: bool) -> str:
+        if not (is_secret and value):
             return quote(f"{name}={value}")
         variable = re.sub(r"\W|^(?=\d)", "_", spellings(name).upper, flags=re.ASCII)
         return (
@@ -29,8 +30,10 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
     plain = {"--chdir": request.folder, "--workspace": request.workspace, "--sub-tool": request.tool}
     words = [option(flag, str(value), quote(str(value))) for flag, value in plain.items() if value]
     words += [f"--timeout {request.timeout:g}"] if request.timeout else []
-    for flag, pairs in (("--env", request.variables), ("--arg", request.arguments)):
-        words += [option(flag, name, pair(name, value)) for name, value in pairs.items()]
+    for name, value in request.variables.items():
+        words.append(option("--env", name, pair(name, value, name in request.secret_variables)))
+    for name, value in request.arguments.items():
+        words.append(option("--arg", name, pair(name, value, names_a_secret(name))))
     source = request.source.removeprefix(f"{request.folder}{os.sep}")
     if source != request.source and (source.startswith(("sys.", "github.com")) or " from " in source):
         source = request.source

@@ -63,12 +63,11 @@ class CredentialSteps:
         return Configuration(meta, values, environment.variables())
 
     async def run_tool(self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall) -> Credential:
-        call.withhold()
+        call.makes_secret = True
         await self.call_tool(tool, input_, environment, call)
         try:
             credential = Credential.from_output(call.result)
         except ValueError as error:
-            call.secrets.add(call.result.split())
             raise CallError(str(error)) from None
         call.secrets.add(credential.secrets)
         call.note(f"'{tool.title}' set {', '.join(credential.env) or 'no variables'}.")

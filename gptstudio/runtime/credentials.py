@@ -62,6 +62,14 @@ class Credential(NamedTuple):
         return [*self.env.values(), self.refresh_token]
 
 
+def secrets_in(output: str) -> list[str]:
+    """Of a credential tool's output: its credential's values, or if it is no credential, all of it."""
+    try:
+        return Credential.from_output(output).secrets
+    except ValueError:
+        return [output]
+
+
 def rfc3339(moment: datetime) -> str:
     return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
 

@@ -16,10 +16,11 @@ from gptstudio.runtime import web
 from gptstudio.runtime.calls import OpenCall, outcome_of
 from gptstudio.runtime.command import launch_of
 from gptstudio.runtime.dependencies.job import Prepared
+from gptstudio.runtime.environment import Environment
 from gptstudio.runtime.events import Call, Role
 from gptstudio.runtime.interpreter import split_line
 from gptstudio.runtime.masking import Secrets
-from gptstudio.runtime.outcome import CallError, Ending, Outcome
+from gptstudio.runtime.outcome import STOPPED, CallError, Outcome
 from gptstudio.runtime.process import Process, running
 from gptstudio.runtime.prompt_server import prompt_address
 from gptstudio.runtime.request import RunRequest
@@ -41,20 +42,24 @@ class Recipe(NamedTuple):
     """All that it takes to start a daemon."""
 
     tool: LoadedTool
-    variables: Mapping[str, str]
+    environment: Environment
+    lent: Mapping[str, str]
+    """The credentials of those who call it."""
     prepared: Prepared
     request: RunRequest
     """The run that needs it."""
 
     @property
-    def folder(self) -> Path:
-        return self.request.folder
+    def variables(self) -> dict[str, str]:
+        return self.environment._replace(given={**self.lent, **self.environment.given}).for_body(self.tool, "")
 
     def fingerprint(self) -> str:
         """Changes with the daemon's text, its settings, and the files of its program. Reads the disk."""
         body = self.tool.tool.body
-        settings = sorted({**self.variables, **self.prepared.variables}.items())
-        named = [path for word in split_line(body.command, self.variables) if is_file(path := self.folder / word)]
+        settings = sorted({**self.environment.given, **self.prepared.variables}.items())
+        named = [
+            path for word in split_line(body.command, self.variables) if is_file(path := self.request.folder / word)
+        ]
         own = [path for path in named if path.is_relative_to(self.tool.folder)]
         # A script imports its like. Other files may be the daemon's own data, which changes all the time.
         suffixes = {path.suffix for path in own} & {".py", ".js", ".mjs", ".ts", ".sh", ".rb"}
@@ -63,9 +68,7 @@ class Recipe(NamedTuple):
             if suffixes
             else []
         )
-        return fingerprint(
-            body.text, repr(settings), str(self.folder), *(fingerprint(path.read_bytes()) for path in own)
-        )
+        return fingerprint(body.text, repr(settings), *(fingerprint(path.read_bytes()) for path in own))
 
 
 class Daemon:
@@ -76,7 +79,8 @@ class Daemon:
         self.state = DaemonState.STOPPED
         self.port = 0
         self.token = ""
-        self.outcome: Outcome | None = None
+        self.outcome = STOPPED
+        """How its last life ended."""
         self.log = Spool()
         self.secrets = Secrets()
         self._user = user
@@ -98,7 +102,9 @@ class Daemon:
         """Have it ready, as that recipe would start it."""
         async with self._turn:
             wanted = await asyncio.to_thread(recipe.fingerprint)
-            if afresh or not self.is_alive or wanted != self._fingerprint:
+            # A caller with no credentials of its own is content with those that another has lent.
+            recipe = recipe._replace(lent={**self.recipe.lent, **recipe.lent})
+            if afresh or not self.is_alive or (wanted, recipe.lent) != (self._fingerprint, self.recipe.lent):
                 await self.stop()
                 self.recipe, self._fingerprint = recipe, wanted
                 self._start()
@@ -107,14 +113,8 @@ class Daemon:
         if self.state is not DaemonState.RUNNING:
             last_words = self.log.tail(min(self.log.end - log_start, 4000))
             raise CallError(
-                f"the daemon '{recipe.tool.title}' {self.why_ended}" + (f"\n{last_words}" if last_words else "")
+                f"the daemon '{recipe.tool.title}' {self.outcome.predicate}" + (f"\n{last_words}" if last_words else "")
             )
-
-    @property
-    def why_ended(self) -> str:
-        if not self.outcome or self.outcome.ending is Ending.STOPPED:
-            return "was stopped"
-        return f"failed: {self.outcome.message}" if self.outcome.message else f"exited with code {self.outcome.code}"
 
     async def stop(self) -> None:
         if self._life and not self._life.done():
@@ -125,7 +125,6 @@ class Daemon:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.token = os.urandom(24).hex()
-        self.outcome = None
         self._settled = asyncio.Event()
         call = Call(self.recipe.tool.title, Role.RUN, "", self.log, None)
         log = OpenCall(call, self.secrets, lambda _: self._changed(self), sink=lambda _: None)
@@ -134,10 +133,10 @@ class Daemon:
         self._become(DaemonState.STARTING)
 
     async def _live(self, log: OpenCall) -> None:
-        tool, variables, prepared, request = self.recipe
+        tool, _, _, prepared, request = self.recipe
         own = {"PORT": str(self.port), "GPTSCRIPT_PORT": str(self.port), "GPTSCRIPT_DAEMON_TOKEN": self.token}
         async with prompt_address(self._user, tool.title, self.secrets) as prompting:
-            with launch_of(tool, {**variables, **own, **prompting}, prepared, request.folder) as launch:
+            with launch_of(tool, {**self.recipe.variables, **own, **prompting}, prepared, request.folder) as launch:
                 async with running(launch, log.write, stdin=None) as process:
                     raise CallError(Outcome.exited(await self._serve(process)))
 

@@ -42,7 +42,6 @@ async def call_tool(steps: Steps, tool: LoadedTool, environment: Environment, ca
 
 
 async def restart_daemon(steps: Steps, tool: LoadedTool, environment: Environment, call: OpenCall) -> None:
-    environment = await steps.credentials.gather(tool, "", environment, call)
     daemon = await steps.start_daemon(tool, environment, call, afresh=True)
     call.note(f"'{tool.title}' is running at {daemon.address}")
 
@@ -85,26 +84,27 @@ class Engine:
             raise NotStartedError(f"the working folder {request.folder} does not exist")
         path = absolute(request.folder / request.source)
         file = path if path in request.unsaved else file_for(path)
-        scope = Scope(request, self._user, self.registry(registry_of(file)) if file else None)
-        environment = await self._environment(scope, call)
+        registry = self.registry(registry_of(file)) if file else None
+        environment = await self._environment(request, registry, call)
+        scope = Scope(request, self._user, registry, environment)
 
         def find(resolver: Resolver) -> LoadedTool:
             check_supported(tool := find_tool(resolver, request.source, request.tool, request.folder))
             return tool
 
-        tool = await load(find, environment, call, scope)
+        tool = await load(find, call, scope)
         _check_arguments(tool, request.arguments)
         await action(Steps(scope, self.daemons, self.credentials, self.providers), tool, environment, call)
 
-    async def _environment(self, scope: Scope, call: OpenCall) -> Environment:
+    async def _environment(self, request: RunRequest, registry: RegistrySettings | None, call: OpenCall) -> Environment:
         given = {}
-        for name, value, is_secret in await scope.registry.variables() if scope.registry else ():
+        for name, value, is_secret in await registry.variables() if registry else ():
             if is_secret and not value:
                 call.note(f"The saved variable {name} has no value in the keyring.")
                 continue
             given[name] = value
             call.secrets.add([value] if is_secret else [])
-        workspace = self._workspace(scope.request)
+        workspace = self._workspace(request)
         own = {
             "GPTSCRIPT_WORKSPACE_DIR": str(workspace),
             "GPTSCRIPT_WORKSPACE_ID": f"directory://{workspace}",
@@ -112,7 +112,7 @@ class Engine:
         inherited = inherited_variables() | own
         if program := inherited.pop("GPTSCRIPT_BIN", "") or self.gptscript_program():
             inherited["GPTSCRIPT_BIN"] = program
-        return Environment(inherited, given | dict(scope.request.variables))
+        return Environment(inherited, given | dict(request.variables))
 
     def gptscript_program(self) -> str | None:
         """From the setting, else PATH, else beside us, where our `gptscript` extra puts it."""

@@ -9,13 +9,10 @@ from gptstudio.library.program import LoadedTool
 from gptstudio.library.remotes import Remote
 from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.runtime.calls import OpenCall
-from gptstudio.runtime.environment import Environment
 from gptstudio.runtime.scope import Scope
 
 
-async def load(
-    find: Callable[[Resolver], LoadedTool], environment: Environment, call: OpenCall, scope: Scope
-) -> LoadedTool:
+async def load(find: Callable[[Resolver], LoadedTool], call: OpenCall, scope: Scope) -> LoadedTool:
     """The tool that `find` picks, with all its references."""
     request = scope.request
 
@@ -33,7 +30,7 @@ async def load(
         except NotFetchedError as missing:
             from gptstudio.runtime.fetching import fetch
 
-            await fetch(missing.remote, call, scope, environment.variables())
+            await fetch(missing.remote, call, scope, scope.environment.variables())
             scope.fetched.add(missing.remote)
 
 

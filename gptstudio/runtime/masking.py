@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from urllib.parse import quote
 
 MASK = "••••••"
 SHORTEST = 6
@@ -19,9 +20,9 @@ class Secrets:
         for value in values:
             if len(value) >= SHORTEST:
                 self.values.add(value)
-                # Tools get their input as JSON, and often print it.
+                # Tools get their input as JSON and often print it; addresses escape it; a shell joins its lines.
                 in_json = (json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))
-                forms = {value, value.strip(), *in_json}
+                forms = {value, *map(str.strip, value.splitlines()), *in_json, quote(value, ":", errors="replace")}
                 self.forms |= {form.encode(errors="replace") for form in forms if len(form) >= SHORTEST}
 
     def mask(self, text: str) -> str:

@@ -23,6 +23,13 @@ class Outcome(NamedTuple):
         return f"exit {self.code}" if self.ending is Ending.EXITED else self.ending.value
 
     @property
+    def predicate(self) -> str:
+        """What the tool did, to follow its name."""
+        if self.ending is Ending.STOPPED:
+            return "was stopped"
+        return f"failed: {self.message}" if self.message else f"exited with code {self.code}"
+
+    @property
     def is_success(self) -> bool:
         return self.ending is Ending.EXITED and self.code == 0
 

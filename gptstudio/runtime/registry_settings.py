@@ -44,12 +44,14 @@ class RegistrySettings(NamedTuple):
         return plain + [Variable(name, values.get(name, ""), is_secret=True) for name in names]
 
     async def set_variables(self, variables: list[Variable]) -> bool:
-        """False if the secret ones will not outlast the program."""
+        """A secret one that is blank keeps its value. False if the secret ones will not outlast the program."""
         secret = {name: value for name, value, is_secret in variables if is_secret}
         had_secrets = bool(self.settings.get(_SECRET_VARIABLES, self.root))
         self.settings.set(_VARIABLES, {name: value for name, value, is_secret in variables if not is_secret}, self.root)
         self.settings.set(_SECRET_VARIABLES, list(secret), self.root)
         if secret or had_secrets:
+            stored = await self.vault.get(self._entry) or {}
+            secret = {name: value or stored.get(name, "") for name, value in secret.items()}
             return await self.vault.put(self._entry, secret or None) or not secret
         return True
 

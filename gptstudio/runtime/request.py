@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.language.schema import names_a_secret
 from gptstudio.library.files import is_tool_file
 from gptstudio.library.outline import file_title
-from gptstudio.runtime.inputs import json_object, to_json
-from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.inputs import arguments_of, json_object, to_json, to_text
+from gptstudio.runtime.outcome import CallError, NotStartedError
 
 # Qt counts a timer's milliseconds in 31 bits.
 _LONGEST_TIMEOUT = 2_000_000
@@ -32,8 +33,8 @@ class RunRequest(NamedTuple):
     arguments: Mapping[str, str] = {}
     """Added to the input. Each must name a parameter of the tool."""
     variables: Mapping[str, str] = {}
-    secrets: frozenset[str] = frozenset()
-    """Those values of the arguments and variables that must not be shown."""
+    secret_variables: frozenset[str] = frozenset()
+    """The names of those that must not be shown. An argument is secret by the look of its name."""
     workspace: Path | None = None
     timeout: float | None = None
     credential_overrides: Mapping[str, Mapping[str, str]] = {}
@@ -47,6 +48,15 @@ class RunRequest(NamedTuple):
     @property
     def title(self) -> str:
         return self.tool or (file_title(path) if is_tool_file(path := Path(self.source)) else self.source)
+
+    @property
+    def secrets(self) -> list[str]:
+        found = [value for name, value in self.variables.items() if name in self.secret_variables]
+        found += [value for override in self.credential_overrides.values() for value in override.values()]
+        with suppress(CallError):
+            arguments = {**arguments_of(self.input), **self.arguments}
+            found += [to_text(value) for name, value in arguments.items() if names_a_secret(name)]
+        return found
 
     def whole_input(self) -> str:
         if not self.arguments:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+from gptstudio.language.schema import names_a_secret
 from gptstudio.library.files import LibraryError
 from gptstudio.runtime.calls import OpenCall, Sink, outcome_of
 from gptstudio.runtime.events import Call, CallStarted, Event, Listener, Role
@@ -29,10 +30,8 @@ class Run:
         self._listener = listener
         self._spools: list[Spool] = []
         self._why_stopped: Outcome | None = None
-        secrets = Secrets(request.secrets)
-        secrets.add(value for override in request.credential_overrides.values() for value in override.values())
         call = Call(request.title, Role.RUN, _shown_input(request), Spool(), None)
-        self._root = OpenCall(call, secrets, self._tell, result or (lambda _: None))
+        self._root = OpenCall(call, Secrets(request.secrets), self._tell, result or (lambda _: None))
         self.call = self._root.call
         self._task = self._loop.create_task(perform(self._root))
         self._task.add_done_callback(self._finish)
@@ -71,7 +70,7 @@ class Run:
 
 def _shown_input(request: RunRequest) -> str:
     """With even the shortest secret argument hidden."""
-    hidden = {name: MASK if value in request.secrets else value for name, value in request.arguments.items()}
+    hidden = {name: MASK if names_a_secret(name) else value for name, value in request.arguments.items()}
     try:
         return request._replace(arguments=hidden).whole_input()
     except CallError:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gptstudio.library.remotes import Remote
 from gptstudio.runtime.calls import OpenCall
+from gptstudio.runtime.environment import Environment
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.outcome import NotStartedError, check_exit
 from gptstudio.runtime.process import Launch, run_process
@@ -21,6 +22,8 @@ class Scope:
     user: User
     registry: RegistrySettings | None
     """None for a built-in or a remote tool."""
+    environment: Environment
+    """Before any credential."""
     fetched: set[Remote] = field(default_factory=set)
     built: set[Path] = field(default_factory=set)
     """The folders whose Go program this run has built."""

@@ -59,14 +59,22 @@ class Steps:
     async def start_daemon(
         self, tool: LoadedTool, environment: Environment, call: OpenCall, *, afresh: bool = False
     ) -> Daemon:
-        prepared = await prepare(tool, environment.variables(), call, self.scope)
-        recipe = Recipe(tool, environment.for_body(tool, ""), prepared, self.scope.request)
-        return await self.daemons.ensure(recipe, call.secrets, afresh=afresh)
+        """Have a daemon ready for a caller who has that environment."""
+        base = self.scope.environment
+        lent = dict(environment.given.items() - base.given.items())
+        return await self._ready(tool, await self.credentials.gather(tool, "", base, call), lent, call, afresh=afresh)
+
+    async def _ready(
+        self, tool: LoadedTool, own: Environment, lent: dict[str, str], call: OpenCall, *, afresh: bool = False
+    ) -> Daemon:
+        prepared = await prepare(tool, own.variables(), call, self.scope)
+        return await self.daemons.ensure(
+            Recipe(tool, own, lent, prepared, self.scope.request), call.secrets, afresh=afresh
+        )
 
     async def _body(
         self, tool: LoadedTool, input_: str, context: str, environment: Environment, call: OpenCall
     ) -> None:
-        check_supported(tool)
         variables = environment.for_body(tool, input_, context)
         match tool.tool.body.kind:
             case BodyKind.ECHO:
@@ -75,9 +83,9 @@ class Steps:
                 prepared = await prepare(tool, environment.variables(), call, self.scope)
                 await run_command(tool, variables, prepared, call, self.scope)
             case BodyKind.DAEMON:
-                await call_http(tool, variables, await self.start_daemon(tool, environment, call), call)
+                await call_http(tool, variables, await self._ready(tool, environment, {}, call), call)
             case BodyKind.HTTP:
-                await call_http(tool, variables, await self._addressed_daemon(tool, input_, environment, call), call)
+                await call_http(tool, variables, await self._addressed_daemon(tool, environment, call), call)
             case BodyKind.CALL:
                 await self._call_another(tool, input_, context, environment, call)
             case BodyKind.BUILTIN:
@@ -87,15 +95,13 @@ class Steps:
             case BodyKind.BUNDLE:
                 await self._bundle(tool, input_, environment, call)
 
-    async def _addressed_daemon(
-        self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall
-    ) -> Daemon | None:
+    async def _addressed_daemon(self, tool: LoadedTool, environment: Environment, call: OpenCall) -> Daemon | None:
         if not (name := tool.daemon_name()):
             return None
         if not (daemon := tool.daemon()):
             cause = f"no daemon named '{name}' is among this tool's references; add 'Tools: {name}'"
             raise NotStartedError(str(tool.problem(cause, tool.tool.body.span.start)))
-        return await self.start_daemon(daemon, await self.credentials.gather(daemon, input_, environment, call), call)
+        return await self.start_daemon(daemon, environment, call)
 
     async def _call_another(
         self, tool: LoadedTool, input_: str, context: str, environment: Environment, call: OpenCall
@@ -105,6 +111,7 @@ class Steps:
             cause = f"'#!sys.call {body.command}' names none of this tool's references; add it under 'Tools:'"
             raise NotStartedError(str(tool.problem(cause, body.span.start)))
         target, words = called
+        check_supported(target)
         input_ = to_json({**arguments_of(input_), "TOOL_CALL_ARGS": words, "TOOL_CALL_BODY": body.script})
         with call.child(Role.CALLED, target.title, input_, gives_result=True) as child:
             await self._body(target, input_, context, environment, child)

@@ -9,7 +9,8 @@ if TYPE_CHECKING:
 
 SERVICE = "gptstudio"
 VERSION = 1
-NOT_KEPT = "No system keyring is available, so secrets last only until GPT Studio ends."
+NOT_KEPT = "The system keyring is missing or locked, so secrets last only until GPT Studio ends."
+_UNREADABLE = object()
 
 
 class Vault:
@@ -17,6 +18,8 @@ class Vault:
 
     def __init__(self) -> None:
         self._unwritten: dict[str, Any] = {}
+        self._unreadable: set[str] = set()
+        """Entries that may exist unseen. Writing one would destroy what it holds."""
         self._turn = asyncio.Lock()
 
     async def is_lasting(self) -> bool:
@@ -27,6 +30,10 @@ class Vault:
         if name not in self._unwritten:
             async with self._turn:
                 stored = await asyncio.to_thread(_read, name)
+            if stored is _UNREADABLE:
+                self._unreadable.add(name)
+                return self._unwritten.get(name)
+            self._unreadable.discard(name)
             return self._unwritten.get(name, stored)
         return self._unwritten[name]
 
@@ -39,7 +46,7 @@ class Vault:
         async with self._turn:
             if name in self._unwritten:
                 newest = self._unwritten[name]
-                if not await asyncio.to_thread(_write, name, newest):
+                if name in self._unreadable or not await asyncio.to_thread(_write, name, newest):
                     return False
                 if self._unwritten[name] is newest:
                     del self._unwritten[name]
@@ -63,8 +70,10 @@ def _read(name: str) -> Any:
     try:
         entry = json.loads(backend.get_password(SERVICE, name) or "null")
     except Exception:  # Each back end has errors of its own; all mean that there is no secret to be had.
+        return _UNREADABLE
+    if entry is None:
         return None
-    return entry.get("value") if isinstance(entry, dict) and entry.get("version") == VERSION else None
+    return entry.get("value") if isinstance(entry, dict) and entry.get("version") == VERSION else _UNREADABLE
 
 
 def _write(name: str, value: Any) -> bool:

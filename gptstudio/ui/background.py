@@ -3,17 +3,18 @@
 import asyncio
 import sys
 from collections.abc import AsyncGenerator, Coroutine, Hashable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import qasync
 from PySide6.QtCore import QCoreApplication, QObject
 
+from gptstudio.runtime.threads import DaemonThreads
+
 
 def install_loop(app: QCoreApplication, *, already_running: bool = False) -> asyncio.AbstractEventLoop:
     loop: asyncio.AbstractEventLoop = qasync.QEventLoop(app, already_running=already_running)
     asyncio.set_event_loop(loop)
-    loop.set_default_executor(ThreadPoolExecutor())
+    loop.set_default_executor(DaemonThreads())
     closing = Tasks(app)
 
     def close_generator(generator: AsyncGenerator[Any]) -> None:

@@ -45,14 +45,14 @@ class Running(QObject):
         request = earlier._replace(
             source=source, tool=tool.tool.name or None, input="", arguments={}, timeout=None, refresh=False
         )
-        self._console.start(request._replace(unsaved=self._editors.unsaved()), restart_daemon)
+        self._console.start(request._replace(unsaved=self._editors.texts()), restart_daemon)
 
     def copy_command(self) -> None:
         if request := self._request():
             QGuiApplication.clipboard().setText(command_line(request))
             notes = ["Copied the command."]
             notes += ["It reads secrets from your shell's variables."] if request.secrets else []
-            notes += ["It runs the file as saved, so save first."] if request.unsaved else []
+            notes += ["It runs the file as saved, so save first."] if self._editors.has_unsaved() else []
             self.said.emit(" ".join(notes))
 
     def _request(self) -> RunRequest | None:
@@ -62,4 +62,4 @@ class Running(QObject):
             return None
         path = Path(request.source)
         workspace = self._engine.registry(registry_of(path)).workspace if path.is_absolute() else None
-        return request._replace(unsaved=self._editors.unsaved(), workspace=workspace)
+        return request._replace(unsaved=self._editors.texts(), workspace=workspace)

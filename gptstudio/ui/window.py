@@ -1,5 +1,6 @@
 """The main window, which only wires the panes together."""
 
+import asyncio
 from collections.abc import Callable
 from functools import cached_property, partial
 
@@ -92,6 +93,10 @@ class MainWindow(QMainWindow):
     async def shut_down(self) -> None:
         await self.engine.close()
         self.console.clear()
+        if others := asyncio.all_tasks() - {asyncio.current_task()}:
+            for task in others:
+                task.cancel()
+            await asyncio.wait(others)
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         return step_focus(self.centralWidget() or self, forwards=forwards)
@@ -140,6 +145,7 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         self.navigation.moved.connect(self._follow)
+        self.editors.moved.connect(self.run_pane.memory.move)
         self.editors.run_requested.connect(self.running.run)
         self.run_pane.run_requested.connect(self.running.run)
         self.run_pane.copy_requested.connect(self.running.copy_command)

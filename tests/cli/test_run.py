@@ -104,7 +104,7 @@ def test_questions_on_a_terminal_hide_sensitive_answers(write, server):
         type_after("[y/N] ", "y\n")
         assert "ask: Your token?" in type_after("token: ", "s3cret-value\n")
         assert process.stdout.read() == "s3cret-value\n"
-        assert "s3cret-value" not in type_after("No system keyring", "")
+        assert "s3cret-value" not in type_after("keyring is missing", "")
 
 
 def test_a_time_limit_ends_a_wait_at_the_terminal():
@@ -133,3 +133,26 @@ def test_a_real_secret_service_keeps_a_credential_between_programs(write, tmp_pa
     assert first == second
     assert done.stderr.count("'key' set TOKEN") == 1
     assert files_holding(first, tmp_path) == []
+
+
+def test_a_reader_or_a_disk_that_stalls_does_not_outlast_the_time_limit(write, work):
+    write("tool.gpt", "#!yes")
+    with started("--timeout", "0.5", "tool.gpt") as process:
+        assert process.wait(30) == 124
+    os.mkfifo(work / "pipe")
+    assert gptstudio("run", "--timeout", "2", "--arg", "filename=pipe", "sys.append").returncode == 124
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ('"$@" parse tool.gpt >/dev/full', 1),
+        ('"$@" run tool.gpt >&-', 0),
+        ('"$@" run --input - tool.gpt <&-', 0),
+        ('mkdir gone; cd gone; rmdir ../gone; "$@" run tool.gpt', 1),
+    ],
+)
+def test_odd_surroundings_give_no_traceback(write, line, code):
+    write("tool.gpt", "#!sys.echo\nhi")
+    done = subprocess.run(["/bin/sh", "-c", line, "sh", *GPTSTUDIO], capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (code, False)

@@ -68,6 +68,7 @@ def test_every_fault_is_reported_on_its_true_line_and_the_rest_still_parses():
         ("Name: a\n---\nName: A", "already a tool named 'A'"),
         ("Name: a\n---\nhello", "only the first tool of a file may lack a name"),
         ("Name: a\n---\nName: b\nGlobal Tools: a", "may set Global Tools"),
+        ("Name: a\rhello\r", "end in a carriage return alone"),
         ("N\0a\0m\0e\0", "UTF-16 without a byte-order mark"),
     ],
 )

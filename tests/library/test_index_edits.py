@@ -15,7 +15,8 @@ INDEX = Path("index.yaml")
         ("# only this", "# only this\ntools:\n  new:\n    reference: ./new\n"),
         (
             "tools:\n    a:\n        reference: './a'  # why\n        all:\n\n# next\nsystem:\n",
-            "tools:\n    a:\n        reference: './a'  # why\n        all:\n    new:\n        reference: ./new\n\n# next\nsystem:\n",
+            "tools:\n    a:\n        reference: './a'  # why\n        all:\n"
+            "    new:\n        reference: ./new\n\n# next\nsystem:\n",
         ),
         ("tools:  # none\nsystem:", "tools:  # none\n  new:\n    reference: ./new\nsystem:"),
         ("tools: ~\n", "tools:\n  new:\n    reference: ./new\n"),

@@ -126,3 +126,44 @@ def test_saved_variables_reach_the_tools_of_their_registry_only(bench, write, wo
     assert f"north {MASK}" in run.shown
     assert bench.result(tool, source="elsewhere/tool.gpt") == ""
     assert files_holding(SECRET, tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [
+        (gives().replace("#!/bin/sh", "#!/bin/sh -x") + "; exit 1",),
+        (
+            f"Name: key\nOutput Filter: wrap\n#!/bin/sh\nprintf {SECRET}",
+            'Name: wrap\n#!/bin/sh -x\nprintf \'{"env": {"TOKEN": "%s"}}\' "$OUTPUT"',
+        ),
+    ],
+    ids=["it fails", "it is filtered"],
+)
+def test_a_secret_in_the_making_is_not_shown(bench, blocks):
+    shown = bench.run(f"Credential: key\n{USES_TOKEN}", *blocks).shown
+    assert ("+ " in shown, SECRET in shown) == (True, False)
+
+
+def test_a_credential_tool_that_waits_is_heard(bench, qtbot):
+    run = bench.start(f"Credential: login\n{USES_TOKEN}", "Name: login\n#!/bin/sh\necho enter ABCD >&2; sleep 60")
+    qtbot.waitUntil(lambda: "enter ABCD" in run.shown)
+
+
+def test_a_secret_is_masked_in_an_address_in_joined_lines_and_in_a_json_input(bench, server):
+    secret = "abc/def+1\nsecond-line"
+    input_ = json.dumps({"password": secret})
+    assert bench.error(f"#!{server.url}/?key=$PASSWORD", input=input_).startswith(f"{server.url}/?key={MASK} answered")
+    assert bench.run("#!/bin/sh\necho $PASSWORD", input=input_).shown.split("\n")[1] == f"{MASK} {MASK}"
+
+
+def test_secrets_that_a_locked_keyring_hid_are_not_overwritten(bench, work, secrets_store, monkeypatch):
+    registry = bench.engine.registry(work)
+    bench.wait(registry.set_variables([Variable("TOKEN", SECRET, is_secret=True)]))
+    with monkeypatch.context() as locked:
+        locked.setattr(secrets_store, "get_password", lambda *_: 1 / 0)
+        seen = bench.wait(registry.variables())
+    assert bench.wait(registry.set_variables([*seen, Variable("URL", "x")]))
+    with monkeypatch.context() as locked:
+        locked.setattr(secrets_store, "get_password", lambda *_: 1 / 0)
+        assert not bench.wait(registry.set_variables(seen))
+    assert SECRET in str(secrets_store.entries)

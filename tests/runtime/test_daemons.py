@@ -4,6 +4,7 @@ import pytest
 
 from gptstudio.runtime import daemons
 from gptstudio.runtime.daemons import DaemonState
+from gptstudio.runtime.engine import restart_daemon
 from gptstudio.runtime.registry_settings import Variable
 from tests.support.processes import is_alive
 from tests.support.runs import spooled
@@ -44,7 +45,7 @@ def test_a_daemon_is_reused_until_its_text_program_or_settings_change(bench, wri
 
 
 def test_runs_at_once_share_one_daemon_whose_log_is_masked(bench, work):
-    options = {"variables": {"SETTING": "s3cret-value"}, "secrets": frozenset(["s3cret-value"])}
+    options = {"variables": {"SETTING": "s3cret-value"}, "secret_variables": frozenset(["SETTING"])}
     runs = [bench.start(CALLS_DAEMON, DAEMON, **options) for _ in range(3)]
     for run in runs:
         bench.wait(run.run.finished)
@@ -87,3 +88,14 @@ def test_a_status_above_299_is_a_failure(bench, server, status):
 def test_a_dead_server_is_one_sentence(bench, server):
     server.server_close()
     assert bench.error(f"#!{server.url}/").startswith(f"{server.url}/ cannot be reached: ")
+
+
+def test_callers_share_a_daemon_and_their_credentials_outlast_a_restart(bench, write, work):
+    write("d/tool.gpt", DAEMON)
+    plain = "Tools: ../d as service\n#!http://service.daemon.gptscript.local/"
+    lending = (f"Credential: key\n{plain}", 'Name: key\n#!sys.echo\n{"env": {"SETTING": "lent"}}')
+    first = json.loads(bench.result(*lending, source="a/tool.gpt"))
+    assert json.loads(bench.result(plain, source="b/tool.gpt", workspace=work / "other"))["pid"] == first["pid"]
+    bench.result(source="d/tool.gpt", action=restart_daemon)
+    again = json.loads(bench.result(source="b/tool.gpt"))
+    assert (again["pid"] != first["pid"], again["setting"]) == (True, "lent")

@@ -187,3 +187,24 @@ def test_only_what_is_in_view_is_coloured_and_a_keystroke_parses_nothing(app):
     app.type("#")
     assert app.page.buffer.document is parsed
     app.until(lambda: tint(app, "while") == "purple")
+
+
+def test_a_run_reads_what_the_editors_show_even_through_a_link(app, work):
+    (work / "link").symlink_to(app.open_text("#!sys.echo\nsaved", name="real/tool.gpt").parent)
+    app.press("Ctrl+End")
+    app.type("typed")
+    app.open_text("Context: ./link\n#!/bin/sh\necho $GPTSCRIPT_CONTEXT").write_text("#!sys.echo\non disk")
+    assert app.run() == "saved typed\n"
+
+
+def test_save_as_does_not_replace_another_tabs_work_and_closing_keeps_the_focus(app):
+    other = app.open_text("Name: a", name="a.gpt")
+    app.type("# unsaved\n")
+    app.open_text("Name: b", name="b.gpt")
+    other.unlink()
+    app.press("Ctrl+Shift+S")
+    app.choose_path(other)
+    assert ("another tab has unsaved changes" in app.page.banner.text, other.exists()) == (True, False)
+    app.press("Ctrl+W")
+    app.until(lambda: app.window.editors.count() == 1)
+    assert app.page.edit.hasFocus()

@@ -2,7 +2,6 @@ import json
 import os
 import subprocess
 
-import pytest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from gptstudio.runtime.command_line import command_line
@@ -112,7 +111,25 @@ def test_the_copied_command_does_the_same_and_holds_no_secret(app):
     assert json.loads(done.stdout) == {"-text": awkward, "db.password": "a b"}
 
 
-@pytest.mark.parametrize(("value", "quoted"), [("it's $x", "'a=it''s $x'"), ("hidden", "('a=' + $env:A)")])
-def test_powershell_quoting(work, value, quoted):
-    request = RunRequest("tool.gpt", work, arguments={"a": value}, secrets=frozenset(["hidden"]))
-    assert command_line(request, for_powershell=True).endswith(f"--arg {quoted} tool.gpt")
+def test_powershell_quoting_and_a_plain_value_that_equals_a_secret(work):
+    request = RunRequest("tool.gpt", work, arguments={"a": "it's $x", "token": "1", "n": "1"})
+    expected = "--arg 'a=it''s $x' --arg ('token=' + $env:TOKEN) --arg n=1 tool.gpt"
+    assert command_line(request, for_powershell=True).endswith(expected)
+
+
+def test_values_never_pass_to_another_tool(app):
+    for name in ("prod", "dev"):
+        app.open_text("Name: get\nParam: token: 1", "Name: ge\nParam: token: 1", name=f"{name}/tool.gpt")
+        assert app.fields["token"].value is None
+        assert not app.fields["token"].input.reveal.isChecked()
+        app.fill(app.fields["token"], "first")
+        app.click(app.fields["token"].input.reveal)
+    app.window.navigation.go_to_line(4)
+    app.fill(app.fields["token"], "second")
+    app.press("Ctrl+2", "End")
+    for letter in "t_all":
+        app.type(letter)
+        app.settle()
+    assert app.fields["token"].value == "second"
+    app.press("Ctrl+Home")
+    assert app.fields["token"].value == "first"

@@ -124,8 +124,15 @@ def test_saved_variables_outlast_the_window_and_secret_ones_stay_off_the_disk(la
         app.type(name)
         app.press("Tab")
         app.type(value)
-    app.until(lambda: SECRET in str(secrets_store.entries))
+    app.click(variables.add_button)
+    app.type("DSN")
+    app.press("Tab")
+    app.type(SECRET)
+    app.qtbot.wait(50)
+    assert files_holding(SECRET, tmp_path) == []
+    app.click(variables.rows[-1].secret)
     close_settings(app)
+    app.until(lambda: SECRET in str(secrets_store.entries))
     later = launch()
     later.open(path)
     assert later.run() == "north •••••• 12\n"

@@ -90,3 +90,9 @@ def test_past_the_limit_the_oldest_lines_go():
             transcript.catch_up(60)
         assert (transcript.first, transcript.end) == (840, 1000)
         assert text_of(transcript).split() == [f"{number:04}" for number in range(840, 1000)]
+
+
+def test_a_progress_bar_does_not_erase_the_other_stream():
+    typesetter = Typesetter(Carry())
+    typesetter.feed(OUT, b"the result")
+    assert [line.text for line in typesetter.feed(ERR, b"\r1%\r100%\n")] == ["the result", "100%"]

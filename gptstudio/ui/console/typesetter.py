@@ -96,6 +96,8 @@ class Typesetter:
             self._write(stream, text[at : control.start()])
             at = control.end()
             if control[0] == "\r":
+                if any(pen.stream is not stream for pen in set(self._inks)):  # A progress bar must not erase a result.
+                    self._end_line()
                 self._column = 0
             elif control[0] == "\b":
                 self._column = max(self._column - 1, 0)

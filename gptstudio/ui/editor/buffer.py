@@ -17,7 +17,7 @@ from gptstudio.library.files import LibraryError, is_tool_file, read_bytes
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.colouring import Colouring
-from gptstudio.ui.widgets.plain_text import PARAGRAPH_END, from_units, to_units
+from gptstudio.ui.widgets.plain_text import PARAGRAPH_END, to_units
 
 # Qt takes each of these for the end of a paragraph, so the editor holds another character in its place.
 _UNHOLDABLE = "\r\u2029\ufdd0\ufdd1"
@@ -28,6 +28,7 @@ _LONG_TEXT = 100_000
 class Buffer(QObject):
     parsed = Signal()
     """`document` has caught up with the text."""
+    moved = Signal(Path, Path)
     state_changed = Signal()
     """It has a new path, or has gained or lost unsaved changes."""
 
@@ -101,12 +102,6 @@ class Buffer(QObject):
         cursor.setPosition(self._position(span.end), QTextCursor.MoveMode.KeepAnchor)
         return cursor
 
-    def offset_of(self, cursor: QTextCursor) -> int:
-        """Where a cursor is in `document`."""
-        starts = self.document.line_starts
-        start = starts[min(cursor.blockNumber(), len(starts) - 1)]
-        return start + from_units(cursor.block().text(), cursor.positionInBlock())
-
     def has_changed_on_disk(self) -> bool:
         try:
             return self._on_disk is not None and read_bytes(self.path) != self._on_disk
@@ -119,7 +114,8 @@ class Buffer(QObject):
         write_atomically(path, data)
         self._on_disk = data
         if path != self.path:
-            self.path = path
+            before, self.path = self.path, path
+            self.moved.emit(before, path)
             self._accept(*self._analyse(self.text()))
         self.qt_document.setModified(False)
         self.state_changed.emit()

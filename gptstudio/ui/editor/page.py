@@ -1,5 +1,6 @@
 """One tab of the editor, and the questions that saving and closing it may raise."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +26,7 @@ class EditorPage(QFrame):
     def __init__(self, buffer: Buffer) -> None:
         super().__init__()
         self.buffer = buffer
+        self.is_unsaved_elsewhere: Callable[[Path], bool] = lambda _: False
         self.edit = CodeEdit(buffer)
         self.banner = Banner(margins=(8, 8, 8, 4))
         self.search = SearchBar(self.edit)
@@ -71,6 +73,9 @@ class EditorPage(QFrame):
         if buffer.is_on_disk and not (buffer.is_modified or elsewhere or not before.exists()):
             return True
         if not (path := await self._destination(elsewhere=elsewhere or not buffer.is_on_disk)):
+            return False
+        if self.is_unsaved_elsewhere(path):
+            self.banner.say(f"{path.name}: not saved: another tab has unsaved changes to that file.", is_error=True)
             return False
         try:
             target = own_copy(path) if is_example(path) else path

@@ -24,6 +24,7 @@ class EditorTabs(QTabWidget):
     """The current page, its cursor, its document or its state is another."""
     parsed = Signal(Buffer)
     saved = Signal(Path, Path)
+    moved = Signal(Path, Path)
     closed = Signal(Path)
     run_requested = Signal()
 
@@ -50,9 +51,11 @@ class EditorTabs(QTabWidget):
         real = os.path.realpath(path)
         return next((page for page in self.pages if os.path.realpath(page.buffer.path) == real), None)
 
-    def unsaved(self) -> dict[Path, str]:
-        buffers = (page.buffer for page in self.pages)
-        return {buffer.path: buffer.text() for buffer in buffers if buffer.is_modified or not buffer.is_on_disk}
+    def texts(self) -> dict[Path, str]:
+        return {page.buffer.path: page.buffer.text() for page in self.pages if not page.edit.isReadOnly()}
+
+    def has_unsaved(self) -> bool:
+        return any(page.buffer.is_modified or not page.buffer.is_on_disk for page in self.pages)
 
     def open(self, path: Path, *, in_passing: bool = False) -> EditorPage:
         """A file opened in passing gives up its tab to the next such one, unless it has been edited."""
@@ -114,7 +117,11 @@ class EditorTabs(QTabWidget):
         page.edit.gutter.run_clicked.connect(lambda line: self._run_from(page, line))
         page.buffer.parsed.connect(lambda: self.parsed.emit(page.buffer))
         page.buffer.parsed.connect(self.changed)
+        page.buffer.moved.connect(self.moved)
         page.buffer.state_changed.connect(self._label_tabs)
+        page.is_unsaved_elsewhere = lambda path: bool(
+            (other := self.page_of(path)) and other is not page and other.buffer.is_modified
+        )
         page.saved.connect(lambda before, path: self._note_save(page, before, path))
         index = self.addTab(page, "")
         close = icon_button("close", "Close this file", lambda: self._close(page))
@@ -127,7 +134,10 @@ class EditorTabs(QTabWidget):
     def _remove(self, page: EditorPage) -> None:
         if page is self._passing:
             self._passing = None
+        had_focus = page.isAncestorOf(self.window().focusWidget() or self)
         self.removeTab(self.indexOf(page))
+        if had_focus and self.current:
+            self.current.setFocus()
         page.deleteLater()
         self._label_tabs()
         self.closed.emit(page.buffer.path)
@@ -135,7 +145,7 @@ class EditorTabs(QTabWidget):
     def _note_save(self, page: EditorPage, before: Path, path: Path) -> None:
         """Save As may have replaced a file that is open in another tab."""
         for other in self.pages:
-            if other is not page and other.buffer.path == path and not other.buffer.is_modified:
+            if other is not page and other.buffer.path == path:
                 self._remove(other)
         self.saved.emit(before, path)
 

@@ -1,6 +1,5 @@
 """The current tool's form, and the buttons that run it."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,12 +7,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from gptstudio.language.document import Document, Spoils, Tool
-from gptstudio.language.schema import Schema, input_schema, names_a_secret
+from gptstudio.language.schema import Schema, input_schema
 from gptstudio.library.files import Problem
 from gptstudio.library.outline import ToolKind, kind_of, title_of
 from gptstudio.runtime.request import RunRequest
 from gptstudio.ui.form.inputs import TextInput
-from gptstudio.ui.form.options import Options, OptionsFoldout
+from gptstudio.ui.form.memory import FormMemory, Typed
+from gptstudio.ui.form.options import OptionsFoldout
 from gptstudio.ui.form.schema_form import Field, SchemaForm
 from gptstudio.ui.icons import icon, kind_icon
 from gptstudio.ui.widgets.basic import (
@@ -42,10 +42,6 @@ class CurrentTool(NamedTuple):
     def is_builtin(self) -> bool:
         return not self.path.is_absolute()
 
-    @property
-    def key(self) -> tuple[Path, str]:
-        return self.path, self.tool.name.lower()
-
     def is_same_as(self, other: "CurrentTool | None") -> bool:
         """Cheaper than `==`, which would compare the documents."""
         return bool(
@@ -61,15 +57,6 @@ class CurrentTool(NamedTuple):
         return next(definition.input_schema for definition in registry() if definition.name == self.tool.name)
 
 
-@dataclass
-class _Typed:
-    """What the user has put in one tool's form, also for parameters that are gone for the moment."""
-
-    values: dict[str, str] = field(default_factory=dict)
-    free_input: str = ""
-    options: Options = field(default_factory=Options)
-
-
 class RunPane(QStackedWidget):
     run_requested = Signal()
     copy_requested = Signal()
@@ -78,7 +65,8 @@ class RunPane(QStackedWidget):
     def __init__(self) -> None:
         super().__init__()
         self.current: CurrentTool | None = None
-        self._typed: dict[tuple[Path, str], _Typed] = {}
+        self.memory = FormMemory()
+        self._typed = Typed()
         self._picture = Picture(size=18)
         self.title = label(role="title", wraps=True)
         self.description = label(role="muted", wraps=True)
@@ -115,11 +103,10 @@ class RunPane(QStackedWidget):
         previous, self.current = self.current, current
         if current and current.is_same_as(previous):
             return
-        if previous:
-            self._remember(previous, current)
+        self._remember(self._typed)
         self.setCurrentWidget(self._page if current else self._hint)
         if current:
-            self._show(current, is_another=not previous or previous.key != current.key)
+            self._show(current)
         elif is_file_open:
             self._hint.label.setText("There is no tool in this file. A tool starts with a line such as “Name: greet”.")
         else:
@@ -142,33 +129,29 @@ class RunPane(QStackedWidget):
             self.options.heading.setChecked(True)
             self.banner.say(str(error), is_error=True)
             return None
-        variables = self.options.options.variables
+        variables, arguments = self.options.options.variables, self.form.values()
+        input_ = "{}" if self.form.fields else self.free_input.input.value()
         return RunRequest(
             str(self.current.path),
             self.options.working_folder(),
             None if self.current.is_builtin else self.current.tool.name or None,
-            "{}"
-            if self.form.fields and not self.form.values()
-            else ""
-            if self.form.fields
-            else self.free_input.input.value(),
-            self.form.values(),
+            "" if arguments else input_,
+            arguments,
             {name: value for name, value, _ in variables},
-            frozenset(self.form.secrets() | {value for _, value, is_secret in variables if is_secret and value}),
+            frozenset(name for name, _, is_secret in variables if is_secret),
             timeout=timeout,
         )
 
-    def _remember(self, previous: CurrentTool, current: CurrentTool | None) -> None:
-        typed = self._typed.setdefault(previous.key, _Typed())
+    def _remember(self, typed: Typed) -> None:
         kept = {name: value for name, value in typed.values.items() if name not in self.form.fields}
         typed.values = kept | self.form.values()
         typed.free_input, typed.options = self.free_input.input.value(), self.options.options
-        if current and _is_same_tool(previous, current):
-            self._typed[current.key] = typed
-            _follow_renaming(typed.values, list(self.form.fields), list(current.schema["properties"]))
 
-    def _show(self, current: CurrentTool, *, is_another: bool) -> None:
-        tool, typed = current.tool, self._typed.get(current.key, _Typed())
+    def _show(self, current: CurrentTool) -> None:
+        tool, typed = current.tool, self.memory.of(*current)
+        is_another, self._typed = typed is not self._typed, typed
+        if is_another:
+            self.form.show_schema({}, {})  # No undo history, and no revealed secret, passes to another tool.
         self._picture.show_icon(kind_icon(ToolKind.BUILTIN if current.is_builtin else kind_of(tool)))
         self.title.setText(title_of(tool, current.path))
         show_text(self.description, " ".join(tool.description.split()))
@@ -195,18 +178,3 @@ class RunPane(QStackedWidget):
             return
         problem = Problem.of(current.path.name, current.document, fault)
         self.banner.say(str(problem), is_error=True, actions={"Show": lambda: self.line_requested.emit(problem.line)})
-
-
-def _is_same_tool(previous: CurrentTool, current: CurrentTool) -> bool:
-    """Whether it has only been edited, perhaps to another name, or been saved elsewhere."""
-    if previous.path != current.path:
-        return previous.document.text == current.document.text and previous.number == current.number
-    is_renamed = current.document.index_named(previous.tool.name) is None and previous.number == current.number
-    return previous.key == current.key or (is_renamed and len(previous.document.tools) == len(current.document.tools))
-
-
-def _follow_renaming(values: dict[str, str], before: list[str], after: list[str]) -> None:
-    """A new name in an old one's place takes its value, unless that would unmask a secret."""
-    for old, new in zip(before, after, strict=False) if len(before) == len(after) else ():
-        if old in values and old not in after and new not in before and names_a_secret(new) >= names_a_secret(old):
-            values[new] = values[old]

@@ -90,9 +90,6 @@ class SchemaForm(QWidget):
     def values(self) -> dict[str, str]:
         return {name: field.value for name, field in self.fields.items() if field.value is not None}
 
-    def secrets(self) -> set[str]:
-        return {field.value for field in self.fields.values() if field.value and isinstance(field.input, SecretInput)}
-
     def show_schema(self, schema: Schema, values: Mapping[str, str]) -> None:
         """Fields that stay keep their widgets, and so their undo history and the focus."""
         properties: Schema = schema.get("properties", {})

@@ -45,7 +45,7 @@ class SettingsForm(QWidget):
         self._shown: object = None
         self._needed = column(spacing=14)
         self._folded = column(spacing=14)
-        self.more = Foldout("", self._folded)
+        self.more = Foldout("More settings", self._folded)
         self.setLayout(column(self._needed, self.more, spacing=14))
 
     def values(self) -> dict[str, str]:

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, QUrl
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QWidget
+from PySide6.QtGui import QDesktopServices, QHideEvent
+from PySide6.QtWidgets import QApplication, QBoxLayout, QCheckBox, QComboBox, QWidget
 
 from gptstudio.library.files import cause_of, is_folder
 from gptstudio.runtime.engine import Engine
@@ -40,6 +40,7 @@ class RegistryPage(QWidget):
         self._engine = engine
         self._tasks = Tasks(self)
         self._roots: list[Path] = []
+        self._edited: RegistrySettings | None = None
         self.picker = QComboBox()
         self.picker.setAccessibleName("Registry")
         self.picker.setPlaceholderText("Open a registry or a file first")
@@ -49,7 +50,9 @@ class RegistryPage(QWidget):
         self.workspace = ElidedLabel("")
         self.default_button = button("Use the Default", lambda: self._set_workspace(None))
         self.variables = VariableList()
-        self.variables.changed.connect(self._save_variables)
+        self.variables.changed.connect(self._note_edit)
+        if isinstance(app := QApplication.instance(), QApplication):
+            app.focusChanged.connect(self._note_focus)
         self.permissions = {action: QCheckBox(text) for action, text in _PERMISSIONS.items()}
         for box in self.permissions.values():
             box.clicked.connect(self._save_permissions)
@@ -96,6 +99,7 @@ class RegistryPage(QWidget):
         return column(label("Permissions", "name"), *self.permissions.values())
 
     def _show(self) -> None:
+        self._save_variables()
         registry = self._registry
         self.banner.say("")
         self._show_workspace()
@@ -149,12 +153,24 @@ class RegistryPage(QWidget):
             except OSError as error:
                 self.banner.say(f"{error.filename}: {cause_of(error)}", is_error=True)
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._save_variables()
+
+    def _note_edit(self) -> None:
+        self._edited = self._registry
+
+    def _note_focus(self, _old: QWidget | None, new: QWidget | None) -> None:
+        """Saving waits until the list is left, so that a value is not written plainly before it is marked secret."""
+        if not (new and self.variables.isAncestorOf(new)):
+            self._save_variables()
+
     def _save_variables(self) -> None:
         async def save(registry: RegistrySettings, variables: list[Variable]) -> None:
             self.banner.say("" if await registry.set_variables(variables) else NOT_KEPT)
 
-        if not self.variables.fault:
-            self._tasks.start(save(self._registry, self.variables.variables()))
+        registry, self._edited = self._edited, None
+        if registry and not self.variables.fault:
+            self._tasks.start(save(registry, self.variables.variables()))
 
     def _save_permissions(self) -> None:
         self._registry.set_permitted([action for action, box in self.permissions.items() if box.isChecked()])

@@ -72,7 +72,11 @@ class TreePane(QWidget):
         if event.key() == Qt.Key.Key_Escape:
             self.filter.clear()
             self.view.setFocus()
-        elif (event.key() == Qt.Key.Key_Down or is_return(event)) and (item := self._first_place()):
+        elif (
+            self.filter.hasFocus()
+            and (event.key() == Qt.Key.Key_Down or is_return(event))
+            and (item := self._first_place())
+        ):
             self.view.setFocus()
             self.view.setCurrentItem(item)
             if is_return(event):
@@ -84,10 +88,14 @@ class TreePane(QWidget):
 
     def _refresh(self) -> None:
         had_selection = bool(self.view.selectedItems())
+        current = self.view.current
+        was_in_view = current and self.view.viewport().rect().intersects(self.view.visualItemRect(current))
         self._nodes = self._shelf.nodes()
         self._show()
         if self._is_place_pending or (had_selection and not self.view.selectedItems()):
             self._select()
+        elif was_in_view and self.view.current:
+            self.view.scrollToItem(self.view.current)
 
     def _apply_filter(self) -> None:
         self._show(afresh=True)

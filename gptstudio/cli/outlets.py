@@ -1,0 +1,58 @@
+"""Writing a run's output, at the pace of whoever reads it."""
+
+import math
+import os
+import select
+import stat
+import sys
+import time
+from collections.abc import Container
+from contextlib import suppress
+
+from gptstudio.runtime.events import Event, OutputGrew
+from gptstudio.runtime.outcome import CallError, Ending, Outcome
+from gptstudio.runtime.spool import Stream
+
+_STDOUT, _STDERR = 1, 2
+
+
+class Outlets:
+    """A reader that has stalled is waited for, but not past Ctrl+C or the time limit."""
+
+    def __init__(self, timeout: float | None, shown: Container[Stream]) -> None:
+        self._waits_until = time.monotonic() + (timeout or math.inf)
+        self._shown = shown
+        self._is_mid_line = False
+
+    def stop_waiting(self) -> None:
+        self._waits_until = 0
+
+    def show_progress(self, event: Event) -> None:
+        if isinstance(event, OutputGrew):
+            for _, data in event.call.spool.read(event.start, event.end, self._shown):
+                with suppress(OSError):
+                    self._write(_STDERR, data)
+
+    def write_result(self, data: bytes) -> None:
+        try:
+            self._write(_STDOUT, data)
+        except BrokenPipeError:  # As with `| head`: end quietly, the way SIGPIPE would.
+            raise CallError(Outcome(Ending.EXITED, 141)) from None
+        self._is_mid_line = not data.endswith(b"\n") if data else self._is_mid_line
+
+    def end_line(self) -> None:
+        """Keep the shell's prompt off the result's last line. A pipe or file gets the result untouched."""
+        if self._is_mid_line and os.isatty(_STDOUT):
+            self.write_result(b"\n")
+
+    def _write(self, descriptor: int, data: bytes) -> None:
+        rest = memoryview(data)
+        may_stall = sys.platform != "win32" and not stat.S_ISREG(os.fstat(descriptor).st_mode)
+        while rest:
+            is_waiting = time.monotonic() < self._waits_until
+            if not may_stall:
+                rest = rest[os.write(descriptor, rest) :]
+            elif select.select([], [descriptor], [], 0.1 if is_waiting else 0)[1]:
+                rest = rest[os.write(descriptor, rest[:4096]) :]  # A pipe that is ready takes this much at once.
+            elif not is_waiting:
+                return
