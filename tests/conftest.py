@@ -10,8 +10,11 @@ import hypothesis
 import keyring
 import pytest
 
+from gptstudio.runtime.model_services import DEFAULT_MODEL
+from gptstudio.storage.settings import Settings
 from gptstudio.ui.background import install_loop
 from tests.support.keyrings import MemoryKeyring
+from tests.support.models import Model, check_pairing
 from tests.support.processes import end_leftovers
 from tests.support.runs import Bench
 from tests.support.servers import Server
@@ -102,3 +105,22 @@ def bench(wait, work, write):
 def server():
     with Server() as server:
         yield server
+
+
+@pytest.fixture
+def model_server():
+    """Every conversation that it is sent must keep each call with its result."""
+    with Model() as model:
+        yield model
+    for request in model.requests:
+        check_pairing(request["messages"])
+
+
+@pytest.fixture(params=["tiny", "claude-tiny"])
+def model(request, model_server, monkeypatch):
+    """The default model, once for each protocol."""
+    for service in ("OPENAI", "ANTHROPIC"):
+        monkeypatch.setenv(f"{service}_BASE_URL", model_server.url)
+        monkeypatch.setenv(f"{service}_API_KEY", f"{service.lower()}-test-key")
+    Settings(pytest.fail).set(DEFAULT_MODEL, request.param)
+    return model_server

@@ -12,6 +12,7 @@ _COMMANDS = {
     "run": "run a tool",
     "parse": "print a .gpt file as gptscript's JSON",
     "list": "list the tools of a registry, folder or file",
+    "schema": "print a file's tools as a model is offered them",
     "provider": "show a provider's settings, validate them, or list its models",
 }
 
@@ -20,7 +21,9 @@ def main() -> int:
     arguments = sys.argv[1:]
     if arguments and arguments[0] in _COMMANDS:
         name = arguments.pop(0)
-        parser = ArgumentParser(f"gptstudio {name}", description=_COMMANDS[name].capitalize() + ".", allow_abbrev=False)
+        parser = ArgumentParser(
+            f"gptstudio {name}", description=f"{_COMMANDS[name][0].upper()}{_COMMANDS[name][1:]}.", allow_abbrev=False
+        )
     else:
         name, parser = "window", _main_parser()
     command = import_module(f"{__name__}.{name}")

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gptstudio.cli.messages import refuse, say
-from gptstudio.cli.terminal import TerminalUser, run_to_the_end
+from gptstudio.cli.terminal import run_to_the_end, terminal_engine
 from gptstudio.language.body import BodyKind
 from gptstudio.language.json_text import JsonError
 from gptstudio.library.files import LibraryError, Problem
@@ -14,11 +14,9 @@ from gptstudio.library.provider_meta import is_provider, meta_fault, read_meta
 from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError, pick
 from gptstudio.providers.status import read_status
 from gptstudio.providers.trials import list_models, validate
-from gptstudio.runtime.engine import Engine
 from gptstudio.runtime.provider_settings import ProviderId
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Stream
-from gptstudio.storage.settings import Settings
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -67,7 +65,7 @@ async def _show(provider: LoadedTool) -> int:
     except JsonError as error:
         raise LibraryError(provider.problem(meta_fault(error), error.offset)) from None
     identity = ProviderId.of(provider.file.path, document, provider.tool)
-    status = await read_status(Engine(TerminalUser(), Settings(say)), identity, meta)
+    status = await read_status(terminal_engine(), identity, meta)
     stored, values = status.configuration.stored, status.configuration.values
     print(f"{provider.title}: {status.state.value}")
     width = max((len(variable.name) for variable in meta.variables), default=0)

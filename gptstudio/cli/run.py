@@ -47,8 +47,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         default=[],
         help="variables that stand in for a credential tool; a bare KEY is read from the environment",
     )
+    add("--default-model", metavar="MODEL", default="", help="for prompts with no Model line")
     add("--refresh", action="store_true", help="fetch remote references again")
-    add("--yes", action="store_true", help="fetch references and install dependencies without asking")
+    add("--yes", action="store_true", help="fetch, install and let a model act, without asking")
 
 
 def main(options: Namespace) -> int:
@@ -76,6 +77,7 @@ def main(options: Namespace) -> int:
         workspace=options.workspace,
         timeout=options.timeout,
         credential_overrides=overrides,
+        default_model=options.default_model,
         is_permitted=options.yes,
         refresh=options.refresh,
     )

@@ -4,20 +4,26 @@ import asyncio
 import os
 import signal
 import sys
-import threading
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
+from gptstudio.agent import new_engine
 from gptstudio.cli.messages import say
 from gptstudio.cli.outlets import Outlets
 from gptstudio.runtime.calls import Sink
 from gptstudio.runtime.engine import Action, Engine, call_tool
-from gptstudio.runtime.outcome import CallError, Ending, NotStartedError, Outcome
+from gptstudio.runtime.events import Call
+from gptstudio.runtime.outcome import CallError, Ending, Outcome
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.threads import DaemonThreads
-from gptstudio.runtime.user import Field, Permission, Question, unanswered
+from gptstudio.runtime.user import Approval, Consent, Field, Nobody, Permission, Question, unanswered
 from gptstudio.storage.settings import Settings
+
+
+def terminal_engine() -> Engine:
+    has_terminal = sys.stdin.isatty() and sys.stderr.isatty()
+    return new_engine(TerminalUser() if has_terminal else Nobody("pass --yes to agree"), Settings(say))
 
 
 def run_to_the_end(
@@ -29,13 +35,16 @@ def run_to_the_end(
     async def run() -> Outcome:
         loop = asyncio.get_running_loop()
         loop.set_default_executor(DaemonThreads())
-        engine = Engine(TerminalUser(), Settings(say))
+        engine = terminal_engine()
         started = engine.start(request, outlets.show_progress, result or outlets.write_result, action)
 
         def stop(number: int, _frame: object) -> None:
             outlets.stop_waiting()
             with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(started.stop, Outcome(Ending.STOPPED, 128 + number))
+                loop.call_soon_threadsafe(
+                    started.interrupt if number == signal.SIGINT else started.stop,
+                    Outcome(Ending.STOPPED, 128 + number),
+                )
 
         # Tools run in sessions of their own, so the terminal's signals reach only us.
         for number in filter(None, (getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP"))):
@@ -53,21 +62,34 @@ def run_to_the_end(
 
 
 class TerminalUser:
+    can_chat = True
+
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
 
+    async def chat(self, run: Call, name: str) -> str | None:
+        """Ctrl+D ends the chat."""
+        async with self._turn:
+            with suppress(CallError):
+                while not (message := await read_line(f"{name}> ")).strip():
+                    pass
+                return message
+        _show("\n")
+        return None
+
+    async def approve(self, approval: Approval) -> Consent:
+        async with self._turn:
+            _show(f"'{approval.asker}' wants to call {approval.tool}:\n{approval.detail}\n")
+            typed = await read_line("Allow? [y]es once, [a]ll in this run, [N]o: ")
+        choices = {"y": Consent.ONCE, "yes": Consent.ONCE, "a": Consent.FOR_THIS_RUN, "all": Consent.FOR_THIS_RUN}
+        return choices.get(typed.strip().lower(), Consent.DENIED)
+
     async def answer(self, question: Question) -> Mapping[str, str]:
-        if not _has_terminal():
-            raise CallError(
-                f"'{question.asker}' has a question, and there is no terminal to ask at: {question.message}"
-            )
         async with self._turn:
             _show(f"{question.asker}: {question.message}\n")
             return {field.name: await self._field(field) for field in question.fields}
 
     async def permit(self, permission: Permission) -> bool:
-        if not _has_terminal():
-            raise NotStartedError(f"{permission.question} There is no terminal to ask at; pass --yes to agree.")
         async with self._turn:
             _show(f"{permission.detail}\n")
             return (await read_line(f"{permission.question} [y/N] ")).strip().lower() in ("y", "yes")
@@ -81,31 +103,28 @@ class TerminalUser:
 
 
 async def read_line(prompt: str, *, hidden: bool = False) -> str:
-    """Read in a thread that nothing waits for, so that Ctrl+C and a time limit still end the run."""
-    loop = asyncio.get_running_loop()
-    typed: asyncio.Queue[str] = asyncio.Queue()
-
-    def read() -> None:
-        line = ""
-        with suppress(OSError, EOFError):
-            line = _read_typed_line(hidden=hidden)
-        with suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(typed.put_nowait, line)
-
     with _echo(enabled=not hidden):
         _show(prompt)
-        threading.Thread(target=read, daemon=True).start()
-        line = await typed.get()
+        line = await _typed_line(hidden=hidden)
     if not line:
         raise unanswered()
     return line.rstrip("\r\n")
 
 
-def _read_typed_line(*, hidden: bool) -> str:
+async def _typed_line(*, hidden: bool) -> str:
+    """Empty at the end of input. A wait that is cancelled must not swallow the next line."""
     if sys.platform == "win32":
         from getpass import getpass
 
-        return (getpass("") if hidden else input()) + "\n"
+        with suppress(EOFError):
+            return await asyncio.to_thread(getpass if hidden else input, "") + "\n"
+        return ""
+    loop, is_ready = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, is_ready.set)
+    try:
+        await is_ready.wait()
+    finally:
+        loop.remove_reader(sys.stdin)
     return os.read(sys.stdin.fileno(), 2**16).decode(errors="replace")
 
 
@@ -123,10 +142,6 @@ def _echo(*, enabled: bool) -> Iterator[None]:
         yield
     finally:
         termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
-
-
-def _has_terminal() -> bool:
-    return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _show(text: str) -> None:

@@ -12,7 +12,7 @@ _KEPT_WHEN_FALSE = (Directive.CACHE, Directive.INTERNAL_PROMPT, Directive.TEMPER
 
 def to_gptscript_json(document: Document, location: str) -> dict[str, Any]:
     nodes = [
-        {"toolNode": {"tool": _tool(block) | {"source": _source(document, block, location)}}}
+        {"toolNode": {"tool": tool_json(block) | {"source": _source(document, block, location)}}}
         if isinstance(block, Tool)
         else {"textNode": {"text": _text(document, block)}}
         for block in document.blocks
@@ -20,7 +20,7 @@ def to_gptscript_json(document: Document, location: str) -> dict[str, Any]:
     return {"nodes": nodes} if nodes else {}
 
 
-def _tool(tool: Tool) -> dict[str, Any]:
+def tool_json(tool: Tool) -> dict[str, Any]:
     fields: dict[str, Any] = {
         directive.json_key: value for directive, value in tool.values.items() if value or directive in _KEPT_WHEN_FALSE
     }

@@ -46,6 +46,10 @@ class LoadedTool:
     def folder(self) -> Path:
         return self.file.path.parent
 
+    @property
+    def is_chat(self) -> bool:
+        return self.tool.body.kind is BodyKind.PROMPT and self.tool.has(Directive.CHAT)
+
     def problem(self, cause: str, offset: int | None = None) -> Problem:
         if not self.file.document.text:
             return Problem(self.file.address or self.file.path, cause)
@@ -68,6 +72,17 @@ class LoadedTool:
         links = _reach(self.linked(Directive.CREDENTIAL), [Directive.SHARE_CREDENTIAL])
         unique = {(_identity(link), link.reference.alias): link for link in links}
         return [link for link in unique.values() if link.target.tool.body.kind is not BodyKind.BUNDLE]
+
+    def callable_tools(self) -> list[Link]:
+        """What a model is offered, apart from agents."""
+        sharers = dict.fromkeys(tool for link in self.linked(*_USING) for tool in link.target._sharers())
+        links = [
+            link
+            for tool in (self, *sharers)
+            for link in tool.linked(Directive.TOOLS if tool is self else Directive.SHARE_TOOLS)
+        ]
+        unique = {(_identity(link), link.reference.alias): link for link in links if is_callable(link.target.tool)}
+        return list(unique.values())
 
     def shared_context(self) -> list[Link]:
         """The context that a tool gets by referencing this one."""
@@ -118,6 +133,10 @@ class LoadedTool:
     def _sharers(self) -> list["LoadedTool"]:
         """Whatever this tool shares, through shares of shares, and then itself."""
         return [*(link.target for link in _reach(self.linked(*_SHARING), _SHARING)), self]
+
+
+def is_callable(tool: Tool) -> bool:
+    return tool.body.kind is not BodyKind.BUNDLE and tool.type in ("", "tool", "agent")
 
 
 def _reach(links: list[Link], onward: list[Directive]) -> Iterator[Link]:

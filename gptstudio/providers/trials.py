@@ -4,17 +4,15 @@ import json
 from collections.abc import Iterator
 from enum import Enum
 
-from gptstudio.language.body import BodyKind
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.provider_meta import VALIDATE
 from gptstudio.library.resolver import Resolver, pick
 from gptstudio.runtime import web
 from gptstudio.runtime.calls import OpenCall
-from gptstudio.runtime.daemons import Daemon
 from gptstudio.runtime.environment import Environment
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.loading import load
-from gptstudio.runtime.outcome import CallError, NotStartedError
+from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.steps import Steps
 
@@ -32,7 +30,7 @@ class State(Enum):
 async def validate(steps: Steps, provider: LoadedTool, environment: Environment, call: OpenCall) -> None:
     """Its result is the value of a `State`. A failure's message is the cause."""
     if provider.file.document.index_named(VALIDATE) is None:
-        await started(steps, provider, environment, call)
+        await steps.start_daemon(provider, environment, call)
         call.give(State.STARTS.value)
         return
     environment = await steps.credentials.gather(provider, "", environment, call)
@@ -58,7 +56,7 @@ async def validate(steps: Steps, provider: LoadedTool, environment: Environment,
 
 async def list_models(steps: Steps, provider: LoadedTool, environment: Environment, call: OpenCall) -> None:
     """Its result has one model id a line."""
-    daemon = await started(steps, provider, environment, call)
+    daemon = await steps.start_daemon(provider, environment, call)
     token = [(b"X-GPTScript-Daemon-Token", daemon.token.encode())]
     async with web.request("GET", f"{daemon.address}/v1/models", headers=token) as response:
         await web.check_status(response)
@@ -70,12 +68,6 @@ async def list_models(steps: Steps, provider: LoadedTool, environment: Environme
             f"/v1/models did not answer with a list of models: {answer[:300].decode(errors='replace')}"
         ) from None
     call.give("".join(models))
-
-
-async def started(steps: Steps, provider: LoadedTool, environment: Environment, call: OpenCall) -> Daemon:
-    if provider.tool.body.kind is not BodyKind.DAEMON:
-        raise NotStartedError(str(provider.problem(f"'{provider.title}' cannot start: its body is not '#!sys.daemon'")))
-    return await steps.start_daemon(provider, environment, call)
 
 
 def _reported_errors(output: str) -> Iterator[str]:

@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from gptstudio.library.files import LibraryError, Problem, cause_of
 from gptstudio.runtime.credentials import secrets_in
-from gptstudio.runtime.events import Call, CallFinished, CallStarted, Listener, OutputGrew, Role
+from gptstudio.runtime.events import Call, CallFinished, CallStarted, Listener, OutputGrew, Role, Tokens
 from gptstudio.runtime.masking import MASK, Masker, Secrets
-from gptstudio.runtime.outcome import SUCCESS, CallError, Ending, Outcome
+from gptstudio.runtime.outcome import SUCCESS, AbortError, CallError, Ending, Outcome
 from gptstudio.runtime.spool import Spool, Stream
 
 RESULT_LIMIT = 64 * 2**20
@@ -25,6 +26,10 @@ class OpenCall:
     def __init__(self, call: Call, secrets: Secrets, listener: Listener, sink: Sink | None = None) -> None:
         self.call = call._replace(input=secrets.mask(call.input))
         self.secrets = secrets
+        self.root = self
+        self.tokens: Tokens | None = None
+        self.turns: list[asyncio.Task[Any]] = []
+        """Of the root: the chat turns under way, which Stop ends one by one before it ends the run."""
         self._listener = listener
         self._sink = sink
         self._result = bytearray()
@@ -42,12 +47,20 @@ class OpenCall:
 
     def write(self, stream: Stream, data: bytes) -> None:
         if stream is Stream.STDOUT:
-            if self._sink:
-                self._sink(data)
-            if self.makes_secret or not self._sink:
-                self._keep(data)
+            self.deliver(data)
+        self.show(stream, data)
+
+    def deliver(self, data: bytes) -> None:
+        """Add to the result without showing it."""
+        if self._sink:
+            self._sink(data)
+        if self.makes_secret or not self._sink:
+            self._keep(data)
+
+    def show(self, stream: Stream, data: bytes) -> None:
+        """Show without adding to the result."""
         if not self.makes_secret:
-            self._show(stream, self._maskers[stream].feed(data))
+            self._spool(stream, self._maskers[stream].feed(data))
         elif stream is not Stream.STDOUT:
             self._withhold(stream, data)
 
@@ -55,7 +68,7 @@ class OpenCall:
         self.write(Stream.STDOUT, text.encode(errors="surrogateescape"))
 
     def note(self, text: str) -> None:
-        self._show(Stream.NOTE, (self.secrets.mask(text) + "\n").encode(errors="replace"))
+        self._spool(Stream.NOTE, (self.secrets.mask(text) + "\n").encode(errors="replace"))
 
     @contextmanager
     def child(self, role: Role, name: str, input_: str = "", *, gives_result: bool = False) -> Iterator["OpenCall"]:
@@ -65,23 +78,26 @@ class OpenCall:
         sink = (lambda data: self.write(Stream.STDOUT, data)) if gives_result else None
         shown_input = MASK if self.makes_secret and input_ else input_
         child = OpenCall(Call(name, role, shown_input, Spool(), self.call), self.secrets, self._listener, sink)
+        child.root = self.root
         child.makes_secret = self.makes_secret and role is not Role.SET_UP
         try:
             yield child
         except BaseException as error:
             outcome = child.finish(outcome_of(error))
-            if gives_result or role is Role.BODY or not isinstance(error, CallError | OSError):
+            is_ours_too = gives_result or role in (Role.BODY, Role.MODEL) or isinstance(error, AbortError)
+            if is_ours_too or not isinstance(error, CallError | OSError):
                 raise
-            raise CallError(f"{_describe(child.call)} {outcome.predicate}") from None
+            message = f"{_describe(child.call)} {outcome.predicate}"
+            raise CallError(Outcome(Ending.FAILED, 0, message, outcome.is_about_models)) from None
         child.finish(SUCCESS)
 
     def finish(self, outcome: Outcome) -> Outcome:
         self._release()
         with suppress(CallError):  # A full disk must not hide the outcome.
             for stream, masker in self._maskers.items():
-                self._show(stream, masker.feed(b"", final=True))
+                self._spool(stream, masker.feed(b"", final=True))
         outcome = outcome._replace(message=self.secrets.mask(outcome.message))
-        self._listener(CallFinished(self.call, outcome, time.monotonic() - self._started))
+        self._listener(CallFinished(self.call, outcome, time.monotonic() - self._started, self.tokens))
         return outcome
 
     def _withhold(self, stream: Stream, data: bytes) -> None:
@@ -98,9 +114,9 @@ class OpenCall:
         withheld, self._withheld = self._withheld, []
         with suppress(CallError):
             for stream, data in withheld:
-                self._show(stream, self._maskers[stream].feed(data))
+                self._spool(stream, self._maskers[stream].feed(data))
 
-    def _show(self, stream: Stream, data: bytes) -> None:
+    def _spool(self, stream: Stream, data: bytes) -> None:
         if not data:
             return
         spool = self.call.spool

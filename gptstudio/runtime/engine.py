@@ -18,13 +18,14 @@ from gptstudio.runtime.daemons import Daemons
 from gptstudio.runtime.environment import Environment, inherited_variables
 from gptstudio.runtime.events import Listener
 from gptstudio.runtime.loading import load
+from gptstudio.runtime.model_services import ModelServices
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.provider_settings import ProviderSettings
 from gptstudio.runtime.registry_settings import RegistrySettings
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run
 from gptstudio.runtime.scope import Scope
-from gptstudio.runtime.steps import Steps, check_supported
+from gptstudio.runtime.steps import PromptRunner, Steps, check_supported
 from gptstudio.runtime.user import User
 from gptstudio.storage.settings import GPTSCRIPT_PROGRAM, Settings
 from gptstudio.storage.vault import Vault
@@ -47,13 +48,15 @@ async def restart_daemon(steps: Steps, tool: LoadedTool, environment: Environmen
 
 
 class Engine:
-    def __init__(self, user: User, settings: Settings) -> None:
+    def __init__(self, user: User, settings: Settings, prompts: PromptRunner) -> None:
         self.settings = settings
         self.vault = Vault()
         self.credentials = CredentialStore(self.vault)
         self.providers = ProviderSettings(settings, self.vault)
         self.daemons = Daemons(user)
+        self.models = ModelServices(settings, self.vault)
         self._user = user
+        self._prompts = prompts
         self._runs: set[Run] = set()
         self._scratch: TemporaryDirectory[str] | None = None
 
@@ -86,7 +89,7 @@ class Engine:
         file = path if path in request.unsaved else file_for(path)
         registry = self.registry(registry_of(file)) if file else None
         environment = await self._environment(request, registry, call)
-        scope = Scope(request, self._user, registry, environment)
+        scope = Scope(request, self._user, registry, environment, self.models)
 
         def find(resolver: Resolver) -> LoadedTool:
             check_supported(tool := find_tool(resolver, request.source, request.tool, request.folder))
@@ -94,7 +97,9 @@ class Engine:
 
         tool = await load(find, call, scope)
         _check_arguments(tool, request.arguments)
-        await action(Steps(scope, self.daemons, self.credentials, self.providers), tool, environment, call)
+        await action(
+            Steps(scope, self.daemons, self.credentials, self.providers, self._prompts), tool, environment, call
+        )
 
     async def _environment(self, request: RunRequest, registry: RegistrySettings | None, call: OpenCall) -> Environment:
         given = {}

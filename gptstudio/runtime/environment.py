@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gptstudio.language.directives import Directive
 from gptstudio.language.variables import is_protected, is_variable_name, spellings
 from gptstudio.library.program import LoadedTool
+from gptstudio.runtime.frames import Frames
 from gptstudio.runtime.inputs import arguments_of, to_text
 from gptstudio.runtime.outcome import NotStartedError
 
@@ -19,6 +20,8 @@ class Environment(NamedTuple):
     inherited: Mapping[str, str]
     given: Mapping[str, str] = {}
     """Saved variables, extra ones and credentials. A parameter that is left out does not unset these."""
+
+    frames: Frames = ()
 
     def giving(self, variables: Mapping[str, str]) -> "Environment":
         return self._replace(given={**self.given, **variables})

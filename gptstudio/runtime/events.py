@@ -17,6 +17,7 @@ class Role(Enum):
     CONTEXT = "context"
     BODY = "body"
     OUTPUT_FILTER = "output filter"
+    MODEL = "model"
     CALLED = "called tool"
     SET_UP = "set-up"
 
@@ -27,6 +28,11 @@ class Call(NamedTuple):
     input: str
     spool: Spool
     parent: "Call | None"
+
+
+class Tokens(NamedTuple):
+    sent: int
+    received: int
 
 
 class CallStarted(NamedTuple):
@@ -43,6 +49,7 @@ class CallFinished(NamedTuple):
     call: Call
     outcome: Outcome
     seconds: float
+    tokens: Tokens | None = None
 
 
 Event = CallStarted | OutputGrew | CallFinished

@@ -36,6 +36,6 @@ async def load(find: Callable[[Resolver], LoadedTool], call: OpenCall, scope: Sc
 
 def builtin_tools() -> Mapping[str, Tool]:
     """Imported on first use, since their schemas need pydantic."""
-    from gptstudio.runtime.builtins import registry
+    from gptstudio.runtime.builtins import BUILTINS
 
-    return {definition.name: definition.as_tool() for definition in registry()}
+    return {name: builtin.as_tool() for name, builtin in BUILTINS.items()}

@@ -18,6 +18,8 @@ class Outcome(NamedTuple):
     code: int = 0
     """The tool's exit code if it exited, or that of the signal which stopped the run."""
     message: str = ""
+    is_about_models: bool = False
+    """Whether the settings of the model services could mend it."""
 
     def __str__(self) -> str:
         return f"exit {self.code}" if self.ending is Ending.EXITED else self.ending.value
@@ -62,6 +64,10 @@ class CallError(Exception):
 class NotStartedError(CallError):
     def __init__(self, message: str) -> None:
         super().__init__(Outcome(Ending.NOT_STARTED, message=message))
+
+
+class AbortError(CallError):
+    """Fails the whole run. Any other failure of a call that a model has made goes back to the model."""
 
 
 def check_exit(code: int) -> None:

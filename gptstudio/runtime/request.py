@@ -40,8 +40,9 @@ class RunRequest(NamedTuple):
     credential_overrides: Mapping[str, Mapping[str, str]] = {}
     unsaved: Mapping[Path, str] = {}
     """Text to read in place of these files."""
+    default_model: str = ""
     is_permitted: bool = False
-    """Fetch and install without asking."""
+    """Fetch, install and let a model act, without asking."""
     refresh: bool = False
     """Fetch remote references again."""
 

@@ -42,6 +42,13 @@ class Run:
             self._why_stopped = why
             self._task.cancel()
 
+    def interrupt(self, why: Outcome = STOPPED) -> None:
+        """End the reply that a chat is making, so that the chat can go on. With none under way, stop."""
+        if self._root.turns:
+            self._root.turns[-1].cancel()
+        else:
+            self.stop(why)
+
     def discard(self) -> None:
         for spool in self._spools:
             spool.close()

@@ -8,6 +8,7 @@ from gptstudio.library.remotes import Remote
 from gptstudio.runtime.calls import OpenCall
 from gptstudio.runtime.environment import Environment
 from gptstudio.runtime.events import Role
+from gptstudio.runtime.model_services import ModelServices
 from gptstudio.runtime.outcome import NotStartedError, check_exit
 from gptstudio.runtime.process import Launch, run_process
 from gptstudio.runtime.registry_settings import RegistrySettings
@@ -24,6 +25,9 @@ class Scope:
     """None for a built-in or a remote tool."""
     environment: Environment
     """Before any credential."""
+    models: ModelServices
+    approved: set[str] = field(default_factory=set)
+    """The built-ins that a model may call for the rest of this run."""
     fetched: set[Remote] = field(default_factory=set)
     built: set[Path] = field(default_factory=set)
     """The folders whose Go program this run has built."""

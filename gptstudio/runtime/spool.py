@@ -17,6 +17,8 @@ class Stream(IntEnum):
     STDERR = 1
     NOTE = 2
     """What GPT Studio itself has to say, and the progress of what it installs."""
+    MESSAGE = 3
+    """What the user has written in a chat."""
 
 
 class Spool:

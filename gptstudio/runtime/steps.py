@@ -1,6 +1,10 @@
 """The steps of one call: input filters, credentials, context, the body, output filters."""
 
+from collections.abc import Sequence
+from typing import Protocol
+
 from gptstudio.language.body import BodyKind
+from gptstudio.language.directives import Directive
 from gptstudio.library.program import Link, LoadedTool
 from gptstudio.runtime.calls import OpenCall
 from gptstudio.runtime.command import run_command
@@ -10,14 +14,15 @@ from gptstudio.runtime.daemons import Daemon, Daemons, Recipe
 from gptstudio.runtime.dependencies import prepare
 from gptstudio.runtime.environment import Environment
 from gptstudio.runtime.events import Role
+from gptstudio.runtime.frames import Frame
 from gptstudio.runtime.http_tool import call_http
-from gptstudio.runtime.inputs import arguments_of, bound_input, to_json
+from gptstudio.runtime.inputs import arguments_of, bound_input, json_object, to_json
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.provider_settings import ProviderSettings
 from gptstudio.runtime.scope import Scope
+from gptstudio.runtime.surroundings import Surroundings
 
 _UNSUPPORTED = {
-    BodyKind.PROMPT: "is a prompt for a language model, and running those is not supported",
     BodyKind.MCP: "stands for an MCP server, and running those is not supported",
     BodyKind.OPENAPI: "is an OpenAPI definition, and running those is not supported",
 }
@@ -29,37 +34,73 @@ def check_supported(tool: LoadedTool) -> None:
         raise NotStartedError(str(tool.problem(f"'{tool.title}' {why}", body.span.start)))
 
 
+class PromptRunner(Protocol):
+    """Runs a prompt's body. The `agent` package has the one there is."""
+
+    async def __call__(self, steps: "Steps", input_: str, environment: Environment, call: OpenCall, /) -> None:
+        """The tool is that of the environment's last frame."""
+
+
 class Steps:
-    def __init__(self, scope: Scope, daemons: Daemons, store: CredentialStore, providers: ProviderSettings) -> None:
+    def __init__(
+        self, scope: Scope, daemons: Daemons, store: CredentialStore, providers: ProviderSettings, prompts: PromptRunner
+    ) -> None:
         self.scope = scope
         self.daemons = daemons
         self.credentials = CredentialSteps(scope, store, providers, self.call)
+        self._prompts = prompts
 
-    async def call(self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall) -> None:
+    async def call(
+        self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall, agents: Sequence[Link] = ()
+    ) -> None:
         """Run a tool, whose result goes to `call`."""
         check_supported(tool)
-        for link in tool.input_filters():
-            given = {**arguments_of(input_), "input": input_}
-            input_ = await self._filter(Role.INPUT_FILTER, link, given, input_, environment, call)
+        environment = environment._replace(frames=(*environment.frames, Frame(tool, tuple(agents))))
+        input_ = await self.filter_input(tool, input_, environment, call)
         environment = await self.credentials.gather(tool, input_, environment, call)
-        # A bundle has no body that could use a context.
-        links = [] if tool.tool.body.kind is BodyKind.BUNDLE else tool.context()
-        context = await self._context(links, input_, environment, call)
-        if not (filters := tool.output_filters()):
+        # A bundle has no body that could use a context, and a prompt gathers its own before each request.
+        links = [] if tool.tool.body.kind in (BodyKind.BUNDLE, BodyKind.PROMPT) else tool.context()
+        context = await self.context(links, input_, environment, call)
+        # A chat filters each of its replies itself.
+        if not tool.output_filters() or tool.is_chat:
             await self._body(tool, input_, context, environment, call)
             return
         with call.child(Role.BODY, tool.title, input_) as body:
             await self._body(tool, input_, context, environment, body)
-        output = body.result
-        for link in filters:
-            given = {"output": output, "chat": False, "continuation": False}
+        call.give(await self.filter_output(tool, body.result, input_, environment, call))
+
+    async def filter_input(self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall) -> str:
+        for link in tool.input_filters():
+            given = {**arguments_of(input_), "input": input_}
+            input_ = await self._filter(Role.INPUT_FILTER, link, given, input_, environment, call)
+        return input_
+
+    async def filter_output(
+        self,
+        tool: LoadedTool,
+        output: str,
+        input_: str,
+        environment: Environment,
+        call: OpenCall,
+        *,
+        goes_on: bool = False,
+    ) -> str:
+        for link in tool.output_filters():
+            given = {"output": output, "chat": tool.is_chat, "continuation": goes_on}
             output = await self._filter(Role.OUTPUT_FILTER, link, given, input_, environment, call)
-        call.give(output)
+        return output
+
+    def surroundings(self, environment: Environment, call: OpenCall) -> Surroundings:
+        request = self.scope.request
+        root = request.folder / (request.workspace or "")
+        return Surroundings(request.folder, root, environment.variables(), environment.frames[:-1], call, self.scope)
 
     async def start_daemon(
         self, tool: LoadedTool, environment: Environment, call: OpenCall, *, afresh: bool = False
     ) -> Daemon:
         """Have a daemon ready for a caller who has that environment."""
+        if tool.tool.body.kind is not BodyKind.DAEMON:
+            raise NotStartedError(str(tool.problem(f"'{tool.title}' cannot start: its body is not '#!sys.daemon'")))
         base = self.scope.environment
         lent = dict(environment.given.items() - base.given.items())
         return await self._ready(tool, await self.credentials.gather(tool, "", base, call), lent, call, afresh=afresh)
@@ -89,11 +130,19 @@ class Steps:
             case BodyKind.CALL:
                 await self._call_another(tool, input_, context, environment, call)
             case BodyKind.BUILTIN:
-                from gptstudio.runtime.builtins import run_builtin
-
-                await run_builtin(tool.tool.name, input_, environment.variables(), call, self.scope)
+                await self._builtin(tool, input_, environment, call)
+            case BodyKind.PROMPT:
+                await self._prompts(self, input_, environment, call)
             case BodyKind.BUNDLE:
                 await self._bundle(tool, input_, environment, call)
+
+    async def _builtin(self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall) -> None:
+        from gptstudio.runtime.builtins import BUILTINS
+
+        arguments = json_object(input_.strip() or "{}")
+        if arguments is None and tool.tool.parameters:
+            raise NotStartedError(f"{tool.title}: the input must be a JSON object")
+        call.give(await BUILTINS[tool.title].run(arguments or {}, self.surroundings(environment, call)))
 
     async def _addressed_daemon(self, tool: LoadedTool, environment: Environment, call: OpenCall) -> Daemon | None:
         if not (name := tool.daemon_name()):
@@ -112,6 +161,7 @@ class Steps:
             raise NotStartedError(str(tool.problem(cause, body.span.start)))
         target, words = called
         check_supported(target)
+        environment = environment._replace(frames=(*environment.frames, Frame(target)))
         input_ = to_json({**arguments_of(input_), "TOOL_CALL_ARGS": words, "TOOL_CALL_BODY": body.script})
         with call.child(Role.CALLED, target.title, input_, gives_result=True) as child:
             await self._body(target, input_, context, environment, child)
@@ -119,16 +169,16 @@ class Steps:
     async def _bundle(self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall) -> None:
         if agent := tool.handover():
             with call.child(Role.CALLED, agent.title, input_, gives_result=True) as child:
-                await self.call(agent, input_, environment, child)
+                await self.call(agent, input_, environment, child, tool.linked(Directive.AGENTS))
         elif call.call.parent is None or (call.call.role is Role.BODY and call.call.parent.parent is None):
             links = [link for link in tool.shared_context() if link.target is not tool]
             if names := [link.reference.alias or link.target.title for link in tool.shared_tools()]:
                 call.note(f"'{tool.title}' has no body. It shares these tools: {', '.join(names)}")
             elif not links:
                 call.note(f"'{tool.title}' has no body, and shares no context and no tools.")
-            call.give(await self._context(links, input_, environment, call))
+            call.give(await self.context(links, input_, environment, call))
 
-    async def _context(self, links: list[Link], input_: str, environment: Environment, call: OpenCall) -> str:
+    async def context(self, links: list[Link], input_: str, environment: Environment, call: OpenCall) -> str:
         results = [
             await self._result(Role.CONTEXT, link.target, bound_input(link, input_), environment, call)
             for link in links

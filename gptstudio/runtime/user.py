@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any, NamedTuple, Protocol
 
+from gptstudio.runtime.events import Call
 from gptstudio.runtime.masking import Secrets
-from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.outcome import CallError, NotStartedError
 
 
 class Field(NamedTuple):
@@ -30,12 +32,57 @@ class Permission(NamedTuple):
     detail: str
 
 
+class Approval(NamedTuple):
+    """A call that a model wants to make."""
+
+    asker: str
+    tool: str
+    detail: str
+    """The command, or the diff."""
+
+
+class Consent(Enum):
+    ONCE = "Allow once"
+    FOR_THIS_RUN = "Allow for this run"
+    DENIED = "Deny"
+
+
 class User(Protocol):
+    @property
+    def can_chat(self) -> bool: ...
+
+    async def chat(self, run: Call, name: str) -> str | None:
+        """The next message to the chat tool of that name, or None to end the chat."""
+
+    async def approve(self, approval: Approval) -> Consent:
+        """Raises `CallError` if there is nobody to ask."""
+
     async def answer(self, question: Question) -> Mapping[str, str]:
         """The value of each field. Raises `CallError` if there is nobody to ask, or they decline."""
 
     async def permit(self, permission: Permission) -> bool:
         """Raises `CallError` if there is nobody to ask."""
+
+
+class Nobody:
+    """The user of a run that has none. `remedy` says how its caller could have agreed beforehand."""
+
+    can_chat = False
+
+    def __init__(self, remedy: str) -> None:
+        self._remedy = remedy
+
+    async def chat(self, run: Call, name: str) -> str | None:
+        return None
+
+    async def approve(self, approval: Approval) -> Consent:
+        raise CallError(f"{approval.tool} needs approval, and there is nobody to ask; {self._remedy}")
+
+    async def answer(self, question: Question) -> Mapping[str, str]:
+        raise CallError(f"'{question.asker}' has a question, and there is nobody to ask: {question.message}")
+
+    async def permit(self, permission: Permission) -> bool:
+        raise NotStartedError(f"{permission.question} There is nobody to ask; {self._remedy}")
 
 
 def read_question(asker: str, request: Mapping[str, Any]) -> Question:

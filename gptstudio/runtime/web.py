@@ -29,10 +29,9 @@ async def request(
     import httpx2
 
     try:
-        is_local = urlsplit(address).hostname in ("127.0.0.1", "localhost", "::1")
         timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
         # A proxy could not reach this machine's loopback. Making a client loads certificates, which takes a while.
-        client = await asyncio.to_thread(httpx2.AsyncClient, trust_env=not is_local, timeout=timeout)
+        client = await asyncio.to_thread(httpx2.AsyncClient, trust_env=not is_loopback(address), timeout=timeout)
         async with (
             client,
             client.stream(method, address, content=content, headers=headers, follow_redirects=follow) as response,
@@ -40,6 +39,10 @@ async def request(
             yield response
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         raise CallError(f"{address} cannot be reached: {str(error) or type(error).__name__}") from None
+
+
+def is_loopback(address: str) -> bool:
+    return urlsplit(address).hostname in ("127.0.0.1", "localhost", "::1")
 
 
 async def check_status(response: "httpx2.Response") -> None:

@@ -48,6 +48,8 @@ class Command(Enum):
     STOP = "Stop", ("Ctrl+.",), "stop", "error"
     REFETCH = "Refresh Remote Tools and Run", (), "restart"
     COPY_COMMAND = "Copy as Command", (), "copy"
+    COPY_SCHEMA = "Copy JSON Schema", ()
+    MODELS = "Models…", (), "prompt"
     CLEAR = "Clear the Console", ("Ctrl+L",), "trash"
     REGISTRY = "Workspace and Variables…", (), "registry"
     CREDENTIALS = "Credentials…", (), "credential"
@@ -86,7 +88,11 @@ MENUS = {
         [_C.NEXT_TAB, _C.PREVIOUS_TAB],
         [_C.RESCAN],
     ],
-    "&Run": [[_C.RUN, _C.STOP, _C.REFETCH], [_C.COPY_COMMAND, _C.CLEAR], [_C.REGISTRY, _C.CREDENTIALS]],
+    "&Run": [
+        [_C.RUN, _C.STOP, _C.REFETCH],
+        [_C.COPY_COMMAND, _C.COPY_SCHEMA, _C.CLEAR],
+        [_C.MODELS, _C.REGISTRY, _C.CREDENTIALS],
+    ],
     "&Help": [[_C.EXAMPLES]],
 }
 _TOOLBAR = [[_C.NEW, _C.OPEN, _C.OPEN_FOLDER, _C.SAVE], [_C.RUN, _C.STOP]]

@@ -1,14 +1,19 @@
 """From the form and the editors to a run in the console."""
 
+import json
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
+from gptstudio.agent.offers import Candidate, offers_for
 from gptstudio.library.files import registry_of
+from gptstudio.library.outline import title_of
 from gptstudio.runtime.command_line import command_line
 from gptstudio.runtime.daemons import Daemon
 from gptstudio.runtime.engine import Action, Engine, restart_daemon
+from gptstudio.runtime.loading import builtin_tools
+from gptstudio.runtime.model_services import Api
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run
 from gptstudio.ui.console.pane import ConsolePane
@@ -54,6 +59,13 @@ class Running(QObject):
             notes += ["It reads secrets from your shell's variables."] if request.secrets else []
             notes += ["It runs the file as saved, so save first."] if self._editors.has_unsaved() else []
             self.said.emit(" ".join(notes))
+
+    def copy_schema(self) -> None:
+        if current := self._form.current:
+            tool = builtin_tools()[current.tool.name] if current.is_builtin else current.tool
+            (offer,) = offers_for([Candidate(title_of(tool, current.path), tool)])
+            QGuiApplication.clipboard().setText(json.dumps(offer.to_json(Api.ANTHROPIC), indent=2, ensure_ascii=False))
+            self.said.emit(f"Copied the schema of {offer.name}.")
 
     def _request(self) -> RunRequest | None:
         if page := self._editors.current:

@@ -8,17 +8,17 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabWidget, QWidget
 
+from gptstudio.agent import new_engine
 from gptstudio.library.examples import EXAMPLES
 from gptstudio.providers.skeletons import AUTH_PROVIDER, MODEL_PROVIDER, Skeleton
-from gptstudio.runtime.engine import Engine
 from gptstudio.storage.settings import Settings
 from gptstudio.ui.actions import Actions, Command
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.console.chat_box import ChatBox
 from gptstudio.ui.console.pane import ConsolePane
 from gptstudio.ui.console.services import ServicesPane
 from gptstudio.ui.editor.file_edits import FileEdits
 from gptstudio.ui.editor.tabs import EditorTabs
-from gptstudio.ui.form.questions import WindowUser
 from gptstudio.ui.form.run_pane import RunPane
 from gptstudio.ui.navigation import Navigation
 from gptstudio.ui.provider.creating import create_provider
@@ -31,6 +31,7 @@ from gptstudio.ui.settings.dialog import SettingsDialog
 from gptstudio.ui.tool_tabs import ToolTabs
 from gptstudio.ui.tree.pane import TreePane
 from gptstudio.ui.tree.shelf import Shelf
+from gptstudio.ui.user import WindowUser
 from gptstudio.ui.welcome import Welcome
 from gptstudio.ui.widgets.basic import column, dropped_paths, framed, label, splitter
 from gptstudio.ui.widgets.dialogs import choose_files, choose_folder
@@ -55,14 +56,17 @@ class MainWindow(QMainWindow):
         self._tasks = Tasks(self)
         self._may_close = False
         self.banner = Banner(margins=8)
-        self.engine = Engine(WindowUser(self), Settings(self.warn))
+        chat_box = ChatBox()
+        self.engine = new_engine(WindowUser(self, chat_box), Settings(self.warn))
         self.commands = Actions(self)
         self.shelf = Shelf(self.engine.settings)
         self.shelf.setParent(self)
         self.tree = TreePane(self.shelf)
         self.editors = EditorTabs()
         self.run_pane = RunPane()
-        self.console = ConsolePane(self.engine, f"Run a tool with {Command.RUN.key_text}, and its output appears here.")
+        self.console = ConsolePane(
+            self.engine, chat_box, f"Run a tool with {Command.RUN.key_text}, and its output appears here."
+        )
         self.services = ServicesPane(self.engine.daemons)
         self.navigation = Navigation(self.shelf, self.tree, self.editors)
         self.running = Running(self.engine, self.editors, self.run_pane, self.console)
@@ -155,6 +159,7 @@ class MainWindow(QMainWindow):
         self.running.started.connect(lambda: self.bottom.setCurrentWidget(self.console))
         self.running.said.connect(lambda text: self.statusBar().showMessage(text, 8000))
         self.console.changed.connect(self.commands.refresh)
+        self.console.models_requested.connect(self.commands[Command.MODELS].trigger)
         self.services.changed.connect(self._count_services)
         self.services.restart_requested.connect(self.running.restart)
 
@@ -185,6 +190,8 @@ class MainWindow(QMainWindow):
         bind(Command.STOP, self.console.stop, lambda: self.console.running)
         bind(Command.REFETCH, partial(self.running.run, refresh=True), lambda: self.run_pane.current)
         bind(Command.COPY_COMMAND, self.running.copy_command, lambda: self.run_pane.current)
+        bind(Command.COPY_SCHEMA, self.running.copy_schema, lambda: self.run_pane.current)
+        bind(Command.MODELS, partial(self._show_settings, lambda dialog: dialog.models))
         bind(Command.CLEAR, self.console.clear)
         bind(Command.SETTINGS, partial(self._show_settings, lambda dialog: dialog.general))
         bind(Command.REGISTRY, partial(self._show_settings, lambda dialog: dialog.registry))

@@ -8,6 +8,8 @@ tools:
     reference: ./sqlite
   greeting:
     reference: ./greeting
+  coding-agent:
+    reference: ./coding-agent
 
 system:
   placeholder-credential:

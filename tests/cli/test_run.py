@@ -1,24 +1,17 @@
 import json
 import os
-import pty
-import select
 import shutil
 import signal
 import subprocess
-from contextlib import contextmanager
 
 import pytest
 
 from tests.support.keyrings import files_holding
-from tests.support.processes import GPTSTUDIO, eventually, gptstudio, is_alive
+from tests.support.processes import GPTSTUDIO, eventually, gptstudio, is_alive, on_terminal, started
 from tests.support.runs import gpt
 from tests.support.tools import ASKS_FOR_TOKEN, DAEMON
 
 SHOW_INPUT = 'Param: a: 1\n#!/bin/sh\nprintf %s "$GPTSCRIPT_INPUT"'
-
-
-def started(*arguments, **options):
-    return subprocess.Popen([*GPTSTUDIO, "run", *arguments], stdout=subprocess.PIPE, text=True, **options)
 
 
 def test_the_ways_to_give_input(write):
@@ -71,30 +64,10 @@ def test_nothing_outlives_a_sigkill(write):
 
 def test_with_no_terminal_nothing_waits_for_an_answer(write, server):
     server.pages["/a.gpt"] = "#!sys.echo\nfetched"
-    assert "no terminal" in gptstudio("run", "sys.prompt", '{"fields": "a"}').stderr
+    assert "nobody to ask" in gptstudio("run", "sys.prompt", '{"fields": "a"}').stderr
     refused = gptstudio("run", f"{server.url}/a.gpt")
     assert (refused.returncode, "pass --yes" in refused.stderr, server.received) == (2, True, [])
     assert gptstudio("run", "--yes", f"{server.url}/a.gpt").stdout == "fetched"
-
-
-@contextmanager
-def on_terminal(*arguments):
-    ours, theirs = pty.openpty()
-    screen = bytearray()
-
-    def type_after(prompt, text):
-        while prompt.encode() not in screen:
-            assert select.select([ours], [], [], 20)[0], screen
-            screen.extend(os.read(ours, 4096))
-        os.write(ours, text.encode())
-        return screen.decode()
-
-    try:
-        with started(*arguments, stdin=theirs, stderr=theirs) as process:
-            yield process, type_after
-    finally:
-        os.close(ours)
-        os.close(theirs)
 
 
 def test_questions_on_a_terminal_hide_sensitive_answers(write, server):

@@ -14,7 +14,7 @@ def call(bench):
     return lambda name, /, **arguments: bench.result(source=f"sys.{name}", input=json.dumps(arguments))
 
 
-def test_each_has_the_parameters_of_its_gptscript_namesake():
+def test_the_builtins_and_their_parameters():
     found = {tool.name.removeprefix("sys."): " ".join(tool.input_schema["properties"]) for tool in registry()}
     assert found == {
         "read": "filename",
@@ -33,6 +33,14 @@ def test_each_has_the_parameters_of_its_gptscript_namesake():
         "prompt": "message fields sensitive metadata",
         "abort": "message",
         "time.now": "",
+        "context": "",
+        "chat.current": "",
+        "chat.history": "",
+        "chat.finish": "return",
+        "model.provider.credential": "",
+        "read_file": "path offset limit",
+        "list_files": "path page page_size",
+        "edit_file": "path old_str new_str",
     }
 
 

@@ -1,8 +1,10 @@
 import os
+import pty
+import select
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -18,6 +20,30 @@ def gptstudio(*arguments, **options):
     assert "Traceback" not in done.stderr
     assert "Warning" not in done.stderr
     return done
+
+
+def started(*arguments, **options):
+    return subprocess.Popen([*GPTSTUDIO, "run", *arguments], stdout=subprocess.PIPE, text=True, **options)
+
+
+@contextmanager
+def on_terminal(*arguments):
+    ours, theirs = pty.openpty()
+    screen = bytearray()
+
+    def type_after(prompt, text):
+        while prompt.encode() not in screen:
+            assert select.select([ours], [], [], 20)[0], screen
+            screen.extend(os.read(ours, 4096))
+        os.write(ours, text.encode())
+        return screen.decode()
+
+    try:
+        with started(*arguments, stdin=theirs, stderr=theirs) as process:
+            yield process, type_after
+    finally:
+        os.close(ours)
+        os.close(theirs)
 
 
 def is_alive(pid):

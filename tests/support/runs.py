@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from gptstudio.runtime.engine import Engine
+from gptstudio.agent import new_engine
 from gptstudio.runtime.events import CallFinished, CallStarted
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.user import unanswered
@@ -18,11 +18,23 @@ def spooled(spool):
 
 
 class ScriptedUser:
+    can_chat = True
+
     def __init__(self):
         self.answers = []
         self.agrees = True
         self.questions = []
         self.permissions = []
+        self.messages = []
+        self.consents = []
+        self.approvals = []
+
+    async def chat(self, run, name):
+        return self.messages.pop(0) if self.messages else None
+
+    async def approve(self, approval):
+        self.approvals.append(approval)
+        return self.consents.pop(0)
 
     async def answer(self, question):
         self.questions.append(question)
@@ -69,7 +81,7 @@ class Bench:
     def __init__(self, wait, folder, write):
         self.wait = wait
         self.user = ScriptedUser()
-        self.engine = Engine(self.user, Settings(pytest.fail))
+        self.engine = new_engine(self.user, Settings(pytest.fail))
         self._folder = folder
         self._write = write
         self._runs = []

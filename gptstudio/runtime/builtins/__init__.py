@@ -1,19 +1,12 @@
 """The built-in `sys.` tools."""
 
-from collections.abc import Mapping
+from gptstudio.runtime.builtins import chat, files, network, system, workspace
+from gptstudio.runtime.builtins.definition import Builtin, ToolDefinition
 
-from gptstudio.runtime.builtins import files, network, system
-from gptstudio.runtime.builtins.definition import Surroundings, ToolDefinition
-from gptstudio.runtime.calls import OpenCall
-from gptstudio.runtime.scope import Scope
+_MEMBERS = (member for module in (chat, files, network, system, workspace) for member in vars(module).values())
+BUILTINS = {tool.name: tool for tool in sorted((m for m in _MEMBERS if isinstance(m, Builtin)), key=lambda m: m.name)}
 
 
 def registry() -> list[ToolDefinition]:
     """Every built-in, in the order of their names."""
-    members = (member for module in (files, network, system) for member in vars(module).values())
-    return sorted((member for member in members if isinstance(member, ToolDefinition)), key=lambda tool: tool.name)
-
-
-async def run_builtin(name: str, input_: str, variables: Mapping[str, str], call: OpenCall, scope: Scope) -> None:
-    definition = next(definition for definition in registry() if definition.name == name)
-    call.give(await definition.function(input_, Surroundings(scope.request.folder, variables, call, scope.user)))
+    return list(BUILTINS.values())

@@ -4,8 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -13,16 +12,13 @@ from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Parameter, Tool
 from gptstudio.language.schema import Schema
-from gptstudio.runtime.calls import OpenCall
+from gptstudio.library.files import LibraryError
+from gptstudio.runtime.calls import outcome_of
 from gptstudio.runtime.outcome import CallError, NotStartedError
-from gptstudio.runtime.user import User
+from gptstudio.runtime.surroundings import Surroundings
 
-
-class Surroundings(NamedTuple):
-    folder: Path
-    variables: Mapping[str, str]
-    call: OpenCall
-    user: User
+A = TypeVar("A", bound=BaseModel)
+Values = Mapping[str, Any]
 
 
 class Arguments(BaseModel):
@@ -34,8 +30,16 @@ class ToolDefinition:
     name: str
     description: str
     input_schema: Schema
-    function: Callable[[str, Surroundings], Awaitable[str]]
-    """From the input, as JSON text, to the result."""
+    function: Callable[[Values], Awaitable[str]]
+    """From the arguments to the result."""
+
+
+@dataclass(frozen=True)
+class Builtin(ToolDefinition):
+    run: Callable[[Values, Surroundings], Awaitable[str]]
+    review: Callable[[Values, Surroundings], Awaitable[str | None]]
+    """What the user must see and approve before a model may make this call, if anything."""
+    uses_files: bool
 
     def as_tool(self) -> Tool:
         """As if a file had declared it."""
@@ -50,39 +54,49 @@ class ToolDefinition:
 def generate_schema(arguments: type[BaseModel]) -> Schema:
     """The JSON Schema of a class of arguments, without the titles that pydantic makes up."""
     schema = arguments.model_json_schema()
-    for part in (schema, *schema["properties"].values()):
+    for part in (schema, *schema.get("properties", {}).values()):
         part.pop("title", None)
     return schema
 
 
-A = TypeVar("A", bound=BaseModel)
-
-
 def builtin(
-    name: str, arguments: type[A], description: str
-) -> Callable[[Callable[[A, Surroundings], Awaitable[str] | str]], ToolDefinition]:
+    name: str,
+    arguments: type[A],
+    description: str,
+    *,
+    review: Callable[[A, Surroundings], str | None] = lambda _given, _here: None,
+    uses_files: bool = False,
+) -> Callable[[Callable[[A, Surroundings], Awaitable[str] | str]], Builtin]:
     """Make a function a built-in. One that is not a coroutine runs in a thread."""
 
-    def define(function: Callable[[A, Surroundings], Any]) -> ToolDefinition:
-        async def run(input_: str, surroundings: Surroundings) -> str:
-            given = _validated(name, arguments, input_)
+    def guarded(function: Callable[[A, Surroundings], Any]) -> Callable[[Values, Surroundings], Awaitable[Any]]:
+        async def call(values: Values, here: Surroundings) -> Any:
+            given = _validated(name, arguments, values)
             try:
                 if inspect.iscoroutinefunction(function):
-                    return str(await function(given, surroundings))
-                return str(await asyncio.to_thread(function, given, surroundings))
+                    return await function(given, here)
+                return await asyncio.to_thread(function, given, here)
+            except (OSError, LibraryError) as error:
+                raise CallError(outcome_of(error).message) from None
             except ValueError as error:  # The system refuses a name, as for a NUL in it.
                 raise CallError(f"{name}: {error}") from None
 
-        return ToolDefinition(name, description, generate_schema(arguments), run)
+        return call
+
+    def define(function: Callable[[A, Surroundings], Any]) -> Builtin:
+        run = guarded(function)
+
+        async def standalone(values: Values) -> str:
+            return str(await run(values, Surroundings.outside_a_run()))
+
+        return Builtin(name, description, generate_schema(arguments), standalone, run, guarded(review), uses_files)
 
     return define
 
 
-def _validated(name: str, arguments: type[A], input_: str) -> A:
+def _validated(name: str, arguments: type[A], values: Values) -> A:
     try:
-        return arguments.model_validate_json((input_.strip() if arguments.model_fields else "") or "{}")
+        return arguments.model_validate({key: value for key, value in values.items() if value is not None})
     except ValidationError as error:
-        faults = [f"{fault['loc'][0]}: {fault['msg'].lower()}" for fault in error.errors() if fault["loc"]]
-        raise NotStartedError(
-            f"{name}: {'; '.join(dict.fromkeys(faults)) or 'the input must be a JSON object'}"
-        ) from None
+        faults = (f"{fault['loc'][0]}: {fault['msg'].lower()}" for fault in error.errors())
+        raise NotStartedError(f"{name}: {'; '.join(dict.fromkeys(faults))}") from None

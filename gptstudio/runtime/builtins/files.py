@@ -8,10 +8,12 @@ from pathlib import Path
 
 from pydantic import Field
 
-from gptstudio.library.files import LibraryError, is_folder, read_bytes
-from gptstudio.runtime.builtins.definition import Arguments, Surroundings, builtin
+from gptstudio.library.files import is_folder, read_bytes
+from gptstudio.runtime.builtins.definition import Arguments, builtin
+from gptstudio.runtime.builtins.diffs import diff, text_in
 from gptstudio.runtime.environment import to_bytes
 from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.surroundings import Surroundings
 from gptstudio.storage.atomic import write_atomically
 
 
@@ -19,12 +21,14 @@ class Read(Arguments):
     filename: str = Field(description="The file to read")
 
 
-@builtin("sys.read", Read, "Gives the contents of a file")
+def _if_outside(given: Read, here: Surroundings) -> str | None:
+    path = Path(os.path.realpath(here.folder / given.filename))
+    return None if path.is_relative_to(os.path.realpath(here.folder)) else f"Read {path}"
+
+
+@builtin("sys.read", Read, "Gives the contents of a file", review=_if_outside, uses_files=True)
 def read(given: Read, here: Surroundings) -> str:
-    try:
-        return read_bytes(here.folder / given.filename).decode(errors="surrogateescape")
-    except LibraryError as error:
-        raise CallError(str(error)) from None
+    return read_bytes(here.folder / given.filename).decode(errors="surrogateescape")
 
 
 class Write(Arguments):
@@ -32,7 +36,13 @@ class Write(Arguments):
     content: str = Field("", description="The text to put in it")
 
 
-@builtin("sys.write", Write, "Writes a file, and makes its folders if they are missing")
+@builtin(
+    "sys.write",
+    Write,
+    "Writes a file, and makes its folders if they are missing",
+    review=lambda given, here: diff(here.folder / given.filename, given.content),
+    uses_files=True,
+)
 def write(given: Write, here: Surroundings) -> str:
     path, data = here.folder / given.filename, to_bytes(given.content)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -40,7 +50,13 @@ def write(given: Write, here: Surroundings) -> str:
     return f"Wrote {len(data)} bytes to {given.filename}"
 
 
-@builtin("sys.append", Write, "Adds text to the end of a file")
+@builtin(
+    "sys.append",
+    Write,
+    "Adds text to the end of a file",
+    review=lambda given, here: diff(path := here.folder / given.filename, text_in(path) + given.content),
+    uses_files=True,
+)
 def append(given: Write, here: Surroundings) -> str:
     with (here.folder / given.filename).open("ab") as file:
         return f"Appended {file.write(to_bytes(given.content))} bytes to {given.filename}"
@@ -50,7 +66,7 @@ class List(Arguments):
     dir: str = Field("", description="The folder to list; the working folder if left out")
 
 
-@builtin("sys.ls", List, "Lists a folder, one name a line, with a slash after each folder")
+@builtin("sys.ls", List, "Lists a folder, one name a line, with a slash after each folder", uses_files=True)
 def ls(given: List, here: Surroundings) -> str:
     paths = sorted((here.folder / given.dir).iterdir(), key=lambda path: path.name)
     return "\n".join(path.name + ("/" if is_folder(path) else "") for path in paths)
@@ -61,7 +77,7 @@ class Find(Arguments):
     directory: str = Field("", description="The folder to search; the working folder if left out")
 
 
-@builtin("sys.find", Find, "Finds files by name, in a folder and all below it")
+@builtin("sys.find", Find, "Finds files by name, in a folder and all below it", uses_files=True)
 def find(given: Find, here: Surroundings) -> str:
     root = here.folder / given.directory
     if not is_folder(root):
@@ -79,7 +95,7 @@ class Stat(Arguments):
     filepath: str = Field(description="The file or folder to look at")
 
 
-@builtin("sys.stat", Stat, "Gives a file's mode, size and time of last change")
+@builtin("sys.stat", Stat, "Gives a file's mode, size and time of last change", uses_files=True)
 def status(given: Stat, here: Surroundings) -> str:
     found = (here.folder / given.filepath).stat()
     kind = "Directory" if stat.S_ISDIR(found.st_mode) else "File"
@@ -93,7 +109,13 @@ class Remove(Arguments):
     location: str = Field(min_length=1, description="The file or empty folder to remove")
 
 
-@builtin("sys.remove", Remove, "Removes a file or an empty folder")
+@builtin(
+    "sys.remove",
+    Remove,
+    "Removes a file or an empty folder",
+    review=lambda given, here: f"Remove {here.folder / given.location}",
+    uses_files=True,
+)
 def remove(given: Remove, here: Surroundings) -> str:
     path = here.folder / given.location
     if is_folder(path) and not path.is_symlink():

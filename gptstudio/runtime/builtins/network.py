@@ -9,10 +9,11 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from gptstudio.runtime import web
-from gptstudio.runtime.builtins.definition import Arguments, Surroundings, builtin
+from gptstudio.runtime.builtins.definition import Arguments, builtin
 from gptstudio.runtime.calls import RESULT_LIMIT
 from gptstudio.runtime.environment import to_bytes
 from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.surroundings import Surroundings
 from gptstudio.storage.atomic import write_atomically
 
 
@@ -35,7 +36,12 @@ class Post(Get):
     content_type: str = Field("", alias="contentType", description="Its media type, such as application/json")
 
 
-@builtin("sys.http.post", Post, "Sends text to an address, and gives the answer")
+@builtin(
+    "sys.http.post",
+    Post,
+    "Sends text to an address, and gives the answer",
+    review=lambda given, _: f"POST to {given.url}\n\n{given.content}",
+)
 async def post(given: Post, _here: Surroundings) -> str:
     headers = [(b"Content-Type", to_bytes(given.content_type))] if given.content_type else []
     return await _text("POST", given.url, to_bytes(given.content), headers)
@@ -46,7 +52,15 @@ class Download(Get):
     override: bool = Field(False, description="Whether to replace a file that is there")
 
 
-@builtin("sys.download", Download, "Saves what an address answers as a file, and gives the file's path")
+@builtin(
+    "sys.download",
+    Download,
+    "Saves what an address answers as a file, and gives the file's path",
+    review=lambda given, here: (
+        f"Download {given.url}\nto {here.folder / given.location if given.location else 'the workspace'}"
+    ),
+    uses_files=True,
+)
 async def download(given: Download, here: Surroundings) -> str:
     if given.location and not given.override and (here.folder / given.location).exists():
         raise CallError(f"{given.location} exists; set override to replace it")
@@ -55,7 +69,9 @@ async def download(given: Download, here: Surroundings) -> str:
             await web.check_status(response)
             async for chunk in response.aiter_bytes():
                 received.write(chunk)
-        location = given.location or _unused_path(Path(here.variables["GPTSCRIPT_WORKSPACE_DIR"]), given.url)
+        location = given.location or _unused_path(
+            Path(here.variables.get("GPTSCRIPT_WORKSPACE_DIR", here.root)), given.url
+        )
         path = here.folder / location
         path.parent.mkdir(parents=True, exist_ok=True)
         received.seek(0)

@@ -2,17 +2,18 @@
 
 import time
 from functools import cached_property
+from operator import add
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QTreeWidgetItem
 
-from gptstudio.runtime.events import Call, CallFinished, Role
+from gptstudio.runtime.events import Call, CallFinished, Role, Tokens
 from gptstudio.runtime.outcome import Ending, Outcome
 from gptstudio.runtime.spool import Spool, Stream
 from gptstudio.ui.console.transcript import Transcript
 from gptstudio.ui.icons import icon
-from gptstudio.ui.widgets.basic import tooltip
+from gptstudio.ui.widgets.basic import counted, tooltip
 
 
 class CallItem(QTreeWidgetItem):
@@ -23,6 +24,7 @@ class CallItem(QTreeWidgetItem):
         self.outcome: Outcome | None = None
         self._started = time.monotonic()
         self._seconds = 0.0
+        self._tokens: Tokens | None = None
         self.setText(0, call.name if call.role in (Role.RUN, Role.SET_UP) else f"{call.name} · {call.role.value}")
         self.setToolTip(0, tooltip(f"{self.text(0)}\nStarted at {time.strftime('%X')}"))
         self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -38,6 +40,12 @@ class CallItem(QTreeWidgetItem):
         if seconds >= 60:
             return f"{seconds // 60:.0f} min {int(seconds % 60)} s"
         return f"{seconds * 1000:.0f} ms" if seconds < 1 and self.outcome else f"{seconds:.1f} s"
+
+    @property
+    def amount(self) -> str:
+        if tokens := self._tokens:
+            return f"{tokens.sent:,} tokens in, {tokens.received:,} out"
+        return counted(self.transcript.end, "line")
 
     @property
     def picture(self) -> QIcon:
@@ -61,9 +69,18 @@ class CallItem(QTreeWidgetItem):
 
     def finish(self, event: CallFinished) -> None:
         self.outcome, self._seconds = event.outcome, event.seconds
+        item: QTreeWidgetItem | None = self
+        while event.tokens and isinstance(item, CallItem):
+            item._tokens = Tokens(*map(add, item._tokens or (0, 0), event.tokens))
+            item = item.parent()
         self.refresh()
 
     def refresh(self) -> None:
         self.setIcon(0, self.picture)
-        self.setText(1, self.duration)
+        self.setText(
+            1,
+            f"{sum(self._tokens):,} tok · {self.duration}"
+            if self._tokens and self.call.role is Role.MODEL
+            else self.duration,
+        )
         self.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, self.state)

@@ -14,7 +14,7 @@ from gptstudio.ui.theme import Colours, colours
 from gptstudio.ui.widgets.plain_text import format_range
 
 _CACHED_LINES = 400
-_STREAM_TINTS = {Stream.STDOUT: "text", Stream.STDERR: "error", Stream.NOTE: "muted"}
+_STREAM_TINTS = {Stream.STDOUT: "text", Stream.STDERR: "error", Stream.NOTE: "muted", Stream.MESSAGE: "accent"}
 _BASIC_TINTS = ("faint", "error", "green", "amber", "blue", "purple", "teal", "text")
 # Controls show as their pictures, and nothing may start a row of its own.
 _VISIBLE = {code: 0x2400 + code for code in range(32) if code != 9} | dict.fromkeys([0x85, 0x2028, 0x2029], 0x2424)

@@ -50,9 +50,8 @@ class OutputPanel(QFrame):
             margins=(8, 3, 6, 3),
             spacing=2,
         )
-        styled(self, "page").setLayout(
-            column(framed(self.tools, "header"), self.banner, self.view, self.find_bar, spacing=0)
-        )
+        self.rows = column(framed(self.tools, "header"), self.banner, self.view, self.find_bar, spacing=0)
+        styled(self, "page").setLayout(self.rows)
         self.setFocusProxy(self.view)
 
     def show_transcript(self, transcript: Transcript) -> None:

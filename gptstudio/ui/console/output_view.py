@@ -12,6 +12,8 @@ from gptstudio.ui.theme import colour
 from gptstudio.ui.widgets.basic import styled
 from gptstudio.ui.widgets.plain_text import format_range, from_units, to_units
 
+_BARS = {Stream.STDERR: "error", Stream.MESSAGE: "accent"}
+
 
 class OutputView(TranscriptScroller):
     copy_requested = Signal()
@@ -69,9 +71,9 @@ class OutputView(TranscriptScroller):
                 line = self.transcript.line(number)
                 layout = self.layouts.of(line)
                 layout.draw(painter, QPointF(left, y), self._marks(number, line.text))
-                # Standard error has a bar too: its colour alone could be a tool's own, or go unseen.
-                if any(pen.stream is Stream.STDERR for _, pen in line.pens):
-                    painter.fillRect(QRect(3, y, 3, layout.lineCount() * self.layouts.row_height), colour("error"))
+                # These have a bar too: colour alone could be a tool's own, or go unseen.
+                if tint := next((_BARS[pen.stream] for _, pen in line.pens if pen.stream in _BARS), None):
+                    painter.fillRect(QRect(3, y, 3, layout.lineCount() * self.layouts.row_height), colour(tint))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):

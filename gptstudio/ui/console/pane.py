@@ -10,19 +10,23 @@ from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run
 from gptstudio.runtime.spool import Spool
 from gptstudio.ui.console.call_item import CallItem
+from gptstudio.ui.console.chat_box import ChatBox
 from gptstudio.ui.console.output_panel import OutputPanel
 from gptstudio.ui.console.transcript import Transcript
-from gptstudio.ui.widgets.basic import ElidedLabel, counted, icon_button, label, splitter, styled
+from gptstudio.ui.widgets.basic import ElidedLabel, icon_button, label, splitter, styled
 from gptstudio.ui.widgets.notices import Hint, Picture
 
 KEPT_RUNS = 50
+# A run goes on after the failure of a call that a model has made.
+_FATAL_ROLES = set(Role) - {Role.CALLED, Role.MODEL}
 
 
 class ConsolePane(QStackedWidget):
     changed = Signal()
     """A run has started or finished."""
+    models_requested = Signal()
 
-    def __init__(self, engine: Engine, hint: str) -> None:
+    def __init__(self, engine: Engine, chat_box: ChatBox, hint: str) -> None:
         super().__init__()
         self._engine = engine
         self._items: dict[Call, CallItem] = {}
@@ -49,6 +53,8 @@ class ConsolePane(QStackedWidget):
         self._preview.setContentsMargins(6, 0, 6, 0)
         self.panel = OutputPanel(self._picture, self.status, self.input_button, self._preview)
         self.panel.tools.addWidget(icon_button("trash", "Clear the runs that have finished", self.clear))
+        self.chat_box = chat_box
+        self.panel.rows.addWidget(chat_box)
         self.panel.view.refreshed.connect(self._show_status)
         self._ticker = QTimer(self, interval=100)
         self._ticker.timeout.connect(self._tick)
@@ -80,7 +86,7 @@ class ConsolePane(QStackedWidget):
         """The selected run, or if that has finished, the newest that has not."""
         selected = self.runs.get(_root(self.current.call)) if self.current else None
         for run in [selected] if selected and selected in self.running else self.running[-1:]:
-            run.stop()
+            run.interrupt()
 
     def clear(self) -> None:
         self._discard([call for call in self.runs if self._items[call].outcome])
@@ -102,6 +108,7 @@ class ConsolePane(QStackedWidget):
                 self.panel.view.note_growth()
             case CallFinished(call):
                 self._items[call].finish(event)
+                self.chat_box.forget(call)
                 self._follow(self._items[call])
                 self._show_current()
                 self.changed.emit()
@@ -127,10 +134,16 @@ class ConsolePane(QStackedWidget):
         if item.outcome.is_success:
             if item is self.current and item.call.role in (Role.SET_UP, Role.BODY):
                 self.calls.setCurrentItem(root)
-        elif self.current is root and item.call.spool.end and item.outcome.ending is not Ending.STOPPED:
+        elif (
+            self.current is root
+            and item.call.role in _FATAL_ROLES
+            and item.call.spool.end
+            and item.outcome.ending is not Ending.STOPPED
+        ):
             self.calls.setCurrentItem(item)
 
     def _show_current(self) -> None:
+        self.chat_box.show_for(_root(self.current.call) if self.current else None)
         if not (item := self.current):
             self.panel.show_transcript(Transcript(Spool()))
             return
@@ -143,13 +156,14 @@ class ConsolePane(QStackedWidget):
         self._preview.setText(" ".join(item.call.input[:300].split()))
         whole = self._items[_root(item.call)].outcome
         if whole and item.outcome and not item.outcome.is_success:
-            self.panel.banner.say(whole.message or item.outcome.message, is_error=True)
+            actions = {"Model Settings": self.models_requested.emit} if whole.is_about_models else {}
+            self.panel.banner.say(whole.message or item.outcome.message, is_error=True, actions=actions)
         self._show_status()
 
     def _show_status(self) -> None:
         if item := self.current:
             self._picture.show_icon(item.picture)
-            self.status.setText(f"{item.state} · {item.duration} · {counted(item.transcript.end, 'line')}")
+            self.status.setText(f"{item.state} · {item.duration} · {item.amount}")
 
     def _tick(self) -> None:
         for item in self._items.values():

@@ -65,6 +65,8 @@ class Typesetter:
         text, used = codecs.utf_8_decode(data, "replace", False)
         cut = match.start() if (match := _UNFINISHED.search(text, max(len(text) - 2100, 0))) else len(text)
         self._unread[stream] = text[cut:].encode() + data[used:]
+        if text[:cut] and stream >= Stream.NOTE and self._inks and self._inks[-1].stream is not stream:
+            self._end_line()
         *ended, rest = text[:cut].split("\n")
         for part in ended:
             if not self._text and not self._column and len(part) <= LINE_LIMIT and part.isprintable():

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QTextCursor
+from PySide6.QtCore import QRegularExpression, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QRegularExpressionValidator, QTextCursor
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from gptstudio.ui.background import Tasks
@@ -135,6 +135,23 @@ class LineInput(Input):
 
     def set_placeholder(self, text: str) -> None:
         self._line.setPlaceholderText(text)
+
+
+class NumberInput(LineInput):
+    """Unlike a spin box, it can be left blank."""
+
+    def __init__(self, *, is_whole: bool) -> None:
+        super().__init__()
+        pattern = r"-?\d*" if is_whole else r"-?\d*\.?\d*"
+        self._line.setValidator(QRegularExpressionValidator(QRegularExpression(pattern), self))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        step = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1}.get(Qt.Key(event.key()))
+        number = self.value() or self._line.placeholderText() or "0"
+        if step and number.removeprefix("-").isdecimal():
+            self.set_value(str(int(number) + step))
+        else:
+            super().keyPressEvent(event)
 
 
 class SecretInput(LineInput):

@@ -6,10 +6,12 @@ from typing import NamedTuple
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
+from gptstudio.agent.offers import schema_of
 from gptstudio.language.document import Document, Spoils, Tool
 from gptstudio.language.schema import Schema, input_schema
 from gptstudio.library.files import Problem
 from gptstudio.library.outline import ToolKind, kind_of, title_of
+from gptstudio.runtime.loading import builtin_tools
 from gptstudio.runtime.request import RunRequest
 from gptstudio.ui.form.inputs import TextInput
 from gptstudio.ui.form.memory import FormMemory, Typed
@@ -52,9 +54,7 @@ class CurrentTool(NamedTuple):
     def schema(self) -> Schema:
         if not self.is_builtin:
             return input_schema(self.tool)
-        from gptstudio.runtime.builtins import registry
-
-        return next(definition.input_schema for definition in registry() if definition.name == self.tool.name)
+        return schema_of(builtin_tools()[self.tool.name])
 
 
 class RunPane(QStackedWidget):

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QToolButton, QWidget
 
 from gptstudio.language.schema import Schema, names_a_folder, names_a_path, names_a_secret
-from gptstudio.ui.form.inputs import ChoiceInput, Input, LineInput, PathInput, SecretInput, TextInput
+from gptstudio.ui.form.inputs import ChoiceInput, Input, LineInput, NumberInput, PathInput, SecretInput, TextInput
 from gptstudio.ui.widgets.basic import ElidedLabel, column, discard, label, show_text, styled
 
 
@@ -107,13 +107,19 @@ class SchemaForm(QWidget):
 
     def _field(self, name: str) -> Field:
         input_ = self._input(name, self._properties[name])
-        field = Field(name, input_, may_be_empty=self._for_arguments and not isinstance(input_, ChoiceInput))
+        field = Field(
+            name, input_, may_be_empty=self._for_arguments and not isinstance(input_, ChoiceInput | NumberInput)
+        )
+        if isinstance(input_, NumberInput):
+            input_.set_placeholder(str(self._properties[name].get("default", "")))
         field.changed.connect(self.changed)
         return field
 
     def _input(self, name: str, schema: Schema) -> Input:
         if options := ["true", "false"] if schema.get("type") == "boolean" else schema.get("enum"):
             return ChoiceInput(["", *options] if self._for_arguments else options)
+        if schema.get("type") in ("integer", "number"):
+            return NumberInput(is_whole=schema["type"] == "integer")
         if schema.get("writeOnly", names_a_secret(name)):
             return SecretInput()
         if names_a_path(name):

@@ -11,7 +11,7 @@ from gptstudio.library.index_edits import register
 from gptstudio.providers.skeletons import Skeleton
 from gptstudio.storage.folders import documents_folder
 from gptstudio.ui.editor.file_edits import FileEdits
-from gptstudio.ui.form.questions import FormDialog
+from gptstudio.ui.form.dialog import FormDialog
 from gptstudio.ui.navigation import Navigation
 
 

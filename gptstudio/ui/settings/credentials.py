@@ -7,7 +7,7 @@ from gptstudio.runtime.credentials import Credential
 from gptstudio.runtime.engine import Engine
 from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.form.questions import FormDialog
+from gptstudio.ui.form.dialog import FormDialog
 from gptstudio.ui.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, label, row, styled
 from gptstudio.ui.widgets.notices import Banner, Hint

@@ -9,6 +9,7 @@ from gptstudio.runtime.engine import Engine
 from gptstudio.ui.icons import icon
 from gptstudio.ui.settings.credentials import CredentialsPage
 from gptstudio.ui.settings.general import GeneralPage
+from gptstudio.ui.settings.models import ModelsPage
 from gptstudio.ui.settings.registry import RegistryPage
 from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, row, styled
 from gptstudio.ui.widgets.focus import Dialog
@@ -20,6 +21,7 @@ class SettingsDialog(Dialog):
         self.setWindowTitle("Settings")
         self.registry = RegistryPage(engine)
         self.credentials = CredentialsPage(engine)
+        self.models = ModelsPage(engine.models)
         self.general = GeneralPage(engine)
         self._pages = QStackedWidget()
         self._list = styled(QListWidget(), "pages")
@@ -29,6 +31,7 @@ class SettingsDialog(Dialog):
         self._list.ensurePolished()  # Its rows are measured once, and must have their padding by then.
         for page, picture, name in (
             (self.general, "settings", "General"),
+            (self.models, "prompt", "Models"),
             (self.registry, "registry", "Registries"),
             (self.credentials, "credential", "Credentials"),
         ):

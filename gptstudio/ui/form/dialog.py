@@ -1,6 +1,5 @@
-"""The engine's questions, as dialogs."""
+"""A form in a dialog."""
 
-import asyncio
 from collections.abc import Callable, Mapping
 
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -9,10 +8,9 @@ from PySide6.QtWidgets import QDialogButtonBox, QWidget
 from gptstudio.language.edits import EditError
 from gptstudio.language.encoding import EncodingError
 from gptstudio.library.files import LibraryError, cause_of
-from gptstudio.runtime.user import Permission, Question, unanswered
 from gptstudio.ui.form.schema_form import SchemaForm
 from gptstudio.ui.widgets.basic import STRETCH, column, label, row, scrolling
-from gptstudio.ui.widgets.dialogs import choose, shown
+from gptstudio.ui.widgets.dialogs import shown
 from gptstudio.ui.widgets.focus import Dialog
 from gptstudio.ui.widgets.notices import Banner
 
@@ -57,29 +55,3 @@ class FormDialog(Dialog):
             self.banner.say(f"{error.filename}: {cause_of(error)}", is_error=True)
         else:
             super().accept()
-
-
-class WindowUser:
-    """Asks one thing at a time, since several runs may have questions at once."""
-
-    def __init__(self, window: QWidget) -> None:
-        self._window = window
-        self._turn = asyncio.Lock()
-
-    async def answer(self, question: Question) -> Mapping[str, str]:
-        properties = {
-            field.name: {"description": field.description, "writeOnly": field.sensitive, "enum": field.options}
-            for field in question.fields
-        }
-        async with self._turn:
-            answers = await FormDialog(
-                self._window, f"A question from “{question.asker}”", question.message, properties
-            ).answers()
-        if answers is None:
-            raise unanswered()
-        return answers
-
-    async def permit(self, permission: Permission) -> bool:
-        detail = f"{permission.detail} You are asked once for each registry."
-        async with self._turn:
-            return await choose(self._window, permission.question, detail, permission.action) is not None

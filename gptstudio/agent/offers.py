@@ -1,0 +1,95 @@
+"""Tools as a model is offered them."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gptstudio.language.body import BodyKind
+from gptstudio.language.document import Tool
+from gptstudio.language.schema import Schema, input_schema
+from gptstudio.library.outline import title_of
+from gptstudio.library.program import is_callable
+from gptstudio.runtime.inputs import to_json, to_text
+from gptstudio.runtime.model_services import Api
+
+PROMPT_PARAMETER = "defaultPromptParameter"
+_PROMPT_SCHEMA = {
+    "type": "object",
+    "properties": {PROMPT_PARAMETER: {"type": "string", "description": "The request or question for this tool"}},
+}
+_KEPT_NAMES = {"sys.read_file": "read_file", "sys.list_files": "list_files", "sys.edit_file": "edit_file"}
+_LONGEST_NAME = 64
+
+
+class Offer(NamedTuple):
+    name: str
+    description: str
+    schema: Schema
+
+    def to_json(self, api: Api) -> dict[str, Any]:
+        about = {"name": self.name} | ({"description": self.description} if self.description else {})
+        if api is Api.ANTHROPIC:
+            return about | {"input_schema": self.schema}
+        return {"type": "function", "function": about | {"parameters": self.schema}}
+
+
+class Candidate(NamedTuple):
+    title: str
+    """Its alias, its name, or its file's."""
+    tool: Tool
+    is_agent: bool = False
+
+
+def offers_for(candidates: Iterable[Candidate]) -> list[Offer]:
+    offers: list[Offer] = []
+    taken: set[str] = set()
+    for title, tool, is_agent in candidates:
+        name = offered_name(title, is_agent=is_agent or tool.type == "agent")
+        zeros = 0
+        while name.lower() in taken:
+            zeros += 1
+            name = name[: _LONGEST_NAME - zeros].ljust(min(len(name) + 1, _LONGEST_NAME), "0")
+        taken.add(name.lower())
+        offers.append(Offer(name, tool.description, schema_of(tool)))
+    return offers
+
+
+def offered_name(title: str, *, is_agent: bool = False) -> str:
+    if title in _KEPT_NAMES:
+        return _KEPT_NAMES[title]
+    name = title.removeprefix("sys.")
+    if not re.fullmatch(rf"[A-Za-z0-9]{{1,{_LONGEST_NAME}}}", name):
+        first, *others = re.findall(r"[a-z0-9]+", name.lower()) or ["tool"]
+        name = (first + "".join(map(str.capitalize, others)))[:_LONGEST_NAME]
+    return re.sub(r"(?<=.)(Agent|Assistant)$", "", name) if is_agent else name
+
+
+def schema_of(tool: Tool) -> Schema:
+    if tool.body.kind is BodyKind.BUILTIN:
+        from gptstudio.runtime.builtins import BUILTINS
+
+        return BUILTINS[tool.name].input_schema
+    return _PROMPT_SCHEMA if takes_a_prompt(tool) else input_schema(tool)
+
+
+def takes_a_prompt(tool: Tool) -> bool:
+    return tool.body.kind is BodyKind.PROMPT and not tool.parameters
+
+
+def input_for(tool: Tool, arguments: dict[str, Any]) -> str:
+    """From what a model or a client sends. Arguments that the tool does not declare are left out."""
+    if takes_a_prompt(tool):
+        return to_text(arguments.get(PROMPT_PARAMETER) or "")
+    declared = {name.lower(): name for name, _ in tool.parameters} | {name: name for name, _ in tool.parameters}
+    matched = ((declared.get(name) or declared.get(name.lower()), value) for name, value in arguments.items())
+    return to_json({name: value for name, value in matched if name})
+
+
+def file_offers(tools: Iterable[Tool], path: Path) -> list[Offer]:
+    return offers_for(Candidate(title_of(tool, path), tool) for tool in tools if is_callable(tool))
+
+
+def offers_json(offers: Iterable[Offer], api: Api) -> str:
+    return json.dumps([offer.to_json(api) for offer in offers], indent=2, ensure_ascii=False)

@@ -1,0 +1,60 @@
+import json
+
+from tests.support.models import Refuses, Says, calls, steps_of
+
+
+def test_a_chat_goes_on_until_it_finishes(bench, model):
+    bench.user.messages = ["one", "two", "three", "never read"]
+    model.script = [Says("Hello."), Refuses(400, "hiccup"), Says("Yes?"), calls(("chatFinish", {"return": "Bye."}))]
+    run = bench.run("Chat: true\nTools: sys.chat.finish\nTalk.")
+    assert (run.result, run.outcome.is_success, "hiccup" in run.shown) == ("Hello.\nYes?\nBye.", True, True)
+    said = [text for _, text in steps_of(model.requests[-1]["messages"])]
+    assert (said[-5:], model.system()) == (["Hello.", "one", "two", "Yes?", "three"], "Talk.")
+
+
+def test_agents_take_the_chat_over_and_can_call_each_other(bench, model):
+    bench.user.messages = ["to the helper"]
+    model.script = [
+        calls(("sales", {"defaultPromptParameter": "a customer"})),
+        Says("Sales here."),
+        calls(("done", {})),
+        Says("Back at the desk."),
+    ]
+    run = bench.run(
+        "Chat: true\nAgents: Sales Agent, Support Assistant\nGreet.",
+        "Name: Sales Agent\nChat: true\nTools: done\nContext: sys.chat.history\nSell.",
+        "Name: Support Assistant\nChat: true\nHelp.",
+        "Name: done\n#!sys.echo\nCHAT FINISH: sold",
+        input="hi",
+    )
+    assert (model.offered(0), model.offered(1)) == (["sales", "support"], ["done", "support"])
+    assert (run.result, model.results()) == ("Sales here.\nBack at the desk.\n", ["sold"])
+    outer, inner = json.loads(model.system(2).removesuffix("\nSell."))["history"]
+    assert (outer["completion"]["messages"][0], inner["tool"]["name"]) == (
+        {"role": "user", "content": [{"text": "hi"}]},
+        "Sales Agent",
+    )
+    assert inner["completion"]["messages"][-1]["content"] == [{"text": "to the helper"}]
+
+
+def test_filters_see_each_message_and_each_reply(bench, model):
+    bench.user.messages = ["quiet"]
+    model.script = [Says("a"), calls(("chatFinish", {"return": "z"}))]
+    run = bench.run(
+        "Chat: true\nTools: sys.chat.finish\nInput Filter: in\nOutput Filter: out\nTalk.",
+        'Name: in\n#!/bin/sh\nprintf %s "$INPUT" | tr a-z A-Z',
+        'Name: out\n#!/bin/sh\nprintf %s "$OUTPUT/$CHAT/$CONTINUATION"',
+    )
+    assert (run.result, steps_of(model.requests[1]["messages"])[-1]) == ("a/true/true\nz/true/false", ("user", "QUIET"))
+
+
+def test_sys_context_names_the_agents_and_no_chat_is_an_empty_object(bench, model):
+    model.script = [Says("ok")]
+    bench.result(
+        "Name: desk\nAgents: sales\nContext: sys.context, sys.chat.current\nInternal Prompt: false\nGo.",
+        "Name: sales\nSell.",
+    )
+    context, current, _ = model.system().split("\n")
+    program, call = json.loads(context).values()
+    assert ([program["toolSet"][agent["toolID"]]["name"] for agent in call["agentGroup"]], current) == (["sales"], "{}")
+    assert call["currentAgent"]["toolID"] == program["entryToolId"]
