@@ -19,6 +19,10 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path(_NAME, appauthor=False)
 
 
+def state_folder() -> Path:
+    return platformdirs.user_state_path(_NAME, appauthor=False)
+
+
 def documents_folder() -> Path:
     return platformdirs.user_documents_path() / "GPT Studio"
 
