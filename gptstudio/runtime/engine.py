@@ -53,6 +53,8 @@ class Engine:
         self.vault = Vault()
         self.credentials = CredentialStore(self.vault)
         self.daemons = Daemons(user)
+        self.preparation: asyncio.Task[None] | None = None
+        """Work on our own environment, which every run waits for."""
         self._user = user
         self._runs: set[Run] = set()
         self._scratch: TemporaryDirectory[str] | None = None
@@ -75,10 +77,14 @@ class Engine:
             run.stop()
         await asyncio.gather(*(run.finished for run in self._runs))
         await self.daemons.close()
+        if self.preparation and self.preparation.cancel():
+            await asyncio.wait([self.preparation])
         if self._scratch:
             self._scratch.cleanup()
 
     async def _perform(self, request: RunRequest, action: Action, call: OpenCall) -> None:
+        if self.preparation:
+            await asyncio.wait([self.preparation])
         if not is_folder(request.folder):
             raise NotStartedError(f"the working folder {request.folder} does not exist")
         path = absolute(request.folder / request.source)
