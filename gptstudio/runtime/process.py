@@ -3,7 +3,6 @@
 import asyncio
 import errno
 import subprocess
-import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple
 
 from gptstudio.library.files import cause_of
 from gptstudio.runtime.outcome import NotStartedError
-from gptstudio.runtime.process_tree import Guard, end_tree
+from gptstudio.runtime.process_tree import CREATION_FLAGS, Guard, end_tree
 from gptstudio.runtime.spool import Stream
 
 Writer = Callable[[Stream, bytes], None]
@@ -74,7 +73,7 @@ class Process(asyncio.SubprocessProtocol):
                 cwd=launch.folder,
                 env=launch.variables,
                 start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                creationflags=CREATION_FLAGS,
             )
         except OSError as error:
             if error.errno == errno.E2BIG:
@@ -82,8 +81,7 @@ class Process(asyncio.SubprocessProtocol):
             raise NotStartedError(f"{error.filename or launch.argv[0]}: {cause_of(error)}") from None
         except ValueError as error:
             raise NotStartedError(f"the command or its variables cannot be passed on: {error}") from None
-        if sys.platform != "win32":
-            self._guard = Guard(self._transport.get_pid())
+        self._guard = Guard(self._transport.get_pid())
         if stdin and isinstance(pipe := self._transport.get_pipe_transport(0), asyncio.WriteTransport):
             pipe.write(stdin)
             pipe.close()

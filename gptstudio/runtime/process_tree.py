@@ -6,32 +6,61 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
     import psutil
 
 GRACE_SECONDS = 2
 
+if sys.platform == "win32":
+    import win32api
+    import win32con
+    import win32job
 
-class Guard:
-    """Ends a process group if GPT Studio dies without doing so: a shell that waits for our end of a pipe to close."""
+    # Suspended, so that it can start nothing before its guard has it.
+    CREATION_FLAGS = subprocess.CREATE_NO_WINDOW | win32con.CREATE_SUSPENDED
 
-    def __init__(self, group: int) -> None:
-        script = f"read -r _; kill -s TERM -- -{group} && sleep {GRACE_SECONDS} && kill -s KILL -- -{group}"
-        self._shell = subprocess.Popen(
-            ["/bin/sh", "-c", script],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd="/",
-            env={"PATH": os.defpath},
-            start_new_session=True,
-        )
+    class Guard:
+        """Ends a tree if GPT Studio dies first: a job, whose members Windows ends when our handle to it closes."""
 
-    def dismiss(self) -> None:
-        with self._shell:
-            self._shell.kill()
+        def __init__(self, leader: int) -> None:
+            import psutil
+
+            self._job = cast(Any, win32job).CreateJobObject(None, "")  # The stubs say that it returns None.
+            kind = win32job.JobObjectExtendedLimitInformation
+            limits = win32job.QueryInformationJobObject(self._job, kind)
+            limits["BasicLimitInformation"]["LimitFlags"] |= win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+            win32job.SetInformationJobObject(self._job, kind, limits)
+            process = win32api.OpenProcess(win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE, False, leader)
+            win32job.AssignProcessToJobObject(self._job, process)
+            psutil.Process(leader).resume()
+
+        def dismiss(self) -> None:
+            """This also ends orphans, which on Windows nothing else can find."""
+            self._job.Close()
+
+else:
+    CREATION_FLAGS = 0
+
+    class Guard:
+        """Ends a process group if GPT Studio dies first: a shell that waits for our end of a pipe to close."""
+
+        def __init__(self, group: int) -> None:
+            script = f"read -r _; kill -s TERM -- -{group} && sleep {GRACE_SECONDS} && kill -s KILL -- -{group}"
+            self._shell = subprocess.Popen(
+                ["/bin/sh", "-c", script],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd="/",
+                env={"PATH": os.defpath},
+                start_new_session=True,
+            )
+
+        def dismiss(self) -> None:
+            with self._shell:
+                self._shell.kill()
 
 
 async def end_tree(leader: int, *, is_running: bool) -> None:
