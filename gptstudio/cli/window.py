@@ -1,9 +1,14 @@
-"""`gptstudio [PATH…]`"""
+"""`gptstudio [PATH…]`, and `gptstudio-window [PATH…]`, which is what a desktop starts."""
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from pathlib import Path
+from typing import NoReturn
 
 from gptstudio.cli.messages import refuse
+from gptstudio.desktop.display import missing_display, missing_library
 from gptstudio.library.files import absolute
 
 
@@ -15,6 +20,29 @@ def main(options: Namespace) -> int:
     for path in options.paths:
         if not os.path.lexists(path):
             return refuse(f"'{path}' is not a command, a file or a folder. Try 'gptstudio --help'.")
-    from gptstudio.ui.app import run_app
+    return _open([absolute(path) for path in options.paths], is_from_desktop=False)
 
-    return run_app([absolute(path) for path in options.paths])
+
+def from_desktop() -> int:
+    """Every argument is a path. There is no terminal, so it is for the window to say that one is missing."""
+    return _open([absolute(path) for path in sys.argv[1:]], is_from_desktop=True)
+
+
+def _open(paths: list[Path], *, is_from_desktop: bool) -> int:
+    from gptstudio.desktop.instance import Instance
+
+    if reason := missing_display():
+        return refuse(reason)
+    with closing(Instance()) as instance:
+        if instance.hand_over(paths):
+            return 0
+        try:
+            from gptstudio.ui.app import run_app
+        except ImportError as error:
+            return refuse(missing_library(error))
+
+        def give_up(reason: str) -> NoReturn:
+            instance.close()
+            os._exit(refuse(reason))  # Qt aborts as soon as it has control again, so nothing can be raised.
+
+        return run_app(paths, instance, give_up, is_from_desktop=is_from_desktop)

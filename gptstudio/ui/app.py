@@ -5,22 +5,26 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from gptstudio import __version__
+from gptstudio.desktop.instance import Instance
+from gptstudio.desktop.login_path import adopt_login_path
+from gptstudio.runtime.process_tree import GRACE_SECONDS
+from gptstudio.ui.application import Application, GiveUp, start_qt
 from gptstudio.ui.background import install_loop
 from gptstudio.ui.theme import follow_system
+from gptstudio.ui.unexpected import UnexpectedErrors
 from gptstudio.ui.welcome import app_icon
 from gptstudio.ui.window import MainWindow
 
 
 @contextmanager
-def application() -> Iterator[asyncio.AbstractEventLoop]:
-    app = QApplication(["gptstudio"])
-    app.setApplicationName("GPT Studio")
-    app.setApplicationVersion(__version__)
+def application(app: Application | None = None) -> Iterator[asyncio.AbstractEventLoop]:
+    app = app or Application()
     app.setWindowIcon(app_icon())
     follow_system(app)
     # Each time that Qt calls Python, it waits this long for a thread that is scanning or parsing.
@@ -29,18 +33,50 @@ def application() -> Iterator[asyncio.AbstractEventLoop]:
         yield loop
 
 
-def run_app(paths: list[Path]) -> int:
-    with application() as loop:
+def run_app(paths: list[Path], instance: Instance, give_up: GiveUp, *, is_from_desktop: bool) -> int:
+    app = start_qt(give_up)
+    with application(app) as loop:
+        errors = UnexpectedErrors(loop)
         window = MainWindow()
+        errors.warn = window.warn
         window.show()
-        window.navigation.open(paths)
+        try:
+            window.navigation.open(paths)
+        except Exception as error:
+            loop.call_exception_handler({"message": "Opening failed", "exception": error})
+        app.open_requested.connect(partial(_bring, window))
+        instance.receive(lambda paths: loop.call_soon_threadsafe(_bring, window, paths))
+        if is_from_desktop:
+            window.engine.preparation = loop.create_task(_find_programs(window))
         if sys.platform != "win32":
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 loop.add_signal_handler(number, window.close if number == signal.SIGINT else loop.stop)
         loop.run_forever()
+        instance.close()  # Ending the tools may take seconds, and a launch meanwhile needs a window of its own.
         # Nothing may end the loop again before the tools have been ended.
         QApplication.setQuitOnLastWindowClosed(False)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
-        loop.run_until_complete(window.shut_down())
+        loop.run_until_complete(_shut_down(window))
     return 0
+
+
+def _bring(window: MainWindow, paths: list[Path]) -> None:
+    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+    window.raise_()
+    window.activateWindow()
+    window.navigation.open(paths)
+
+
+async def _shut_down(window: MainWindow) -> None:
+    await window.shut_down()
+    # A task that is still scanning or parsing would be reported as an error when it is collected.
+    if unfinished := asyncio.all_tasks() - {asyncio.current_task()}:
+        for task in unfinished:
+            task.cancel()
+        await asyncio.wait(unfinished, timeout=GRACE_SECONDS)
+
+
+async def _find_programs(window: MainWindow) -> None:
+    if trouble := await adopt_login_path():
+        window.warn(trouble)
