@@ -11,6 +11,7 @@ _COMMANDS = {
     "run": "run a tool",
     "parse": "print a .gpt file as gptscript's JSON",
     "list": "list the tools of a registry, folder or file",
+    "install-desktop": "add the launcher, the icon and the .gpt file type to this user's desktop",
 }
 
 
@@ -21,7 +22,7 @@ def main() -> int:
         parser = ArgumentParser(f"gptstudio {name}", description=_COMMANDS[name].capitalize() + ".", allow_abbrev=False)
     else:
         name, parser = "window", _main_parser()
-    command = import_module(f"{__name__}.{name}")
+    command = import_module(f"{__name__}.{name.replace('-', '_')}")
     command.add_arguments(parser)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
