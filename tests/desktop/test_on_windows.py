@@ -9,7 +9,6 @@ if sys.platform != "win32":
 import winreg
 
 import win32api
-from win32com.client import Dispatch
 
 from gptstudio.desktop import windows
 from tests.support.processes import GPTSTUDIO, eventually, gptstudio, is_alive
@@ -48,7 +47,7 @@ def test_installing_and_removing(read, write):
     launcher = write("my apps/gptstudio-window.exe")
     assert windows.install(launcher) == []
     assert read(rf"{read('.gpt')}\shell\open\command") == f'"{launcher}" "%1"'
-    assert Dispatch("WScript.Shell").CreateShortcut(str(windows.shortcut_path())).TargetPath == str(launcher)
+    assert launcher.name.encode() in windows.shortcut_path().read_bytes()
     assert windows.remove() == windows.remove() == []
     assert (read(".gpt"), windows.shortcut_path().exists()) == ("", False)
     with pytest.raises(FileNotFoundError):

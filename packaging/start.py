@@ -1,0 +1,15 @@
+"""Where the standalone build starts. Its two programs differ only in their names."""
+
+import sys
+from pathlib import Path
+
+from gptstudio.cli import main
+from gptstudio.desktop.bundle import BUNDLE, restore_environment
+
+assert BUNDLE
+restore_environment(BUNDLE)
+if Path(sys.argv[0]).stem == "gptstudio-window":
+    from gptstudio.cli.window import from_desktop
+
+    sys.exit(from_desktop())
+sys.exit(main())

@@ -1,0 +1,48 @@
+"""What every installed copy must do, wherever it came from."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from gptstudio.storage.folders import resource
+from tests.support.processes import eventually
+from tests.support.screen import output_of
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+_MINT_OF_THE_APP_ICON = "#8ff5c8"
+
+
+def resources_in(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+def check_commands(program, resources):
+    assert resources_in(resources) == resources_in(resource())
+    assert "Lift-off!" in output_of(program, "run", "--arg", "steps=1", resources / "examples/countdown")
+    # Built-ins need pydantic, and a registry needs YAML: both are imported on first use.
+    notes = resources / "examples/files/notes.txt"
+    assert "A tool is a header" in output_of(program, "run", "--arg", f"filename={notes}", "sys.read")
+    assert "SQLite Query" in output_of(program, "list", resources / "examples")
+
+
+def check_window(screen, program, resources, home):
+    """Open an example through the desktop, and run it with a python3 that only the login PATH has."""
+    (home / "bin").mkdir()
+    (home / "bin/python3").write_text(f'#!/bin/sh\n"{sys.executable}" "$@" | tee "$HOME/output"')
+    (home / "bin/python3").chmod(0o755)
+    (home / ".profile").write_text('PATH="$HOME/bin:$PATH"')
+    output_of(program, "install-desktop")
+    assert output_of("desktop-file-validate", home / ".local/share/applications/gptstudio.desktop") == ""
+
+    screen.start("gio", "launch", home / ".local/share/applications/gptstudio.desktop")
+    screen.adopt(window := screen.window("^GPT Studio$"))
+    assert Path(screen.owner(window).cmdline()[-1]).parent == program.parent
+    assert eventually(lambda: screen.pixels_of(_MINT_OF_THE_APP_ICON))
+
+    screen.start("gio", "open", shutil.copy(resources / "examples/countdown/tool.gpt", home / "compte à rebours.gpt"))
+    assert screen.window("^compte .+ rebours.gpt") == window
+    screen.press(window, "ctrl+Return")
+    assert eventually(lambda: (home / "output").exists() and "Lift-off!" in (home / "output").read_text(), seconds=60)
+    screen.quit(window)
+    assert not (home / ".local/state/gptstudio/errors.log").exists()
