@@ -1,0 +1,85 @@
+name: Test and build
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  lint:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: make lint
+      - run: sh packaging/check-workflow.sh
+
+  unix:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, macos-15]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    env:
+      # Short, since the path of a socket below it may be only about 100 bytes long.
+      PYTEST_ADDOPTS: --basetemp=/tmp/tests
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # pip clones the checkout.
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - if: runner.os == 'Linux'
+        run: sh packaging/test-programs.sh
+      - run: make test
+      - if: ${{ !cancelled() }}
+        run: make check-wheel check-app
+      - uses: actions/upload-artifact@v4
+        with:
+          name: gptstudio-${{ runner.os }}
+          path: |
+            dist/*.tar.gz
+            dist/*.deb
+          if-no-files-found: error
+
+  windows:
+    runs-on: windows-2025
+    timeout-minutes: 45
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Set up
+        run: |
+          python -m pip install --no-deps -r packaging/requirements.txt
+          python -m pip install --no-deps --no-build-isolation --editable .
+      - name: Test what needs no POSIX shell
+        run: python -m pytest tests/language tests/desktop/test_instance.py tests/desktop/test_on_windows.py
+      - name: Build
+        run: |
+          python -m PyInstaller --noconfirm --log-level WARN packaging/gptstudio.spec
+          python packaging/archives.py
+      - run: python -m pytest tests/builds/check_wheel.py tests/builds/check_app.py
+      - uses: actions/upload-artifact@v4
+        with:
+          name: gptstudio-Windows
+          path: dist/*.zip
+          if-no-files-found: error
