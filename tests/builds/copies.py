@@ -37,7 +37,7 @@ def check_window(screen, program, resources, home):
 
     screen.start("gio", "launch", home / ".local/share/applications/gptstudio.desktop")
     screen.adopt(window := screen.window("^GPT Studio$"))
-    assert Path(screen.owner(window).cmdline()[-1]).parent == program.parent
+    assert f"{program}-window" in " ".join(screen.owner(window).cmdline())
     assert eventually(lambda: screen.pixels_of(_MINT_OF_THE_APP_ICON))
 
     screen.start("gio", "open", shutil.copy(resources / "examples/countdown/tool.gpt", home / "compte à rebours.gpt"))

@@ -13,7 +13,8 @@ needs_desktop = needs("desktop-file-validate", "update-desktop-database", "updat
 
 
 @pytest.fixture
-def share(home):
+def share(home, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_DIRS", str(home / "system"))  # The machine's own may have GPT Studio installed.
     return home / ".local/share"
 
 
