@@ -23,6 +23,7 @@ def unusable_display() -> str:
 
 
 def missing_library(error: ImportError | OSError) -> str:
-    if found := _NOT_FOUND.search(str(error)):
+    # The standalone build wraps the linker's error in one of its own.
+    if found := _NOT_FOUND.search(f"{error} {error.__cause__}"):
         return f"the window needs the system library {found[1]}. Install it with your package manager."
     return f"the window cannot open, because a part of it did not load: {error}"

@@ -16,7 +16,7 @@ from gptstudio.ui.theme import DARK, LIGHT
 from tests.builds.copies import CHECKOUT, check_commands, check_window
 from tests.support.processes import eventually
 from tests.support.runs import gpt
-from tests.support.screen import needs, output_of
+from tests.support.screen import break_library, needs, output_of
 
 DIST = CHECKOUT / "dist"
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="this is about the Linux build")
@@ -121,11 +121,15 @@ def test_it_keeps_a_credential_in_the_keyring(program, write, tmp_path, monkeypa
 
 
 @on_linux
-def test_no_display_is_a_sentence(program):
-    done = subprocess.run(
-        [program], env={"HOME": os.environ["HOME"], "DISPLAY": "none"}, capture_output=True, text=True
-    )
-    assert (done.returncode, done.stderr.count("\n"), "cannot be reached" in done.stderr) == (2, 1, True)
+@pytest.mark.parametrize(
+    ("library", "words"),
+    [("libunused.so", "cannot be reached"), ("libEGL.so.1", "libq.so.9"), ("libxkbcommon-x11.so.0", "libq.so.9")],
+)
+def test_no_display_or_a_missing_library_is_a_sentence(program, home, work, library, words):
+    break_library(library, work)
+    variables = {"HOME": home, "TMPDIR": work, "DISPLAY": "nonsense", "LD_LIBRARY_PATH": work}
+    done = subprocess.run([program], env=variables, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), words in done.stderr) == (2, 1, True)
 
 
 @on_linux

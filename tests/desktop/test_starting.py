@@ -1,11 +1,10 @@
 import os
 import sys
-from pathlib import Path
 
-import PySide6
 import pytest
 
 from tests.support.processes import GPTSTUDIO, eventually, gptstudio
+from tests.support.screen import break_library
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="displays and libraries can be missing only on Linux")
 
@@ -72,9 +71,7 @@ def test_no_display_is_a_sentence(no_display, tmp_path, variables, words):
 @on_linux
 @pytest.mark.parametrize("library", ["libEGL.so.1", "libxcb-icccm.so.4"], ids=["for the import", "for X11"])
 def test_a_missing_library_is_named(no_display, work, library):
-    """The system's own cannot be taken away, so one is put in front of it that needs a library which nobody has."""
-    any_library = (Path(PySide6.__file__).parent / "Qt/lib/libQt6Svg.so.6").read_bytes()
-    (work / library).write_bytes(any_library.replace(b"libz.so.1\0", b"libq.so.9\0"))
+    break_library(library, work)
     sentence = refusal(DISPLAY="nonsense", LD_LIBRARY_PATH=str(work))
     assert "needs the system library libq.so.9. Install it" in sentence
 

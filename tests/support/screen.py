@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
+import PySide6
 import pytest
 from PIL import ImageColor, ImageGrab
 
@@ -25,6 +26,12 @@ def output_of(*command, **options):
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def break_library(name, folder):
+    """The system's own cannot be taken away, so this makes one, for LD_LIBRARY_PATH, that needs libq.so.9."""
+    any_library = (Path(PySide6.__file__).parent / "Qt/lib/libQt6Svg.so.6").read_bytes()
+    (folder / name).write_bytes(any_library.replace(b"libz.so.1\0", b"libq.so.9\0"))
 
 
 @contextmanager
