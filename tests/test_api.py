@@ -9,8 +9,8 @@ from tests.support.runs import gpt
 
 
 def test_the_public_names():
-    names = "ParsedFile ParsedTool RunResult ToolDefinition ToolError __version__ generate_schema parse_file registry run_tool"
-    assert gptstudio.__all__ == names.split()
+    classes = ["ParsedFile", "ParsedTool", "RunResult", "ToolDefinition", "ToolError"]
+    assert gptstudio.__all__ == [*classes, "__version__", "generate_schema", "parse_file", "registry", "run_tool"]
     assert all(getattr(gptstudio, name) for name in gptstudio.__all__)
 
 

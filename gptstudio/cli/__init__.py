@@ -14,6 +14,7 @@ _COMMANDS = {
     "list": "list the tools of a registry, folder or file",
     "schema": "print a file's tools as a model is offered them",
     "provider": "show a provider's settings, validate them, or list its models",
+    "install-desktop": "add the launcher, the icon and the .gpt file type to this user's desktop",
 }
 
 
@@ -26,7 +27,7 @@ def main() -> int:
         )
     else:
         name, parser = "window", _main_parser()
-    command = import_module(f"{__name__}.{name}")
+    command = import_module(f"{__name__}.{name.replace('-', '_')}")
     command.add_arguments(parser)
     _prepare_streams()
     try:

@@ -55,6 +55,8 @@ class Engine:
         self.providers = ProviderSettings(settings, self.vault)
         self.daemons = Daemons(user)
         self.models = ModelServices(settings, self.vault)
+        self.preparation: asyncio.Task[None] | None = None
+        """Work on our own environment, which every run waits for."""
         self._user = user
         self._prompts = prompts
         self._runs: set[Run] = set()
@@ -79,10 +81,14 @@ class Engine:
         await asyncio.gather(*(run.finished for run in self._runs))
         await self.daemons.close()
         await self.vault.flush()
+        if self.preparation and self.preparation.cancel():
+            await asyncio.wait([self.preparation])
         if self._scratch:
             self._scratch.cleanup()
 
     async def _perform(self, request: RunRequest, action: Action, call: OpenCall) -> None:
+        if self.preparation:
+            await asyncio.wait([self.preparation])
         if not is_folder(request.folder):
             raise NotStartedError(f"the working folder {request.folder} does not exist")
         path = absolute(request.folder / request.source)

@@ -1,6 +1,7 @@
 """The main window, which only wires the panes together."""
 
 import asyncio
+from gptstudio.runtime.process_tree import GRACE_SECONDS
 from collections.abc import Callable
 from functools import cached_property, partial
 
@@ -97,10 +98,11 @@ class MainWindow(QMainWindow):
     async def shut_down(self) -> None:
         await self.engine.close()
         self.console.clear()
+        # A task that is still scanning or parsing would be reported as an error when it is collected.
         if others := asyncio.all_tasks() - {asyncio.current_task()}:
             for task in others:
                 task.cancel()
-            await asyncio.wait(others)
+            await asyncio.wait(others, timeout=GRACE_SECONDS)
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         return step_focus(self.centralWidget() or self, forwards=forwards)
