@@ -44,10 +44,12 @@ else:
     CREATION_FLAGS = 0
 
     class Guard:
-        """Ends a process group if GPT Studio dies first: a shell that waits for our end of a pipe to close."""
+        """Ends a session if GPT Studio dies first: a shell that waits for our end of a pipe to close."""
 
-        def __init__(self, group: int) -> None:
-            script = f"read -r _; kill -s TERM -- -{group} && sleep {GRACE_SECONDS} && kill -s KILL -- -{group}"
+        def __init__(self, leader: int) -> None:
+            # The shell can signal only the leader's group. pkill, where there is one, reaches the session's others.
+            send = f"send() {{ kill -s $1 -- -{leader}; pkill -$1 -s {leader}; }}"
+            script = f"{send}; read -r _; send TERM; sleep {GRACE_SECONDS}; send KILL"
             self._shell = subprocess.Popen(
                 ["/bin/sh", "-c", script],
                 stdin=subprocess.PIPE,

@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QApplication
 
 from gptstudio.desktop.instance import Instance
 from gptstudio.desktop.login_path import adopt_login_path
-from gptstudio.runtime.process_tree import GRACE_SECONDS
 from gptstudio.ui.application import Application, GiveUp, start_qt
 from gptstudio.ui.background import install_loop
 from gptstudio.ui.theme import follow_system

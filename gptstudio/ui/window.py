@@ -1,7 +1,6 @@
 """The main window, which only wires the panes together."""
 
 import asyncio
-from gptstudio.runtime.process_tree import GRACE_SECONDS
 from collections.abc import Callable
 from functools import cached_property, partial
 
@@ -12,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabWid
 from gptstudio.agent import new_engine
 from gptstudio.library.examples import EXAMPLES
 from gptstudio.providers.skeletons import AUTH_PROVIDER, MODEL_PROVIDER, Skeleton
+from gptstudio.runtime.process_tree import GRACE_SECONDS
 from gptstudio.storage.settings import Settings
 from gptstudio.ui.actions import Actions, Command
 from gptstudio.ui.background import Tasks

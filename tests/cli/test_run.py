@@ -54,7 +54,10 @@ def test_nothing_outlives_a_sigkill(write):
     stubborn = DAEMON.replace(
         "import json, os", "import json, os, signal; signal.signal(signal.SIGTERM, signal.SIG_IGN)"
     )
-    write("tool.gpt", gpt('Context: service\n#!/bin/sh\necho "$GPTSCRIPT_CONTEXT"; echo $$; sleep 60', stubborn))
+    write(
+        "tool.gpt",
+        gpt('Context: service\n#!/bin/sh\necho "$GPTSCRIPT_CONTEXT"; timeout 60 sleep 60 & echo $!; wait', stubborn),
+    )
     with started("tool.gpt") as process:
         pids = [json.loads(process.stdout.readline())["pid"], process.stdout.readline()]
         assert all(map(is_alive, pids))
