@@ -33,6 +33,14 @@ def apply_edits(text: str, edits: Iterable[TextEdit]) -> str:
     return text
 
 
+def text_diff(old: str, new: str, old_name: str, new_name: str) -> str:
+    """A unified diff, to be read and not applied."""
+    from difflib import unified_diff
+
+    lines = unified_diff(old.split("\n"), new.split("\n"), old_name, new_name, lineterm="")
+    return "\n".join(line.removesuffix("\r") for line in lines) or f"--- {old_name}\n+++ {new_name}"
+
+
 def common_ends(old: str, new: str) -> tuple[int, int]:
     """How many characters two texts share at the start, and then at the end."""
     head = len(commonprefix([old, new]))  # noqa: RUF071

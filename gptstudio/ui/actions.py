@@ -5,7 +5,7 @@ from enum import Enum
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from gptstudio.ui.icons import icon
 
@@ -55,6 +55,8 @@ class Command(Enum):
     CREDENTIALS = "Credentials…", (), "credential"
 
     EXAMPLES = "Open the Examples", ()
+    SHORTCUTS = "Keyboard Shortcuts", ("Ctrl+/",)
+    ABOUT = "About GPT Studio", ()
 
     def __init__(self, text: str, keys: tuple[str | _Standard, ...], picture: str = "", tint: str = "muted") -> None:
         self.text = text
@@ -93,7 +95,7 @@ MENUS = {
         [_C.COPY_COMMAND, _C.COPY_SCHEMA, _C.CLEAR],
         [_C.MODELS, _C.REGISTRY, _C.CREDENTIALS],
     ],
-    "&Help": [[_C.EXAMPLES]],
+    "&Help": [[_C.EXAMPLES, _C.SHORTCUTS], [_C.ABOUT]],
 }
 _TOOLBAR = [[_C.NEW, _C.OPEN, _C.OPEN_FOLDER, _C.SAVE], [_C.RUN, _C.STOP]]
 
@@ -102,8 +104,9 @@ class Actions:
     def __init__(self, window: QMainWindow) -> None:
         self._actions = {command: _action(command, window) for command in Command}
         self._conditions: dict[Command, Callable[[], object]] = {}
+        self._menus: dict[str, QMenu] = {}
         for title, groups in MENUS.items():
-            menu = window.menuBar().addMenu(title)
+            menu = self._menus[title] = window.menuBar().addMenu(title)
             for group in groups:
                 menu.addSeparator()
                 menu.addActions([self[command] for command in group])
@@ -120,6 +123,11 @@ class Actions:
 
     def __getitem__(self, command: Command) -> QAction:
         return self._actions[command]
+
+    def insert_menu(self, menu: QMenu, after: Command) -> None:
+        for parent in self._menus.values():
+            if self[after] in (actions := parent.actions()):
+                parent.insertMenu(actions[actions.index(self[after]) + 1], menu)
 
     def bind(self, command: Command, handler: Callable[[], object], when: Callable[[], object] | None = None) -> None:
         self[command].triggered.connect(lambda: handler())

@@ -15,7 +15,6 @@ from gptstudio.desktop.instance import Instance
 from gptstudio.desktop.login_path import adopt_login_path
 from gptstudio.ui.application import Application, GiveUp, start_qt
 from gptstudio.ui.background import install_loop
-from gptstudio.ui.theme import follow_system
 from gptstudio.ui.unexpected import UnexpectedErrors
 from gptstudio.ui.welcome import app_icon
 from gptstudio.ui.window import MainWindow
@@ -25,7 +24,6 @@ from gptstudio.ui.window import MainWindow
 def application(app: Application | None = None) -> Iterator[asyncio.AbstractEventLoop]:
     app = app or Application()
     app.setWindowIcon(app_icon())
-    follow_system(app)
     # Each time that Qt calls Python, it waits this long for a thread that is scanning or parsing.
     sys.setswitchinterval(0.0005)
     with closing(install_loop(app)) as loop:
@@ -40,6 +38,7 @@ def run_app(paths: list[Path], instance: Instance, give_up: GiveUp, *, is_from_d
         errors.warn = window.warn
         window.show()
         try:
+            window.restore()
             window.navigation.open(paths)
         except Exception as error:
             loop.call_exception_handler({"message": "Opening failed", "exception": error})

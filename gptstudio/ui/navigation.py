@@ -22,6 +22,8 @@ class Navigation(QObject):
     """The editor's cursor decides which tool is current. The tree moves that cursor, and then follows it."""
 
     moved = Signal()
+    opened = Signal(Path)
+    """The user has opened this on purpose."""
 
     def __init__(self, shelf: Shelf, tree: TreePane, editors: EditorTabs) -> None:
         super().__init__(editors)
@@ -72,6 +74,7 @@ class Navigation(QObject):
             if is_folder(path):
                 self._shelf.add(path)
                 self._tree.reveal(path)
+                self.opened.emit(path)
             else:
                 if not self._shelf.holds(path):
                     self._shelf.add(path)
@@ -92,6 +95,7 @@ class Navigation(QObject):
         self._follow_editor(selects=not in_passing and not place.line)
         if not in_passing:
             page.setFocus()
+            self.opened.emit(place.path)
 
     def go_to_line(self, line: int) -> None:
         if page := self._editors.current:

@@ -1,9 +1,9 @@
 """Light and dark colours, and the fonts."""
 
+import re
 from string import Template
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -88,18 +88,18 @@ def colour(name: str) -> QColor:
     return QColor(getattr(colours(), name))
 
 
-def follow_system(app: QApplication) -> None:
-    hints = app.styleHints()
-
-    def follow() -> None:
-        apply_theme(app, DARK if hints.colorScheme() is Qt.ColorScheme.Dark else LIGHT)
-
-    app.setStyle("Fusion")
-    hints.colorSchemeChanged.connect(follow)
-    follow()
-
-
-def apply_theme(app: QApplication, theme: Colours) -> None:
+def apply_theme(theme: Colours, font: QFont) -> None:
+    """`font` is for code and output."""
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    families = ", ".join(f'"{family}"' for family in (re.sub(r'["\\]', "", each) for each in font.families()))
+    sheet = Template(resource("style.qss").read_text("utf-8")).substitute(
+        theme._asdict(), icons=resource("icons").as_posix(), code_font=families, code_size=f"{font.pointSizeF():g}pt"
+    )
+    if sheet == app.styleSheet():
+        return
+    if not app.styleSheet():
+        app.setStyle("Fusion")
     role = QPalette.ColorRole
     palette = QPalette(QColor(theme.window), QColor(theme.window))
     for value, roles in (
@@ -114,8 +114,7 @@ def apply_theme(app: QApplication, theme: Colours) -> None:
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
     app.setPalette(palette)
-    sheet = Template(resource("style.qss").read_text("utf-8"))
-    app.setStyleSheet(sheet.substitute(theme._asdict(), icons=resource("icons").as_posix()))
+    app.setStyleSheet(sheet)
 
 
 def code_font() -> QFont:

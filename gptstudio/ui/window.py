@@ -14,25 +14,31 @@ from gptstudio.providers.skeletons import AUTH_PROVIDER, MODEL_PROVIDER, Skeleto
 from gptstudio.runtime.process_tree import GRACE_SECONDS
 from gptstudio.storage.settings import Settings
 from gptstudio.ui.actions import Actions, Command
+from gptstudio.ui.appearance import Appearance
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.console.chat_box import ChatBox
 from gptstudio.ui.console.pane import ConsolePane
 from gptstudio.ui.console.services import ServicesPane
+from gptstudio.ui.editor.drafting import Drafting
 from gptstudio.ui.editor.file_edits import FileEdits
 from gptstudio.ui.editor.tabs import EditorTabs
 from gptstudio.ui.form.run_pane import RunPane
+from gptstudio.ui.help import show_about, show_shortcuts
 from gptstudio.ui.navigation import Navigation
 from gptstudio.ui.provider.creating import create_provider
 from gptstudio.ui.provider.metadata_pane import MetadataPane
 from gptstudio.ui.provider.pane import ProviderPane
 from gptstudio.ui.provider.states import ProviderBadges
 from gptstudio.ui.provider.writer import FormWriter
+from gptstudio.ui.recent import RecentMenu
+from gptstudio.ui.restoring import Restoring
 from gptstudio.ui.running import Running
 from gptstudio.ui.settings.dialog import SettingsDialog
 from gptstudio.ui.tool_tabs import ToolTabs
 from gptstudio.ui.tree.pane import TreePane
 from gptstudio.ui.tree.shelf import Shelf
 from gptstudio.ui.user import WindowUser
+from gptstudio.ui.watching import Watching
 from gptstudio.ui.welcome import Welcome
 from gptstudio.ui.widgets.basic import column, dropped_paths, framed, label, splitter
 from gptstudio.ui.widgets.dialogs import choose_files, choose_folder
@@ -57,8 +63,10 @@ class MainWindow(QMainWindow):
         self._tasks = Tasks(self)
         self._may_close = False
         self.banner = Banner(margins=8)
+        settings = Settings(self.warn)
+        self._appearance = Appearance(settings, self)
         chat_box = ChatBox()
-        self.engine = new_engine(WindowUser(self, chat_box), Settings(self.warn))
+        self.engine = new_engine(WindowUser(self, chat_box), settings)
         self.commands = Actions(self)
         self.shelf = Shelf(self.engine.settings)
         self.shelf.setParent(self)
@@ -77,6 +85,10 @@ class MainWindow(QMainWindow):
         self.tool_tabs = ToolTabs(self.run_pane, self.provider_pane, self.metadata_pane)
         self._badges = ProviderBadges(self.engine, self.shelf)
         self.welcome = Welcome(self.commands, self.navigation.try_example)
+        self.recent = RecentMenu(settings, self.navigation.open, self)
+        self._drafting = Drafting(self.editors, self.warn)
+        self._restoring = Restoring(self, self.editors, settings)
+        Watching(self.shelf, self.editors)
         self._lay_out()
         self._connect()
         self._bind()
@@ -86,7 +98,7 @@ class MainWindow(QMainWindow):
 
     @cached_property
     def settings_dialog(self) -> SettingsDialog:
-        dialog = SettingsDialog(self, self.engine)
+        dialog = SettingsDialog(self, self.engine, self._appearance)
         self.console.changed.connect(dialog.credentials.refresh)
         dialog.general.remote_icons.toggled.connect(self.provider_pane.logo.reload)
         dialog.finished.connect(self._badges.refresh)
@@ -95,7 +107,15 @@ class MainWindow(QMainWindow):
     def warn(self, message: str) -> None:
         self.banner.say(message, is_error=True, actions={"Dismiss": self.banner.hide})
 
+    def restore(self) -> None:
+        """Bring back the tabs, the layout and any unsaved text of the last launch."""
+        self._restoring.restore()
+        self._drafting.recover()
+        (self.editors.current or self.welcome).setFocus()
+
     async def shut_down(self) -> None:
+        self._drafting.keep()
+        self._restoring.keep()
         await self.engine.close()
         self.console.clear()
         # A task that is still scanning or parsing would be reported as an error when it is collected.
@@ -126,6 +146,7 @@ class MainWindow(QMainWindow):
 
     async def _close_after_asking(self) -> None:
         if await self.editors.may_close_all():
+            self._drafting.discard()
             self._may_close = True
             self.close()
 
@@ -141,6 +162,8 @@ class MainWindow(QMainWindow):
         upper = splitter(across, {self.tree: 260, self._middle: 640}, self._middle)
         left = splitter(down, {upper: 480, self.bottom: 240}, upper)
         whole = splitter(across, {left: 900, self.tool_tabs: 380}, left)
+        for name, part in (("splitTree", upper), ("splitConsole", left), ("splitForm", whole)):
+            part.setObjectName(name)
         layout = column(self.banner, whole, spacing=0)
         layout.setStretchFactor(whole, 1)
         self.setCentralWidget(framed(layout))
@@ -151,6 +174,8 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         self.navigation.moved.connect(self._follow)
+        self.navigation.opened.connect(self.recent.note)
+        self.commands.insert_menu(self.recent, after=Command.OPEN_FOLDER)
         self.editors.moved.connect(self.run_pane.memory.move)
         self.editors.run_requested.connect(self.running.run)
         self.run_pane.run_requested.connect(self.running.run)
@@ -198,6 +223,8 @@ class MainWindow(QMainWindow):
         bind(Command.SETTINGS, partial(self._show_settings, lambda dialog: dialog.general))
         bind(Command.REGISTRY, partial(self._show_settings, lambda dialog: dialog.registry))
         bind(Command.CREDENTIALS, partial(self._show_settings, lambda dialog: dialog.credentials))
+        bind(Command.SHORTCUTS, lambda: self._tasks.start(show_shortcuts(self)))
+        bind(Command.ABOUT, lambda: self._tasks.start(show_about(self)))
         bind(Command.EXAMPLES, partial(self.navigation.open, [EXAMPLES]))
 
     def _follow(self) -> None:

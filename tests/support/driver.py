@@ -24,6 +24,7 @@ class Driver:
         self._write = write
         self.window = MainWindow()
         self.window.show()
+        self.window.restore()
         self.activate(self.window)
         self.settle()
 

@@ -1,17 +1,11 @@
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from gptstudio.ui.theme import follow_system
 from tests.support.driver import Driver
 
 
-@pytest.fixture(scope="session")
-def themed(qapp):
-    follow_system(qapp)
-
-
 @pytest.fixture
-def launch(qtbot, wait, write, themed):
+def launch(qtbot, wait, write):
     """Open the real window. A dialog that is still open at the end fails the test."""
     drivers = []
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from gptstudio.ui import theme
 from tests.support.driver import LEFT
@@ -171,11 +170,9 @@ def test_colours_come_from_the_parser_and_each_bodys_lexer(app):
     }
     app.until(lambda: tint(app, "member") == "blue")
     assert {word: tint(app, word) for word in expected} == expected
-    try:
-        theme.apply_theme(QApplication.instance(), theme.DARK)
-        assert {word: tint(app, word) for word in expected} == expected
-    finally:
-        theme.apply_theme(QApplication.instance(), theme.LIGHT)
+    app.window.settings_dialog.general.theme.setCurrentText("Dark")
+    assert theme.colours() is theme.DARK
+    assert {word: tint(app, word) for word in expected} == expected
     assert not app.page.buffer.is_modified
 
 

@@ -1,8 +1,8 @@
 """A change of a file, as the user is shown it for approval."""
 
-from difflib import unified_diff
 from pathlib import Path
 
+from gptstudio.language.edits import text_diff
 from gptstudio.library.files import read_bytes
 
 
@@ -12,6 +12,4 @@ def text_in(path: Path) -> str:
 
 
 def diff(path: Path, new: str) -> str:
-    before = str(path) if path.exists() else "(a new file)"
-    lines = unified_diff(text_in(path).split("\n"), new.split("\n"), before, str(path), lineterm="")
-    return "\n".join(line.removesuffix("\r") for line in lines) or f"--- {before}\n+++ {path}"
+    return text_diff(text_in(path), new, str(path) if path.exists() else "(a new file)", str(path))

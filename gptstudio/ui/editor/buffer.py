@@ -15,6 +15,7 @@ from gptstudio.language.parser import parse
 from gptstudio.language.spans import Span
 from gptstudio.library.files import LibraryError, is_tool_file, read_bytes
 from gptstudio.storage.atomic import write_atomically
+from gptstudio.storage.folders import fingerprint
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.colouring import Colouring
 from gptstudio.ui.widgets.plain_text import PARAGRAPH_END, to_units
@@ -36,11 +37,11 @@ class Buffer(QObject):
         super().__init__()
         self.path = path
         self.saved = saved
-        self._on_disk = saved.encode(saved.text) if is_on_disk else None
+        self.base = fingerprint(saved.encode(saved.text)) if is_on_disk else None
+        """The fingerprint of the bytes on disk that the text is an edit of."""
         self._tasks = Tasks(self)
         self._last_step: object = None
-        unused = (character for character in _STAND_INS if character not in saved.text)
-        self._stand_ins = {character: next(unused) for character in _UNHOLDABLE if character in saved.text}
+        self._stand_ins: dict[str, str] = {}
         self.qt_document = QTextDocument(self)
         self.qt_document.setDocumentLayout(QPlainTextDocumentLayout(self.qt_document))
         self.qt_document.setPlainText(self._held(saved.text))
@@ -52,7 +53,7 @@ class Buffer(QObject):
 
     @property
     def is_on_disk(self) -> bool:
-        return self._on_disk is not None
+        return self.base is not None
 
     @property
     def is_builtin(self) -> bool:
@@ -104,15 +105,26 @@ class Buffer(QObject):
 
     def has_changed_on_disk(self) -> bool:
         try:
-            return self._on_disk is not None and read_bytes(self.path) != self._on_disk
+            return self.base is not None and fingerprint(read_bytes(self.path)) != self.base
         except LibraryError:
             return False
+
+    def set_text(self, text: str) -> None:
+        """As an edit, so that it can be undone and the cursor stays where it can."""
+        self.parse_now()
+        self.apply([TextEdit(Span(0, len(self.document.text)), text)])
+
+    def rebase(self, saved: SavedText) -> None:
+        """Take this to be what is on disk. The text stays, and is unsaved if it differs."""
+        self.saved, self.base = saved, fingerprint(saved.encode(saved.text))
+        self.qt_document.setModified(self.text() != saved.text)
+        self.state_changed.emit()
 
     def save(self, path: Path) -> None:
         """Raises `OSError` or `EncodingError`, and then nothing has changed."""
         data = self.saved.encode(self.text())
         write_atomically(path, data)
-        self._on_disk = data
+        self.base = fingerprint(data)
         if path != self.path:
             before, self.path = self.path, path
             self.moved.emit(before, path)
@@ -121,8 +133,11 @@ class Buffer(QObject):
         self.state_changed.emit()
 
     def _held(self, text: str) -> str:
-        for character, stand_in in self._stand_ins.items():
-            text = text.replace(character, stand_in)
+        for character in filter(text.__contains__, _UNHOLDABLE):
+            if character not in self._stand_ins:
+                taken = text + self.qt_document.toRawText() + "".join(self._stand_ins.values())
+                self._stand_ins[character] = next(each for each in _STAND_INS if each not in taken)
+            text = text.replace(character, self._stand_ins[character])
         return text
 
     def _position(self, offset: int) -> int:

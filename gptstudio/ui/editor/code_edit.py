@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTextEdit
 from gptstudio.ui.editor.buffer import Buffer
 from gptstudio.ui.editor.gutter import Gutter
 from gptstudio.ui.editor.highlighter import Highlighter
-from gptstudio.ui.theme import code_font, colour
+from gptstudio.ui.theme import colour
 from gptstudio.ui.widgets.basic import styled
 from gptstudio.ui.widgets.plain_text import PlainText, to_units
 
@@ -28,7 +28,7 @@ class CodeEdit(PlainText):
         buffer.setParent(self)
         self.setDocument(buffer.qt_document)
         styled(self, "code").setAccessibleName("Editor")
-        self.setFont(code_font())
+        self.ensurePolished()
         self.updateRequest.connect(self.gutter.update)
         self.blockCountChanged.connect(self._place_gutter)
         self.cursorPositionChanged.connect(self._decorate)

@@ -2,21 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
+from gptstudio.language.edits import text_diff
 from gptstudio.language.encoding import Encoding, EncodingError, SavedText
 from gptstudio.library.examples import is_example, own_copy
 from gptstudio.library.files import LibraryError, Problem, cause_of, read_text
 from gptstudio.runtime.loading import builtin_tools
+from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.buffer import Buffer
 from gptstudio.ui.editor.code_edit import CodeEdit
 from gptstudio.ui.editor.search import SearchBar
 from gptstudio.ui.widgets.basic import column, home_relative, styled
-from gptstudio.ui.widgets.dialogs import choose, choose_new_file
+from gptstudio.ui.widgets.dialogs import choose, choose_new_file, inform
+from gptstudio.ui.widgets.diff_view import DiffView
 from gptstudio.ui.widgets.notices import Banner
+
+_GONE = "This file is no longer on disk. Saving writes it again."
+_CHANGED = "This file has changed on disk, and you have unsaved changes."
 
 
 class EditorPage(QFrame):
@@ -27,6 +34,7 @@ class EditorPage(QFrame):
         super().__init__()
         self.buffer = buffer
         self.is_unsaved_elsewhere: Callable[[Path], bool] = lambda _: False
+        self._tasks = Tasks(self)
         self.edit = CodeEdit(buffer)
         self.banner = Banner(margins=(8, 8, 8, 4))
         self.search = SearchBar(self.edit)
@@ -88,6 +96,44 @@ class EditorPage(QFrame):
         self.banner.say("" if target == path else f"Saved in your own copy: {home_relative(target)}")
         self.saved.emit(before, target)
         return True
+
+    def notice_disk(self) -> None:
+        """Follow a change on disk, or if there is unsaved work, offer the choices."""
+        buffer = self.buffer
+        if buffer.is_builtin or not buffer.is_on_disk:
+            return
+        if not buffer.path.exists():
+            self.banner.say(_GONE, is_error=True)
+        elif not buffer.has_changed_on_disk():
+            if self.banner.text in (_GONE, _CHANGED):
+                self.banner.say("")
+        elif not buffer.is_modified:
+            self._take_from_disk(keeps_text=False)
+        else:
+            keep, reload = (partial(self._take_from_disk, keeps_text=keeps) for keeps in (True, False))
+            actions = {"Keep Mine": keep, "Reload": reload, "Compare": lambda: self._tasks.start(self._compare())}
+            self.banner.say(_CHANGED, is_error=True, actions=actions)
+
+    def _take_from_disk(self, *, keeps_text: bool) -> None:
+        if saved := self._read_disk():
+            self.banner.say("")
+            self.edit.setReadOnly(False)
+            if not keeps_text:
+                self.buffer.set_text(saved.text)
+            self.buffer.rebase(saved)
+
+    async def _compare(self) -> None:
+        if saved := self._read_disk():
+            view = DiffView(text_diff(saved.text, self.buffer.text(), "on disk", "yours"))
+            view.setMinimumSize(720, 420)
+            await inform(self, f"{self.buffer.path.name}: on disk, and yours", column(view))
+
+    def _read_disk(self) -> SavedText | None:
+        try:
+            return read_text(self.buffer.path)
+        except LibraryError as error:
+            self.banner.say(str(error.problem._replace(path=self.buffer.path.name)), is_error=True)
+            return None
 
     async def may_close(self) -> bool:
         if not self.buffer.is_modified:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QTabBar, QTabWidget
 
 from gptstudio.language.encoding import SavedText
 from gptstudio.library.files import SUFFIX
+from gptstudio.storage.drafts import Draft
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.buffer import Buffer
 from gptstudio.ui.editor.page import EditorPage
@@ -25,6 +26,7 @@ class EditorTabs(QTabWidget):
     parsed = Signal(Buffer)
     saved = Signal(Path, Path)
     moved = Signal(Path, Path)
+    added = Signal(EditorPage)
     closed = Signal(Path)
     run_requested = Signal()
 
@@ -75,6 +77,18 @@ class EditorTabs(QTabWidget):
         paths = (folder / f"Untitled{f' {number}' if number > 1 else ''}{SUFFIX}" for number in count(1))
         path = next(path for path in paths if not path.exists() and not self.page_of(path))
         return self._add(EditorPage(Buffer(path, SavedText(text), is_on_disk=False)))
+
+    def recover(self, draft: Draft) -> None:
+        page = self.open(draft.path) if draft.path.exists() else None
+        if not page or page.edit.isReadOnly():
+            if page:
+                self._remove(page)
+            page = self._add(EditorPage(Buffer(draft.path, SavedText(), is_on_disk=False)))
+        page.buffer.set_text(draft.text)
+        if page.buffer.is_modified:
+            page.buffer.base = page.buffer.base and (draft.base or "unknown")
+            page.banner.say("This unsaved text was recovered. Undo goes back to the saved file.")
+            page.notice_disk()
 
     def can_edit(self) -> bool:
         return bool(self.current and not self.current.edit.isReadOnly())
@@ -129,6 +143,7 @@ class EditorTabs(QTabWidget):
         self.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, styled(close, "close"))
         self.setCurrentIndex(index)
         self._label_tabs()
+        self.added.emit(page)
         return page
 
     def _remove(self, page: EditorPage) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from gptstudio.runtime.engine import Engine
+from gptstudio.ui.appearance import Appearance
 from gptstudio.ui.icons import icon
 from gptstudio.ui.settings.credentials import CredentialsPage
 from gptstudio.ui.settings.general import GeneralPage
@@ -16,13 +17,13 @@ from gptstudio.ui.widgets.focus import Dialog
 
 
 class SettingsDialog(Dialog):
-    def __init__(self, parent: QWidget, engine: Engine) -> None:
+    def __init__(self, parent: QWidget, engine: Engine, appearance: Appearance) -> None:
         super().__init__(parent)
         self.setWindowTitle("Settings")
         self.registry = RegistryPage(engine)
         self.credentials = CredentialsPage(engine)
         self.models = ModelsPage(engine.models)
-        self.general = GeneralPage(engine)
+        self.general = GeneralPage(engine, appearance)
         self._pages = QStackedWidget()
         self._list = styled(QListWidget(), "pages")
         self._list.setAccessibleName("Pages")

@@ -2,19 +2,46 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QWidget
 
 from gptstudio.runtime.engine import Engine
-from gptstudio.storage.settings import GPTSCRIPT_PROGRAM
+from gptstudio.storage.settings import GPTSCRIPT_PROGRAM, Setting, T
+from gptstudio.ui.appearance import CODE_FONT, CODE_SIZE, SIZES, THEME, Appearance
 from gptstudio.ui.form.inputs import PathInput
 from gptstudio.ui.form.schema_form import Field
 from gptstudio.ui.provider.logo import REMOTE_ICONS
-from gptstudio.ui.widgets.basic import STRETCH, column, label
+from gptstudio.ui.widgets.basic import STRETCH, column, label, row
+
+_DEFAULT = "Default"
 
 
 class GeneralPage(QWidget):
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, appearance: Appearance) -> None:
         super().__init__()
+        self._appearance = appearance
+        settings = engine.settings
+        self.theme = QComboBox()
+        self.theme.addItems(["System", "Light", "Dark"])
+        self.theme.setCurrentText(settings.get(THEME).capitalize())
+        self.theme.currentTextChanged.connect(lambda text: self._choose(THEME, text.lower()))
+        self.family = QComboBox()
+        self.family.addItems([_DEFAULT, *filter(QFontDatabase.isFixedPitch, QFontDatabase.families())])
+        self.family.setCurrentText(settings.get(CODE_FONT))
+        self.family.currentTextChanged.connect(lambda text: self._choose(CODE_FONT, "" if text == _DEFAULT else text))
+        self.font_size = QComboBox()
+        self.font_size.addItems([_DEFAULT, *map(str, SIZES)])
+        self.font_size.setCurrentText(str(settings.get(CODE_SIZE)))
+        self.font_size.currentTextChanged.connect(
+            lambda text: self._choose(CODE_SIZE, 0 if text == _DEFAULT else int(text))
+        )
+        looks = row(
+            _named("Theme", self.theme),
+            _named("Font for code and output", self.family),
+            _named("Size", self.font_size),
+            spacing=12,
+        )
+        looks.setStretch(1, 1)
         about = "Only tools that use gptscript's SDK need it. They find it in GPTSCRIPT_BIN."
         self.program = Field("The gptscript program", PathInput(Path.home, is_folder=False), about)
         self.program.input.set_value(engine.settings.get(GPTSCRIPT_PROGRAM))
@@ -26,5 +53,14 @@ class GeneralPage(QWidget):
         self.remote_icons.setChecked(engine.settings.get(REMOTE_ICONS))
         self.remote_icons.toggled.connect(lambda is_on: engine.settings.set(REMOTE_ICONS, is_on))
         self.setLayout(
-            column(label("General", "title"), self.program, self.remote_icons, STRETCH, margins=18, spacing=14)
+            column(label("General", "title"), looks, self.program, self.remote_icons, STRETCH, margins=18, spacing=14)
         )
+
+    def _choose(self, setting: Setting[T], value: T) -> None:
+        self._appearance.settings.set(setting, value)
+        self._appearance.apply()
+
+
+def _named(name: str, box: QComboBox) -> QLayout:
+    box.setAccessibleName(name)
+    return column(label(name, "name"), box, spacing=4)

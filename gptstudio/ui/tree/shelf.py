@@ -23,6 +23,7 @@ _OPEN = Setting("open", [_EXAMPLES_NAME])
 
 class Shelf(QObject):
     changed = Signal()
+    scanned = Signal(Path)
     badges_changed = Signal()
 
     def __init__(self, settings: Settings) -> None:
@@ -80,12 +81,12 @@ class Shelf(QObject):
             for root, collection in self.collections.items()
         )
 
-    def rescan(self, changed: Path | None = None) -> bool:
-        """Read again all that is open, or only what a change at one path touches. False if it touches nothing."""
+    def rescan(self, *changed: Path) -> bool:
+        """Read again what changes at these paths touch, or with none, all. False if they touch nothing."""
         touched = [
             root
-            for root, collection in self.collections.items()
-            if not changed or changed.is_relative_to(root) or (collection and changed in collection.files)
+            for root, each in self.collections.items()
+            if not changed or any(path.is_relative_to(root) or (each and path in each.files) for path in changed)
         ]
         for root in touched:
             self._scan(root)
@@ -106,6 +107,7 @@ class Shelf(QObject):
     def _scan(self, root: Path) -> None:
         async def read() -> None:
             self.collections[root] = await asyncio.to_thread(scan, root)
+            self.scanned.emit(root)
             self.changed.emit()
 
         self._tasks.start(read(), replacing=root)

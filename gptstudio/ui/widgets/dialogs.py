@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QMessageBox, QWidget
 from shiboken6 import isValid
 
 from gptstudio.library.files import absolute
+from gptstudio.ui.widgets.basic import STRETCH, button, column, row
+from gptstudio.ui.widgets.focus import Dialog
 
 T = TypeVar("T")
 
@@ -41,6 +43,20 @@ async def choose(parent: QWidget, question: str, detail: str, *answers: str, des
     cancel = box.addButton(QMessageBox.StandardButton.Cancel)
     box.setDefaultButton(cancel if answers[0] == destructive else buttons[answers[0]])
     return await shown(box, lambda: next((text for text, each in buttons.items() if each is box.clickedButton()), None))
+
+
+async def inform(parent: QWidget, title: str, content: QLayout, agree: str = "") -> bool:
+    """Show something. With `agree`, ask: True if the user presses that button."""
+    dialog = Dialog(parent)
+    dialog.setWindowTitle(title)
+    buttons = (
+        [button("Cancel", dialog.reject), button(agree, dialog.accept, role="primary")]
+        if agree
+        else [button("Close", dialog.reject)]
+    )
+    dialog.setLayout(column(content, row(STRETCH, *buttons), margins=18, spacing=14))
+    buttons[-1].setDefault(True)
+    return await shown(dialog, lambda: bool(dialog.result()))
 
 
 async def choose_files(

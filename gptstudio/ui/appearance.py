@@ -1,0 +1,29 @@
+"""The user's choice of theme and font, kept applied."""
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QApplication
+
+from gptstudio.storage.settings import Setting, Settings
+from gptstudio.ui.theme import DARK, LIGHT, apply_theme, code_font
+
+THEME = Setting("theme", "system")
+CODE_FONT = Setting("codeFont", "")
+CODE_SIZE = Setting("codeFontSize", 0)
+SIZES = range(6, 41)
+
+
+class Appearance(QObject):
+    def __init__(self, settings: Settings, parent: QObject) -> None:
+        super().__init__(parent)
+        self.settings = settings
+        QApplication.styleHints().colorSchemeChanged.connect(self.apply)
+        self.apply()
+
+    def apply(self) -> None:
+        system = DARK if QApplication.styleHints().colorScheme() is Qt.ColorScheme.Dark else LIGHT
+        font = code_font()
+        if family := self.settings.get(CODE_FONT):
+            font.setFamilies([family])
+        if (size := self.settings.get(CODE_SIZE)) in SIZES:
+            font.setPointSize(size)
+        apply_theme({"light": LIGHT, "dark": DARK}.get(self.settings.get(THEME), system), font)
