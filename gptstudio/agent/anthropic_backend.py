@@ -9,7 +9,6 @@ import anthropic
 from gptstudio.agent.backend import Request
 from gptstudio.agent.conversation import Reply, ToolCall, Turn, UserTurn
 from gptstudio.runtime.events import Tokens
-from gptstudio.runtime.inputs import json_object
 from gptstudio.runtime.model_services import Api, Service
 from gptstudio.runtime.web import is_loopback
 
@@ -25,8 +24,11 @@ _GROWING = {
 
 def client(service: Service) -> anthropic.AsyncAnthropic:
     # Given no key, the SDK would look for one elsewhere, wherever the address leads.
+    omitted: dict[str, Any] = dict.fromkeys(service.foreign_headers, anthropic.Omit())
     http = anthropic.DefaultAsyncHttpxClient(trust_env=not is_loopback(service.base))
-    return anthropic.AsyncAnthropic(api_key=service.key or "none", base_url=service.base, http_client=http)
+    return anthropic.AsyncAnthropic(
+        api_key=service.key or "none", base_url=service.base, http_client=http, default_headers=omitted
+    )
 
 
 def body(request: Request) -> dict[str, Any]:
@@ -75,8 +77,8 @@ def _messages(turn: Turn) -> Iterator[dict[str, Any]]:
         yield {"role": "user", "content": turn.text}
         return
     calls = [
-        {"type": "tool_use", "id": id_, "name": name, "input": json.loads(arguments) if json_object(arguments) else {}}
-        for (id_, name, arguments), _ in turn.exchanges
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": call.sendable_arguments}
+        for call, _ in turn.exchanges
     ]
     yield {
         "role": "assistant",

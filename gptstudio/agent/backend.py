@@ -6,9 +6,11 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from importlib import import_module
 from typing import Any, NamedTuple, Protocol, cast
+from urllib.parse import urlsplit
 
 from gptstudio.agent.conversation import Reply, Turn
 from gptstudio.agent.offers import Offer
+from gptstudio.runtime.masking import Secrets
 from gptstudio.runtime.model_services import Service
 from gptstudio.runtime.outcome import CallError, Ending, Outcome
 
@@ -62,6 +64,10 @@ async def model_names(service: Service) -> list[str]:
 async def _connected(service: Service, model: str) -> AsyncIterator[tuple[Backend, Any]]:
     if not (service.key.isascii() and service.key.isprintable()):
         raise ServiceError(f"the key for {service.name} holds a character that no key has", is_about_settings=True)
+    try:
+        urlsplit(service.base).port  # noqa: B018
+    except ValueError:
+        raise ServiceError(f"{service.name} is not a valid address", is_about_settings=True) from None
     # Importing an SDK takes a second or so, and making a client loads certificates.
     backend = cast(Backend, await asyncio.to_thread(import_module, f"{__package__}.{service.api.name.lower()}_backend"))
     try:
@@ -70,11 +76,16 @@ async def _connected(service: Service, model: str) -> AsyncIterator[tuple[Backen
     except CallError:
         raise
     except Exception as error:  # Beside their own, the SDKs let through the errors of HTTP and of odd replies.
-        raise _explained(error, service, model) from None
+        explained = _explained(error, service, model)
+        # A provider's settings are in its own pane.
+        explained.outcome = explained.outcome._replace(
+            is_about_models=explained.outcome.is_about_models and not service.provider
+        )
+        raise explained from None
 
 
 def _explained(error: Exception, service: Service, model: str) -> ServiceError:
-    status, said = getattr(error, "status_code", None), _said(error)
+    status, said = getattr(error, "status_code", None), _said(error, service)
     if status in (401, 403):
         return ServiceError(f"{service.name} refused the key ({status})", is_about_settings=True)
     if status == 429:
@@ -95,8 +106,8 @@ def _explained(error: Exception, service: Service, model: str) -> ServiceError:
     return ServiceError(f"the reply from {service.name} could not be read: {said}")
 
 
-def _said(error: Exception) -> str:
+def _said(error: Exception, service: Service) -> str:
     body = getattr(error, "body", None)
     while isinstance(body, dict):
         body = body.get("error") or body.get("message")
-    return " ".join(str(body or error).split())[:300] or type(error).__name__
+    return " ".join(Secrets([service.key]).mask(str(body or error)).split())[:300] or type(error).__name__

@@ -4,7 +4,9 @@ A call exists here only inside an `Exchange`, together with its result, and turn
 sequence of failures, stops or trimming can part a call from its result.
 """
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gptstudio.runtime.events import Tokens
@@ -16,6 +18,15 @@ class ToolCall(NamedTuple):
     id: str
     name: str
     arguments: str
+
+    @property
+    def sendable_arguments(self) -> dict[str, Any]:
+        """Empty if they are broken: a service would refuse a whole request that held those."""
+        with suppress(ValueError, RecursionError):
+            if isinstance(arguments := json.loads(self.arguments), dict):
+                json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
+                return arguments
+        return {}
 
 
 class Result(NamedTuple):
@@ -90,6 +101,10 @@ class Conversation:
         dropped = set(spare[: (len(spare) + 1) // 2])
         self._turns = [turn for place, turn in enumerate(self._turns) if place not in dropped]
         return len(dropped)
+
+    def take_back(self, turns: tuple[Turn, ...]) -> None:
+        """Return to these earlier turns, less a last message that has had no reply."""
+        self._turns = list(turns[:-1] if turns and isinstance(turns[-1], UserTurn) else turns)
 
     def messages(self) -> list[tuple[str, str]]:
         """Each role and text."""

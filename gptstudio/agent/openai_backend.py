@@ -1,5 +1,6 @@
 """OpenAI's chat completions, which local servers and provider daemons speak too."""
 
+import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -8,15 +9,17 @@ import openai
 from gptstudio.agent.backend import Request
 from gptstudio.agent.conversation import Reply, ToolCall, Turn, UserTurn
 from gptstudio.runtime.events import Tokens
-from gptstudio.runtime.inputs import json_object
 from gptstudio.runtime.model_services import Api, Service
 from gptstudio.runtime.web import is_loopback
 
 
 def client(service: Service) -> openai.AsyncOpenAI:
     # Given no key, the SDK would take the one in the environment, wherever the address leads.
+    omitted: dict[str, Any] = dict.fromkeys(service.foreign_headers, openai.Omit())
     http = openai.DefaultAsyncHttpxClient(trust_env=not is_loopback(service.base))
-    return openai.AsyncOpenAI(api_key=service.key or "none", base_url=service.base, http_client=http)
+    return openai.AsyncOpenAI(
+        api_key=service.key or "none", base_url=service.base, http_client=http, default_headers=omitted
+    )
 
 
 def body(request: Request) -> dict[str, Any]:
@@ -69,13 +72,12 @@ def _messages(turn: Turn) -> Iterator[dict[str, Any]]:
         yield {"role": "user", "content": turn.text}
         return
     calls = [
-        # Local servers parse the arguments that they are sent back, and refuse the request if those are broken.
         {
-            "id": id_,
+            "id": call.id,
             "type": "function",
-            "function": {"name": name, "arguments": arguments if json_object(arguments) else "{}"},
+            "function": {"name": call.name, "arguments": json.dumps(call.sendable_arguments, ensure_ascii=False)},
         }
-        for (id_, name, arguments), _ in turn.exchanges
+        for call, _ in turn.exchanges
     ]
     yield {"role": "assistant", "content": turn.text} | ({"tool_calls": calls} if calls else {})
     for call, result in turn.exchanges:

@@ -78,11 +78,13 @@ class Prompt:
 
     async def _ask_within_the_window(self, model: str, service: Service, on_text: Callable[[str], None]) -> Reply:
         system = await self._system_message()
+        whole = self.conversation.turns
         while True:
             try:
                 return await self._ask(service, self._request(model, system), on_text)
             except TooLongError:
                 if not (dropped := self.conversation.drop_oldest()):
+                    self.conversation.take_back(whole)  # So that a chat can go on from where it was.
                     raise
                 self.call.note(f"To fit the model's context window, older turns were dropped: {dropped}.")
 

@@ -38,7 +38,7 @@ async def route(steps: Steps, tool: LoadedTool, environment: Environment, call: 
         except LibraryError as error:
             raise CallError(Outcome(Ending.NOT_STARTED, 0, str(error), is_about_models=not own)) from None
         daemon = await steps.start_daemon(provider, environment, call)
-        service = Service(Api.OPENAI, f"{daemon.address}/v1")
+        service = Service(Api.OPENAI, f"{daemon.address}/v1", provider=provider.title)
     else:
         api = Api.ANTHROPIC if model.startswith("claude-") else Api.OPENAI
         service = await scope.models.find(api, variables)

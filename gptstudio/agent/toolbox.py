@@ -16,7 +16,6 @@ from gptstudio.runtime.outcome import AbortError, CallError
 from gptstudio.runtime.process import uninterrupted
 from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.steps import Steps, check_supported
-from gptstudio.runtime.user import Approval, Consent
 
 if TYPE_CHECKING:
     from gptstudio.runtime.builtins.definition import Builtin
@@ -28,7 +27,7 @@ class Toolbox:
         self._input = input_
         self._environment = environment
         self._call = call
-        self._tool, group, _ = environment.frames[-1]
+        self._tool, group, *_ = environment.frames[-1]
         peers = [link for link in group if link.target.is_chat] if self._tool.is_chat else []
         own = self._tool.linked(Directive.AGENTS)
         # Each tool, with the list of agents that it is one of.
@@ -75,8 +74,7 @@ class Toolbox:
                 if not link:
                     raise CallError(f"there is no such tool, only: {', '.join(offer.name for offer in self.offers)}")
                 input_ = self._input_for(link, wanted)
-                await self._approve(link.target, input_, child)
-                await self._steps.call(link.target, input_, self._environment, child, agents)
+                await self._steps.call(link.target, input_, self._environment, child, agents, self._tool.title)
         except AbortError:
             raise
         except CallError as error:
@@ -91,21 +89,6 @@ class Toolbox:
         bound = {} if link.reference.passes_input else arguments_of(bound_input(link, self._input))
         return input_for(link.target.tool, arguments | bound)
 
-    async def _approve(self, tool: LoadedTool, input_: str, child: OpenCall) -> None:
-        scope = self._steps.scope
-        if scope.request.is_permitted or not (builtin := _builtin(tool)) or builtin.name in scope.approved:
-            return
-        detail = await builtin.review(arguments_of(input_), self._steps.surroundings(self._environment, child))
-        if detail is None:
-            return
-        consent = await scope.user.approve(
-            Approval(self._tool.title, builtin.name, _visible(child.secrets.mask(detail)))
-        )
-        if consent is Consent.DENIED:
-            raise CallError("the user denied this call")
-        if consent is Consent.FOR_THIS_RUN:
-            scope.approved.add(builtin.name)
-
 
 def _builtin(tool: LoadedTool) -> "Builtin | None":
     if tool.tool.body.kind is not BodyKind.BUILTIN:
@@ -113,8 +96,3 @@ def _builtin(tool: LoadedTool) -> "Builtin | None":
     from gptstudio.runtime.builtins import BUILTINS
 
     return BUILTINS[tool.title]
-
-
-def _visible(text: str) -> str:
-    """A control character could hide part of a command from the one who approves it."""
-    return "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)

@@ -2,6 +2,7 @@
 
 import asyncio
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from gptstudio.cli.messages import refuse, say
@@ -12,8 +13,10 @@ from gptstudio.library.files import LibraryError, Problem
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.provider_meta import is_provider, meta_fault, read_meta
 from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError, pick
-from gptstudio.providers.status import read_status
+from gptstudio.providers.status import read_status, record_trial
 from gptstudio.providers.trials import list_models, validate
+from gptstudio.runtime.engine import Action
+from gptstudio.runtime.outcome import Outcome
 from gptstudio.runtime.provider_settings import ProviderId
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Stream
@@ -38,6 +41,7 @@ def main(options: Namespace) -> int:
     action = validate if options.action == "validate" else list_models
     # A validate tool's standard error is shown beneath the verdict, so it is not streamed as well.
     outcome = run_to_the_end(request, (Stream.NOTE,), result.extend, action)
+    asyncio.run(_record(provider, action, outcome, result.decode(errors="replace")))
     if not outcome.is_success:
         say(f"{provider.title}: failed: {outcome.message or outcome}")
         return 130 if outcome.exit_code == 130 else 1
@@ -56,6 +60,16 @@ def _find(path: str, name: str | None) -> LoadedTool:
     if found := next((item for item in tools if is_provider(item.tool)), None) or next(daemons, None):
         return found
     raise LibraryError(Problem(tools[0].file.path, "there is no provider in this file"))
+
+
+async def _record(provider: LoadedTool, action: Action, outcome: Outcome, result: str) -> None:
+    """For settings that the window has stored, so that it shows the same verdict."""
+    document, engine = provider.file.document, terminal_engine()
+    identity = ProviderId.of(provider.file.path, document, provider.tool)
+    with suppress(JsonError):
+        status = await read_status(engine, identity, read_meta(document, provider.tool))
+        if status.configuration.stored:
+            await record_trial(engine, identity, status, action, outcome, result)
 
 
 async def _show(provider: LoadedTool) -> int:

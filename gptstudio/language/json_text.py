@@ -136,6 +136,8 @@ class JsonEditor:
 
     def _changed_string(self, old: Value, new: str) -> TextEdit:
         """What stays keeps its spelling, such as `\\u00e9` or `\\/`."""
+        if "\r\n" in old.data and "\r" not in new:  # A text field shows CRLF as LF.
+            new = new.replace("\n", "\r\n")
         spelled = _CHARACTER.findall(self._text, old.span.start + 1, old.span.end - 1)
         head, tail = common_ends(old.data, new)
         start = old.span.start + 1 + sum(map(len, spelled[:head]))

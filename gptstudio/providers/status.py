@@ -5,15 +5,19 @@ from typing import NamedTuple
 
 from gptstudio.library.files import registry_of
 from gptstudio.library.provider_meta import ProviderMeta
-from gptstudio.providers.trials import State
-from gptstudio.runtime.engine import Engine
+from gptstudio.providers.trials import State, list_models, validate
+from gptstudio.runtime.engine import Action, Engine, restart_daemon
+from gptstudio.runtime.outcome import Ending, Outcome
 from gptstudio.runtime.provider_settings import Configuration, ProviderId
+
+_TRIALS: dict[Action, str] = {validate: "validate", restart_daemon: "start", list_models: "models"}
 
 
 class Status(NamedTuple):
     configuration: Configuration
     state: State
     cause: str = ""
+    failed_trial: str = ""
 
 
 async def read_status(engine: Engine, provider: ProviderId, meta: ProviderMeta) -> Status:
@@ -26,9 +30,28 @@ async def read_status(engine: Engine, provider: ProviderId, meta: ProviderMeta) 
         return Status(configuration, State.NOT_CONFIGURED)
     if verdict.get("settings") != configuration.fingerprint:
         return Status(configuration, State.CONFIGURED)
-    return Status(configuration, State(verdict["state"]), verdict["cause"])
+    state = State(verdict["state"])
+    return Status(configuration, state, verdict["cause"], verdict["trial"] if state is State.FAILED else "")
 
 
-async def record_verdict(engine: Engine, provider: ProviderId, judged: Status) -> None:
-    verdict = {"state": judged.state.value, "cause": judged.cause, "settings": judged.configuration.fingerprint}
+async def record_trial(
+    engine: Engine, provider: ProviderId, before: Status, action: Action, outcome: Outcome, result: str
+) -> None:
+    """Keep what a trial says of the settings that it was made with. That a daemon starts clears no rejected key."""
+    if outcome.ending is Ending.STOPPED or before.configuration.missing:
+        return
+    if not outcome.is_success:
+        state = State.FAILED
+    elif action is validate:
+        state = State(result)
+    elif before.state is State.CONFIGURED or before.failed_trial in (_TRIALS[action], "start"):
+        state = State.STARTS
+    else:
+        return
+    verdict = {
+        "state": state.value,
+        "cause": outcome.message,
+        "trial": _TRIALS[action],
+        "settings": before.configuration.fingerprint,
+    }
     await engine.providers.update(provider, verdict=verdict)

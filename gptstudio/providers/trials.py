@@ -1,7 +1,9 @@
 """Trying a provider for real: validating it, and asking for its models. Each is an action for the engine."""
 
 import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import Enum
 
 from gptstudio.library.program import LoadedTool
@@ -71,12 +73,11 @@ async def list_models(steps: Steps, provider: LoadedTool, environment: Environme
 
 
 def _reported_errors(output: str) -> Iterator[str]:
-    """From JSON that fills the output, or a line of it, or the end of a line."""
-    lines = (line[line.index("{") :] for line in output.splitlines() if "{" in line)
-    for candidate in dict.fromkeys([output.strip(), *map(str.strip, lines)]):
-        try:
-            data = json.loads(candidate)
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(data, dict) and (error := data.get("error")):
-            yield error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)
+    """From each JSON object in the output, whatever plain text lies around it."""
+    decoder, end = json.JSONDecoder(), 0
+    for opening in re.finditer(r'\{\s*"', output):
+        if opening.start() >= end:
+            with suppress(ValueError, RecursionError):
+                data, end = decoder.raw_decode(output, opening.start())
+                if error := data.get("error"):
+                    yield error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)

@@ -18,7 +18,7 @@ from gptstudio.runtime.daemons import Daemons
 from gptstudio.runtime.environment import Environment, inherited_variables
 from gptstudio.runtime.events import Listener
 from gptstudio.runtime.loading import load
-from gptstudio.runtime.model_services import ModelServices
+from gptstudio.runtime.model_services import ModelServices, model_keys
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.provider_settings import ProviderSettings
 from gptstudio.runtime.registry_settings import RegistrySettings
@@ -108,13 +108,7 @@ class Engine:
         )
 
     async def _environment(self, request: RunRequest, registry: RegistrySettings | None, call: OpenCall) -> Environment:
-        given = {}
-        for name, value, is_secret in await registry.variables() if registry else ():
-            if is_secret and not value:
-                call.note(f"The saved variable {name} has no value in the keyring.")
-                continue
-            given[name] = value
-            call.secrets.add([value] if is_secret else [])
+        given = await registry.for_a_run(call) if registry else {}
         workspace = self._workspace(request)
         own = {
             "GPTSCRIPT_WORKSPACE_DIR": str(workspace),
@@ -123,7 +117,9 @@ class Engine:
         inherited = inherited_variables() | own
         if program := inherited.pop("GPTSCRIPT_BIN", "") or self.gptscript_program():
             inherited["GPTSCRIPT_BIN"] = program
-        return Environment(inherited, given | dict(request.variables))
+        environment = Environment(inherited, given | dict(request.variables))
+        call.secrets.add(model_keys(environment.variables()))
+        return environment
 
     def gptscript_program(self) -> str | None:
         """From the setting, else PATH, else beside us, where our `gptscript` extra puts it."""

@@ -17,6 +17,8 @@ class Frame(NamedTuple):
     """For a prompt: the `Agents:` list that it was called from."""
     messages: Callable[[], list[tuple[str, str]]] | None = None
     """For a prompt: each role and text so far."""
+    asker: str = ""
+    """The prompt whose model called it, if one did."""
 
 
 Frames = tuple[Frame, ...]
@@ -30,7 +32,7 @@ def chats_json(frames: Frames) -> list[dict[str, Any]]:
             "tool": _tool_json(tool),
             "completion": {"messages": [{"role": role, "content": [{"text": text}]} for role, text in messages()]},
         }
-        for depth, (tool, _, messages) in enumerate(frames, 1)
+        for depth, (tool, _, messages, _) in enumerate(frames, 1)
         if messages and tool.tool.has(Directive.CHAT)
     ]
 

@@ -1,5 +1,7 @@
 """Where the language models are: each service's address and key, and the default model."""
 
+import os
+import re
 from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
@@ -25,10 +27,18 @@ class Api(Enum):
         self.address_variable = f"{label.upper()}_BASE_URL"
 
 
+def model_keys(variables: Mapping[str, str]) -> list[str]:
+    """Tools inherit these, and may print them."""
+    names = r"(OPENAI|ANTHROPIC|GPTSCRIPT_PROVIDER_\w+)_API_KEY|ANTHROPIC_AUTH_TOKEN"
+    return [value for name, value in variables.items() if re.fullmatch(names, name)]
+
+
 class Service(NamedTuple):
     api: Api
     address: str = ""
     key: str = ""
+    provider: str = ""
+    """The name of the provider whose daemon this is."""
 
     @property
     def is_set_up(self) -> bool:
@@ -44,8 +54,22 @@ class Service(NamedTuple):
         return address if address.count("/") > 2 else f"{address}/v1"
 
     @property
+    def foreign_headers(self) -> list[str]:
+        """Those that the SDK takes from the environment, if they are meant for another address than this."""
+        if self.base == Service(self.api, os.environ.get(self.api.address_variable, "")).base:
+            return []
+        custom = os.environ.get(f"{self.api.label.upper()}_CUSTOM_HEADERS", "").splitlines()
+        return [
+            "OpenAI-Organization",
+            "OpenAI-Project",
+            *(line.partition(":")[0].strip() for line in custom if ":" in line),
+        ]
+
+    @property
     def name(self) -> str:
         """For messages. An address may hold a password, so this gives only its host."""
+        if self.provider:
+            return f"the provider '{self.provider}'"
         return self.base.split("/")[2].rpartition("@")[2] if self.address else self.api.label
 
 

@@ -69,7 +69,7 @@ class ProviderSettings(NamedTuple):
         entry = dict(await self._entry(provider))
         record = entry.pop(_stored_name(entry, provider), {})
         kept = {name: value for name, value in {**record.get("values", {}), **values}.items() if value}
-        entry[provider.name] = {**record, **others, "values": kept}
+        entry[provider.name] = {**record, **others, "values": kept, "neighbours": list(provider.neighbours)}
         return await self.vault.put(f"providers/{provider.path}", entry)
 
     async def _entry(self, provider: ProviderId) -> dict[str, dict[str, Any]]:
@@ -77,7 +77,11 @@ class ProviderSettings(NamedTuple):
         return (await self.vault.get(f"providers/{provider.path}") if is_listed else None) or {}
 
 
-def _stored_name(entry: Mapping[str, object], provider: ProviderId) -> str:
-    """A provider with no record, in a file that has lost one name, is that one renamed."""
-    lost = [name for name in entry if name not in provider.neighbours]
-    return lost[0] if provider.name not in entry and len(lost) == 1 else provider.name
+def _stored_name(entry: Mapping[str, Mapping[str, Any]], provider: ProviderId) -> str:
+    """A provider has been renamed if its name is the file's only new one, and a record's name is the only one gone."""
+    now = set(provider.neighbours)
+    for name, record in entry.items() if provider.name not in entry else ():
+        before = set(record.get("neighbours", ()))
+        if before - now == {name} and now - before == {provider.name}:
+            return name
+    return provider.name

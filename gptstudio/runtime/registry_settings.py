@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.runtime.calls import OpenCall
 from gptstudio.storage.folders import data_folder, fingerprint
 from gptstudio.storage.settings import Setting, Settings
 from gptstudio.storage.vault import Vault
@@ -42,6 +43,17 @@ class RegistrySettings(NamedTuple):
         names = self.settings.get(_SECRET_VARIABLES, self.root)
         values = (await self.vault.get(self._entry) or {}) if names else {}
         return plain + [Variable(name, values.get(name, ""), is_secret=True) for name in names]
+
+    async def for_a_run(self, call: OpenCall) -> dict[str, str]:
+        """The variables that have a value. The run learns which are secret."""
+        given = {}
+        for name, value, is_secret in await self.variables():
+            if is_secret and not value:
+                call.note(f"The saved variable {name} has no value in the keyring.")
+            else:
+                given[name] = value
+                call.secrets.add([value] if is_secret else [])
+        return given
 
     async def set_variables(self, variables: list[Variable]) -> bool:
         """A secret one that is blank keeps its value. False if the secret ones will not outlast the program."""

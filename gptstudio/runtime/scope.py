@@ -1,9 +1,12 @@
 """What all the calls of one run share."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gptstudio.library.files import registry_of
+from gptstudio.library.program import LoadedTool
 from gptstudio.library.remotes import Remote
 from gptstudio.runtime.calls import OpenCall
 from gptstudio.runtime.environment import Environment
@@ -26,12 +29,17 @@ class Scope:
     environment: Environment
     """Before any credential."""
     models: ModelServices
+    file_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    approval_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     approved: set[str] = field(default_factory=set)
     """The built-ins that a model may call for the rest of this run."""
     fetched: set[Remote] = field(default_factory=set)
     built: set[Path] = field(default_factory=set)
     """The folders whose Go program this run has built."""
     _permitted: set[str] = field(default_factory=set)
+
+    def registry_of(self, tool: LoadedTool) -> RegistrySettings:
+        return RegistrySettings(registry_of(tool.file.path), *self.models)
 
     async def require(self, permission: Permission) -> None:
         """Ask, unless the user has agreed to this kind of action for the registry."""

@@ -16,11 +16,10 @@ from gptstudio.runtime.environment import Environment
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.frames import Frame
 from gptstudio.runtime.http_tool import call_http
-from gptstudio.runtime.inputs import arguments_of, bound_input, json_object, to_json
+from gptstudio.runtime.inputs import arguments_of, bound_input, to_json
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.provider_settings import ProviderSettings
 from gptstudio.runtime.scope import Scope
-from gptstudio.runtime.surroundings import Surroundings
 
 _UNSUPPORTED = {
     BodyKind.MCP: "stands for an MCP server, and running those is not supported",
@@ -51,11 +50,17 @@ class Steps:
         self._prompts = prompts
 
     async def call(
-        self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall, agents: Sequence[Link] = ()
+        self,
+        tool: LoadedTool,
+        input_: str,
+        environment: Environment,
+        call: OpenCall,
+        agents: Sequence[Link] = (),
+        asker: str = "",
     ) -> None:
         """Run a tool, whose result goes to `call`."""
         check_supported(tool)
-        environment = environment._replace(frames=(*environment.frames, Frame(tool, tuple(agents))))
+        environment = environment._replace(frames=(*environment.frames, Frame(tool, tuple(agents), asker=asker)))
         input_ = await self.filter_input(tool, input_, environment, call)
         environment = await self.credentials.gather(tool, input_, environment, call)
         # A bundle has no body that could use a context, and a prompt gathers its own before each request.
@@ -90,11 +95,6 @@ class Steps:
             output = await self._filter(Role.OUTPUT_FILTER, link, given, input_, environment, call)
         return output
 
-    def surroundings(self, environment: Environment, call: OpenCall) -> Surroundings:
-        request = self.scope.request
-        root = request.folder / (request.workspace or "")
-        return Surroundings(request.folder, root, environment.variables(), environment.frames[:-1], call, self.scope)
-
     async def start_daemon(
         self, tool: LoadedTool, environment: Environment, call: OpenCall, *, afresh: bool = False
     ) -> Daemon:
@@ -103,6 +103,8 @@ class Steps:
             raise NotStartedError(str(tool.problem(f"'{tool.title}' cannot start: its body is not '#!sys.daemon'")))
         base = self.scope.environment
         lent = dict(environment.given.items() - base.given.items())
+        if (own := self.scope.registry_of(tool)) != self.scope.registry:
+            base = base.giving(await own.for_a_run(call))
         return await self._ready(tool, await self.credentials.gather(tool, "", base, call), lent, call, afresh=afresh)
 
     async def _ready(
@@ -130,19 +132,13 @@ class Steps:
             case BodyKind.CALL:
                 await self._call_another(tool, input_, context, environment, call)
             case BodyKind.BUILTIN:
-                await self._builtin(tool, input_, environment, call)
+                from gptstudio.runtime.builtin_steps import run_builtin
+
+                await run_builtin(input_, environment, call, self.scope)
             case BodyKind.PROMPT:
                 await self._prompts(self, input_, environment, call)
             case BodyKind.BUNDLE:
                 await self._bundle(tool, input_, environment, call)
-
-    async def _builtin(self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall) -> None:
-        from gptstudio.runtime.builtins import BUILTINS
-
-        arguments = json_object(input_.strip() or "{}")
-        if arguments is None and tool.tool.parameters:
-            raise NotStartedError(f"{tool.title}: the input must be a JSON object")
-        call.give(await BUILTINS[tool.title].run(arguments or {}, self.surroundings(environment, call)))
 
     async def _addressed_daemon(self, tool: LoadedTool, environment: Environment, call: OpenCall) -> Daemon | None:
         if not (name := tool.daemon_name()):

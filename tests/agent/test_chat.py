@@ -58,3 +58,10 @@ def test_sys_context_names_the_agents_and_no_chat_is_an_empty_object(bench, mode
     program, call = json.loads(context).values()
     assert ([program["toolSet"][agent["toolID"]]["name"] for agent in call["agentGroup"]], current) == (["sales"], "{}")
     assert call["currentAgent"]["toolID"] == program["entryToolId"]
+
+
+def test_a_message_that_is_too_long_does_not_cost_the_chat_its_past(bench, model):
+    bench.user.messages = ["endless", "short"]
+    model.script = [Says("Hello."), *[Refuses(400, "prompt is too long")] * 3, Says("Fine.")]
+    bench.result("Chat: true\nTalk.", input="hi")
+    assert [text for _, text in steps_of(model.requests[-1]["messages"])] == ["hi", "Hello.", "short"]

@@ -13,7 +13,7 @@ CALLS = st.builds(
     ToolCall,
     st.sampled_from(["", "a", "a_1"]),
     st.just("tool"),
-    st.sampled_from(["", "{}", '{"x": ', "[]", '{"x": 1}']),
+    st.sampled_from(["", "{}", '{"x": ', "[]", '{"x": 1e999}', '{"x": "\\ud83d"}', '{"x": 1}']),
 )
 # A call that has no result was stopped. The others gave nothing, gave something, failed or were denied.
 RESULTS = st.dictionaries(
@@ -44,6 +44,7 @@ def test_both_services_always_get_each_call_with_its_result(steps):
         openai, anthropic = (backend.body(request)["messages"] for backend in (openai_backend, anthropic_backend))
         for messages in (openai, anthropic):
             check_pairing(messages)
+            assert json.dumps(messages, ensure_ascii=False, allow_nan=False).encode()
             assert last_message is None or ("user", last_message) in steps_of(messages)
         assert steps_of(anthropic)[0][0] == "user"
         assert all(

@@ -9,6 +9,7 @@ from gptstudio.library.examples import EXAMPLES
 from gptstudio.runtime.events import CallFinished, Role
 from gptstudio.runtime.model_services import Api
 from gptstudio.runtime.outcome import Ending
+from gptstudio.runtime.registry_settings import Variable
 from gptstudio.runtime.user import Consent
 from tests.support.models import Refuses, Says, calls, steps_of
 from tests.support.processes import is_alive
@@ -204,3 +205,43 @@ def test_the_model_credential_is_ephemeral_and_masked(bench, model_server, secre
     run = bench.run(tool)
     assert (run.result, "stored-key" in run.shown) == ("stored-key https://api.openai.com/v1\n", False)
     assert list(secrets_store.entries) == [("gptstudio", "models/OpenAI")]
+
+
+def test_a_wrapped_builtin_needs_approval_too_and_one_answer_covers_a_turn(bench, model, work):
+    wrapper = "Name: sh\nParam: command: 1\nTools: sys.exec\n#!sys.call sys.exec"
+    model.script = [calls(("sh", {"command": "touch ran"})), calls(*[("getenv", {"name": "A"})] * 3), Says("Done.")]
+    bench.user.consents = [Consent.DENIED, Consent.FOR_THIS_RUN]
+    bench.result("Tools: sh, sys.getenv\nGo.", wrapper)
+    assert ([each.tool for each in bench.user.approvals], (work / "ran").exists()) == (
+        ["sys.exec", "sys.getenv"],
+        False,
+    )
+
+
+def test_nested_prompts_do_not_lose_each_others_edits(bench, model, write):
+    path = write("a.txt", "A\nB\n" + "filler\n" * 300_000)
+    edits = [calls(("edit_file", {"path": "a.txt", "old_str": old, "new_str": old * 2})) for old in "AB"]
+    model.script = [calls(("inner", {}), ("inner", {})), *edits, *[Says("Done.")] * 3]
+    bench.result("Tools: inner\nGo.", "Name: inner\nTools: sys.edit_file\nEdit.", is_permitted=True)
+    assert path.read_text().startswith("AA\nBB\n")
+
+
+def test_no_service_gets_anothers_key_or_headers(bench, model_server, monkeypatch):
+    for name, value in (("OPENAI_API_KEY", "openai-key"), ("ANTHROPIC_API_KEY", "anthropic-key")):
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: gateway-key")
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-key")
+    model_server.script = [calls(("keys", {})), Says("Done.")]
+    bench.result(
+        f"Model: x from {model_server.url}\nTools: keys\nGo.",
+        "Name: keys\n#!/bin/sh\necho $OPENAI_API_KEY $ANTHROPIC_API_KEY",
+    )
+    assert model_server.results() == ["•••••• ••••••\n"]
+    assert not any(value.endswith("-key") for value in model_server.headers[0].values())
+
+
+def test_a_provider_in_another_registry_has_its_own_saved_variables_and_is_named(bench, work):
+    registry = bench.engine.registry(shutil.copytree(EXAMPLES, work / "kit"))
+    bench.wait(registry.set_variables([Variable("PARROT_MODEL_PROVIDER_API_KEY", "short")]))
+    outcome = bench.run("Model: small from ./kit/parrot-model-provider\nRepeat.").outcome
+    assert (outcome.message, outcome.is_about_models) == ("the provider 'Parrot' refused the key (401)", False)

@@ -28,6 +28,7 @@ def test_the_example_shows_validates_and_lists(monkeypatch):
     [
         ('echo checking; echo "{\\"error\\": \\"no: $ACME\\"}"; echo cause >&2', "failed: no: ••••••\ncause\n"),
         ('printf \'{\\n "error": "spread"\\n}\'; exit 1', "failed: spread\n"),
+        ('printf \'trying {x}... {\\n"error": "late"}\'', "failed: late\n"),
         ("echo plain; exit 3", "failed: the called tool 'validate' exited with code 3\nplain\n"),
         ('echo \'{"error": ""}\'', "valid\n"),
     ],

@@ -14,7 +14,7 @@ from gptstudio.providers.editing import MetaEditor, add_meta, other_group
 
 HEAD = "Name: Acme\nModel Provider: true\n\n#!sys.daemon x\n\n---\n!metadata:Acme:providerMeta\n"
 TAIL = "\n\n---\nName: validate\n"
-TEXTS = st.text(st.sampled_from('ab"\\/\n-é😀\u2029\r '), max_size=6) | st.just("\n---\n")
+TEXTS = st.text(st.sampled_from('ab"\\/\n-é😀\u2029\t '), max_size=6) | st.just("\n---\n")
 UNKNOWN = st.dictionaries(st.sampled_from(["x", "extra", "é"]), st.sampled_from([1.5, None, [1, {"name": "]"}], "}"]))
 VARIABLES = st.lists(st.builds(lambda name, rest: {"name": name, **rest}, TEXTS, UNKNOWN), max_size=3)
 METAS = st.builds(
@@ -154,3 +154,8 @@ def test_a_block_is_added_after_its_tool(rest):
     document = parse(edited("Name: a\n#!sys.daemon x" + rest, lambda document: add_meta(document, 0)))
     assert json.loads(document.tools[0].metadata["providerMeta"]) == {"envVars": []}
     assert document.text.startswith("Name: a\n#!sys.daemon x\n\n---\n!metadata:a:providerMeta\n")
+
+
+def test_a_field_that_shows_crlf_as_lf_does_not_change_it():
+    text = edited(HEAD + r'{"link": "a\r\nb"}', lambda document: MetaEditor(document, 0).set_text("link", "a\nbc"))
+    assert text == HEAD + r'{"link": "a\r\nbc"}'

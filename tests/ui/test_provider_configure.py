@@ -12,6 +12,7 @@ from gptstudio.ui.actions import Command
 from gptstudio.ui.provider.links import linked
 from tests.support.driver import text_of
 from tests.support.keyrings import files_holding
+from tests.support.servers import DAEMON_SCRIPT
 
 KEY = "PARROT_MODEL_PROVIDER_API_KEY"
 SECRET = "s3cret-value"
@@ -184,3 +185,35 @@ def test_a_new_provider_is_registered_and_works(app, write, work, command, secti
     side.form.fill({name: SECRET for name, field in side.form.fields.items() if field.isVisible()})
     try_it(app, side.validate_button)
     expect_state(app, verdict)
+
+
+def test_a_renamed_providers_key_does_not_pass_to_its_neighbour(app):
+    blocks = [
+        f'Name: {name}\nMetadata: providerMeta: {{"envVars": [{{"name": "KEY"}}]}}\n#!sys.daemon x' for name in "AB"
+    ]
+    side = configure(app, app.open_text(*blocks))
+    app.fill(side.form.fields["KEY"], SECRET)
+    expect_state(app, "configured")
+    app.window.provider_pane.describe.name.input.set_value("Renamed")
+    for line, values in ((5, {}), (1, {"KEY": SECRET})):
+        app.window.navigation.go_to_line(line)
+        app.until(side.form.isVisible)
+        assert side.form.values() == values
+
+
+def test_a_verdict_does_not_outlive_its_settings_and_a_start_clears_a_failed_start(app, write, work):
+    body = f"#!sys.daemon (path=/ready) python3\nopen('go').close(){DAEMON_SCRIPT}"
+    side = provider(app, body, envVars=[{"name": "HOST"}])
+    app.fill(side.form.fields["HOST"], "a")
+    try_it(app, side.start_button)
+    expect_state(app, "failed")
+    write("go")
+    try_it(app, side.start_button)
+    expect_state(app, "starts")
+    app.click(side.start_button)
+    app.until(lambda: app.window.console.running)
+    side.form.fill({"HOST": "b"})
+    app.finish()
+    expect_state(app, "configured")
+    app.qtbot.wait(50)
+    assert side.verdict.text == ""

@@ -111,7 +111,11 @@ class EditorPage(QFrame):
             self._take_from_disk(keeps_text=False)
         else:
             keep, reload = (partial(self._take_from_disk, keeps_text=keeps) for keeps in (True, False))
-            actions = {"Keep Mine": keep, "Reload": reload, "Compare": lambda: self._tasks.start(self._compare())}
+            actions: dict[str, Callable[[], object]] = {
+                "Keep Mine": keep,
+                "Reload": reload,
+                "Compare": lambda: self._tasks.start(self._compare()),
+            }
             self.banner.say(_CHANGED, is_error=True, actions=actions)
 
     def _take_from_disk(self, *, keeps_text: bool) -> None:

@@ -80,7 +80,7 @@ class TextInput(Input):
         return self._text.text()
 
     def set_value(self, value: str) -> None:
-        if value != self.value():
+        if value.replace("\r\n", "\n") != self.value():
             self._text.setPlainText(value)
             self._text.moveCursor(QTextCursor.MoveOperation.End)
 

@@ -11,10 +11,10 @@ from gptstudio.language.directives import Directive
 from gptstudio.library.files import LibraryError, cause_of
 from gptstudio.library.provider_meta import NO_META, ProviderMeta
 from gptstudio.providers.env_files import env_template, read_env
-from gptstudio.providers.status import Status, read_status, record_verdict
+from gptstudio.providers.status import Status, read_status, record_trial
 from gptstudio.providers.trials import State, list_models, validate
 from gptstudio.runtime.engine import Action, Engine, restart_daemon
-from gptstudio.runtime.outcome import Ending, Outcome
+from gptstudio.runtime.outcome import Outcome
 from gptstudio.runtime.provider_settings import ProviderId
 from gptstudio.runtime.run import Run
 from gptstudio.runtime.spool import Stream
@@ -45,6 +45,7 @@ class ConfigureSide(QWidget):
         self._provider = ProviderId(Path(), "", ())
         self._owner: object = None
         self._meta = NO_META
+        self._shown_settings: object = None
         self.about = LinkedText()
         self.form = SettingsForm()
         self.form.changed.connect(lambda values: self._tasks.start(self._save(self._provider, values)))
@@ -65,6 +66,7 @@ class ConfigureSide(QWidget):
         if self._owner != (current.path, current.tool.name):
             self._owner = (current.path, current.tool.name)
             self.form.hide()  # What it holds is another provider's, and must not be saved for this one.
+            self.about.show_text("")
             self.notice.say("")
             self.verdict.say("")
         self.setEnabled(meta is not None)
@@ -84,7 +86,8 @@ class ConfigureSide(QWidget):
             status = await read_status(self._engine, self._provider, self._meta)
             self.form.show_configuration(status.configuration, self._owner)
             self.form.show()
-            if not self.verdict.text:
+            is_stale, self._shown_settings = self._shown_settings != _settings_of(status), _settings_of(status)
+            if is_stale or not self.verdict.text:
                 self.verdict.say(status.cause or _VERDICTS.get(status.state, ""), is_error=status.state is State.FAILED)
             self.status_changed.emit(status)
 
@@ -103,17 +106,12 @@ class ConfigureSide(QWidget):
         before = await read_status(self._engine, provider, meta)
         if provider != self._provider or not (run := self._start(action)):
             return
+        self._shown_settings = _settings_of(before)
         self.verdict.say("Trying…")
         outcome = await asyncio.shield(run.finished)
         result = run.call.spool.tail(2**16, (Stream.STDOUT,))
-        if not outcome.is_success:
-            state = None if outcome.ending is Ending.STOPPED else State.FAILED
-        else:
-            # That a daemon starts does not clear a rejected key.
-            state = State(result) if action is validate else State.STARTS if before.state is State.CONFIGURED else None
-        if state and not before.configuration.missing:
-            await record_verdict(self._engine, provider, Status(before.configuration, state, outcome.message))
-        if provider == self._provider:
+        await record_trial(self._engine, provider, before, action, outcome, result)
+        if provider == self._provider and self._shown_settings == _settings_of(before):
             self._report(action, outcome, result)
         self._refresh()
 
@@ -149,3 +147,8 @@ class ConfigureSide(QWidget):
                 self.notice.say(f"Wrote {path.name}, with secrets left blank.")
             except OSError as error:
                 self.notice.say(f"{path.name}: not saved: {cause_of(error)}", is_error=True)
+
+
+def _settings_of(status: Status) -> object:
+    """A verdict holds for as long as this stays the same."""
+    return status.configuration.fingerprint, bool(status.configuration.missing)

@@ -7,7 +7,6 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QWidget
 
 from gptstudio.agent.backend import model_names
-from gptstudio.runtime.masking import Secrets
 from gptstudio.runtime.model_services import DEFAULT_MODEL, FALLBACK_MODEL, Api, ModelServices
 from gptstudio.runtime.outcome import CallError
 from gptstudio.storage.vault import NOT_KEPT
@@ -36,6 +35,7 @@ class ServiceCard(QFrame):
         self.address.input.set_placeholder(api.home)
         self.key.changed.connect(lambda: self._tasks.start(self._store_key(self.key.input.value().strip())))
         self.address.changed.connect(lambda: models.store_address(api, self.address.input.value().strip()))
+        self.address.changed.connect(self._say_where_the_key_is)
         self.test_button = button("Test connection", lambda: self._tasks.start(self._test(), replacing="test"))
         self.banner = Banner()
         title, about = _ABOUT[api]
@@ -52,10 +52,13 @@ class ServiceCard(QFrame):
         service = await self._models.stored(self._api)
         self.key.input.show_value(service.key)
         self.address.input.show_value(service.address)
-        has_key = os.environ.get(self._api.key_variable)
-        self.key.input.set_placeholder(f"Taken from {self._api.key_variable}" if has_key else "")
+        self._say_where_the_key_is()
         if os.environ.get(self._api.address_variable):
             self.banner.say(f"{self._api.address_variable} is set in the environment, and is used instead of these.")
+
+    def _say_where_the_key_is(self) -> None:
+        is_used = os.environ.get(self._api.key_variable) and not self.address.input.value().strip()
+        self.key.input.set_placeholder(f"Taken from {self._api.key_variable}" if is_used else "")
 
     async def _store_key(self, key: str) -> None:
         self.banner.say("" if await self._models.store_key(self._api, key) else NOT_KEPT)
@@ -69,7 +72,7 @@ class ServiceCard(QFrame):
         try:
             names = await model_names(service)
         except CallError as error:
-            self.banner.say(Secrets([service.key]).mask(str(error)), is_error=True)
+            self.banner.say(str(error), is_error=True)
         else:
             self.banner.say(f"Connected. It offers {counted(len(names), 'model')}, now listed under Default model.")
             self.listed.emit(names)
