@@ -12,6 +12,7 @@ _COMMANDS = {
     "run": "run a tool",
     "parse": "print a .gpt file as gptscript's JSON",
     "list": "list the tools of a registry, folder or file",
+    "check": "report mistakes in registries, folders or files, without running anything",
     "schema": "print a file's tools as a model is offered them",
     "provider": "show a provider's settings, validate them, or list its models",
     "install-desktop": "add the launcher, the icon and the .gpt file type to this user's desktop",

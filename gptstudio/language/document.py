@@ -27,7 +27,20 @@ class Spoils(Enum):
     """Only the tool that holds the fault cannot run."""
 
 
+class Fault(Enum):
+    """What is wrong. The value is the code that users see."""
+
+    BAD_VALUE = "bad-value"
+    BAD_PARAMETER = "bad-parameter"
+    BAD_REFERENCE = "bad-reference"
+    UNREADABLE = "unreadable"
+    NAMELESS_TOOL = "nameless-tool"
+    REPEATED_TOOL = "repeated-tool"
+    MISPLACED_GLOBAL = "misplaced-global"
+
+
 class Diagnostic(NamedTuple):
+    fault: Fault
     spoils: Spoils
     message: str
     span: Span

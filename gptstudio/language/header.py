@@ -5,7 +5,7 @@ from collections.abc import Callable
 from gptstudio.language import values
 from gptstudio.language.body import Body
 from gptstudio.language.directives import Directive, Takes
-from gptstudio.language.document import Diagnostic, Entry, Parameter, Scalar, Spoils, Tool
+from gptstudio.language.document import Diagnostic, Entry, Fault, Parameter, Scalar, Spoils, Tool
 from gptstudio.language.references import parse_references
 from gptstudio.language.spans import Span, trimmed
 
@@ -47,7 +47,7 @@ class Header:
             try:
                 self._values[entry.directive] = convert(entry.value)
             except ValueError as wanted:
-                self._refuse(entry, f"{entry.directive.label} must be {wanted}, not '{entry.value}'")
+                self._refuse(entry, Fault.BAD_VALUE, f"{entry.directive.label} must be {wanted}, not '{entry.value}'")
         elif takes in (Takes.PARAMETER, Takes.METADATA):
             entry = self._add_pair(entry)
         else:
@@ -73,7 +73,8 @@ class Header:
         elif colon:
             self._parameters[name] = Parameter(name, values.trim(rest))
         else:
-            self._refuse(entry, "a parameter needs a colon after its name, as in 'Param: name: description'")
+            message = "a parameter needs a colon after its name, as in 'Param: name: description'"
+            self._refuse(entry, Fault.BAD_PARAMETER, message)
             return entry
         start, end = entry.value_span
         return entry._replace(name_span=trimmed(self._text, start, self._text.find(":", start, end) if colon else end))
@@ -81,8 +82,11 @@ class Header:
     def _add_references(self, entry: Entry) -> Entry:
         several = entry.directive.takes is Takes.REFERENCES
         references = tuple(parse_references(self._text, entry.value_span, several=several))
-        self._diagnostics += [Diagnostic(Spoils.TOOL, item.fault, item.span) for item in references if item.fault]
+        self._diagnostics += [
+            Diagnostic(Fault.BAD_REFERENCE, Spoils.TOOL, item.fault, item.span) for item in references if item.fault
+        ]
         return entry._replace(references=references)
 
-    def _refuse(self, entry: Entry, message: str) -> None:
-        self._diagnostics.append(Diagnostic(Spoils.SYNTAX, message, Span(entry.key_span.start, entry.value_span.end)))
+    def _refuse(self, entry: Entry, fault: Fault, message: str) -> None:
+        span = Span(entry.key_span.start, entry.value_span.end)
+        self._diagnostics.append(Diagnostic(fault, Spoils.SYNTAX, message, span))

@@ -48,7 +48,9 @@ def set_metadata(document: Document, index: int, key: str, value: str, *, as_blo
     tool, text, value = document.tools[index], document.text, trim(value)
     source = source_of(document, tool, key)
     if not source:
-        edit = _new_block(text, tool, key, value) if as_block else _new_line(text, tool, f"Metadata: {key}: {value}")
+        edit = (
+            _new_block(text, tool, key, value) if as_block else new_header_line(text, tool, f"Metadata: {key}: {value}")
+        )
     elif source.value_span.start < source.value_span.end:
         edit = TextEdit(source.value_span, value)
     elif isinstance(source.place, TextBlock):
@@ -91,8 +93,7 @@ def rename_tool(document: Document, index: int, name: str) -> list[TextEdit]:
         edits = [insertion(line_start(document.text, tool.start), f"Name: {name}\n")]
     for source in sources(document, tool):
         if isinstance(source.place, TextBlock) and not source.pattern:
-            start = document.text.index(":", source.place.title_span.start) + 1
-            edits.append(TextEdit(Span(start, document.text.index(":", start)), name))
+            edits.append(TextEdit(described_span(document.text, source.place), name))
 
     def is_right(after: Tool) -> bool:
         return after.name == name and after.metadata == tool.metadata and "*" not in name
@@ -100,7 +101,13 @@ def rename_tool(document: Document, index: int, name: str) -> list[TextEdit]:
     return _verified(document, index, edits, is_right, f"to keep its metadata blocks, the name {_TITLE_RULE}")
 
 
-def _new_line(text: str, tool: Tool, line: str) -> TextEdit:
+def described_span(text: str, block: TextBlock) -> Span:
+    """Where the TOOL of `!metadata:TOOL:KEY` stands."""
+    start = text.index(":", block.title_span.start) + 1
+    return Span(start, text.index(":", start))
+
+
+def new_header_line(text: str, tool: Tool, line: str) -> TextEdit:
     if tool.header:
         return insertion(line_end(text, tool.header[-1].value_span.end), f"\n{line}")
     return insertion(line_start(text, tool.start), f"{line}\n\n")

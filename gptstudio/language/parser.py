@@ -7,10 +7,12 @@ from fnmatch import fnmatchcase
 
 from gptstudio.language.body import Body, body_kind
 from gptstudio.language.directives import Directive, find_directive
-from gptstudio.language.document import Diagnostic, Document, Entry, Spoils, TextBlock, Tool
+from gptstudio.language.document import Diagnostic, Document, Entry, Fault, Spoils, TextBlock, Tool
 from gptstudio.language.header import Header
 from gptstudio.language.spans import Span, trimmed
 from gptstudio.language.values import trim
+
+HEADER_END = "==="
 
 _BLANK = r"[ \t\f\r]*+"
 _DIVIDER = re.compile(rf"^{_BLANK}---++{_BLANK}$", re.MULTILINE)
@@ -124,6 +126,17 @@ class _Parser:
         return trimmed(self._text, start, self._at)
 
 
+def key_of(line: str) -> str | None:
+    """What stands where a header line has its key, whether or not it is a directive's."""
+    key, colon, _ = line.partition(":")
+    return trim(key) if colon else None
+
+
+def is_comment(line: str) -> bool:
+    """Whether a header would pass over this line, below the file's first."""
+    return _is_comment(line, is_first=False)
+
+
 def _is_comment(line: str, *, is_first: bool) -> bool:
     if line.startswith("#!"):
         return is_first and bool(_GPTSCRIPT_LINE.match(line))
@@ -155,19 +168,19 @@ def _with_block_metadata(text: str, blocks: list[Tool | TextBlock]) -> list[Tool
 def _file_faults(text: str, tools: list[Tool]) -> Iterator[Diagnostic]:
     if (nul := text.find("\0")) >= 0:
         message = "there is a NUL character: the file is binary, or UTF-16 without a byte-order mark"
-        yield Diagnostic(Spoils.FILE, message, Span(nul, nul + 1))
+        yield Diagnostic(Fault.UNREADABLE, Spoils.FILE, message, Span(nul, nul + 1))
     if "\n" not in text and (carriage_return := text.rstrip().find("\r")) >= 0:
         message = "its lines end in a carriage return alone; save it with LF or CRLF line endings"
-        yield Diagnostic(Spoils.FILE, message, Span(carriage_return, carriage_return + 1))
+        yield Diagnostic(Fault.UNREADABLE, Spoils.FILE, message, Span(carriage_return, carriage_return + 1))
     names = {tool.name.lower() for tool in tools[:1]}
     for tool in tools[1:]:
         span = Span(tool.start, tool.header[0].value_span.end if tool.header else tool.body.span.end)
         if not tool.name:
-            yield Diagnostic(Spoils.FILE, "only the first tool of a file may lack a name", span)
+            yield Diagnostic(Fault.NAMELESS_TOOL, Spoils.FILE, "only the first tool of a file may lack a name", span)
         elif tool.name.lower() in names:
-            yield Diagnostic(Spoils.FILE, f"there is already a tool named '{tool.name}'", span)
+            yield Diagnostic(Fault.REPEATED_TOOL, Spoils.FILE, f"there is already a tool named '{tool.name}'", span)
         names.add(tool.name.lower())
         for entry in tool.header:
             if entry.directive in (Directive.GLOBAL_TOOLS, Directive.GLOBAL_MODEL) and entry.value:
                 message = f"only the first tool of a file may set {entry.directive.label}"
-                yield Diagnostic(Spoils.FILE, message, entry.key_span)
+                yield Diagnostic(Fault.MISPLACED_GLOBAL, Spoils.FILE, message, entry.key_span)

@@ -37,6 +37,8 @@ class Reference(NamedTuple):
     bindings: tuple[Binding, ...] = ()
     value_spans: tuple[Span, ...] = ()
     """Where the value of each binding stands."""
+    parameter_spans: tuple[Span, ...] = ()
+    """Where the PARAM of each binding stands, or its value if it names none."""
     passes_input: bool = False
     """Whether it says `with *`."""
     fault: str | None = None
@@ -66,6 +68,7 @@ class _Reader:
         self._next = 0
         self._keywords: list[Span] = []
         self._value_spans: list[Span] = []
+        self._parameter_spans: list[Span] = []
 
     def read(self) -> Reference:
         tool, source = self._target()
@@ -103,7 +106,11 @@ class _Reader:
             bindings = [self._binding("with")]
             while self._take("and"):
                 bindings.append(self._binding("and"))
-            reference = reference._replace(bindings=tuple(bindings), value_spans=tuple(self._value_spans))
+            reference = reference._replace(
+                bindings=tuple(bindings),
+                value_spans=tuple(self._value_spans),
+                parameter_spans=tuple(self._parameter_spans),
+            )
         if self._next < len(self._words):
             raise ValueError(f"'{self._words[self._next]}' is not expected here; quote a value that has spaces")
         return reference
@@ -111,7 +118,9 @@ class _Reader:
     def _binding(self, after: str) -> Binding:
         value = self._value(after)
         self._value_spans.append(Span(*self._matches[self._next - 1].span()))
-        return Binding(value, self._value("as") if self._take("as") else None)
+        parameter = self._value("as") if self._take("as") else None
+        self._parameter_spans.append(Span(*self._matches[self._next - 1].span()))
+        return Binding(value, parameter)
 
     def _at(self, *keywords: str) -> bool:
         return tuple(self._words[self._next : self._next + len(keywords)]) == keywords

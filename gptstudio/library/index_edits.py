@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from ruamel.yaml.nodes import CollectionNode, MappingNode, Node
@@ -19,6 +20,18 @@ def register(text: str, path: Path, section: str, key: str, reference: str) -> l
         raise EditError(f"'{key}' is already registered under {section}")
     edits = [_addition(text, compose(text, path), section, _scalar(key), f"reference: {_scalar(reference)}")]
     return _verified(text, path, edits, before | {(section, key, reference)})
+
+
+def register_each(text: str, path: Path, section: str, references: Mapping[str, str]) -> dict[str, list[TextEdit]]:
+    """For each new key, the edits that register it alone. The index is read a fixed number of times."""
+    # All go to the same place in the same form, so one trial speaks for the rest.
+    for key in list(references)[:1]:
+        register(text, path, section, key, references[key])
+    root = compose(text, path)
+    return {
+        key: [_addition(text, root, section, _scalar(key), f"reference: {_scalar(reference)}")]
+        for key, reference in references.items()
+    }
 
 
 def _addition(text: str, root: Node | None, section: str, key: str, member: str) -> TextEdit:

@@ -57,20 +57,31 @@ def resolve_link(resolver: Resolver, tool: LoadedTool, directive: Directive, ref
         if reference.fault:
             raise UnresolvedError(reference.fault)
         targets = resolver.resolve(reference, tool.file)
-        if reference.alias and len(targets) > 1:
-            raise UnresolvedError(f"'{reference.tool}' matches several tools, which cannot share one alias")
+        if misuse := misuse_of(directive, reference, targets):
+            raise UnresolvedError(misuse)
         if directive not in CREDENTIAL_DIRECTIVES:
-            if reference.check is not None:
-                raise UnresolvedError("'checked with' is for credentials only")
             for target in targets:
                 for binding in reference.bindings if target.tool.parameters else ():
                     bound_parameter(binding, target)
     except UnresolvedError as error:
         raise LibraryError(tool.problem(str(error), reference.span.start)) from None
+    return links_to(targets, tool, directive, reference)
+
+
+def links_to(targets: list[LoadedTool], tool: LoadedTool, directive: Directive, reference: Reference) -> list[Link]:
     # A global tool is for the others in its file.
     return [
         Link(reference, target) for target in targets if directive is not Directive.GLOBAL_TOOLS or target is not tool
     ]
+
+
+def misuse_of(directive: Directive, reference: Reference, targets: list[LoadedTool]) -> str | None:
+    """What is wrong with a reference's `as` or `checked with`, given the tools that it stands for."""
+    if reference.alias and len(targets) > 1:
+        return f"'{reference.tool}' matches several tools, which cannot share one alias"
+    if reference.check is not None and directive not in CREDENTIAL_DIRECTIVES:
+        return "'checked with' is for credentials only"
+    return None
 
 
 def bound_parameter(binding: Binding, target: LoadedTool) -> str:
@@ -83,21 +94,23 @@ def bound_parameter(binding: Binding, target: LoadedTool) -> str:
     for name in names:
         if name.strip().lower() == binding.parameter.lower():
             return name
-    raise UnresolvedError(f"'{target.title}' has no parameter '{binding.parameter}', only: {', '.join(names)}")
+    raise UnresolvedError(f"'{target.title}' has no parameter '{binding.parameter}', only: {', '.join(names)}", names)
 
 
-class _Step(NamedTuple):
+class Step(NamedTuple):
+    """A whole call of a tool, or only its body."""
+
     tool: LoadedTool
     only_body: bool = False
 
 
 def find_cycle(root: LoadedTool) -> Problem | None:
     """A tool that would have to run before itself, if running `root` would meet one."""
-    needs: dict[_Step, list[_Step]] = {}
-    waiting = [_Step(root)]
+    needs: dict[Step, list[Step]] = {}
+    waiting = [Step(root)]
     while waiting:
         if (step := waiting.pop()) not in needs:
-            needs[step] = _needs(step, is_root=step.tool is root)
+            needs[step] = needs_of(step, is_root=step.tool is root)
             waiting += needs[step]
     try:
         TopologicalSorter(needs).prepare()
@@ -108,17 +121,18 @@ def find_cycle(root: LoadedTool) -> Problem | None:
     return None
 
 
-def _needs(step: _Step, *, is_root: bool) -> list[_Step]:
+def needs_of(step: Step, *, is_root: bool = False) -> list[Step]:
+    """The steps that must end before this one can."""
     tool, kind = step.tool, step.tool.tool.body.kind
     if not step.only_body:
         links = tool.input_filters() + tool.credentials() + tool.context() + tool.output_filters()
-        return [*(_Step(link.target) for link in links), _Step(tool, only_body=True)]
+        return [*(Step(link.target) for link in links), Step(tool, only_body=True)]
     if kind is BodyKind.CALL and (called := tool.called()):
-        return [_Step(called[0], only_body=True)]
+        return [Step(called[0], only_body=True)]
     if kind is BodyKind.HTTP and (daemon := tool.daemon()):
-        return [_Step(link.target) for link in daemon.credentials()]
+        return [Step(link.target) for link in daemon.credentials()]
     if agent := tool.handover():
-        return [_Step(agent)]
+        return [Step(agent)]
     if kind is BodyKind.BUNDLE and is_root:
-        return [_Step(link.target) for link in tool.shared_context() if link.target is not tool]
+        return [Step(link.target) for link in tool.shared_context() if link.target is not tool]
     return []

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urljoin
@@ -13,6 +13,7 @@ from gptstudio.language.parser import parse
 from gptstudio.language.references import Reference
 from gptstudio.language.values import WHITE_SPACE
 from gptstudio.library.files import (
+    FOLDER_DEFAULTS,
     LibraryError,
     Problem,
     absolute,
@@ -31,6 +32,15 @@ _OPENAPI = re.compile(r"""(?:^|[{,]\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?
 class UnresolvedError(Exception):
     """A reference leads nowhere. Whoever holds the reference knows the file and line to blame."""
 
+    def __init__(self, message: str, known: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.known = list(known)
+        """The names that could have been meant."""
+
+
+class UnknownToolError(UnresolvedError):
+    """The SOURCE of `TOOL from SOURCE` is there, but has no such tool."""
+
 
 class NotFetchedError(Exception):
     def __init__(self, remote: Remote) -> None:
@@ -46,7 +56,11 @@ class Resolver:
         builtins: Callable[[], Mapping[str, Tool]],
         unsaved: Mapping[Path, str] | None = None,
         is_usable: Callable[[Remote], bool] = lambda remote: remote.is_fetched,
+        *,
+        keeps_broken: bool = False,
     ) -> None:
+        """With `keeps_broken`, a file that has faults still gives its tools: to be looked at, not run."""
+        self._keeps_broken = keeps_broken
         self._builtins = builtins
         self._unsaved = {os.path.realpath(path): text for path, text in (unsaved or {}).items()}
         self._is_usable = is_usable
@@ -60,7 +74,7 @@ class Resolver:
         if tools is None:
             names = [tool.name for tool in file.document.tools]
             raise UnresolvedError(
-                f"there is no tool or file named '{reference.source}'{_hint(reference.source, names)}"
+                f"there is no tool or file named '{reference.source}'{_hint(reference.source, names)}", names
             )
         return pick(tools, reference.tool)
 
@@ -71,6 +85,13 @@ class Resolver:
             raise LibraryError(Problem(source, "no such file or directory"))
         return tools
 
+    def adopt(self, path: Path, document: Document) -> list[LoadedTool]:
+        """Take a file that is already parsed, so that references to it lead to these tools."""
+        file = ToolFile(path, document)
+        if document.tools:
+            self._tools[path] = [LoadedTool(tool, file) for tool in document.tools]
+        return self._tools.get(path, [])
+
     def _source(self, source: str, folder: Path, address: str | None) -> list[LoadedTool] | None:
         path = absolute(folder / source)
         if source.startswith("sys.") and (tool := self._builtins().get(source.removesuffix("?"))):
@@ -78,15 +99,26 @@ class Resolver:
             return self._tools.setdefault(file.path, [LoadedTool(tool, file)])
         if address and not find_remote(source) and ("/" in source or "." in source):
             source = urljoin(address, source)
-        elif file_path := path if self._unsaved_text(path) is not None else file_for(path):
+        elif file_path := self.file_for(path):
             return self._file(file_path)
         elif is_folder(path):
             raise UnresolvedError(f"the folder '{source}' has no tool.gpt or agent.gpt")
         if found := find_remote(source):
             return self._remote(source, *found)
         if source.startswith("sys."):
-            raise UnresolvedError(f"there is no built-in named '{source}'{_hint(source, list(self._builtins()))}")
+            names = list(self._builtins())
+            raise UnresolvedError(f"there is no built-in named '{source}'{_hint(source, names)}", names)
         return None
+
+    def file_for(self, path: Path) -> Path | None:
+        """The file that a path stands for, counting those that are not saved yet."""
+        if self._unsaved_text(path) is not None:
+            return path
+        saved = file_for(path)
+        if saved == path or not self._unsaved:
+            return saved
+        defaults = (path / name for name in FOLDER_DEFAULTS)
+        return next((file for file in defaults if file == saved or self._unsaved_text(file) is not None), None)
 
     def _unsaved_text(self, path: Path) -> str | None:
         return self._unsaved.get(os.path.realpath(path)) if self._unsaved and "\0" not in str(path) else None
@@ -107,7 +139,7 @@ class Resolver:
             text = read_text(path).text if text is None else text
             document = parse(text) if is_tool_file(path) or not path.suffix else _plain_file(text, path)
             faults = [fault for fault in document.diagnostics if fault.spoils is not Spoils.TOOL]
-            if faults:
+            if faults and not self._keeps_broken:
                 raise LibraryError(*(Problem.of(address or path, document, fault) for fault in faults))
             if not document.tools:
                 raise LibraryError(Problem(address or path, "there is no tool in this file"))
@@ -126,8 +158,9 @@ def pick(tools: list[LoadedTool], name: str | None) -> list[LoadedTool]:
     else:
         found = [item for item in tools if item.tool.name.lower() == name.lower()]
     if not found:
-        names = ", ".join(item.tool.name for item in tools if item.tool.name) or "one with no name"
-        raise UnresolvedError(f"there is no tool '{name}' in {tools[0].file.path.name}, which has: {names}")
+        names = [item.tool.name for item in tools if item.tool.name]
+        listed = ", ".join(names) or "one with no name"
+        raise UnknownToolError(f"there is no tool '{name}' in {tools[0].file.path.name}, which has: {listed}", names)
     return found
 
 

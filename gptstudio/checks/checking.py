@@ -1,0 +1,127 @@
+"""A round of checks: read the files, link their tools once, and apply each check."""
+
+import os
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from gptstudio.checks.codes import Code
+from gptstudio.checks.cuts import find_cuts
+from gptstudio.checks.cycles import cycle_finding, find_cycles
+from gptstudio.checks.findings import CheckedFile, Finding, unreadable
+from gptstudio.checks.headers import check_headers
+from gptstudio.checks.linking import Linking
+from gptstudio.checks.metadata import check_metadata_blocks, check_provider_meta
+from gptstudio.checks.parameters import check_parameters
+from gptstudio.checks.portability import check_encoding, check_portability
+from gptstudio.checks.references import check_references
+from gptstudio.checks.registry import Registry
+from gptstudio.checks.syntax import check_syntax
+from gptstudio.checks.variables import check_variables
+from gptstudio.language.document import Tool
+from gptstudio.language.encoding import Encoding, SavedText
+from gptstudio.language.parser import parse
+from gptstudio.library.collection import collection_root
+from gptstudio.library.files import INDEX_NAME, LibraryError, Problem, absolute, is_folder, is_tool_file, read_text
+from gptstudio.library.program import LINKING, LoadedTool
+from gptstudio.library.walking import walk
+
+
+def check_files(paths: Iterable[Path], texts: Mapping[Path, str] = {}, *, for_gptscript: bool = True) -> list[Finding]:
+    """The findings in these .gpt files. `texts` stand in for the disk, also for files that are not there yet."""
+    files = [path for path in map(absolute, paths) if path.name != INDEX_NAME]
+    return _in_order(_Round(texts).check_files(files), for_gptscript=for_gptscript)
+
+
+def check_path(path: Path, texts: Mapping[Path, str] = {}, *, for_gptscript: bool = True) -> list[Finding]:
+    """The findings in a registry with its index, a folder or a file."""
+    root = collection_root(absolute(path))
+    if not is_folder(root):
+        return check_files([root], texts, for_gptscript=for_gptscript)
+    return _in_order(_Round(texts).check_folder(root), for_gptscript=for_gptscript)
+
+
+def _in_order(findings: Iterable[Finding], *, for_gptscript: bool) -> list[Finding]:
+    wanted = (finding for finding in findings if for_gptscript or not Code(finding.code).is_about_gptscript)
+    return sorted(dict.fromkeys(wanted), key=lambda finding: (finding.path, finding.line, finding.column, finding.code))
+
+
+class _Round:
+    def __init__(self, texts: Mapping[Path, str]) -> None:
+        self._unsaved = [absolute(path) for path in texts]
+        self._texts = {os.path.realpath(path): text for path, text in texts.items()}
+        self._linking = Linking(texts)
+        self._tools: dict[Path, list[LoadedTool]] = {}
+
+    def check_folder(self, root: Path) -> Iterator[Finding]:
+        closed: list[Problem] = []
+        found = dict.fromkeys([*walk(root, closed), *(path for path in self._unsaved if path.is_relative_to(root))])
+        yield from (unreadable(Path(problem.path), problem) for problem in closed)
+        files = [path for path in found if is_tool_file(path)]
+        # Other programs have an index.yaml too. Further down, only one with tools around it is taken for a registry's.
+        folders = {root}.union(*(file.parents for file in files))
+        registries: dict[Path, Registry] = {}
+        for index in (path for path in found if path.name == INDEX_NAME and path.parent in folders):
+            try:
+                registries[index.parent] = Registry(index, self._read(index).text, self._linking.resolver)
+            except LibraryError as error:
+                yield unreadable(index, error.problem)
+        registered = [file for registry in registries.values() for file in registry.registered if is_tool_file(file)]
+        yield from self.check_files([*files, *registered])
+        members: dict[Path | None, dict[Path, Tool]] = {}
+        for file in filter(self._tools.get, files):
+            owner = next((folder for folder in file.parents if folder in registries), None)
+            members.setdefault(owner, {})[file] = self._tools[file][0].tool
+        used = self._used()
+        for folder, registry in registries.items():
+            yield from registry.check(members.get(folder, {}), used)
+
+    def check_files(self, paths: Iterable[Path]) -> Iterator[Finding]:
+        files: list[tuple[CheckedFile, Encoding]] = []
+        for path in dict.fromkeys(paths):
+            try:
+                saved = self._read(path)
+            except LibraryError as error:
+                yield unreadable(path, error.problem)
+                continue
+            file = CheckedFile(path, parse(saved.text))
+            files.append((file, saved.encoding))
+            self._tools[path] = self._linking.resolver.adopt(path, file.document)
+        tools = [tool for each in self._tools.values() for tool in each]
+        self._linking.link(tools)
+        cycles = find_cycles(tools)
+        for file, encoding in files:
+            yield from check_encoding(file, encoding)
+            cuts = list(find_cuts(file))
+            yield from (cut.finding for cut in cuts)
+            bounds = [offset for cut in cuts for offset in cut.remains]
+            yield from (found for found in self._check(file, cycles) if bisect_right(bounds, found.span.start) % 2 == 0)
+
+    def _check(self, file: CheckedFile, cycles: Mapping[LoadedTool, LoadedTool]) -> Iterator[Finding]:
+        yield from check_syntax(file)
+        yield from check_headers(file)
+        yield from check_metadata_blocks(file)
+        yield from check_variables(file, self._tools[file.path])
+        for tool in self._tools[file.path]:
+            yield from check_parameters(file, tool.tool)
+            yield from check_provider_meta(file, tool.tool)
+            yield from check_references(file, tool, self._linking)
+            yield from check_portability(file, tool)
+            if tool in cycles:
+                yield cycle_finding(file, tool, cycles[tool])
+
+    def _read(self, path: Path) -> SavedText:
+        text = self._texts.get(os.path.realpath(path)) if self._texts else None
+        if text is None:
+            return read_text(path)
+        # Unsaved text will be saved in the encoding that its file has.
+        with suppress(LibraryError):
+            return SavedText(text, read_text(path).encoding)
+        return SavedText(text)
+
+    def _used(self) -> set[str]:
+        """The real paths of the files that another file references."""
+        links = ((tool, link.target) for tool in self._linking.reached for link in tool.linked(*LINKING))
+        paths = {target.file.path for tool, target in links if target.file.path != tool.file.path}
+        return set(map(os.path.realpath, paths))

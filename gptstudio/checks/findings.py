@@ -1,0 +1,67 @@
+"""What a check reports, and the text that it is placed in."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from gptstudio.checks.codes import Code, Severity
+from gptstudio.language.document import Document
+from gptstudio.language.edits import TextEdit, line_end
+from gptstudio.language.spans import NOWHERE, Span, trimmed
+from gptstudio.library.files import Problem
+
+
+class Fix(NamedTuple):
+    title: str
+    path: Path
+    edits: tuple[TextEdit, ...]
+    """Against the LF text of `path` as it was checked."""
+
+
+class Finding(NamedTuple):
+    path: Path
+    line: int
+    """From 1, as is the column."""
+    column: int
+    span: Span
+    severity: Severity
+    code: str
+    message: str
+    fix: Fix | None
+
+
+class CheckedFile(NamedTuple):
+    path: Path
+    document: Document
+
+    @property
+    def text(self) -> str:
+        return self.document.text
+
+    def finding(self, code: Code, span: Span, message: str, fix: Fix | None = None) -> Finding:
+        line = self.document.line_of(span.start)
+        column = span.start - self.document.line_starts[line - 1] + 1
+        # A message quotes the file, and must stay one line that is safe for a terminal.
+        plain = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in message)
+        return Finding(self.path, line, column, span, code.severity, code.value, plain, fix)
+
+    def fix(self, title: str, *edits: TextEdit) -> Fix:
+        return Fix(title, self.path, edits)
+
+    def respelling(self, span: Span, word: str | None) -> Fix | None:
+        return self.fix(f"Change to '{word}'", TextEdit(span, word)) if word else None
+
+    def rest_of_line(self, offset: int) -> Span:
+        return trimmed(self.text, offset, line_end(self.text, offset))
+
+    def line(self, number: int | None) -> Span:
+        starts = self.document.line_starts
+        return self.rest_of_line(starts[min(number or 1, len(starts)) - 1])
+
+
+def unreadable(path: Path, problem: Problem) -> Finding:
+    """There is no text for its span to lie in."""
+    return (
+        CheckedFile(path, Document(""))
+        .finding(Code.UNREADABLE, NOWHERE, problem.cause)
+        ._replace(line=problem.line or 1)
+    )

@@ -1,0 +1,33 @@
+"""Telling a slip of the fingers from another word."""
+
+from collections.abc import Iterable
+
+_LONG_WORD = 9
+
+
+def meant(word: str, known: Iterable[str]) -> str | None:
+    """The known word that is a slip away, or two for a long word, in any letter case. None if several are as near."""
+    word = word.lower()
+    limit = 0 if len(word) < 3 else 1 if len(word) < _LONG_WORD else 2
+    names = [name for name in dict.fromkeys(known) if name and abs(len(name) - len(word)) <= limit]
+    for slips in range(limit + 1):
+        if near := [name for name in names if _within(word, name.lower(), slips)]:
+            return near[0] if len(near) == 1 else None
+    return None
+
+
+def suggestion(word: str | None) -> str:
+    """To end a message with."""
+    return f"; did you mean '{word}'?" if word else ""
+
+
+def _within(one: str, other: str, slips: int) -> bool:
+    """A slip adds, drops or changes a letter, or swaps two."""
+    if one == other or not slips:
+        return one == other
+    same = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    one, other = one[same:], other[same:]
+    rests = [(one[1:], other), (one, other[1:]), (one[1:], other[1:])]
+    if one[:2] == other[:2][::-1]:
+        rests.append((one[2:], other[2:]))
+    return any(_within(*rest, slips - 1) for rest in rests)

@@ -1,0 +1,68 @@
+"""Variables that a script reads, held against the parameters that set them."""
+
+from collections.abc import Iterator
+
+from gptstudio.checks.codes import Code
+from gptstudio.checks.findings import CheckedFile, Finding
+from gptstudio.checks.scripts import Use, own_variables, variable_uses
+from gptstudio.checks.spelling import meant, suggestion
+from gptstudio.language.body import BodyKind
+from gptstudio.language.directives import Directive
+from gptstudio.language.document import Tool
+from gptstudio.language.variables import is_protected, spellings
+from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
+from gptstudio.library.program import LoadedTool
+
+_PREFIX = spellings("").prefixed
+# What filters and called tools are given without declaring it.
+_UNDECLARED = ("input", "output", "chat", "continuation", "TOOL_CALL_ARGS", "TOOL_CALL_BODY")
+_SYSTEM = "ARG_MAX EDITOR HOST HOSTNAME LANG LINES PORT PPID RANDOM REPLY SECONDS SHELL TEMP TERM TMPDIR USER USERNAME"
+_SET_ELSEWHERE = {*_SYSTEM.split(), *(name for argument in _UNDECLARED for name in spellings(argument))}
+
+
+def check_variables(file: CheckedFile, tools: list[LoadedTool]) -> Iterator[Finding]:
+    given_more = {link.target for tool in tools for link in tool.linked(*CREDENTIAL_DIRECTIVES)}
+    given_more |= {called[0] for tool in tools if tool.tool.body.kind is BodyKind.CALL and (called := tool.called())}
+    for loaded in tools:
+        tool = loaded.tool
+        own = own_variables(tool.body)
+        uses = [use for use in variable_uses(tool.body) if use.name not in own]
+        yield from _only_here(file, tool, uses, own)
+        if not (
+            loaded in given_more or tool.type in ("credential", "input") or tool.references(Directive.INPUT_FILTER)
+        ):
+            yield from _unknown(file, tool, uses)
+
+
+def _unknown(file: CheckedFile, tool: Tool, uses: list[Use]) -> Iterator[Finding]:
+    declared = [spellings(parameter.name) for parameter in tool.parameters]
+    known = _SET_ELSEWHERE.union(*declared)
+    read = {use.name for use in uses}
+    unread = [names.upper for names in declared if read.isdisjoint(names) and not is_protected(names.upper)]
+    for name, span, _ in uses:
+        if name in known or is_protected(name):
+            continue
+        if name.startswith(_PREFIX):
+            near = meant(name.removeprefix(_PREFIX), [names.upper for names in declared])
+            near = near and _PREFIX + near
+        # Any other name may come from the user's environment. It takes a parameter that nothing reads to doubt it.
+        elif len(name) < 4 or tool.references(Directive.CREDENTIAL) or not (near := meant(name, unread)):
+            continue
+        message = f"no parameter sets {name}{suggestion(near)}"
+        yield file.finding(Code.UNKNOWN_VARIABLE, span, message, file.respelling(span, near))
+
+
+def _only_here(file: CheckedFile, tool: Tool, uses: list[Use], own: set[str]) -> Iterator[Finding]:
+    declared = [spellings(parameter.name) for parameter in tool.parameters]
+    portable = {name: names.upper for names in declared for name in names} | {
+        each.upper: each.upper for each in declared
+    }
+    read = {(use.name, use.line) for use in uses}
+    for name, span, line in uses:
+        upper = portable.get(name, name)
+        # One line that reads both has a fallback.
+        if upper == name or (upper, line) in read:
+            continue
+        is_free = not is_protected(upper) and upper not in own
+        message = f"gptscript does not set {name}, only {upper}" + ("" if is_free else ", which is taken here")
+        yield file.finding(Code.GPTSCRIPT_VARIABLE, span, message, file.respelling(span, upper if is_free else None))
