@@ -91,6 +91,36 @@ class Directive(Enum):
         """Whether indented lines below go on the value."""
 
 
+HELP = {
+    Directive.NAME: "what references and models call this tool",
+    Directive.DESCRIPTION: "what it does, for people and for models",
+    Directive.PARAM: "one parameter, as `name: description`; its value arrives in a variable",
+    Directive.TYPE: "its role where it is listed under Tools: tool, context, input, output, agent or credential",
+    Directive.METADATA: "a `key: value` for the platforms that host it",
+    Directive.GLOBAL_TOOLS: "tools for every tool of this file; only the first tool may set them",
+    Directive.TOOLS: "the tools that it may call",
+    Directive.CONTEXT: "tools that run first, and whose output it gets as its context",
+    Directive.AGENTS: "tools that it may hand the conversation to",
+    Directive.CREDENTIAL: "tools that give it secret variables; one with `as ALIAS` is kept in the keyring",
+    Directive.INPUT_FILTER: "tools that rewrite its input",
+    Directive.OUTPUT_FILTER: "tools that rewrite its result",
+    Directive.SHARE_CONTEXT: "context for any tool that references this one",
+    Directive.SHARE_TOOLS: "tools for any tool that references this one",
+    Directive.SHARE_CREDENTIAL: "one credential for any tool that has this one as a credential",
+    Directive.SHARE_INPUT_FILTER: "input filters for any tool that references this one",
+    Directive.SHARE_OUTPUT_FILTER: "output filters for any tool that references this one",
+    Directive.MODEL: "the language model for its prompt, perhaps `from` a provider",
+    Directive.GLOBAL_MODEL: "the model for every prompt of this file; only the first tool may set it",
+    Directive.MODEL_PROVIDER: "it is a daemon that serves models, whatever value follows",
+    Directive.MAX_TOKENS: "the most tokens that a reply may have",
+    Directive.TEMPERATURE: "how much the model's replies may vary",
+    Directive.JSON_RESPONSE: "whether the model must reply in JSON",
+    Directive.CHAT: "whether the conversation stays open after a reply",
+    Directive.STDIN: "whether its input arrives on standard input",
+    Directive.CACHE: "whether gptscript may reuse a reply; GPT Studio never does",
+    Directive.INTERNAL_PROMPT: "whether a short preamble comes before its prompt",
+}
+
 _BY_SPELLING = {squeeze(spelling): directive for directive in Directive for spelling in directive.spellings}
 
 

@@ -1,6 +1,5 @@
 """A registry's index.yaml."""
 
-import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,8 +47,9 @@ def sections_of(text: str, path: Path) -> tuple[Section, ...]:
 def compose(text: str, path: Path) -> Node | None:
     """YAML as nodes, which know their lines, keep `no` and `1.0` as text, and do not expand aliases."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            root: Node | None = YAML(typ="safe", pure=True).compose(text)
+        yaml = YAML(typ="safe", pure=True)
+        yaml.composer.warn_double_anchors = False
+        root: Node | None = yaml.compose(text)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem

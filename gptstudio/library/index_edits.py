@@ -2,12 +2,13 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 
 from ruamel.yaml.nodes import CollectionNode, MappingNode, Node
 
-from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end
+from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end, whole_lines
 from gptstudio.language.spans import Span
 from gptstudio.library.files import LibraryError
 from gptstudio.library.index import compose, sections_of
@@ -32,6 +33,34 @@ def register_each(text: str, path: Path, section: str, references: Mapping[str, 
         key: [_addition(text, root, section, _scalar(key), f"reference: {_scalar(reference)}")]
         for key, reference in references.items()
     }
+
+
+def unregister(text: str, path: Path, section: str, key: str) -> list[TextEdit]:
+    before = _entries(text, path)
+    kept = {entry for entry in before if entry[:2] != (section, key)}
+    return _verified(text, path, [TextEdit(_entry_lines(text, path, section, key))], kept)
+
+
+def move_entry(text: str, path: Path, section: str, key: str, to: str) -> list[TextEdit]:
+    """Its own lines move, with their other keys and their comments."""
+    lines = _entry_lines(text, path, section, key)
+    rest = apply_edits(text, [TextEdit(lines)])
+    placed = apply_edits(rest, register(rest, path, to, key, "x"))
+    place = _entry_lines(placed, path, to, key)
+    margin = placed[place.start : place.end - len(place.of(placed).lstrip(" "))]
+    moved = textwrap.indent(textwrap.dedent(lines.of(text)), margin).removesuffix("\n") + "\n"
+    wanted = {(to, *entry[1:]) if entry[:2] == (section, key) else entry for entry in _entries(text, path)}
+    whole = TextEdit(Span(0, len(text)), apply_edits(placed, [TextEdit(place, moved)]))
+    return _verified(text, path, [whole.narrowed(text)], wanted)
+
+
+def _entry_lines(text: str, path: Path, section: str, key: str) -> Span:
+    root = compose(text, path)
+    for name, entries in root.value if isinstance(root, MappingNode) else ():
+        for pair in entries.value if name.value == section and isinstance(entries, MappingNode) else ():
+            if pair[0].value == key and not entries.flow_style:
+                return whole_lines(text, Span(pair[0].start_mark.index, _last_line_end(text, pair)))
+    raise EditError(f"'{key}' has no lines of its own under {section} in {path.name}; edit it by hand")
 
 
 def _addition(text: str, root: Node | None, section: str, key: str, member: str) -> TextEdit:

@@ -16,6 +16,8 @@ class Command(Enum):
     """Each member is: its text, its keys, and its icon."""
 
     NEW = "New", ("Ctrl+N",), "new"
+    NEW_TOOL = "New Tool from a Template…", ("Ctrl+Shift+N",), "command"
+    NEW_REGISTRY = "New Registry…", (), "registry"
     NEW_MODEL_PROVIDER = "New Model Provider…", (), "model-provider"
     NEW_AUTH_PROVIDER = "New Auth Provider…", (), "auth-provider"
     OPEN = "Open…", ("Ctrl+O",), "open"
@@ -34,12 +36,19 @@ class Command(Enum):
     SELECT_ALL = "Select All", (_Standard.SelectAll,)
     FIND = "Find…", ("Ctrl+F",), "search"
     REPLACE = "Replace…", ("Ctrl+R", "Ctrl+H")
+    COMPLETE = "Complete", ("Ctrl+Space",)
+    FIX = "Fix This Line", ("Alt+Return",)
+    RENAME = "Rename Tool…", ("F2",)
 
+    FIND_TOOL = "Go to Tool…", ("Ctrl+P",), "search"
+    DEFINITION = "Go to Definition", ("F12",)
+    USAGES = "Find Usages", ("Shift+F12",)
     FOCUS_TREE = "Filter Tools", ("Ctrl+1",)
     FOCUS_EDITOR = "Editor", ("Ctrl+2",)
     FOCUS_FORM = "Form", ("Ctrl+E",)
     FOCUS_CONSOLE = "Console", ("Ctrl+3",)
     FOCUS_SERVICES = "Services", ("Ctrl+4",)
+    FOCUS_PROBLEMS = "Problems", ("Ctrl+5",)
     NEXT_TAB = "Next File", ("Ctrl+PgDown", "Ctrl+Tab")
     PREVIOUS_TAB = "Previous File", ("Ctrl+PgUp", "Ctrl+Shift+Tab")
     RESCAN = "Refresh the Tree", ("F5",)
@@ -78,15 +87,21 @@ class Command(Enum):
 _C = Command
 MENUS = {
     "&File": [
-        [_C.NEW, _C.NEW_MODEL_PROVIDER, _C.NEW_AUTH_PROVIDER],
+        [_C.NEW, _C.NEW_TOOL, _C.NEW_MODEL_PROVIDER, _C.NEW_AUTH_PROVIDER, _C.NEW_REGISTRY],
         [_C.OPEN, _C.OPEN_FOLDER],
         [_C.SAVE, _C.SAVE_AS, _C.CLOSE],
         [_C.SETTINGS],
         [_C.QUIT],
     ],
-    "&Edit": [[_C.UNDO, _C.REDO], [_C.CUT, _C.COPY, _C.PASTE, _C.SELECT_ALL], [_C.FIND, _C.REPLACE]],
+    "&Edit": [
+        [_C.UNDO, _C.REDO],
+        [_C.CUT, _C.COPY, _C.PASTE, _C.SELECT_ALL],
+        [_C.FIND, _C.REPLACE],
+        [_C.COMPLETE, _C.FIX, _C.RENAME],
+    ],
     "&View": [
-        [_C.FOCUS_TREE, _C.FOCUS_EDITOR, _C.FOCUS_FORM, _C.FOCUS_CONSOLE, _C.FOCUS_SERVICES],
+        [_C.FIND_TOOL, _C.DEFINITION, _C.USAGES],
+        [_C.FOCUS_TREE, _C.FOCUS_EDITOR, _C.FOCUS_FORM, _C.FOCUS_CONSOLE, _C.FOCUS_SERVICES, _C.FOCUS_PROBLEMS],
         [_C.NEXT_TAB, _C.PREVIOUS_TAB],
         [_C.RESCAN],
     ],

@@ -30,6 +30,7 @@ async def show_shortcuts(parent: QWidget) -> None:
         if commands := [command for group in groups for command in group if command.keys]:
             grid = QGridLayout()
             grid.setHorizontalSpacing(18)
+            grid.setVerticalSpacing(5)
             grid.setColumnStretch(0, 1)
             grid.addWidget(label(title.replace("&", ""), "name"), 0, 0)
             for index, command in enumerate(commands, 1):

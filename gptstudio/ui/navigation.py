@@ -9,7 +9,7 @@ from gptstudio.library.examples import EXAMPLES, is_example
 from gptstudio.library.files import INDEX_NAME, is_file, is_folder, registry_of
 from gptstudio.library.outline import outline
 from gptstudio.library.provider_meta import is_provider
-from gptstudio.storage.folders import resource
+from gptstudio.library.templates import template_text
 from gptstudio.ui.editor.buffer import Buffer
 from gptstudio.ui.editor.tabs import EditorTabs
 from gptstudio.ui.form.run_pane import CurrentTool
@@ -92,7 +92,7 @@ class Navigation(QObject):
         finally:
             self._is_going = False
         self._show_edits(page.buffer)
-        self._follow_editor(selects=not in_passing and not place.line)
+        self._follow_editor(selects=not in_passing and (page.buffer.holds_tools or not place.line))
         if not in_passing:
             page.setFocus()
             self.opened.emit(place.path)
@@ -103,7 +103,7 @@ class Navigation(QObject):
             page.setFocus()
 
     def new_tool(self) -> None:
-        self._editors.new(resource("templates", "shell.gpt").read_text("utf-8"), self.folder).setFocus()
+        self._editors.new(template_text("Shell"), self.folder).setFocus()
 
     def try_example(self) -> None:
         self.open([EXAMPLES, EXAMPLES / "countdown" / "tool.gpt"])

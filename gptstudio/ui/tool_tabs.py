@@ -3,19 +3,21 @@
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from gptstudio.ui.form.run_pane import CurrentTool, RunPane
+from gptstudio.ui.guidance.graph_pane import GraphPane
 from gptstudio.ui.provider.metadata_pane import MetadataPane
 from gptstudio.ui.provider.pane import ProviderPane
 
 
 class ToolTabs(QTabWidget):
-    def __init__(self, run: RunPane, provider: ProviderPane, metadata: MetadataPane) -> None:
+    def __init__(self, run: RunPane, provider: ProviderPane, metadata: MetadataPane, graph: GraphPane) -> None:
         super().__init__()
         self._run = run
         self._provider = provider
         self._metadata = metadata
+        self._graph = graph
         self._shown: CurrentTool | None = None
         self.tabBar().setAccessibleName("Panes about the tool")
-        for pane, title in ((run, "Run"), (provider, "Provider"), (metadata, "Metadata")):
+        for pane, title in ((run, "Run"), (provider, "Provider"), (metadata, "Metadata"), (graph, "Graph")):
             self.addTab(pane, title)
 
     def show_tool(self, current: CurrentTool | None, *, is_file_open: bool, is_provider: bool) -> None:
@@ -26,12 +28,16 @@ class ToolTabs(QTabWidget):
             return
         self._offer(self._provider, is_provider)
         self._offer(self._metadata, bool(current and not current.is_builtin))
+        self._offer(self._graph, bool(current and not current.is_builtin))
         if current and is_provider:
             self._provider.show_tool(current)
-            if not (had_provider and previous and previous.path == current.path):
+            if self.currentWidget() is not self._graph and not (
+                had_provider and previous and previous.path == current.path
+            ):
                 self.setCurrentWidget(self._provider)
         if current:
             self._metadata.show_tool(current)
+            self._graph.show_tool(current)
 
     def focus_first_field(self) -> None:
         if self.currentWidget() is self._provider:

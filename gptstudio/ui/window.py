@@ -1,21 +1,19 @@
 """The main window, which only wires the panes together."""
 
 import asyncio
-from collections.abc import Callable
 from functools import cached_property, partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget, QWidget
 
 from gptstudio.agent import new_engine
-from gptstudio.library.examples import EXAMPLES
-from gptstudio.providers.skeletons import AUTH_PROVIDER, MODEL_PROVIDER, Skeleton
 from gptstudio.runtime.process_tree import GRACE_SECONDS
 from gptstudio.storage.settings import Settings
 from gptstudio.ui.actions import Actions, Command
 from gptstudio.ui.appearance import Appearance
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.bindings import Bindings
 from gptstudio.ui.console.chat_box import ChatBox
 from gptstudio.ui.console.pane import ConsolePane
 from gptstudio.ui.console.services import ServicesPane
@@ -23,14 +21,17 @@ from gptstudio.ui.editor.drafting import Drafting
 from gptstudio.ui.editor.file_edits import FileEdits
 from gptstudio.ui.editor.tabs import EditorTabs
 from gptstudio.ui.form.run_pane import RunPane
-from gptstudio.ui.help import show_about, show_shortcuts
+from gptstudio.ui.guidance.graph_pane import GraphPane
+from gptstudio.ui.guidance.guide import Guide
 from gptstudio.ui.navigation import Navigation
-from gptstudio.ui.provider.creating import create_provider
+from gptstudio.ui.problems.checking import Checking
+from gptstudio.ui.problems.pane import ProblemsPane
 from gptstudio.ui.provider.metadata_pane import MetadataPane
 from gptstudio.ui.provider.pane import ProviderPane
 from gptstudio.ui.provider.states import ProviderBadges
 from gptstudio.ui.provider.writer import FormWriter
 from gptstudio.ui.recent import RecentMenu
+from gptstudio.ui.registries.upkeep import Upkeep
 from gptstudio.ui.restoring import Restoring
 from gptstudio.ui.running import Running
 from gptstudio.ui.settings.dialog import SettingsDialog
@@ -41,20 +42,10 @@ from gptstudio.ui.user import WindowUser
 from gptstudio.ui.watching import Watching
 from gptstudio.ui.welcome import Welcome
 from gptstudio.ui.widgets.basic import column, dropped_paths, framed, label, splitter
-from gptstudio.ui.widgets.dialogs import choose_files, choose_folder
 from gptstudio.ui.widgets.focus import step_focus
 from gptstudio.ui.widgets.notices import Banner
 
 _TITLE = "GPT Studio"
-_FILE_KINDS = "Tools and registries (*.gpt index.yaml);;All files (*)"
-_EDITING = {
-    Command.UNDO: "undo",
-    Command.REDO: "redo",
-    Command.CUT: "cut",
-    Command.COPY: "copy",
-    Command.PASTE: "paste",
-    Command.SELECT_ALL: "selectAll",
-}
 
 
 class MainWindow(QMainWindow):
@@ -82,7 +73,12 @@ class MainWindow(QMainWindow):
         writer = FormWriter(self.editors)
         self.provider_pane = ProviderPane(self.engine, writer, self.running.perform)
         self.metadata_pane = MetadataPane(writer)
-        self.tool_tabs = ToolTabs(self.run_pane, self.provider_pane, self.metadata_pane)
+        self.guide = Guide(self.shelf, self.editors, self.navigation)
+        self.graph = GraphPane(self.guide.links, self.guide.open)
+        self.tool_tabs = ToolTabs(self.run_pane, self.provider_pane, self.metadata_pane, self.graph)
+        self._checking = Checking(self.shelf, self.editors, settings)
+        self.problems = ProblemsPane(self._checking, self.editors, self.navigation.go)
+        self._upkeep = Upkeep(self, self.shelf, FileEdits(self.editors), self.warn)
         self._badges = ProviderBadges(self.engine, self.shelf)
         self.welcome = Welcome(self.commands, self.navigation.try_example)
         self.recent = RecentMenu(settings, self.navigation.open, self)
@@ -91,7 +87,7 @@ class MainWindow(QMainWindow):
         Watching(self.shelf, self.editors)
         self._lay_out()
         self._connect()
-        self._bind()
+        Bindings(self)
         self._follow()
         self.setAcceptDrops(True)
         self.welcome.setFocus()
@@ -101,6 +97,7 @@ class MainWindow(QMainWindow):
         dialog = SettingsDialog(self, self.engine, self._appearance)
         self.console.changed.connect(dialog.credentials.refresh)
         dialog.general.remote_icons.toggled.connect(self.provider_pane.logo.reload)
+        dialog.general.for_gptscript.toggled.connect(self._checking.check_all)
         dialog.finished.connect(self._badges.refresh)
         return dialog
 
@@ -155,9 +152,11 @@ class MainWindow(QMainWindow):
         self._middle.addWidget(self.welcome)
         self._middle.addWidget(self.editors)
         self.bottom = QTabWidget()
-        self.bottom.tabBar().setAccessibleName("Console and services")
+        self.bottom.tabBar().setAccessibleName("Console, services and problems")
         self.bottom.addTab(self.console, "Console")
         self.bottom.addTab(self.services, "Services")
+        self.bottom.addTab(self.problems, "Problems")
+        self.bottom.setTabVisible(self.bottom.addTab(self.guide.usages, "Usages"), False)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         upper = splitter(across, {self.tree: 260, self._middle: 640}, self._middle)
         left = splitter(down, {upper: 480, self.bottom: 240}, upper)
@@ -184,48 +183,15 @@ class MainWindow(QMainWindow):
         self.provider_pane.line_requested.connect(self.navigation.go_to_line)
         self.provider_pane.configure.status_changed.connect(self._badges.refresh)
         self.running.started.connect(lambda: self.bottom.setCurrentWidget(self.console))
-        self.running.said.connect(lambda text: self.statusBar().showMessage(text, 8000))
+        for said in (self.running.said, self.guide.said, self.problems.said):
+            said.connect(lambda text: self.statusBar().showMessage(text, 8000))
+        self.guide.usages_found.connect(self._show_usages)
+        self.problems.counted.connect(partial(self._count, self.problems, "Problems"))
+        self.tree.menu_opening.connect(lambda menu, node: self._upkeep.extend_menu(menu, node))
         self.console.changed.connect(self.commands.refresh)
         self.console.models_requested.connect(self.commands[Command.MODELS].trigger)
-        self.services.changed.connect(self._count_services)
+        self.services.changed.connect(lambda: self._count(self.services, "Services", self.services.alive))
         self.services.restart_requested.connect(self.running.restart)
-
-    def _bind(self) -> None:
-        bind, editors = self.commands.bind, self.editors
-        bind(Command.NEW, self.navigation.new_tool)
-        bind(Command.NEW_MODEL_PROVIDER, partial(self._new_provider, MODEL_PROVIDER))
-        bind(Command.NEW_AUTH_PROVIDER, partial(self._new_provider, AUTH_PROVIDER))
-        bind(Command.OPEN, lambda: self._tasks.start(self._open_files()))
-        bind(Command.OPEN_FOLDER, lambda: self._tasks.start(self._open_folder()))
-        bind(Command.SAVE, editors.save, editors.can_edit)
-        bind(Command.SAVE_AS, partial(editors.save, elsewhere=True), editors.can_edit)
-        bind(Command.CLOSE, editors.close_current, editors.count)
-        bind(Command.QUIT, self.close)
-        for command, method in _EDITING.items():
-            bind(command, partial(self._edit, method))
-        bind(Command.FIND, self._find)
-        bind(Command.REPLACE, partial(editors.find_text, replacing=True), editors.can_edit)
-        bind(Command.FOCUS_TREE, self.tree.focus_filter)
-        bind(Command.FOCUS_EDITOR, lambda: (editors.current or self.welcome).setFocus())
-        bind(Command.FOCUS_FORM, self.tool_tabs.focus_first_field, lambda: self.run_pane.current)
-        bind(Command.FOCUS_CONSOLE, partial(self._focus_below, self.console))
-        bind(Command.FOCUS_SERVICES, partial(self._focus_below, self.services))
-        bind(Command.NEXT_TAB, partial(editors.step, 1), editors.count)
-        bind(Command.PREVIOUS_TAB, partial(editors.step, -1), editors.count)
-        bind(Command.RESCAN, self.shelf.rescan)
-        bind(Command.RUN, self.running.run, editors.count)
-        bind(Command.STOP, self.console.stop, lambda: self.console.running)
-        bind(Command.REFETCH, partial(self.running.run, refresh=True), lambda: self.run_pane.current)
-        bind(Command.COPY_COMMAND, self.running.copy_command, lambda: self.run_pane.current)
-        bind(Command.COPY_SCHEMA, self.running.copy_schema, lambda: self.run_pane.current)
-        bind(Command.MODELS, partial(self._show_settings, lambda dialog: dialog.models))
-        bind(Command.CLEAR, self.console.clear)
-        bind(Command.SETTINGS, partial(self._show_settings, lambda dialog: dialog.general))
-        bind(Command.REGISTRY, partial(self._show_settings, lambda dialog: dialog.registry))
-        bind(Command.CREDENTIALS, partial(self._show_settings, lambda dialog: dialog.credentials))
-        bind(Command.SHORTCUTS, lambda: self._tasks.start(show_shortcuts(self)))
-        bind(Command.ABOUT, lambda: self._tasks.start(show_about(self)))
-        bind(Command.EXAMPLES, partial(self.navigation.open, [EXAMPLES]))
 
     def _follow(self) -> None:
         page = self.editors.current
@@ -238,38 +204,9 @@ class MainWindow(QMainWindow):
         self._file_status.setText(page.status if page else "")
         self.commands.refresh()
 
-    def _count_services(self) -> None:
-        alive = self.services.alive
-        self.bottom.setTabText(self.bottom.indexOf(self.services), f"Services ({alive})" if alive else "Services")
+    def _count(self, pane: QWidget, title: str, count: int) -> None:
+        self.bottom.setTabText(self.bottom.indexOf(pane), f"{title} ({count:,})" if count else title)
 
-    def _edit(self, method: str) -> None:
-        """Act on the text that has the focus, or else on the editor."""
-        page = self.editors.current
-        for widget in (QApplication.focusWidget(), page and page.edit):
-            if action := getattr(widget, method, None):
-                action()
-                return
-
-    def _find(self) -> None:
-        for panel in (self.console.panel, self.services.panel):
-            if panel.isVisible() and self.bottom.isAncestorOf(self.focusWidget()):
-                panel.find_bar.begin()
-                return
-        self.editors.find_text(replacing=False)
-
-    def _focus_below(self, pane: QWidget) -> None:
-        self.bottom.setCurrentWidget(pane)
-        pane.setFocus()
-
-    def _show_settings(self, page: Callable[[SettingsDialog], QWidget]) -> None:
-        self.settings_dialog.present(page(self.settings_dialog), self.navigation.registries)
-
-    def _new_provider(self, skeleton: Skeleton) -> None:
-        self._tasks.start(create_provider(skeleton, self, self.navigation, FileEdits(self.editors)))
-
-    async def _open_files(self) -> None:
-        self.navigation.open(await choose_files(self, "Open", self.navigation.folder, _FILE_KINDS, several=True))
-
-    async def _open_folder(self) -> None:
-        if folder := await choose_folder(self, "Open a Registry or Folder", self.navigation.folder):
-            self.navigation.open([folder])
+    def _show_usages(self) -> None:
+        self.bottom.setTabVisible(self.bottom.indexOf(self.guide.usages), True)
+        self.bottom.setCurrentWidget(self.guide.usages)

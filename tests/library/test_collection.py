@@ -47,6 +47,11 @@ def test_a_broken_index_is_reported_and_the_files_still_show(write, work, index,
     assert collection.unregistered == [tool]
 
 
+def test_an_anchor_may_be_used_twice(write, work):
+    write("index.yaml", "tools: &a {}\nsystem: &a {}")
+    assert [section.key for section in scan(work).sections] == ["tools", "system"]
+
+
 def test_scanning_skips_what_is_not_the_users_and_survives_odd_files(write, work):
     for folder in (".git", "node_modules", "env", "conda"):
         write(f"{folder}/lib/tool.gpt", "Name: hidden")

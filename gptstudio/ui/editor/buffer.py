@@ -18,7 +18,7 @@ from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.folders import fingerprint
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.colouring import Colouring
-from gptstudio.ui.widgets.plain_text import PARAGRAPH_END, to_units
+from gptstudio.ui.widgets.plain_text import PARAGRAPH_END, from_units, to_units
 
 # Qt takes each of these for the end of a paragraph, so the editor holds another character in its place.
 _UNHOLDABLE = "\r\u2029\ufdd0\ufdd1"
@@ -102,6 +102,13 @@ class Buffer(QObject):
         cursor.setPosition(self._position(span.start))
         cursor.setPosition(self._position(span.end), QTextCursor.MoveMode.KeepAnchor)
         return cursor
+
+    def offset_of(self, cursor: QTextCursor) -> int:
+        """Where a cursor is in `document`."""
+        starts = self.document.line_starts
+        return starts[min(cursor.blockNumber(), len(starts) - 1)] + from_units(
+            cursor.block().text(), cursor.positionInBlock()
+        )
 
     def has_changed_on_disk(self) -> bool:
         try:

@@ -1,12 +1,13 @@
 """The text area of one open file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent, QTextBlock, QTextCharFormat, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QTextEdit
 
+from gptstudio.checks import Finding, Severity
 from gptstudio.ui.editor.buffer import Buffer
 from gptstudio.ui.editor.gutter import Gutter
 from gptstudio.ui.editor.highlighter import Highlighter
@@ -22,6 +23,10 @@ class CodeEdit(PlainText):
         super().__init__()
         self.buffer = buffer
         self._sought: re.Pattern[str] | None = None
+        self.findings: list[Finding] = []
+        self.key_filter: Callable[[QKeyEvent], bool] = lambda _: False
+        """Sees each key first, and keeps it by returning True."""
+        self._marked: list[tuple[QTextCursor, str]] = []
         self._underlines: list[QTextEdit.ExtraSelection] = []
         self._highlighter = Highlighter(buffer, self.visible_blocks)
         self.gutter = Gutter(self, self.visible_blocks)
@@ -48,6 +53,13 @@ class CodeEdit(PlainText):
         if not is_well_placed:
             self.verticalScrollBar().setValue(block.firstLineNumber() - 2)
 
+    def show_findings(self, findings: list[Finding]) -> None:
+        """For the document as it is now."""
+        self.findings = sorted(findings[:200], key=lambda finding: finding.severity is Severity.ERROR)
+        tints = {Severity.ERROR: "error", Severity.WARNING: "amber"}
+        self._marked = [(self.buffer.cursor_at(each.span), tints[each.severity]) for each in self.findings]
+        self._mark_document()
+
     def highlight(self, sought: re.Pattern[str] | None) -> None:
         self._sought = sought
         self._decorate()
@@ -66,6 +78,8 @@ class CodeEdit(PlainText):
         return "\n" + (before[: -len(rest)] if (rest := before.lstrip(" \t")) else "")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.key_filter(event):
+            return
         is_tab = event.key() in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
         if not is_tab or self.isReadOnly() or event.modifiers() & ~Qt.KeyboardModifier.ShiftModifier:
             super().keyPressEvent(event)
@@ -118,14 +132,17 @@ class CodeEdit(PlainText):
             self._decorate()
 
     def _mark_document(self) -> None:
+        """Underlines move with their text until the next check. The gutter's marks follow them."""
         document = self.buffer.document
-        faults = document.diagnostics[:200]
         self.gutter.tool_lines = {document.line_of(tool.start) for tool in document.tools}
-        self.gutter.problem_lines = {document.line_of(fault.span.start): "error" for fault in faults}
-        wavy = QTextCharFormat()
-        wavy.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
-        wavy.setUnderlineColor(colour("error"))
-        self._underlines = [_selection(self.buffer.cursor_at(fault.span), wavy) for fault in faults]
+        self.gutter.problem_lines = {}
+        self._underlines = []
+        for cursor, tint in self._marked:
+            wavy = QTextCharFormat()
+            wavy.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+            wavy.setUnderlineColor(colour(tint))
+            self._underlines.append(_selection(cursor, wavy))
+            self.gutter.problem_lines[self.document().findBlock(cursor.selectionStart()).blockNumber() + 1] = tint
         self._decorate()
 
     def _decorate(self) -> None:

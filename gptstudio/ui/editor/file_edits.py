@@ -4,6 +4,7 @@ from pathlib import Path
 
 from gptstudio.language.edits import TextEdit, apply_edits
 from gptstudio.language.encoding import SavedText
+from gptstudio.library.examples import is_example
 from gptstudio.library.files import read_text
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.ui.editor.tabs import EditorTabs
@@ -21,10 +22,10 @@ class FileEdits:
         return page.buffer.text() if page else _saved(path).text
 
     def apply(self, path: Path, edits: list[TextEdit]) -> None:
-        if page := self._editors.page_of(path):
-            was_clean = not (page.buffer.is_modified or page.buffer.has_changed_on_disk())
+        if page := self._editors.open(path) if is_example(path) else self._editors.page_of(path):
+            was_clean = not (page.buffer.is_modified or page.buffer.has_changed_on_disk() or is_example(path))
             page.buffer.apply(edits)
-            if was_clean:
+            if was_clean and page.buffer.is_on_disk:
                 page.buffer.save(page.buffer.path)
         else:
             saved = _saved(path)

@@ -10,6 +10,7 @@ from gptstudio.storage.settings import GPTSCRIPT_PROGRAM, Setting, T
 from gptstudio.ui.appearance import CODE_FONT, CODE_SIZE, SIZES, THEME, Appearance
 from gptstudio.ui.form.inputs import PathInput
 from gptstudio.ui.form.schema_form import Field
+from gptstudio.ui.problems.checking import FOR_GPTSCRIPT
 from gptstudio.ui.provider.logo import REMOTE_ICONS
 from gptstudio.ui.widgets.basic import STRETCH, column, label, row
 
@@ -52,8 +53,20 @@ class GeneralPage(QWidget):
         self.remote_icons = QCheckBox("Load providers' icons from the web")
         self.remote_icons.setChecked(engine.settings.get(REMOTE_ICONS))
         self.remote_icons.toggled.connect(lambda is_on: engine.settings.set(REMOTE_ICONS, is_on))
+        self.for_gptscript = QCheckBox("Warn of what works here but not under gptscript")
+        self.for_gptscript.setChecked(settings.get(FOR_GPTSCRIPT))
+        self.for_gptscript.toggled.connect(lambda is_on: settings.set(FOR_GPTSCRIPT, is_on))
         self.setLayout(
-            column(label("General", "title"), looks, self.program, self.remote_icons, STRETCH, margins=18, spacing=14)
+            column(
+                label("General", "title"),
+                looks,
+                self.program,
+                self.remote_icons,
+                self.for_gptscript,
+                STRETCH,
+                margins=18,
+                spacing=14,
+            )
         )
 
     def _choose(self, setting: Setting[T], value: T) -> None:

@@ -47,6 +47,8 @@ class Node:
     make_children: Callable[[], Iterable["Node"]] | None = None
     starts_open: bool = False
     is_faint: bool = False
+    entry: tuple[Path, str, str] | None = None
+    """The index, section and key that list it."""
 
     @cached_property
     def children(self) -> list["Node"]:
@@ -131,7 +133,11 @@ def _registry_children(collection: Collection, outlines: Outlines) -> Iterable[N
 
 def _section_node(section: Section, index: Path, outlines: Outlines) -> Node:
     label = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", section.key).capitalize().replace("Mcp", "MCP")
-    entries = partial(map, lambda entry: _entry_node(entry, index, outlines), section.entries)
+    entries = partial(
+        map,
+        lambda entry: replace(_entry_node(entry, index, outlines), entry=(index, section.key, entry.key)),
+        section.entries,
+    )
     node = Node(
         section.key,
         label,

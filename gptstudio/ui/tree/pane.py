@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtCore import QPoint, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QTreeWidgetItem, QWidget
 
@@ -17,6 +17,9 @@ from gptstudio.ui.widgets.plain_text import is_return
 
 
 class TreePane(QWidget):
+    menu_opening = Signal(QMenu, object)
+    """With the node that the menu is for."""
+
     def __init__(self, shelf: Shelf) -> None:
         super().__init__()
         self._shelf = shelf
@@ -141,4 +144,5 @@ class TreePane(QWidget):
         menu.addAction("Refresh", self._shelf.rescan)
         if root:
             menu.addAction("Remove from the Tree", lambda: self._shelf.remove(root))
+        self.menu_opening.emit(menu, item.node)
         menu.popup(self.view.viewport().mapToGlobal(point))

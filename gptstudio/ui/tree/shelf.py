@@ -24,6 +24,7 @@ _OPEN = Setting("open", [_EXAMPLES_NAME])
 class Shelf(QObject):
     changed = Signal()
     scanned = Signal(Path)
+    removed = Signal()
     badges_changed = Signal()
 
     def __init__(self, settings: Settings) -> None:
@@ -53,6 +54,9 @@ class Shelf(QObject):
         scanned = {path: file for each in filter(None, self.collections.values()) for path, file in each.files.items()}
         return scanned | self._edited
 
+    def builtin_outlines(self) -> dict[Path, FileOutline]:
+        return {Path(tool.title): FileOutline((tool,)) for tool in self._builtins}
+
     def is_auth_provider(self, file: Path) -> bool:
         """Whether an index lists the file as one."""
         sections = (section for each in filter(None, self.collections.values()) for section in each.sections)
@@ -72,6 +76,7 @@ class Shelf(QObject):
     def remove(self, path: Path) -> None:
         self._tasks.cancel(path)
         del self.collections[path]
+        self.removed.emit()
         self._store()
 
     def holds(self, file: Path) -> bool:

@@ -1,0 +1,90 @@
+"""What could be typed next."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gptstudio.language.body import BodyKind
+from gptstudio.language.directives import Directive, Takes
+from gptstudio.language.document import Document, Entry, Tool
+from gptstudio.language.edits import line_start
+from gptstudio.language.variables import spellings
+from gptstudio.library.files import is_tool_file
+from gptstudio.runtime.loading import builtin_tools
+
+_TYPES = ("tool", "context", "input", "output", "agent", "credential")
+_OWN_VARIABLES = ("GPTSCRIPT_INPUT", "GPTSCRIPT_CONTEXT", "GPTSCRIPT_TOOL_DIR", "GPTSCRIPT_WORKSPACE_DIR")
+
+
+class Completion(NamedTuple):
+    typed: str = ""
+    """What a choice replaces, just before the cursor."""
+    choices: tuple[str, ...] = ()
+    is_likely: bool = True
+    """False if the user may well be writing prose."""
+
+
+def complete(path: Path, document: Document, offset: int) -> Completion:
+    text = document.text
+    before = text[line_start(text, offset) : offset]
+    block = next((block for block in document.blocks if block.span.start <= offset <= block.span.end), None)
+    if block and not isinstance(block, Tool):
+        return Completion()
+    entry = next((each for each in reversed(block.header) if each.key_span.end <= offset), None) if block else None
+    entry = entry if entry and line_start(text, offset) <= max(entry.value_span.end, entry.key_span.end) else None
+    if block and (variable := re.search(r"\$\{(\w*)$", before)):
+        return _matching(
+            variable[1], _variables(block, is_in_header=bool(entry), is_closed=text.startswith("}", offset))
+        )
+    if entry:
+        return _value(path, document, entry, text[entry.key_span.end : offset])
+    is_in_header = not block or not block.body.text or offset - len(before) <= block.body.span.start
+    if is_in_header and re.fullmatch(r"[A-Za-z ]*", before):
+        above = text[: offset - len(before)].rpartition("\n")[0].rpartition("\n")[2]
+        completion = _matching(before, (f"{directive.label}: " for directive in Directive))
+        return completion._replace(is_likely=bool(before.strip()) and (bool(above.strip()) or offset == len(before)))
+    return Completion()
+
+
+def _variables(tool: Tool, *, is_in_header: bool, is_closed: bool) -> list[str]:
+    if is_in_header:
+        names = [parameter.name.strip() for parameter in tool.parameters]
+    elif tool.body.kind in (BodyKind.PROMPT, BodyKind.ECHO):
+        names = []
+    else:
+        names = [*(spellings(parameter.name).upper for parameter in tool.parameters), *_OWN_VARIABLES]
+    return [name if is_closed else f"{name}}}" for name in names]
+
+
+def _value(path: Path, document: Document, entry: Entry, written: str) -> Completion:
+    typed = written.rpartition(",")[2].rpartition(" from ")[2].lstrip()
+    if entry.directive is Directive.TYPE:
+        return _matching(typed, _TYPES)
+    if entry.directive.takes is Takes.BOOLEAN:
+        return _matching(typed, ("true", "false"))
+    if entry.directive.takes not in (Takes.REFERENCE, Takes.REFERENCES):
+        return Completion()
+    own = [tool.name for tool in document.tools if tool.name and entry not in tool.header]
+    completion = _matching(typed, [*own, *_paths(path, typed), *builtin_tools()])
+    return completion._replace(is_likely=bool(typed))
+
+
+def _paths(file: Path, typed: str) -> list[str]:
+    folder = typed[: typed.rfind("/") + 1] or ("./" if typed in ("", ".") else "")
+    with suppress(OSError, ValueError), os.scandir(file.parent / folder) as entries:
+        found = [
+            entry.name
+            for entry in entries
+            if not entry.name.startswith(".") and (entry.is_dir() or is_tool_file(Path(entry.name)))
+        ]
+        return [folder + name for name in sorted(found) if file.parent / folder / name != file]
+    return []
+
+
+def _matching(typed: str, choices: Iterable[str]) -> Completion:
+    matches = tuple(choice for choice in choices if choice.lower().startswith(typed.lower()))
+    # Return must still start a new line once the word is whole.
+    return Completion() if typed in matches else Completion(typed, matches)

@@ -1,0 +1,67 @@
+"""Renaming a tool wherever its registry names it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gptstudio.guidance.links import Definition, Links, Usage
+from gptstudio.language.body import BodyKind
+from gptstudio.language.edits import EditError, TextEdit, apply_edits, text_diff
+from gptstudio.language.metadata import rename_tool
+from gptstudio.language.references import parse_references
+from gptstudio.language.spans import Span, trimmed
+from gptstudio.library.program import DAEMON_DOMAIN
+
+
+class FileChange(NamedTuple):
+    path: Path
+    text: str
+    """What the edits were made for."""
+    edits: list[TextEdit]
+
+    def diff(self, name: str) -> str:
+        return text_diff(self.text, apply_edits(self.text, self.edits), name, name)
+
+
+class Renaming(NamedTuple):
+    changes: list[FileChange]
+    patterns: list[Usage]
+    """References that reach the tool through a wildcard. They are left as they are, and may no longer match."""
+
+
+def plan_renaming(links: Links, tool: Definition, name: str) -> Renaming:
+    """Raises `EditError`."""
+    name = " ".join(name.split())
+    read_back = [(each.tool, each.source) for each in parse_references(name, Span(0, len(name)), several=True)]
+    if name and (read_back != [(None, name)] or "*" in name):
+        raise EditError("a reference could not name that: leave out commas, stars and the words as, with and from")
+    document = tool.document
+    changes = {
+        tool.path: FileChange(tool.path, document.text, rename_tool(document, document.tools.index(tool.tool), name))
+    }
+    usages = links.usages(tool)
+    for usage in usages:
+        path, text = usage.user.path, usage.user.document.text
+        edits = changes.setdefault(path, FileChange(path, text, [])).edits
+        edits += [edit for edit in _edits_for(usage, tool.tool.name, name) if edit not in edits]
+    patterns = [usage for usage in usages if "*" in (usage.reference.tool or "")]
+    return Renaming([change for change in changes.values() if change.edits], patterns)
+
+
+def _edits_for(usage: Usage, old: str, new: str) -> Iterator[TextEdit]:
+    reference, body = usage.reference, usage.user.tool.body
+    if reference.target.lower() == old.lower():
+        yield TextEdit(reference.target_span, new)
+    elif (reference.tool or "").lower() == old.lower() and old:
+        yield TextEdit(trimmed(usage.user.document.text, reference.target_span.start, reference.keywords[0].start), new)
+    # A body may name one of its references too.
+    shapes = {BodyKind.CALL: r"\s({})(?!\S)", BodyKind.HTTP: r"//({})" + re.escape(DAEMON_DOMAIN)}
+    if old and body.kind in shapes and (reference.alias or "").lower() != old.lower():
+        start = body.first_line.index(body.command) - 1 if body.kind is BodyKind.CALL else body.first_line.index("//")
+        if named := re.compile(shapes[body.kind].format(re.escape(old)), re.IGNORECASE).match(body.first_line, start):
+            if body.kind is BodyKind.HTTP and not re.fullmatch(r"[\w-]+", new):
+                raise EditError(
+                    f"'{usage.user.title}' has this name in an address, where it can hold only letters, digits and -"
+                )
+            yield TextEdit(Span(body.span.start + named.start(1), body.span.start + named.end(1)), new)

@@ -1,0 +1,1 @@
+"""Completion, hover help, going to definitions and usages, renaming, and the Graph pane."""

@@ -1,0 +1,88 @@
+"""New tools, providers and registries."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from gptstudio.language.edits import EditError
+from gptstudio.library.examples import is_example
+from gptstudio.library.files import INDEX_NAME, absolute, is_file
+from gptstudio.library.index import TOOLS
+from gptstudio.library.index_edits import register
+from gptstudio.library.templates import TEMPLATES, key_for, template_text
+from gptstudio.providers.skeletons import Skeleton
+from gptstudio.storage.folders import documents_folder
+from gptstudio.ui.editor.file_edits import FileEdits
+from gptstudio.ui.form.dialog import FormDialog
+from gptstudio.ui.navigation import Navigation
+
+_NAME, _TEMPLATE, _FOLDER = "Name", "Template", "Registry folder"
+
+
+class Creating:
+    def __init__(self, parent: QWidget, navigation: Navigation, files: FileEdits) -> None:
+        self._parent = parent
+        self._navigation = navigation
+        self._files = files
+
+    async def tool(self) -> None:
+        def create(registry: Path, answers: dict[str, str]) -> None:
+            key, text = key_for(answers[_NAME]), template_text(answers[_TEMPLATE], answers[_NAME])
+
+            def write() -> Path:
+                (registry / key).mkdir(parents=True)
+                (file := registry / key / "tool.gpt").write_text(text, "utf-8", newline="\n")
+                return file
+
+            self._add(registry, TOOLS, key, write)
+
+        await self._ask("New tool", {_NAME: {}, _TEMPLATE: {"enum": TEMPLATES}}, create)
+
+    async def provider(self, skeleton: Skeleton) -> None:
+        def create(registry: Path, answers: dict[str, str]) -> None:
+            name = answers[_NAME].strip()
+            self._add(registry, skeleton.section, skeleton.key(name), lambda: skeleton.create(registry, name))
+
+        await self._ask(
+            f"New {skeleton.noun}", {_NAME: {"description": "As its users will see it, such as Acme"}}, create
+        )
+
+    async def registry(self) -> None:
+        def create(registry: Path, _answers: dict[str, str]) -> None:
+            registry.mkdir(parents=True, exist_ok=True)
+            with (registry / INDEX_NAME).open("x", encoding="utf-8") as index:
+                index.write(f"{TOOLS}:\n")
+            self._navigation.open([registry])
+
+        await self._ask("New registry", {}, create)
+
+    def _add(self, registry: Path, section: str, key: str, write: Callable[[], Path]) -> None:
+        """Nothing is written unless the index can take the entry."""
+        index = registry / INDEX_NAME
+        edits = register(self._files.text(index), index, section, key, f"./{key}")
+        file = write()
+        self._files.apply(index, edits)
+        self._navigation.open([registry, file])
+
+    async def _ask(
+        self, title: str, fields: Mapping[str, object], create: Callable[[Path, dict[str, str]], None]
+    ) -> None:
+        own = (
+            root
+            for root in self._navigation.registries
+            if fields and is_file(root / INDEX_NAME) and not is_example(root)
+        )
+        about = "It works as it is, and is registered." if fields else "A folder whose index lists its tools."
+        folder = {_FOLDER: {"description": f"It gets an {INDEX_NAME} if it has none"}}
+        dialog = FormDialog(self._parent, title, about, {**fields, **folder})
+        dialog.form.fields[_FOLDER].set_value(str(next(own, documents_folder() / "My tools")))
+
+        def act(answers: dict[str, str]) -> None:
+            if not answers[_FOLDER].strip():
+                raise EditError("choose a folder")
+            if is_example(registry := absolute(Path.home() / answers[_FOLDER].removeprefix("~/"))):
+                raise EditError("the installed examples stay as they are; choose another folder")
+            create(registry, answers)
+
+        await dialog.until_done(act)

@@ -1,0 +1,90 @@
+"""What the tree's menu does to a registry: register, unregister, move, and move to the trash."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QFile
+from PySide6.QtWidgets import QMenu, QWidget
+
+from gptstudio.language.edits import EditError, TextEdit
+from gptstudio.language.encoding import EncodingError
+from gptstudio.library.examples import is_example
+from gptstudio.library.files import INDEX_NAME, LibraryError, cause_of, file_for, is_file, is_tool_file, registry_of
+from gptstudio.library.index import USUAL_SECTIONS, sections_of
+from gptstudio.library.index_edits import move_entry, register, unregister
+from gptstudio.library.outline import file_title
+from gptstudio.library.templates import reference_to
+from gptstudio.ui.background import Tasks
+from gptstudio.ui.editor.file_edits import FileEdits
+from gptstudio.ui.tree.nodes import Node
+from gptstudio.ui.tree.shelf import Shelf
+from gptstudio.ui.widgets.basic import caption, home_relative
+from gptstudio.ui.widgets.dialogs import choose
+
+
+class Upkeep:
+    def __init__(self, parent: QWidget, shelf: Shelf, files: FileEdits, warn: Callable[[str], None]) -> None:
+        self._parent = parent
+        self._shelf = shelf
+        self._files = files
+        self._warn = warn
+        self._tasks = Tasks(parent)
+
+    def extend_menu(self, menu: QMenu, node: Node) -> None:
+        path = node.place.path if node.place and node.place.tool is None else None
+        if not path or not path.is_absolute() or is_example(path):
+            return
+        menu.addSeparator()
+        if node.entry:
+            index, section, key = node.entry
+            moves = menu.addMenu("Move to Section")
+            for other in (each for each in self._sections(index) if each != section):
+                moves.addAction(
+                    caption(other), partial(self._edit, index, partial(move_entry, section=section, key=key, to=other))
+                )
+            menu.addAction("Unregister", partial(self._edit, index, partial(unregister, section=section, key=key)))
+        elif is_tool_file(path) and is_file(index := registry_of(path) / INDEX_NAME):
+            places = menu.addMenu("Register Under")
+            entry = partial(register, key=file_title(path), reference=reference_to(path, index.parent))
+            for section in self._sections(index):
+                places.addAction(caption(section), partial(self._edit, index, partial(entry, section=section)))
+        if is_tool_file(path):
+            menu.addAction("Move to Trash…", lambda: self._tasks.start(self._trash(path)))
+
+    def _sections(self, index: Path) -> list[str]:
+        collection = self._shelf.collections.get(index.parent)
+        return list(
+            dict.fromkeys([*USUAL_SECTIONS, *(each.key for each in (collection.sections if collection else ()))])
+        )
+
+    def _edit(self, index: Path, change: Callable[[str, Path], list[TextEdit]]) -> None:
+        try:
+            self._files.apply(index, change(self._files.text(index), index))
+        except (EditError, EncodingError, LibraryError) as error:
+            self._warn(str(error))
+        except OSError as error:
+            self._warn(f"{index}: not saved: {cause_of(error)}")
+        self._shelf.rescan(index)
+
+    async def _trash(self, file: Path) -> None:
+        """A folder goes with the file that it stands for, unless it holds other tools."""
+        index, folder = registry_of(file) / INDEX_NAME, file.parent
+        has_others = any(path != file and path.is_relative_to(folder) for path in self._shelf.outlines())
+        is_own_folder = is_file(index) and folder != index.parent and file_for(folder) == file and not has_others
+        target = folder if is_own_folder else file
+        try:
+            sections = sections_of(self._files.text(index), index)
+        except LibraryError:
+            sections = ()
+        entries = [(section.key, entry.key) for section in sections for entry in section.entries if entry.file == file]
+        detail = home_relative(target) + (f"\nIts entry in {INDEX_NAME} is removed too." if entries else "")
+        question = f"Move the {'folder' if is_own_folder else 'file'} {target.name} to the trash?"
+        if not await choose(self._parent, question, detail, "Move to Trash", destructive="Move to Trash"):
+            return
+        if not QFile(str(target)).moveToTrash():
+            self._warn(f"{home_relative(target)} could not be moved to the trash, and is still there.")
+            return
+        for section, key in entries:
+            self._edit(index, partial(unregister, section=section, key=key))
+        self._shelf.rescan(file)

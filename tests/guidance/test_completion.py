@@ -1,0 +1,61 @@
+import pytest
+
+from gptstudio.guidance.completion import complete
+from gptstudio.guidance.hover import help_at
+from gptstudio.guidance.links import Definition, Links
+from gptstudio.guidance.renaming import plan_renaming
+from gptstudio.language.directives import HELP, Directive
+from gptstudio.language.edits import EditError, apply_edits
+from gptstudio.language.parser import parse
+
+
+def at_bar(text):
+    return parse(text.replace("|", "")), text.index("|")
+
+
+@pytest.mark.parametrize(
+    ("text", "choices"),
+    [
+        ("Name: a\nshare c|\nbody", ["Share Context: ", "Share Credential: "]),
+        ("Name: a\nbody\nshare c|", []),
+        ("Name: a\nTools: x, he|\n---\nName: Helper", ["Helper"]),
+        ("Name: a\nTools: x,\n  sys.ht|", ["sys.http.get", "sys.http.html2text", "sys.http.post"]),
+        ("Name: a\nTools: x from ./|", ["./kit"]),
+        ("Name: a\nTools: ./kit/|", ["./kit/more.gpt"]),
+        ("Name: a\nType: c|", ["context", "credential"]),
+        ("Name: a\nType: context|", []),
+        ("Name: a\nDescription: sys|", []),
+        ("Param: my-file: 1\n#!/bin/sh\necho ${m|", ["MY_FILE}"]),
+        ("Name: a\nParam: city: 1\nContext: b with ${|}", ["city"]),
+        ("!notes\nna|", []),
+    ],
+)
+def test_choices(write, work, text, choices):
+    write("kit/more.gpt")
+    write("kit/notes.txt")
+    assert list(complete(work / "tool.gpt", *at_bar(text)).choices) == choices
+
+
+def test_prose_after_a_blank_line_is_not_interrupted(work):
+    assert not complete(work / "tool.gpt", *at_bar("Name: a\n\nTo|")).is_likely
+
+
+def test_help_for_directives_and_variables(work):
+    assert set(HELP) == set(Directive)
+    assert help_at(Links({}), work, *at_bar("ar|g: a: b\nx")).startswith("Param: one parameter")
+    assert help_at(Links({}), work, *at_bar("Param: a: b\n#!/bin/sh\necho ${AR|G_A}")) == "The parameter a: b"
+
+
+def test_renaming_a_daemon_follows_into_its_address_and_leaves_patterns(write):
+    text = (
+        "Name: a\nTools: Svc, s* from tool.gpt\n#!http://svc.daemon.gptscript.local/svc\n---\nName: svc\n#!sys.daemon x"
+    )
+    path, document = write("tool.gpt", text), parse(text)
+    daemon = Definition(path, document, document.tools[1])
+    (change,), (pattern,) = plan_renaming(Links({}), daemon, "api")
+    assert apply_edits(text, change.edits) == text.replace("Svc", "api").replace("//svc", "//api").replace(
+        ": svc", ": api"
+    )
+    assert pattern.line == 2
+    with pytest.raises(EditError, match="in an address"):
+        plan_renaming(Links({}), daemon, "two words")

@@ -1,0 +1,74 @@
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from gptstudio.checks import check_path
+from gptstudio.library.templates import TEMPLATES
+from gptstudio.ui.actions import Command
+
+INDEX = (
+    "# Ours\ntools:\n    a:\n        reference: './a'  # first\n        all: true\n\nextra:\n  z: {reference: ./a}\n"
+)
+
+
+def pick_from_menu(app, item, *labels):
+    view = app.window.tree.view
+    view.scrollToItem(item)
+    view.customContextMenuRequested.emit(view.visualItemRect(item).center())
+    popup = menu = QApplication.activePopupWidget()
+    for label in labels:
+        action = next(action for action in menu.actions() if action.text() == label)
+        menu = action.menu() if label != labels[-1] else menu
+    action.trigger()
+    popup.close()
+
+
+@pytest.fixture
+def index(app, write, work):
+    write("a/tool.gpt", "Name: A")
+    write("b/tool.gpt", "Name: B")
+    path = write("index.yaml", INDEX)
+    app.open(work)
+    return path
+
+
+def test_registering_adds_only_its_lines_and_unregistering_takes_them_away(app, index):
+    pick_from_menu(app, app.item("work", "Not registered", "b/tool.gpt"), "Register Under", "tools")
+    assert index.read_text() == INDEX.replace("true\n", "true\n    b:\n        reference: ./b\n")
+    app.until(lambda: app.labels("work", "Tools") == ["a", "b"])
+    pick_from_menu(app, app.item("work", "Tools", "b"), "Unregister")
+    assert index.read_text() == INDEX
+
+
+def test_an_entry_moves_with_its_other_keys_and_comments(app, index):
+    pick_from_menu(app, app.item("work", "Tools", "a"), "Move to Section", "extra")
+    moved = "  a:\n      reference: './a'  # first\n      all: true\n"
+    assert index.read_text() == "# Ours\ntools:\n\nextra:\n  z: {reference: ./a}\n" + moved
+
+
+def test_the_trash_takes_the_folder_and_its_entries(app, index, work, home):
+    (home / ".local/share").mkdir(parents=True, exist_ok=True)
+    pick_from_menu(app, app.item("work", "Tools", "a"), "Move to Trash…")
+    assert "Move the folder a to the trash?" in app.answer("Move to Trash")
+    assert ((work / "a").exists(), index.read_text()) == (False, "# Ours\ntools:\n\nextra:\n")
+    assert (home / ".local/share/Trash/files/a/tool.gpt").read_text() == "Name: A"
+
+
+def test_a_new_registry_gets_a_sound_tool_from_each_template(app, work):
+    app.window.commands[Command.NEW_REGISTRY].trigger()
+    app.fill(app.dialog().form.fields["Registry folder"], str(work / "kit"))
+    app.answer("OK")
+    for template in TEMPLATES:
+        app.press("Ctrl+Shift+N")
+        fields = app.dialog().form.fields
+        app.type(f"My {template}")
+        fields["Template"].set_value(template)
+        fields["Registry folder"].set_value(str(work / "kit"))
+        app.answer("OK")
+        assert app.window.run_pane.title.text() == f"My {template}"
+    app.until(lambda: len(app.labels("kit", "Tools")) == len(TEMPLATES))
+    assert check_path(work / "kit", for_gptscript=False) == []
+    app.press("Ctrl+Return")
+    app.dialog()
+    app.type("s3cret-value")
+    app.answer("OK")
+    assert app.finish() == "'My Credential' set API_KEY.\n"
