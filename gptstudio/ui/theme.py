@@ -4,7 +4,7 @@ import re
 from string import Template
 from typing import NamedTuple
 
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from gptstudio.storage.folders import resource
@@ -92,9 +92,13 @@ def apply_theme(theme: Colours, font: QFont) -> None:
     """`font` is for code and output."""
     app = QApplication.instance()
     assert isinstance(app, QApplication)
-    families = ", ".join(f'"{family}"' for family in (re.sub(r'["\\]', "", each) for each in font.families()))
+    # A style sheet has no hint that the font is for code, so it gets the family that Qt has found for it.
+    family = re.sub(r'["\\]', "", QFontInfo(font).family())
     sheet = Template(resource("style.qss").read_text("utf-8")).substitute(
-        theme._asdict(), icons=resource("icons").as_posix(), code_font=families, code_size=f"{font.pointSizeF():g}pt"
+        theme._asdict(),
+        icons=resource("icons").as_posix(),
+        code_font=f'"{family}"',
+        code_size=f"{font.pointSizeF():g}pt",
     )
     if sheet == app.styleSheet():
         return

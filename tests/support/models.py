@@ -3,8 +3,10 @@
 import json
 import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
+
+from tests.support.servers import Loopback
 
 
 class Says(NamedTuple):
@@ -63,15 +65,12 @@ def check_pairing(messages):
     assert len(ids) == len(set(ids))
 
 
-class Model(ThreadingHTTPServer):
+class Model(Loopback):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.script = []
         self.requests = []
         self.headers = []
-        self._thread = threading.Thread(target=self.serve_forever, args=[0.01])
-        self._thread.start()
 
     def results(self, request=-1):
         return [value[1] for kind, value in steps_of(self.requests[request]["messages"]) if kind == "result"]
@@ -81,11 +80,6 @@ class Model(ThreadingHTTPServer):
 
     def system(self, request=-1):
         return self.requests[request].get("system") or self.requests[request]["messages"][0]["content"]
-
-    def server_close(self):
-        self.shutdown()
-        self._thread.join()
-        super().server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -36,14 +36,10 @@ class Received(NamedTuple):
     body: bytes
 
 
-class Server(ThreadingHTTPServer):
-    """A web server on loopback. `pages` maps a path to its text, or to (status, content type, text)."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+class Loopback(ThreadingHTTPServer):
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.pages = {}
-        self.received = []
         self._thread = threading.Thread(target=self.serve_forever, args=[0.01])
         self._thread.start()
 
@@ -51,6 +47,15 @@ class Server(ThreadingHTTPServer):
         self.shutdown()
         self._thread.join()
         super().server_close()
+
+
+class Server(Loopback):
+    """A web server. `pages` maps a path to its text, or to (status, content type, text)."""
+
+    def __init__(self):
+        super().__init__(_Handler)
+        self.pages = {}
+        self.received = []
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PySide6.QtGui import QFontInfo
 from PySide6.QtTest import QTest
 
 from gptstudio.ui import theme
@@ -169,6 +170,7 @@ def test_colours_come_from_the_parser_and_each_bodys_lexer(app):
         "return": "text",
     }
     app.until(lambda: tint(app, "member") == "blue")
+    assert QFontInfo(app.page.edit.document().defaultFont()).fixedPitch()
     assert {word: tint(app, word) for word in expected} == expected
     app.window.settings_dialog.general.theme.setCurrentText("Dark")
     assert theme.colours() is theme.DARK

@@ -25,7 +25,9 @@ class CallItem(QTreeWidgetItem):
         self._started = time.monotonic()
         self._seconds = 0.0
         self._tokens: Tokens | None = None
-        self.setText(0, call.name if call.role in (Role.RUN, Role.SET_UP) else f"{call.name} · {call.role.value}")
+        self.setText(
+            0, call.name if call.role in (Role.RUN, Role.SET_UP, Role.MODEL) else f"{call.name} · {call.role.value}"
+        )
         self.setToolTip(0, tooltip(f"{self.text(0)}\nStarted at {time.strftime('%X')}"))
         self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.refresh()

@@ -59,7 +59,7 @@ class ConsolePane(QStackedWidget):
         self._ticker = QTimer(self, interval=100)
         self._ticker.timeout.connect(self._tick)
         self.addWidget(Hint("command", hint))
-        self.addWidget(splitter(Qt.Orientation.Horizontal, {self.calls: 260, self.panel: 1000}, self.panel))
+        self.addWidget(splitter(Qt.Orientation.Horizontal, {self.calls: 300, self.panel: 600}, self.panel))
         self.setFocusProxy(self.panel)
 
     @property

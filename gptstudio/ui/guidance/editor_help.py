@@ -53,7 +53,7 @@ class EditorHelp(QObject):
         self.completer.complete(area)
         self.popup.setCurrentIndex(self.completer.completionModel().index(0, 0))
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:  # noqa: N802
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             QToolTip.showText(
                 event.globalPos(), tooltip(self._help_at(self._edit.cursorForPosition(event.pos()))), self._edit

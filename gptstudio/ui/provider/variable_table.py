@@ -1,8 +1,17 @@
 """One group of a provider's variables, and the fields of the selected one."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QCheckBox, QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QHeaderView,
+    QSizePolicy,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from gptstudio.library.provider_meta import REQUIRED, VARIABLE_FLAGS, VARIABLE_TEXT_KEYS, ProviderMeta, ProviderVariable
 from gptstudio.ui.form.inputs import LineInput, TextInput
@@ -101,12 +110,20 @@ class VariableTable(QWidget):
             self.fields["name"].flag(self._meta.name_fault(variable))
 
 
+class _KeepsTheEnd(QStyledItemDelegate):
+    """A provider's variables share their beginnings."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> None:
+        super().initStyleOption(option, index)
+        option.textElideMode = Qt.TextElideMode.ElideLeft
+
+
 def _table(name: str) -> QTreeWidget:
     table = styled(QTreeWidget(), "table")
     table.setAccessibleName(name)
     table.setHeaderLabels(["Name", "Friendly name", *[""] * len(VARIABLE_FLAGS)])
     table.setRootIsDecorated(False)
-    table.setTextElideMode(Qt.TextElideMode.ElideLeft)  # Names share their beginnings.
+    table.setItemDelegateForColumn(0, _KeepsTheEnd(table))
     table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     table.setSizeAdjustPolicy(QTreeWidget.SizeAdjustPolicy.AdjustToContents)

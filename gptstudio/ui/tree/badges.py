@@ -18,7 +18,7 @@ class BadgeDelegate(QStyledItemDelegate):
         super().__init__(parent)
         self._badge_at = badge_at
 
-    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:  # noqa: N802
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         if badge := self._badge_at(index):
             room = (
