@@ -24,10 +24,17 @@ class Completion(NamedTuple):
     """What a choice replaces, just before the cursor."""
     choices: tuple[str, ...] = ()
     is_likely: bool = True
-    """False if the user may well be writing prose."""
+    """False if the user may well be writing prose, correcting a word, or done."""
 
 
 def complete(path: Path, document: Document, offset: int) -> Completion:
+    completion = _complete(path, document, offset)
+    is_within_a_word = re.match(r"\w", document.text[offset : offset + 1])
+    # A folder is a whole reference, and Return after it must not pick one of its files.
+    return completion._replace(is_likely=False) if is_within_a_word or completion.typed.endswith("/") else completion
+
+
+def _complete(path: Path, document: Document, offset: int) -> Completion:
     text = document.text
     before = text[line_start(text, offset) : offset]
     block = next((block for block in document.blocks if block.span.start <= offset <= block.span.end), None)
@@ -87,4 +94,4 @@ def _paths(file: Path, typed: str) -> list[str]:
 def _matching(typed: str, choices: Iterable[str]) -> Completion:
     matches = tuple(choice for choice in choices if choice.lower().startswith(typed.lower()))
     # Return must still start a new line once the word is whole.
-    return Completion() if typed in matches else Completion(typed, matches)
+    return Completion() if typed.lower() in map(str.lower, matches) else Completion(typed, matches)

@@ -1,7 +1,7 @@
 """Following references both ways, in files that may be unsaved or half written."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,10 +46,11 @@ class Usage(NamedTuple):
 
 
 class Links:
-    """`texts` stand in for the disk."""
+    """`texts` stand in for the disk. `roots` are the folders that the user has open."""
 
-    def __init__(self, texts: Mapping[Path, str]) -> None:
+    def __init__(self, texts: Mapping[Path, str], roots: Sequence[Path] = ()) -> None:
         self._texts = texts
+        self._roots = roots
         self._resolver = Resolver(builtin_tools, texts)
 
     def targets(self, path: Path, document: Document, reference: Reference) -> list[Definition]:
@@ -63,9 +64,10 @@ class Links:
         return [Definition(each.file.path, each.file.document, each.tool) for each in found]
 
     def usages(self, wanted: Definition) -> list[Usage]:
-        """Within its registry."""
-        registry = registry_of(wanted.path) if wanted.path.is_absolute() else None
-        on_disk = walk(registry, []) if registry else ()
+        """Within its registry, the open folders around it, and the open files."""
+        own = [registry_of(wanted.path)] if wanted.path.is_absolute() else []
+        roots = own + [root for root in self._roots if wanted.path.is_relative_to(root)]
+        on_disk = (path for root in dict.fromkeys(roots) for path in walk(root, []))
         paths = dict.fromkeys(filter(is_tool_file, [*on_disk, *self._texts]))
         return [
             usage

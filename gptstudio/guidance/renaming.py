@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from gptstudio.guidance.links import Definition, Links, Usage
 from gptstudio.language.body import BodyKind
+from gptstudio.language.directives import Directive
+from gptstudio.language.document import Tool
 from gptstudio.language.edits import EditError, TextEdit, apply_edits, text_diff
 from gptstudio.language.metadata import rename_tool
 from gptstudio.language.references import parse_references
@@ -50,18 +52,21 @@ def plan_renaming(links: Links, tool: Definition, name: str) -> Renaming:
 
 
 def _edits_for(usage: Usage, old: str, new: str) -> Iterator[TextEdit]:
-    reference, body = usage.reference, usage.user.tool.body
-    if reference.target.lower() == old.lower():
+    reference, document = usage.reference, usage.user.document
+    if document.index_named(reference.target) is not None:  # Otherwise a bare word is a path, which stays.
         yield TextEdit(reference.target_span, new)
     elif (reference.tool or "").lower() == old.lower() and old:
-        yield TextEdit(trimmed(usage.user.document.text, reference.target_span.start, reference.keywords[0].start), new)
-    # A body may name one of its references too.
-    shapes = {BodyKind.CALL: r"\s({})(?!\S)", BodyKind.HTTP: r"//({})" + re.escape(DAEMON_DOMAIN)}
-    if old and body.kind in shapes and (reference.alias or "").lower() != old.lower():
-        start = body.first_line.index(body.command) - 1 if body.kind is BodyKind.CALL else body.first_line.index("//")
-        if named := re.compile(shapes[body.kind].format(re.escape(old)), re.IGNORECASE).match(body.first_line, start):
-            if body.kind is BodyKind.HTTP and not re.fullmatch(r"[\w-]+", new):
-                raise EditError(
-                    f"'{usage.user.title}' has this name in an address, where it can hold only letters, digits and -"
-                )
-            yield TextEdit(Span(body.span.start + named.start(1), body.span.start + named.end(1)), new)
+        yield TextEdit(trimmed(document.text, reference.target_span.start, reference.keywords[0].start), new)
+    if old and (reference.alias or "").lower() != old.lower():
+        for user in document.tools if usage.directive is Directive.GLOBAL_TOOLS else [usage.user.tool]:
+            yield from _in_body(user, old, new)
+
+
+def _in_body(user: Tool, old: str, new: str) -> Iterator[TextEdit]:
+    """A body may name one of its tool's references."""
+    body, name = user.body, re.escape(old)
+    shapes = {BodyKind.CALL: rf"\S+\s+({name})(?!\S)", BodyKind.HTTP: rf"[^/]+//({name}){re.escape(DAEMON_DOMAIN)}"}
+    if body.kind in shapes and (named := re.match(shapes[body.kind], body.first_line, re.IGNORECASE)):
+        if body.kind is BodyKind.HTTP and not re.fullmatch(r"[\w-]+", new):
+            raise EditError("this name stands in an address, where it can hold only letters, digits and -")
+        yield TextEdit(Span(body.span.start + named.start(1), body.span.start + named.end(1)), new)

@@ -34,7 +34,6 @@ class Collection:
     unreadable: tuple[Problem, ...] = ()
     """Folders that could not be looked into."""
     folders: tuple[Path, ...] = ()
-    """Those that hold a file of any kind."""
 
     @property
     def unregistered(self) -> list[Path]:
@@ -59,9 +58,8 @@ def scan(path: Path) -> Collection:
     if not is_folder(path):
         return Collection(path, CollectionKind.FILE, {path: read_outline(path)})
     unreadable: list[Problem] = []
-    walked = list(walk(path, unreadable))
-    paths = list(filter(is_tool_file, walked))
-    folders = tuple(dict.fromkeys(file.parent for file in paths + walked))
+    folders: list[Path] = []
+    paths = list(filter(is_tool_file, walk(path, unreadable, folders)))
     kind = CollectionKind.REGISTRY if is_file(path / INDEX_NAME) else CollectionKind.FOLDER
     sections: tuple[Section, ...] = ()
     index_problem = None
@@ -75,4 +73,4 @@ def scan(path: Path) -> Collection:
     for entry in (entry for section in sections if section.key == AUTH_PROVIDERS for entry in section.entries):
         if entry.file:
             files[entry.file] = as_auth_provider(files[entry.file])
-    return Collection(path, kind, files, sections, index_problem, tuple(unreadable), folders)
+    return Collection(path, kind, files, sections, index_problem, tuple(unreadable), tuple(folders))

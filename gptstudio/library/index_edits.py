@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ruamel.yaml.nodes import CollectionNode, MappingNode, Node
 
-from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end, whole_lines
+from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end, line_start, whole_lines
 from gptstudio.language.spans import Span
 from gptstudio.library.files import LibraryError
 from gptstudio.library.index import compose, sections_of
@@ -44,6 +44,9 @@ def unregister(text: str, path: Path, section: str, key: str) -> list[TextEdit]:
 def move_entry(text: str, path: Path, section: str, key: str, to: str) -> list[TextEdit]:
     """Its own lines move, with their other keys and their comments."""
     lines = _entry_lines(text, path, section, key)
+    indent = lines.of(text)[: -len(lines.of(text).lstrip(" "))]
+    while (above := line_start(text, lines.start - 1)) < lines.start and text.startswith(f"{indent}#", above):
+        lines = Span(above, lines.end)
     rest = apply_edits(text, [TextEdit(lines)])
     placed = apply_edits(rest, register(rest, path, to, key, "x"))
     place = _entry_lines(placed, path, to, key)
@@ -99,11 +102,14 @@ def _in_braces(text: str, mapping: MappingNode, member: str) -> TextEdit:
 def _last_line_end(text: str, pair: tuple[Node, Node]) -> int:
     """The end of a member's own text. A block's end mark lies further on, past the next member's comments."""
     key, node = pair
+    depth = key.start_mark.column
     while isinstance(node, CollectionNode) and not node.flow_style and node.start_mark.index > key.start_mark.index:
         key, node = node.value[-1] if isinstance(node, MappingNode) else (key, node.value[-1])
     # An empty value has no place of its own, and an alias has its anchor's.
     end = max(key.end_mark.index, node.end_mark.index if node.value != "" else 0)
-    return line_end(text, len(text[:end].rstrip()))
+    end = line_end(text, len(text[:end].rstrip()))
+    deeper = re.compile(rf"(?:(?:\n *)*\n {{{depth + 1},}}\S.*)*").match(text, end)
+    return deeper.end() if deeper else end
 
 
 def _indent_unit(pairs: list[tuple[Node, Node]]) -> str:

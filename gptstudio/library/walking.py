@@ -10,7 +10,7 @@ _SKIPPED = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", "site
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 
 
-def walk(root: Path, unreadable: list[Problem]) -> Iterator[Path]:
+def walk(root: Path, unreadable: list[Problem], entered: list[Path] | None = None) -> Iterator[Path]:
     """The user's own files below a folder, in order. Links are followed, but each folder is read once."""
     seen: set[str] = set()
     starts = [str(root)]
@@ -26,6 +26,8 @@ def walk(root: Path, unreadable: list[Problem]) -> Iterator[Path]:
                 folders.clear()
                 continue
             seen.add(real)
+            if entered is not None:
+                entered.append(Path(folder))
             folders[:] = sorted(set(folders) - _SKIPPED, key=str.casefold)
             links = (link for name in folders if (link := Path(folder, name)).is_symlink())
             starts += [str(link) for link in links if not Path(real).is_relative_to(os.path.realpath(link))]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer
 
-from gptstudio.library.files import INDEX_NAME
+from gptstudio.library.files import INDEX_NAME, is_folder
 from gptstudio.ui.editor.tabs import EditorTabs
 from gptstudio.ui.tree.shelf import Shelf
 
@@ -48,9 +48,17 @@ class Watching(QObject):
         for root, collection in self._shelf.collections.items():
             files += [root / INDEX_NAME, *(collection.files if collection else ())]
             folders += [root, *(collection.folders if collection else ())]
+        # What is missing can only be noticed from above.
+        folders[:0] = [
+            _nearest_existing(path) for path in (*opened, *self._shelf.collections) if not os.path.lexists(path)
+        ]
         wanted = set(list(dict.fromkeys(map(str, [*opened, *folders, *files])))[:WATCH_LIMIT])
         watched = {*self._watcher.files(), *self._watcher.directories()}
         if stale := watched - wanted:
             self._watcher.removePaths(list(stale))
         if fresh := [path for path in wanted - watched if os.access(path, os.R_OK)]:
             self._watcher.addPaths(fresh)
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next((folder for folder in path.parents if is_folder(folder)), path)

@@ -59,3 +59,19 @@ def test_renaming_a_daemon_follows_into_its_address_and_leaves_patterns(write):
     assert pattern.line == 2
     with pytest.raises(EditError, match="in an address"):
         plan_renaming(Links({}), daemon, "two words")
+
+
+@pytest.mark.parametrize("line", ["Tools: he|lper", "Tools: ./kit/|", "Tools: helper|", "Chat: True|"])
+def test_a_correction_or_a_whole_value_is_not_interrupted(write, work, line):
+    write("kit/more.gpt")
+    completion = complete(work / "tool.gpt", *at_bar(f"Name: a\n{line}\n---\nName: Helper"))
+    assert not (completion.choices and completion.is_likely)
+
+
+def test_renaming_leaves_a_path_and_follows_globals_across_an_open_folder(write, work):
+    path = write("helper/tool.gpt", "Name: helper")
+    write("by-path.gpt", "Tools: helper")
+    user = write("u/tool.gpt", text := "Global Tools: helper from ../helper\n---\nName: b\n#!sys.call helper x")
+    document = parse("Name: helper")
+    _, change = plan_renaming(Links({}, [work]), Definition(path, document, document.tools[0]), "aide").changes
+    assert (change.path, apply_edits(text, change.edits)) == (user, text.replace(" helper", " aide"))

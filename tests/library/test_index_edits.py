@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from gptstudio.language.edits import EditError, apply_edits
-from gptstudio.library.index_edits import register
+from gptstudio.library.index_edits import move_entry, register
 
 INDEX = Path("index.yaml")
 
@@ -40,3 +40,12 @@ def test_awkward_words_are_quoted():
 def test_what_would_repeat_or_spoil_an_entry_is_refused(text):
     with pytest.raises(EditError):
         register(text, INDEX, "tools", "new", "./new")
+
+
+def test_an_entrys_own_comments_and_aliases_stay_with_it():
+    entry = "  # about a\n  a:\n    reference: ./a\n    d:\n      - 1\n      - *x\n    # all: true\n"
+    text = f"x: &x 1\ntools:\n{entry}system:\n"
+    assert apply_edits(text, register(text, INDEX, "tools", "b", "./b")) == text.replace(
+        "system", "  b:\n    reference: ./b\nsystem"
+    )
+    assert apply_edits(text, move_entry(text, INDEX, "tools", "a", "system")) == f"x: &x 1\ntools:\nsystem:\n{entry}"

@@ -122,3 +122,18 @@ def test_the_graph_labels_its_edges_and_opens_a_tool(app, write, work):
     ]
     app.click(canvas.nodes[1])
     assert (app.page.buffer.path, app.page.edit.line) == (library, 4)
+
+
+def test_a_rename_that_one_file_cannot_take_changes_none(app, write):
+    legacy = write("u.gpt", b"# caf\xe9\nTools: saw from ./k.gpt")
+    path = app.open_text("Name: saw", name="k.gpt")
+    app.press("F2")
+    app.dialog().form.fields["Name"].set_value("piła")
+    app.answer("OK")
+    app.answer("Rename")
+    assert "u.gpt: Windows-1252 has no character 'ł', so nothing was changed" in app.answer("Cancel")
+    assert (path.read_text(), b"saw from" in legacy.read_bytes(), app.page.buffer.is_modified) == (
+        "Name: saw\n",
+        True,
+        False,
+    )

@@ -1,5 +1,6 @@
 """Nothing is lost: not to another program, a crash, or the end of the day."""
 
+import shutil
 import subprocess
 import sys
 
@@ -111,3 +112,16 @@ def test_help(app):
     assert "Run Ctrl+Return" in app.answer("Close")
     app.window.commands[Command.ABOUT].trigger()
     assert "GPT Studio 0." in app.answer("Close")
+
+
+def test_an_empty_folder_is_watched_and_so_is_the_place_of_one_that_is_gone(app, write, work):
+    (work / "kit/empty").mkdir(parents=True)
+    app.open(work / "kit")
+    app.qtbot.wait(20)
+    write("kit/empty/tool.gpt", "Name: a")
+    app.until(lambda: app.labels("kit") == ["empty"])
+    shutil.rmtree(work / "kit")
+    app.until(lambda: not app.labels("kit"))
+    app.qtbot.wait(20)
+    write("kit/back.gpt", "Name: b")
+    app.until(lambda: app.labels("kit") == ["back.gpt"])

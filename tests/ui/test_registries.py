@@ -72,3 +72,28 @@ def test_a_new_registry_gets_a_sound_tool_from_each_template(app, work):
     app.type("s3cret-value")
     app.answer("OK")
     assert app.finish() == "'My Credential' set API_KEY.\n"
+
+
+def test_the_trash_leaves_a_folder_that_holds_other_tools_and_saving_brings_a_file_back(app, write, work, home):
+    (home / ".local/share").mkdir(parents=True, exist_ok=True)
+    write("index.yaml", "tools:\n  a: {reference: ./a}\n")
+    other = write("a/b.gpt", "Name: B")
+    path = app.open_text("Name: A", name="a/tool.gpt")
+    pick_from_menu(app, app.item("tool.gpt"), "Move to Trash…")
+    app.answer("Move to Trash")
+    assert (path.exists(), other.exists()) == (False, True)
+    other.unlink()
+    path.parent.rmdir()
+    app.press("Ctrl+S")
+    app.until(path.exists)
+
+
+def test_a_taken_name_and_an_unsaved_index(app, index, write):
+    write("x/a/tool.gpt", "Name: Other")
+    app.until(lambda: "x/a/tool.gpt" in app.labels("work", "Not registered"))
+    app.open(index)
+    app.pick("work", "index.yaml")
+    app.type("# typed\n")
+    pick_from_menu(app, app.item("work", "Not registered", "x/a/tool.gpt"), "Register Under", "tools")
+    assert ("    x-a:\n" in app.page.buffer.text(), "Save for it to count" in app.page.banner.text) == (True, True)
+    assert index.read_text() == INDEX

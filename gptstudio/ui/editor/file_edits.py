@@ -1,11 +1,13 @@
 """Changing a file that may or may not be open."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from gptstudio.language.edits import TextEdit, apply_edits
-from gptstudio.language.encoding import SavedText
+from gptstudio.language.edits import EditError, TextEdit, apply_edits
+from gptstudio.language.encoding import EncodingError, SavedText
+from gptstudio.language.spans import Span
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import read_text
+from gptstudio.library.files import cause_of, read_text
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.ui.editor.tabs import EditorTabs
 
@@ -21,15 +23,39 @@ class FileEdits:
         page = self._editors.page_of(path)
         return page.buffer.text() if page else _saved(path).text
 
-    def apply(self, path: Path, edits: list[TextEdit]) -> None:
-        if page := self._editors.open(path) if is_example(path) else self._editors.page_of(path):
-            was_clean = not (page.buffer.is_modified or page.buffer.has_changed_on_disk() or is_example(path))
-            page.buffer.apply(edits)
-            if was_clean and page.buffer.is_on_disk:
-                page.buffer.save(page.buffer.path)
-        else:
+    def apply(self, path: Path, edits: list[TextEdit]) -> bool:
+        """Whether the change is on disk too."""
+        if not (page := self._editors.open(path) if is_example(path) else self._editors.page_of(path)):
             saved = _saved(path)
             write_atomically(path, saved.encode(apply_edits(saved.text, edits)))
+            return True
+        buffer = page.buffer
+        is_saved = buffer.is_on_disk and not (buffer.is_modified or buffer.has_changed_on_disk() or is_example(path))
+        buffer.apply(edits)
+        if is_saved:
+            buffer.save(buffer.path)
+        return is_saved
+
+    def apply_together(self, changes: Sequence[tuple[Path, str, list[TextEdit]]]) -> None:
+        """Each is a path, the text that its edits were made for, and those. If one fails, all are taken back."""
+        for path, text, _ in changes:
+            if self.text(path) != text:
+                raise EditError(f"{path.name} has changed meanwhile, so nothing was changed")
+        for count, (path, _, edits) in enumerate(changes, 1):
+            try:
+                self.apply(path, edits)
+            except (OSError, EncodingError) as error:
+                for earlier, text, _ in changes[:count]:
+                    self._restore(earlier, text)
+                cause = cause_of(error) if isinstance(error, OSError) else error
+                raise EditError(f"{path.name}: {cause}, so nothing was changed") from None
+
+    def show_unsaved(self, path: Path) -> None:
+        self._editors.open(path).banner.say("The change is here, with your unsaved ones. Save for it to count.")
+
+    def _restore(self, path: Path, text: str) -> None:
+        if (now := self.text(path)) != text:
+            self.apply(path, [TextEdit(Span(0, len(now)), text)])
 
 
 def _saved(path: Path) -> SavedText:

@@ -87,6 +87,7 @@ class EditorPage(QFrame):
             return False
         try:
             target = own_copy(path) if is_example(path) else path
+            target.parent.mkdir(parents=True, exist_ok=True)
             if not await self._write(target):
                 return False
         except OSError as error:

@@ -1,5 +1,6 @@
 """Completion, hover help and Ctrl+click for one editor."""
 
+import re
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt, QTimer, Signal
@@ -11,7 +12,7 @@ from gptstudio.guidance.hover import help_at
 from gptstudio.guidance.links import Links
 from gptstudio.ui.editor.code_edit import CodeEdit
 from gptstudio.ui.widgets.basic import styled, tooltip
-from gptstudio.ui.widgets.plain_text import is_return, to_units
+from gptstudio.ui.widgets.plain_text import from_units, is_return, to_units
 
 
 class EditorHelp(QObject):
@@ -94,5 +95,8 @@ class EditorHelp(QObject):
 
     def _insert(self, choice: str) -> None:
         cursor, typed = self._edit.textCursor(), self._offer.typed
-        cursor.setPosition(cursor.position() - to_units(typed, len(typed)), QTextCursor.MoveMode.KeepAnchor)
+        line, position = cursor.block().text(), cursor.position()
+        rest = re.split(r"\W", line[from_units(line, cursor.positionInBlock()) :])[0]
+        cursor.setPosition(position - to_units(typed, len(typed)))
+        cursor.setPosition(position + to_units(rest, len(rest)), QTextCursor.MoveMode.KeepAnchor)
         cursor.insertText(choice)

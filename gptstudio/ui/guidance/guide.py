@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QLayout
 from gptstudio.guidance.links import Definition, Links, Usage, reference_at
 from gptstudio.guidance.renaming import Renaming, plan_renaming
 from gptstudio.language.edits import EditError
-from gptstudio.language.encoding import EncodingError
-from gptstudio.library.files import LibraryError, cause_of
+from gptstudio.library.files import LibraryError
 from gptstudio.library.outline import kind_of
 from gptstudio.storage.folders import cache_folder
 from gptstudio.ui.background import Tasks
@@ -43,7 +42,7 @@ class Guide(QObject):
         editors.added.connect(self._equip)
 
     def links(self) -> Links:
-        return Links(self._editors.texts())
+        return Links(self._editors.texts(), list(self._shelf.collections))
 
     def open(self, definition: Definition) -> None:
         self._navigation.go(Place(definition.path, line=definition.line))
@@ -72,7 +71,7 @@ class Guide(QObject):
         async def find(tool: Definition) -> None:
             usages = await asyncio.to_thread(self.links().usages, tool)
             self.usages.show_rows(list(map(_usage_row, usages)))
-            self.said.emit(f"“{tool.title}” has {counted(len(usages), 'usage')} in its registry.")
+            self.said.emit(f"“{tool.title}” has {counted(len(usages), 'usage')}.")
             if usages:
                 self.usages_found.emit()
 
@@ -101,20 +100,11 @@ class Guide(QObject):
             try:
                 plan = await asyncio.to_thread(plan_renaming, self.links(), tool, name := answers["Name"])
                 if await inform(self._editors, "Rename", _preview(plan), agree="Rename"):
-                    self._apply(plan)
+                    FileEdits(self._editors).apply_together(plan.changes)
+                    self.said.emit(f"Renamed in {counted(len(plan.changes), 'file')}.")
                 return
-            except (EditError, EncodingError, LibraryError) as error:
+            except (EditError, LibraryError) as error:
                 fault = str(error)
-            except OSError as error:
-                fault = f"{error.filename}: {cause_of(error)}"
-
-    def _apply(self, plan: Renaming) -> None:
-        files = FileEdits(self._editors)
-        if stale := [change.path for change in plan.changes if files.text(change.path) != change.text]:
-            raise EditError(f"{stale[0].name} has changed meanwhile, so nothing was renamed")
-        for change in plan.changes:
-            files.apply(change.path, change.edits)
-        self.said.emit(f"Renamed in {counted(len(plan.changes), 'file')}.")
 
     def _subject(self, *, or_current: bool = True) -> Definition | None:
         """The tool that the cursor's reference leads to, or else the tool that it is in."""

@@ -1,5 +1,6 @@
 """What the tree's menu does to a registry: register, unregister, move, and move to the trash."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,8 @@ from gptstudio.library.files import INDEX_NAME, LibraryError, cause_of, file_for
 from gptstudio.library.index import USUAL_SECTIONS, sections_of
 from gptstudio.library.index_edits import move_entry, register, unregister
 from gptstudio.library.outline import file_title
-from gptstudio.library.templates import reference_to
+from gptstudio.library.templates import key_for, reference_to
+from gptstudio.library.walking import walk
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.file_edits import FileEdits
 from gptstudio.ui.tree.nodes import Node
@@ -46,7 +48,7 @@ class Upkeep:
             menu.addAction("Unregister", partial(self._edit, index, partial(unregister, section=section, key=key)))
         elif is_tool_file(path) and is_file(index := registry_of(path) / INDEX_NAME):
             places = menu.addMenu("Register Under")
-            entry = partial(register, key=file_title(path), reference=reference_to(path, index.parent))
+            entry = partial(_register_file, file=path)
             for section in self._sections(index):
                 places.addAction(caption(section), partial(self._edit, index, partial(entry, section=section)))
         if is_tool_file(path):
@@ -60,7 +62,8 @@ class Upkeep:
 
     def _edit(self, index: Path, change: Callable[[str, Path], list[TextEdit]]) -> None:
         try:
-            self._files.apply(index, change(self._files.text(index), index))
+            if not self._files.apply(index, change(self._files.text(index), index)):
+                self._files.show_unsaved(index)
         except (EditError, EncodingError, LibraryError) as error:
             self._warn(str(error))
         except OSError as error:
@@ -70,7 +73,9 @@ class Upkeep:
     async def _trash(self, file: Path) -> None:
         """A folder goes with the file that it stands for, unless it holds other tools."""
         index, folder = registry_of(file) / INDEX_NAME, file.parent
-        has_others = any(path != file and path.is_relative_to(folder) for path in self._shelf.outlines())
+        has_others = await asyncio.to_thread(
+            lambda: any(path != file and is_tool_file(path) for path in walk(folder, []))
+        )
         is_own_folder = is_file(index) and folder != index.parent and file_for(folder) == file and not has_others
         target = folder if is_own_folder else file
         try:
@@ -88,3 +93,11 @@ class Upkeep:
         for section, key in entries:
             self._edit(index, partial(unregister, section=section, key=key))
         self._shelf.rescan(file)
+
+
+def _register_file(text: str, index: Path, *, section: str, file: Path) -> list[TextEdit]:
+    """Under its own name, or if that is taken, under its whole path."""
+    reference = reference_to(file, index.parent)
+    taken = {entry.key for each in sections_of(text, index) if each.key == section for entry in each.entries}
+    key = key_for(reference.removesuffix(file.suffix)) if file_title(file) in taken else file_title(file)
+    return register(text, index, section, key, reference)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from gptstudio.library.collection import Collection, scan
+from gptstudio.library.collection import Collection, CollectionKind, scan
 from gptstudio.library.examples import EXAMPLES
 from gptstudio.library.files import INDEX_NAME
 from gptstudio.library.index import AUTH_PROVIDERS
@@ -88,10 +88,21 @@ class Shelf(QObject):
 
     def rescan(self, *changed: Path) -> bool:
         """Read again what changes at these paths touch, or with none, all. False if they touch nothing."""
+
+        def is_touched(root: Path, collection: Collection | None, path: Path) -> bool:
+            is_missing = bool(
+                collection and collection.kind is CollectionKind.FILE
+            )  # Or it is a file, and quickly read.
+            return (
+                path.is_relative_to(root)
+                or (is_missing and root.is_relative_to(path))
+                or bool(collection and path in collection.files)
+            )
+
         touched = [
             root
             for root, each in self.collections.items()
-            if not changed or any(path.is_relative_to(root) or (each and path in each.files) for path in changed)
+            if not changed or any(is_touched(root, each, path) for path in changed)
         ]
         for root in touched:
             self._scan(root)
