@@ -34,7 +34,8 @@ SENDS_FILE_OPEN = """
 import sys
 from PySide6.QtGui import QFileOpenEvent
 from gptstudio.cli import main
-from gptstudio.ui.window import MainWindow, QApplication
+from PySide6.QtWidgets import QApplication
+from gptstudio.ui.window import MainWindow
 path, show = sys.argv.pop(), MainWindow.show
 MainWindow.show = lambda self: (show(self), QApplication.postEvent(QApplication.instance(), QFileOpenEvent(path)))
 main()

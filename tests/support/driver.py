@@ -159,7 +159,8 @@ class Driver:
         owner = dialog.parentWidget().window()
         self.qtbot.wait(20)
         if owner.isVisible() and not QApplication.activeModalWidget():
-            self.activate(owner)
+            owner.activateWindow()
+            self.until(lambda: owner.isActiveWindow() or QApplication.activeModalWidget())  # Another may follow.
 
     def drop(self, widget, *paths):
         """Through the native window, so that Qt itself decides which widget takes it."""

@@ -33,13 +33,18 @@ def provider(app, body="#!sys.daemon /bin/false", **meta):
 def expect_state(app, state):
     tree = app.window.tree
     app.until(lambda: (badge := tree.badge_of(tree.view.current)) and badge.text == state)
-    assert app.window.provider_pane.state.text().lower() == state
+    app.until(lambda: app.window.provider_pane.state.text().lower() == state)
+
+
+def start_trial(app, button):
+    earlier = len(app.window.console.runs)
+    app.click(button)
+    app.until(lambda: len(app.window.console.runs) > earlier)
 
 
 def try_it(app, button):
-    app.click(button)
+    start_trial(app, button)
     verdict = app.window.provider_pane.configure.verdict
-    app.until(lambda: app.window.console.running)
     app.until(lambda: not app.window.console.running and verdict.text not in ("", "Trying…"))
     return verdict.text
 
@@ -102,13 +107,11 @@ def test_the_form_follows_the_metadata(app):
     )
     app.click(side.form.more.heading)
     app.click(pem.input.reveal)
-    app.press("Tab")
     pem.input.set_value("one\ntwo")
     app.click(pem.input.reveal)
     assert side.form.values()["PEM"] == "one\ntwo"
     expect_state(app, "configured")
     app.click(side.form.more.heading)
-    app.type("")
     app.window.provider_pane.describe.fields["link"].input.set_value("https://a.example")
     app.window.provider_pane.describe.tables["optionalEnvVars"].added.emit()
     app.until(lambda: "NEW_VARIABLE" in side.form.fields)
@@ -210,10 +213,8 @@ def test_a_verdict_does_not_outlive_its_settings_and_a_start_clears_a_failed_sta
     write("go")
     try_it(app, side.start_button)
     expect_state(app, "starts")
-    app.click(side.start_button)
-    app.until(lambda: app.window.console.running)
+    start_trial(app, side.start_button)
     side.form.fill({"HOST": "b"})
     app.finish()
     expect_state(app, "configured")
-    app.qtbot.wait(50)
-    assert side.verdict.text == ""
+    app.until(lambda: side.verdict.text == "")

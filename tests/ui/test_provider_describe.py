@@ -77,7 +77,8 @@ def change_one_description_and_undo(app, path):
     assert added[1:].replace(' \\"new\\"', "") == removed[1:]
     assert meta(app)[REQUIRED][0]["description"].endswith(' "new"')
     app.press("Ctrl+2", "Ctrl+Z")
-    assert not table.fields["description"].input.value().endswith('"new"') or app.page.buffer.is_stale
+    app.settle()
+    assert not table.fields["description"].input.value().endswith('"new"')
     assert saved(app) == original
 
 
