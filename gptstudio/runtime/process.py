@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from gptstudio.library.files import cause_of
 from gptstudio.runtime.outcome import NotStartedError
@@ -35,26 +35,33 @@ class Process(asyncio.SubprocessProtocol):
         self._guard: Guard | None = None
         self._exited: asyncio.Future[None] = loop.create_future()
         self._drained: asyncio.Future[None] = loop.create_future()
-        self._write_failed: asyncio.Future[Exception] = loop.create_future()
+        self._failed: asyncio.Future[Exception] = loop.create_future()
         self._open_pipes = {1, 2}
 
     async def wait(self) -> int:
-        endings: list[asyncio.Future[Any]] = [self._exited, self._write_failed]
+        endings: list[asyncio.Future[Any]] = [self._exited, self._failed]
         await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
-        if not self._write_failed.done():
+        if not self._failed.done():
             await asyncio.wait([self._drained], timeout=_LINGER_SECONDS)
-        if self._write_failed.done():
-            raise self._write_failed.result()
+        if self._failed.done():
+            raise self._failed.result()
         assert self._transport
         return self._transport.get_returncode() or 0
 
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        """The earliest moment for the guard: output can arrive before `subprocess_exec` returns."""
+        try:
+            self._guard = Guard(cast(asyncio.SubprocessTransport, transport).get_pid())
+        except Exception as error:
+            self._failed.set_result(error)
+
     def pipe_data_received(self, fd: int, data: bytes) -> None:
-        if self._write_failed.done():
+        if self._failed.done():
             return
         try:
             self._write(Stream.STDOUT if fd == 1 else Stream.STDERR, data)
         except Exception as error:
-            self._write_failed.set_result(error)
+            self._failed.set_result(error)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         self._open_pipes.discard(fd)
@@ -81,7 +88,6 @@ class Process(asyncio.SubprocessProtocol):
             raise NotStartedError(f"{error.filename or launch.argv[0]}: {cause_of(error)}") from None
         except ValueError as error:
             raise NotStartedError(f"the command or its variables cannot be passed on: {error}") from None
-        self._guard = Guard(self._transport.get_pid())
         if stdin and isinstance(pipe := self._transport.get_pipe_transport(0), asyncio.WriteTransport):
             pipe.write(stdin)
             pipe.close()
