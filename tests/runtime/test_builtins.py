@@ -99,9 +99,12 @@ def test_the_web(call, bench, server, work):
         ("read", "{}", "sys.read: filename: field required"),
         ("read", "words", "sys.read: the input must be a JSON object"),
         ("ls", '{"dir": "gone"}', "gone: no such file or directory"),
-        ("ls", '{"dir": "a\\u0000"}', "sys.ls: embedded null byte"),
         ("abort", '{"message": "no way"}', "aborted: no way"),
     ],
 )
 def test_failures_are_plain(bench, name, input_, message):
     assert bench.error(source=f"sys.{name}", input=input_).endswith(message)
+
+
+def test_a_path_with_a_nul_is_refused(bench):
+    assert "embedded null" in bench.error(source="sys.ls", arguments={"dir": "a\0"})

@@ -74,7 +74,7 @@ def test_a_tool_with_no_parameters_has_one_free_box(app):
 
 
 def test_the_folded_options_apply(app, write, work):
-    app.open_text('#!/bin/sh\necho "$PWD $EXTRA"; sleep "${NAP:-0}"', name="kit/tool.gpt")
+    app.open_text('#!/bin/sh\necho "$PWD $EXTRA"; exec sleep "${NAP:-0}"', name="kit/tool.gpt")
     assert app.run() == f"{work}/kit \n"
     options = app.window.run_pane.options
     assert not options.folder.isVisible()
