@@ -11,7 +11,7 @@ test: setup
 	$(BIN)/pytest $(ARGS)
 
 bench: setup
-	$(BIN)/python tests/benchmarks/console.py
+	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

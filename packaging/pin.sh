@@ -6,7 +6,7 @@ elsewhere=$(grep -E 'sys_platform == "(win32|darwin)"' packaging/requirements.tx
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 "$1" -m venv "$scratch"
-"$scratch/bin/pip" install --quiet '.[dev]'
+"$scratch/bin/pip" install --quiet --upgrade setuptools '.[dev]'
 {
     echo '# Written by `make pins`, and installed with --no-deps.'
     "$scratch/bin/pip" freeze --all --exclude gptstudio --exclude pip |
