@@ -13,7 +13,7 @@ from gptstudio.runtime.spool import Stream
 async def run_chat(prompt: Prompt) -> None:
     """A chat at any depth speaks through the run's first call, where the user is looking."""
     call, user = prompt.call, prompt.steps.scope.user
-    if not user.can_chat:
+    if not (user.can_chat and prompt.steps.scope.request.may_chat):
         answer = await prompt.answer(lambda _: None)
         call.give(await _filtered(prompt, answer))
         return

@@ -9,6 +9,7 @@ from typing import Any
 from gptstudio.library.files import LibraryError, Problem, cause_of
 from gptstudio.runtime.credentials import secrets_in
 from gptstudio.runtime.events import Call, CallFinished, CallStarted, Listener, OutputGrew, Role, Tokens
+from gptstudio.runtime.inputs import with_secrets_hidden
 from gptstudio.runtime.masking import MASK, Masker, Secrets
 from gptstudio.runtime.outcome import SUCCESS, AbortError, CallError, Ending, Outcome
 from gptstudio.runtime.spool import Spool, Stream
@@ -24,7 +25,7 @@ class OpenCall:
     """Standard output is the call's result. It goes, unmasked, to the sink, or else is kept for the caller."""
 
     def __init__(self, call: Call, secrets: Secrets, listener: Listener, sink: Sink | None = None) -> None:
-        self.call = call._replace(input=secrets.mask(call.input))
+        self.call = call._replace(input=secrets.mask(with_secrets_hidden(call.input)))
         self.secrets = secrets
         self.root = self
         self.tokens: Tokens | None = None

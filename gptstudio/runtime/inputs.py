@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from gptstudio.language.references import Binding
+from gptstudio.language.schema import names_a_secret
 from gptstudio.library.linker import bound_parameter
 from gptstudio.library.program import Link
 from gptstudio.library.resolver import UnresolvedError
+from gptstudio.runtime.masking import MASK
 from gptstudio.runtime.outcome import NotStartedError
 
 
@@ -39,6 +41,23 @@ def to_json(value: Any) -> str:
 def to_text(value: Any) -> str:
     """A string as it is; any other value as compact JSON."""
     return str(value) if isinstance(value, str) else to_json(value)
+
+
+def with_secrets_hidden(input_: str) -> str:
+    """An argument that is secret by its name is hidden even if it is too short to be masked."""
+
+    def shown(name: str, value: Any) -> Any:
+        if names_a_secret(name):
+            return MASK if value != "" else value
+        # An input filter gets the whole input once more, under this name.
+        return with_secrets_hidden(value) if name == "input" and type(value) is str else value
+
+    try:
+        arguments = arguments_of(input_)
+        hidden = {name: shown(name, value) for name, value in arguments.items()}
+        return input_ if hidden == arguments else to_json(hidden)
+    except NotStartedError:
+        return MASK
 
 
 def bound_input(link: Link, caller_input: str, *, is_credential: bool = False) -> str:

@@ -45,6 +45,8 @@ class RunRequest(NamedTuple):
     """Fetch, install and let a model act, without asking."""
     refresh: bool = False
     """Fetch remote references again."""
+    may_chat: bool = True
+    """If not, a chat gives its first reply and ends."""
 
     @property
     def title(self) -> str:

@@ -4,11 +4,10 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from gptstudio.language.schema import names_a_secret
 from gptstudio.library.files import LibraryError
 from gptstudio.runtime.calls import OpenCall, Sink, outcome_of
-from gptstudio.runtime.events import Call, CallStarted, Event, Listener, Role
-from gptstudio.runtime.masking import MASK, Secrets
+from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, Listener, Role
+from gptstudio.runtime.masking import Secrets
 from gptstudio.runtime.outcome import STOPPED, SUCCESS, CallError, Ending, Outcome
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Spool
@@ -28,10 +27,12 @@ class Run:
         self._loop = asyncio.get_running_loop()
         self.finished: asyncio.Future[Outcome] = self._loop.create_future()
         self._listener = listener
-        self._spools: list[Spool] = []
+        self.calls: dict[Call, CallFinished | None] = {}
+        """In the order of their starts, each with its ending once it has one."""
+        self.secrets = Secrets(request.secrets)
         self._why_stopped: Outcome | None = None
-        call = Call(request.title, Role.RUN, _shown_input(request), Spool(), None)
-        self._root = OpenCall(call, Secrets(request.secrets), self._tell, result or (lambda _: None))
+        call = Call(request.title, Role.RUN, _whole_input(request), Spool(), None)
+        self._root = OpenCall(call, self.secrets, self._tell, result or (lambda _: None))
         self.call = self._root.call
         self._task = self._loop.create_task(perform(self._root))
         self._task.add_done_callback(self._finish)
@@ -50,15 +51,21 @@ class Run:
             self.stop(why)
 
     def discard(self) -> None:
-        for spool in self._spools:
-            spool.close()
+        for call in self.calls:
+            call.spool.close()
+
+    def masked(self, result: bytes | bytearray) -> str:
+        """The run's result with its secrets masked. A credential tool's is never shown."""
+        return "" if self._root.makes_secret else self.secrets.mask(result.decode(errors="replace"))
 
     def _time_out(self) -> None:
         self.stop(Outcome(Ending.TIMED_OUT, message=f"stopped at the time limit of {self.request.timeout:g} s"))
 
     def _tell(self, event: Event) -> None:
         if isinstance(event, CallStarted):
-            self._spools.append(event.call.spool)
+            self.calls[event.call] = None
+        elif isinstance(event, CallFinished):
+            self.calls[event.call] = event
         self._listener(event)
 
     def _finish(self, task: asyncio.Task[None]) -> None:
@@ -75,10 +82,8 @@ class Run:
         self.finished.set_result(self._root.finish(outcome))
 
 
-def _shown_input(request: RunRequest) -> str:
-    """With even the shortest secret argument hidden."""
-    hidden = {name: MASK if names_a_secret(name) else value for name, value in request.arguments.items()}
+def _whole_input(request: RunRequest) -> str:
     try:
-        return request._replace(arguments=hidden).whole_input()
+        return request.whole_input()
     except CallError:
         return request.input

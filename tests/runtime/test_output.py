@@ -36,3 +36,11 @@ def test_only_a_possible_beginning_of_a_secret_is_held_back():
 def test_overlapping_and_json_escaped_secrets_are_masked_and_short_ones_are_not():
     secrets = Secrets(["abcdef", "defghi", 'pa"ss é1', "short"])
     assert secrets.mask('abcdefghi "pa\\"ss \\u00e91" short') == f'{MASK} "{MASK}" short'
+
+
+def test_a_short_secret_argument_is_hidden_in_the_input_of_every_call(bench):
+    blocks = ["Param: password: x\nInput Filter: pass\n#!/bin/sh\necho ${#PASSWORD}", "Name: pass\n#!printenv INPUT"]
+    watched = bench.run(*blocks, input='{"password": "zq1", "size": 1.50}')
+    assert watched.result == "3\n"
+    assert [call.input.count(MASK) for call in watched.calls] == [1, 2]
+    assert all("zq1" not in call.input and "1.50" in call.input for call in watched.calls)
