@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from gptstudio.agent import new_engine
 from gptstudio.cli.messages import say
 from gptstudio.cli.outlets import Outlets
+from gptstudio.history.store import History
 from gptstudio.runtime.calls import Sink
 from gptstudio.runtime.engine import Action, Engine, call_tool
 from gptstudio.runtime.events import Call
@@ -37,6 +38,9 @@ def run_to_the_end(
         loop.set_default_executor(DaemonThreads())
         engine = terminal_engine()
         started = engine.start(request, outlets.show_progress, result or outlets.write_result, action)
+        history = History(engine.settings, say)
+        if action is call_tool:
+            history.follow(started, "command line")
 
         def stop(number: int, _frame: object) -> None:
             outlets.stop_waiting()
@@ -54,6 +58,7 @@ def run_to_the_end(
             return await started.finished
         finally:
             await engine.close()
+            await history.flush()
             started.discard()
 
     outcome = asyncio.run(run())

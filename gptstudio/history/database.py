@@ -1,0 +1,98 @@
+"""The file that holds history: its version, and what becomes of it when it is damaged."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from gptstudio.library.files import cause_of
+
+VERSION = 1
+_WAIT_SECONDS = 10
+_TABLES = (
+    """CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, started REAL NOT NULL, origin TEXT NOT NULL, request TEXT NOT NULL
+    )""",
+    """CREATE TABLE calls (
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, place INTEGER NOT NULL, parent INTEGER,
+        name TEXT NOT NULL, role TEXT NOT NULL, ending TEXT NOT NULL, code INTEGER NOT NULL, message TEXT NOT NULL,
+        seconds REAL NOT NULL, tokens_sent INTEGER, tokens_received INTEGER,
+        input TEXT NOT NULL, streams TEXT NOT NULL, output BLOB NOT NULL,
+        PRIMARY KEY (run, place)
+    )""",
+    "CREATE TABLE forms (tool TEXT PRIMARY KEY, request TEXT NOT NULL)",
+)
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+class UnusableError(Exception):
+    """The store cannot be used now, and has been left as it is."""
+
+
+class SetAsideError(Exception):
+    """The store was damaged. The next use starts a new one."""
+
+
+@contextmanager
+def transaction(path: Path, *, writes: bool) -> Iterator[sqlite3.Connection]:
+    """On a connection of its own, so that any thread or process may have one, and nothing holds the file between."""
+    identity = None
+    try:
+        identity = _ensure_private(path)
+        with closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as connection:
+            _begin(connection, path, writes=writes)
+            yield connection
+            connection.commit()
+    except OSError as error:
+        raise UnusableError(f"{path} cannot be used: {cause_of(error)}.") from None
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF not in _DAMAGE:
+            raise UnusableError(f"{path} cannot be used: {error}.") from None
+        raise _set_aside(path, identity, error) from None
+
+
+def _ensure_private(path: Path) -> os.stat_result:
+    """SQLite would let everyone read the file that it makes."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            path.touch(0o600, exist_ok=False)
+    return path.stat()
+
+
+def _begin(connection: sqlite3.Connection, path: Path, *, writes: bool) -> None:
+    _version(connection, path)
+    is_new = not connection.execute("PRAGMA page_count").fetchone()[0]
+    if is_new:
+        connection.execute("PRAGMA auto_vacuum = FULL")
+    connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
+    connection.execute("BEGIN IMMEDIATE" if writes or is_new else "BEGIN")
+    if not _version(connection, path):  # Asked again, since another process may have been first.
+        if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise sqlite3.DatabaseError("it has no version")
+        for statement in (*_TABLES, f"PRAGMA user_version = {VERSION}"):
+            connection.execute(statement)
+
+
+def _version(connection: sqlite3.Connection, path: Path) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > VERSION:
+        raise UnusableError(f"{path} belongs to a newer GPT Studio, and is left as it is.")
+    return version
+
+
+def _set_aside(path: Path, identity: os.stat_result | None, damage: Exception) -> Exception:
+    aside = path.with_suffix(f".damaged-{time.time_ns()}{path.suffix}")
+    try:
+        if identity and os.path.samestat(identity, path.stat()):
+            with suppress(FileNotFoundError):
+                Path(f"{path}-journal").rename(f"{aside}-journal")
+            path.rename(aside)
+            return SetAsideError(f"{path} is damaged ({damage}). It was set aside as {aside.name}.")
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        return UnusableError(f"{path} is damaged ({damage}), and cannot be set aside: {cause_of(error)}.")
+    return SetAsideError("")  # Another process has done it, and has said so.

@@ -1,0 +1,106 @@
+"""A run's request without its secrets: enough to make it again, once those are given anew."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from gptstudio.language.schema import names_a_secret
+from gptstudio.runtime.inputs import json_object, to_json, to_text
+from gptstudio.runtime.masking import Secrets
+from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.request import RunRequest
+
+LONGEST_VALUE = 256 * 2**10
+
+ARGUMENT, VARIABLE, INPUT = "argument", "variable", "input"
+
+
+class Gap(NamedTuple):
+    """A value that was not kept, since it is secret or too long."""
+
+    kind: str
+    name: str = ""
+
+
+class PastRequest(NamedTuple):
+    request: RunRequest
+    """Its arguments are all in its input."""
+    gaps: tuple[Gap, ...] = ()
+
+    @classmethod
+    def of(cls, request: RunRequest, secrets: Secrets) -> "PastRequest":
+        gaps = []
+
+        def is_kept(gap: Gap, value: str, *, is_secret: bool = False) -> bool:
+            if is_gap := bool(value) and (is_secret or len(value) > LONGEST_VALUE or secrets.mask(value) != value):
+                gaps.append(gap)
+            return not is_gap
+
+        try:
+            input_ = request.whole_input()
+            arguments = json_object(input_)
+        except CallError:
+            input_, arguments = request.input, None
+        if arguments is None:
+            input_ = input_ if is_kept(Gap(INPUT), input_) else ""
+        else:
+            kept = {
+                name: value
+                for name, value in arguments.items()
+                if is_kept(Gap(ARGUMENT, name), to_text(value), is_secret=names_a_secret(name))
+            }
+            input_ = to_json(kept) if gaps else input_
+        variables = {
+            name: value
+            for name, value in request.variables.items()
+            if is_kept(Gap(VARIABLE, name), value, is_secret=name in request.secret_variables)
+        }
+        plain = RunRequest(secrets.mask(request.source), request.folder, request.tool, input_, variables=variables)
+        options = {name: getattr(request, name) for name in ("workspace", "timeout", "default_model")}
+        return cls(plain._replace(**options), tuple(gaps))
+
+    def completed(self, values: Mapping[Gap, str]) -> RunRequest:
+        """With its gaps filled. One that is left blank is left out."""
+        request = self.request
+        arguments, variables = (
+            {gap.name: value for gap, value in values.items() if gap.kind == kind and value}
+            for kind in (ARGUMENT, VARIABLE)
+        )
+        input_ = request._replace(arguments=arguments).whole_input()
+        return request._replace(
+            input=values.get(Gap(INPUT), input_),
+            variables={**request.variables, **variables},
+            secret_variables=frozenset(variables),
+        )
+
+    def to_json(self) -> str:
+        request = self.request
+        return json.dumps(
+            {
+                "source": request.source,
+                "folder": str(request.folder),
+                "tool": request.tool,
+                "input": request.input,
+                "variables": request.variables,
+                "workspace": str(request.workspace) if request.workspace else None,
+                "timeout": request.timeout,
+                "defaultModel": request.default_model,
+                "gaps": self.gaps,
+            }
+        )
+
+    @classmethod
+    def from_json(cls, text: str) -> "PastRequest":
+        data = json.loads(text)
+        request = RunRequest(
+            data["source"],
+            Path(data["folder"]),
+            data["tool"],
+            data["input"],
+            variables=data["variables"],
+            workspace=Path(data["workspace"]) if data["workspace"] else None,
+            timeout=data["timeout"],
+            default_model=data["defaultModel"],
+        )
+        return cls(request, tuple(Gap(*gap) for gap in data["gaps"]))

@@ -1,0 +1,91 @@
+"""History as the front ends use it. Trouble with its file is reported, and never fails a run."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from gptstudio.history import tables
+from gptstudio.history.database import SetAsideError, UnusableError, transaction
+from gptstudio.history.records import PastRun
+from gptstudio.history.requests import PastRequest
+from gptstudio.runtime.run import Run
+from gptstudio.storage.folders import data_folder
+from gptstudio.storage.settings import Setting, Settings
+
+T = TypeVar("T")
+
+MEGABYTES = Setting("historyMegabytes", 100)
+_RUN_LIMIT = 2**20
+
+
+class History:
+    def __init__(self, settings: Settings, warn: Callable[[str], None]) -> None:
+        self.path = data_folder() / "history.sqlite3"
+        self._settings = settings
+        self._warn = warn
+        self._trouble = ""
+        self._turn = asyncio.Lock()
+        self._writes: set[asyncio.Task[None]] = set()
+
+    @property
+    def megabytes(self) -> int:
+        """The most that its file may hold. At 0, history is off."""
+        return max(self._settings.get(MEGABYTES), 0)
+
+    def follow(self, run: Run, origin: str, *, is_from_form: bool = False) -> None:
+        """Keep a run once it has finished. That reads it at once, so it may then be discarded."""
+
+        def keep(_finished: object) -> None:
+            if limit := self.megabytes << 20:
+                past = PastRun.of(run, origin, room=min(_RUN_LIMIT, limit // 4))
+                add = partial(tables.add_run, run=past, limit=limit, is_from_form=is_from_form)
+                self._writes.add(write := asyncio.create_task(self._use(add, writes=True)))
+                write.add_done_callback(self._writes.discard)
+
+        run.finished.add_done_callback(keep)
+
+    async def forms(self) -> list[PastRequest]:
+        return await self._use_if_there(tables.read_forms) or []
+
+    async def find(self, text: str, most: int) -> list[tables.Summary]:
+        return await self._use_if_there(partial(tables.find_runs, text=text, most=most)) or []
+
+    async def read(self, number: int) -> PastRun | None:
+        return await self._use_if_there(partial(tables.read_run, number=number))
+
+    async def clear(self) -> None:
+        await self._use_if_there(partial(tables.fit, limit=0), writes=True)
+
+    async def set_megabytes(self, megabytes: int) -> None:
+        self._settings.set(MEGABYTES, megabytes)
+        await self._use_if_there(partial(tables.fit, limit=megabytes << 20), writes=True)
+
+    async def flush(self) -> None:
+        """Wait for the writes that are under way."""
+        await asyncio.gather(*self._writes)
+
+    async def _use_if_there(self, work: Callable[[sqlite3.Connection], T], *, writes: bool = False) -> T | None:
+        return await self._use(work, writes=writes) if self.path.exists() else None
+
+    async def _use(self, work: Callable[[sqlite3.Connection], T], *, writes: bool) -> T | None:
+        def attempt() -> T:
+            with transaction(self.path, writes=writes) as connection:
+                return work(connection)
+
+        async with self._turn:
+            for _ in range(2):
+                try:
+                    return await asyncio.to_thread(attempt)
+                except SetAsideError as error:
+                    self._say(str(error))
+                except UnusableError as error:
+                    self._say(f"{error} No history is kept meanwhile.")
+                    break
+        return None
+
+    def _say(self, trouble: str) -> None:
+        if trouble and trouble != self._trouble:
+            self._trouble = trouble
+            self._warn(trouble)

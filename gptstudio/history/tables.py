@@ -1,0 +1,130 @@
+"""Past runs as rows. Each function is one transaction's work."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate, islice
+from typing import Any, NamedTuple
+
+from gptstudio.history.records import PastCall, PastRun
+from gptstudio.history.requests import PastRequest
+from gptstudio.runtime.events import Role, Tokens
+from gptstudio.runtime.outcome import Ending, Outcome
+from gptstudio.runtime.spool import Stream
+
+_PREVIEW = 300
+
+
+class Summary(NamedTuple):
+    """What a list shows of a run."""
+
+    number: int
+    started: float
+    name: str
+    input: str
+    """Its beginning."""
+    outcome: Outcome
+    has_calls: bool
+
+
+def add_run(connection: sqlite3.Connection, run: PastRun, limit: int, *, is_from_form: bool) -> None:
+    values = (run.started, run.origin, run.request.to_json())
+    number = connection.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?)", values).lastrowid
+    rows = ((number, place, *_row_of(call)) for place, call in enumerate(run.calls))
+    connection.executemany(f"INSERT INTO calls VALUES ({', '.join('?' * 14)})", rows)
+    if is_from_form:
+        request = run.request.request
+        tool = json.dumps([request.source, (request.tool or "").lower()])
+        connection.execute("INSERT OR REPLACE INTO forms VALUES (?, ?)", (tool, run.request.to_json()))
+    fit(connection, limit)
+
+
+def read_run(connection: sqlite3.Connection, number: int) -> PastRun | None:
+    if not (row := connection.execute("SELECT started, origin, request FROM runs WHERE id = ?", [number]).fetchone()):
+        return None
+    calls = connection.execute("SELECT * FROM calls WHERE run = ? ORDER BY place", [number])
+    with _reading():
+        return PastRun(row[0], row[1], PastRequest.from_json(row[2]), tuple(_call_of(*each[2:]) for each in calls))
+
+
+def find_runs(connection: sqlite3.Connection, text: str, most: int) -> list[Summary]:
+    """The newest that hold each word of the text, in any letter case."""
+    rows = connection.execute(
+        f"""SELECT id, started, name, substr(input, 1, {_PREVIEW}), ending, code, message,
+                EXISTS (SELECT 1 FROM calls WHERE run = id AND place = 1)
+            FROM runs CROSS JOIN calls ON run = id AND place = 0 ORDER BY id DESC"""
+    )
+    words = text.casefold().split()
+    with _reading():
+        summaries = (
+            Summary(number, started, name, input_, Outcome(Ending[ending], code, message), bool(has_calls))
+            for number, started, name, input_, ending, code, message, has_calls in rows
+        )
+        return list(islice((each for each in summaries if _holds(connection, each, words)), most))
+
+
+def read_forms(connection: sqlite3.Connection) -> list[PastRequest]:
+    with _reading():
+        return [PastRequest.from_json(text) for (text,) in connection.execute("SELECT request FROM forms")]
+
+
+def fit(connection: sqlite3.Connection, limit: int) -> None:
+    """The oldest runs go until the file is within the limit. Forms go only when no run is left."""
+    for table in ("runs", "forms"):
+        oldest = f"DELETE FROM {table} WHERE rowid = (SELECT min(rowid) FROM {table})"
+        while _size(connection) > limit and connection.execute(oldest).rowcount:
+            pass
+
+
+def _size(connection: sqlite3.Connection) -> int:
+    pages, free, size = (
+        connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
+    )
+    return int((pages - free) * size)
+
+
+def _holds(connection: sqlite3.Connection, run: Summary, words: list[str]) -> bool:
+    def texts() -> Iterator[str]:
+        yield str(run.outcome)
+        yield connection.execute("SELECT origin FROM runs WHERE id = ?", [run.number]).fetchone()[0]
+        columns = "SELECT name, input, message, output FROM calls WHERE run = ?"
+        for *parts, output in connection.execute(columns, [run.number]):
+            yield from (*parts, output.decode(errors="replace"))
+
+    unread = texts()
+    while words and (text := next(unread, None)) is not None:
+        folded = text.casefold()
+        words = [word for word in words if word not in folded]
+    return not words
+
+
+def _row_of(call: PastCall) -> tuple[Any, ...]:
+    outcome = (call.outcome.ending.name, call.outcome.code, _storable(call.outcome.message))
+    streams = json.dumps([(stream, len(data)) for stream, data in call.output], separators=(",", ":"))
+    output = b"".join(data for _, data in call.output)
+    about = (call.parent, _storable(call.name), call.role.name)
+    return *about, *outcome, call.seconds, *(call.tokens or (None, None)), _storable(call.input), streams, output
+
+
+def _call_of(parent: int | None, name: str, role: str, ending: str, code: int, message: str, *rest: Any) -> PastCall:
+    seconds, sent, received, input_, streams, data = rest
+    turns = json.loads(streams)
+    ends = accumulate(length for _, length in turns)
+    output = tuple((Stream(stream), data[end - size : end]) for (stream, size), end in zip(turns, ends, strict=True))
+    tokens = None if sent is None else Tokens(sent, received)
+    return PastCall(parent, name, Role[role], input_, output, Outcome(Ending[ending], code, message), seconds, tokens)
+
+
+def _storable(text: str) -> str:
+    """A command line may hold bytes that are not UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """SQLite has no checksums, so damage may show only in what a row holds."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise sqlite3.DatabaseError(f"a row cannot be read: {error!r}") from None

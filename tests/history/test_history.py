@@ -1,0 +1,196 @@
+import json
+import sqlite3
+import stat
+from contextlib import closing
+
+import pytest
+
+from gptstudio.history.requests import ARGUMENT, INPUT, VARIABLE, Gap
+from gptstudio.history.store import MEGABYTES, History
+from gptstudio.runtime.events import Role
+from gptstudio.runtime.masking import MASK
+from gptstudio.runtime.spool import Stream
+from tests.support.keyrings import files_holding
+from tests.support.processes import gptstudio, started
+from tests.support.runs import spooled
+
+ECHO = 'Name: Echo\nParam: text: what to say\n#!/bin/sh\necho "$TEXT"'
+
+
+class Kept:
+    """A history, and the runs that go into it."""
+
+    def __init__(self, bench):
+        self._bench = bench
+        self.warnings = []
+        self.history = History(bench.engine.settings, self.warnings.append)
+        self.path = self.history.path
+
+    def run(self, *blocks, is_from_form=False, **request):
+        run = self._bench.start(*blocks, **request).run
+        self.history.follow(run, "window", is_from_form=is_from_form)
+        self._bench.wait(run.finished)
+        self._bench.wait(self.history.flush())
+
+    def find(self, text=""):
+        return self._bench.wait(self.history.find(text, 1000))
+
+    def last(self):
+        return self._bench.wait(self.history.read(self.find()[0].number))
+
+
+@pytest.fixture
+def kept(bench):
+    return Kept(bench)
+
+
+def output_of(call, stream=Stream.STDOUT):
+    return b"".join(data for each, data in call.output if each is stream).decode()
+
+
+def test_a_run_comes_back_with_its_calls_streams_and_outcome(kept):
+    kept.run(
+        "Name: main\nParam: n: x\nContext: day\n#!/bin/sh\necho out; sleep 0.05; echo err >&2; exit 7",
+        "Name: day\n#!/bin/sh\nprintf '\\377Monday'",
+        tool="main",
+        input='{"n": 1.50}',
+        timeout=30,
+    )
+    past = kept.last()
+    main, day = past.calls
+    assert (main.name, main.input, str(main.outcome)) == ("main", '{"n": 1.50}', "exit 7")
+    assert main.output == ((Stream.STDOUT, b"out\n"), (Stream.STDERR, b"err\n"))
+    assert main.seconds > day.seconds > 0
+    assert (day.parent, day.role, day.output) == (0, Role.CONTEXT, ((Stream.STDOUT, b"\xffMonday"),))
+    assert (past.request.request.input, past.request.request.timeout) == ('{"n": 1.50}', 30)
+    first, second = past.replayed()
+    assert (spooled(first.call.spool), second.call.parent) == ("out\nerr\n", first.call)
+    first.call.spool.close()
+    second.call.spool.close()
+    assert stat.S_IMODE(kept.path.stat().st_mode) == 0o600
+
+
+def test_no_secret_reaches_the_file_and_each_can_be_given_again(kept, tmp_path):
+    kept.run(
+        "Param: password: x\nParam: note: x\nParam: plain: x\nCredential: key\n"
+        '#!/bin/sh\necho "$TOKEN $HIDDEN $OVERRIDDEN $NOTE"',
+        'Name: key\n#!/bin/sh\necho "{\\"env\\": {\\"TOKEN\\": \\"$(echo learnt-late | rev)\\"}}"',
+        arguments={"password": "zq1", "note": "see etal-tnrael", "plain": "yes"},
+        variables={"HIDDEN": "hidden-value", "OPEN": "1"},
+        secret_variables=frozenset({"HIDDEN"}),
+        credential_overrides={"other": {"OVERRIDDEN": "overridden-value"}},
+        is_from_form=True,
+    )
+    for secret in ("zq1", "etal-tnrael", "hidden-value", "overridden-value"):
+        assert files_holding(secret, tmp_path) == []
+    past = kept.last()
+    assert output_of(past.calls[0]) == f"{MASK} {MASK}  see {MASK}\n"
+    gaps = past.request.gaps
+    assert gaps == (Gap(ARGUMENT, "password"), Gap(ARGUMENT, "note"), Gap(VARIABLE, "HIDDEN"))
+    again = past.request.completed(dict(zip(gaps, ["new", "", "other-value"], strict=True)))
+    assert json.loads(again.input) == {"plain": "yes", "password": "new"}
+    assert (again.variables, again.secrets) == ({"OPEN": "1", "HIDDEN": "other-value"}, ["other-value", "new"])
+
+
+def test_a_long_run_keeps_the_end_of_its_output_and_all_of_its_short_calls(kept):
+    kept.run("Context: day\nStdin: true\n#!/bin/sh\nseq 1000000", "Name: day\n#!sys.echo\nMonday", input="x" * 300_000)
+    past = kept.last()
+    main, day = past.calls
+    first, *_, last = map(int, output_of(main).split())
+    lost = len("".join(f"{number}\n" for number in range(1, first)))
+    assert (last, output_of(main, Stream.NOTE)) == (1_000_000, f"History has not kept the first {lost:,} bytes.\n")
+    assert (output_of(day), past.request.gaps) == ("Monday", (Gap(INPUT),))
+    assert kept.path.stat().st_size < 1.1 * 2**20
+
+
+def test_search_finds_each_word_anywhere_in_a_run(kept):
+    kept.run(ECHO, tool="Echo", arguments={"text": "Grüße 100%"})
+    kept.run("Name: Other\nContext: c\n#!/bin/sh\nexit 3", "Name: c\n#!/bin/sh\nprintf 'a\\0deep' >&2", tool="Other")
+    for text, names in {
+        "": ["Other", "Echo"],
+        "GRÜSSE echo": ["Echo"],
+        "%": ["Echo"],
+        "deep": ["Other"],
+        "exit 3": ["Other"],
+        "deep echo": [],
+    }.items():
+        assert [run.name for run in kept.find(text)] == names
+
+
+def test_the_cap_drops_the_oldest_and_clearing_leaves_no_trace(kept, bench, tmp_path):
+    bench.engine.settings.set(MEGABYTES, 1)
+    kept.run(ECHO, arguments={"text": "first-words"}, is_from_form=True)
+    for number in range(8):
+        kept.run(f"Name: n{number}\n#!/bin/sh\nseq 30000", tool=f"n{number}", source="other.gpt")
+        assert kept.path.stat().st_size <= 2**20
+    assert [run.name for run in kept.find()] == ["n7", "n6", "n5", "n4", "n3", "n2"][: len(kept.find())]
+    assert len(kept.find()) >= 4
+    assert [form.request.input for form in bench.wait(kept.history.forms())] == ['{"text":"first-words"}']
+    bench.wait(kept.history.clear())
+    assert (kept.find(), files_holding("first-words", tmp_path)) == ([], [])
+    assert kept.path.stat().st_size < 50_000
+
+
+def test_with_a_cap_of_nothing_no_file_is_made(kept, bench):
+    bench.wait(kept.history.set_megabytes(0))
+    kept.run(ECHO)
+    assert (kept.find(), kept.path.exists()) == ([], False)
+
+
+def test_processes_share_the_store_from_its_first_moment(kept, write):
+    write("tool.gpt", ECHO)
+    processes = [started("--arg", f"text={number}", "tool.gpt", stderr=-1) for number in range(8)]
+    kept.run(arguments={"text": "8"})
+    assert [process.communicate()[1] for process in processes] == [""] * 8
+    assert sorted(json.loads(run.input)["text"] for run in kept.find()) == list("012345678")
+    assert (len(kept.find("command line")), kept.warnings) == (8, [])
+
+
+def in_sql(statement):
+    def change(path):
+        with closing(sqlite3.connect(path)) as connection:
+            connection.executescript(statement)
+
+    return change
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.write_bytes(b"not a database, by any stretch" * 9),
+        lambda path: path.write_bytes(path.read_bytes()[:9000]),
+        lambda path: path.write_bytes(path.read_bytes()[:4096].ljust(path.stat().st_size, b"\xff")),
+        in_sql("DROP TABLE calls"),
+        in_sql("PRAGMA user_version = 0"),
+        in_sql("UPDATE calls SET ending = 'gone'"),
+    ],
+)
+def test_a_damaged_store_is_set_aside_whole_and_a_new_one_begins(kept, damage):
+    kept.run(ECHO)
+    damage(kept.path)
+    damaged = kept.path.read_bytes()
+    assert kept.find() == []
+    kept.run(ECHO)
+    (aside,) = kept.path.parent.glob("history.damaged-*")
+    (warning,) = kept.warnings
+    assert (aside.read_bytes(), len(kept.find())) == (damaged, 1)
+    assert f"set aside as {aside.name}" in warning
+
+
+def test_a_newer_store_is_left_untouched(kept, bench):
+    kept.run(ECHO)
+    in_sql("PRAGMA user_version = 2; DROP TABLE forms")(kept.path)
+    before = kept.path.read_bytes()
+    kept.run(ECHO)
+    bench.wait(kept.history.clear())
+    done = gptstudio("run", "--arg", "text=hi", "tool.gpt")
+    assert (done.returncode, done.stdout, "newer GPT Studio" in done.stderr) == (0, "hi\n", True)
+    assert (kept.find(), len(kept.warnings)) == ([], 1)
+    assert [(path, path.read_bytes()) for path in kept.path.parent.glob("history*")] == [(kept.path, before)]
+
+
+def test_a_store_that_cannot_be_made_does_not_fail_the_run(write, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(write("a-file")))
+    done = gptstudio("run", write("tool.gpt", "#!sys.echo\nhi"), "\udcff")
+    assert (done.returncode, done.stdout) == (0, "hi")
+    assert "cannot be used: not a directory" in done.stderr
