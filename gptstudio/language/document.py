@@ -1,12 +1,11 @@
 """The immutable model of a .gpt file. Every part knows its span in the text."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from gptstudio.language.body import Body
 from gptstudio.language.directives import Directive
@@ -63,17 +62,16 @@ class Parameter(NamedTuple):
     description: str
 
 
-@dataclass(frozen=True, slots=True)
-class Tool:
+class Tool(NamedTuple):
     span: Span = NOWHERE
     """The whole block, from the divider above it."""
     start: int = 0
     """Where its first directive, or else its body, begins."""
     header: tuple[Entry, ...] = ()
-    values: Mapping[Directive, Scalar] = field(default_factory=dict)
+    values: Mapping[Directive, Scalar] = {}
     parameters: tuple[Parameter, ...] = ()
-    metadata: Mapping[str, str] = field(default_factory=dict)
-    body: Body = field(default_factory=Body)
+    metadata: Mapping[str, str] = {}
+    body: Body = Body()
 
     @property
     def name(self) -> str:
@@ -108,16 +106,26 @@ class TextBlock(NamedTuple):
     key: str = ""
 
 
-@dataclass(frozen=True)
 class Document:
-    text: str
-    blocks: tuple[Tool | TextBlock, ...] = ()
-    dividers: tuple[Span, ...] = ()
-    """The `---` and `===` lines."""
-    comments: tuple[Span, ...] = ()
-    dropped: tuple[Span, ...] = ()
-    """Header lines that mean nothing: unknown lower-case keys, and directives of a block that is no tool."""
-    diagnostics: tuple[Diagnostic, ...] = ()
+    """Two are equal only if they are the same object, so that comparing them costs nothing."""
+
+    def __init__(
+        self,
+        text: str,
+        blocks: Iterable[Tool | TextBlock] = (),
+        dividers: Iterable[Span] = (),
+        comments: Iterable[Span] = (),
+        dropped: Iterable[Span] = (),
+        diagnostics: Iterable[Diagnostic] = (),
+    ) -> None:
+        self.text: Final = text
+        self.blocks: Final = tuple(blocks)
+        self.dividers: Final = tuple(dividers)
+        """The `---` and `===` lines."""
+        self.comments: Final = tuple(comments)
+        self.dropped: Final = tuple(dropped)
+        """Header lines that mean nothing: unknown lower-case keys, and directives of a block that is no tool."""
+        self.diagnostics: Final = tuple(diagnostics)
 
     @cached_property
     def tools(self) -> tuple[Tool, ...]:

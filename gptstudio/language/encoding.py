@@ -1,11 +1,9 @@
 """Files as people save them: read alike, and written back as they came."""
 
 import codecs
-from dataclasses import dataclass, field
 from enum import Enum
-
-# Windows reads the five bytes that Python's cp1252 leaves undefined as the controls of the same number.
-_WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
+from functools import cache
+from typing import NamedTuple
 
 
 class EncodingError(ValueError):
@@ -31,7 +29,7 @@ class Encoding(Enum):
     def encode(self, text: str) -> bytes:
         try:
             if self is Encoding.WINDOWS_1252:
-                table = {ord(character): byte for byte, character in enumerate(_WINDOWS_1252)}
+                table = {ord(character): byte for byte, character in enumerate(_windows_1252())}
                 return codecs.charmap_encode(text, "strict", table)[0]
             return self.mark + text.encode(self.codec)
         except UnicodeEncodeError as error:
@@ -39,15 +37,14 @@ class Encoding(Enum):
             raise EncodingError(f"{self.label} has no character {text[error.start]!r}", line) from None
 
 
-@dataclass(frozen=True, slots=True)
-class SavedText:
+class SavedText(NamedTuple):
     """A file's text with LF line endings, and what it takes to write the same bytes again."""
 
     text: str = ""
     encoding: Encoding = Encoding.UTF_8
     newline: str = "\n"
     """The file's most common line ending."""
-    endings: tuple[str, ...] = field(default=(), repr=False)
+    endings: tuple[str, ...] = ()
     """The ending of each line, if they are not all alike."""
 
     def encode(self, text: str) -> bytes:
@@ -91,4 +88,10 @@ def decode_characters(data: bytes) -> tuple[str, Encoding]:
             raise EncodingError(f"the file is marked as {encoding.label}, but is damaged here", line) from None
     if (nul := data.find(b"\0")) >= 0:
         raise EncodingError("this is a binary file, not text", data.count(b"\n", 0, nul) + 1)
-    return data.decode("latin-1").translate(_WINDOWS_1252), Encoding.WINDOWS_1252
+    return data.decode("latin-1").translate(_windows_1252()), Encoding.WINDOWS_1252
+
+
+@cache
+def _windows_1252() -> str:
+    """Windows reads the five bytes that Python's cp1252 leaves undefined as the controls of the same number."""
+    return "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))

@@ -8,7 +8,7 @@ from gptstudio.language.edits import TextEdit, common_ends, insertion, line_star
 from gptstudio.language.spans import Span
 
 _SKIPPED = re.compile(r"[\s,:]*")
-_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.", re.DOTALL)
+_CHARACTER = r"(?s)\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|."
 _DEPTH_LIMIT = 64
 
 
@@ -138,7 +138,7 @@ class JsonEditor:
         """What stays keeps its spelling, such as `\\u00e9` or `\\/`."""
         if "\r\n" in old.data and "\r" not in new:  # A text field shows CRLF as LF.
             new = new.replace("\n", "\r\n")
-        spelled = _CHARACTER.findall(self._text, old.span.start + 1, old.span.end - 1)
+        spelled = re.findall(_CHARACTER, old.span.of(self._text)[1:-1])
         head, tail = common_ends(old.data, new)
         start = old.span.start + 1 + sum(map(len, spelled[:head]))
         end = old.span.end - 1 - sum(map(len, spelled[len(spelled) - tail :]))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from gptstudio.language.body import Body, body_kind
@@ -41,14 +40,8 @@ class _Parser:
     def document(self) -> Document:
         blocks = _with_block_metadata(self._text, list(self._blocks()))
         self._diagnostics += _file_faults(self._text, [block for block in blocks if isinstance(block, Tool)])
-        return Document(
-            self._text,
-            tuple(blocks),
-            tuple(self._dividers),
-            tuple(self._comments),
-            tuple(self._dropped),
-            tuple(sorted(self._diagnostics, key=lambda diagnostic: diagnostic.span)),
-        )
+        self._diagnostics.sort(key=lambda diagnostic: diagnostic.span)
+        return Document(self._text, blocks, self._dividers, self._comments, sorted(self._dropped), self._diagnostics)
 
     def _blocks(self) -> Iterator[Tool | TextBlock]:
         start = 0
@@ -160,7 +153,7 @@ def _with_block_metadata(text: str, blocks: list[Tool | TextBlock]) -> list[Tool
         for pattern in patterns:
             if describes(pattern, tool.name):
                 extra |= described[pattern]
-        return replace(tool, metadata={**tool.metadata, **extra}) if extra else tool
+        return tool._replace(metadata={**tool.metadata, **extra}) if extra else tool
 
     return [completed(block) if described and isinstance(block, Tool) else block for block in blocks]
 

@@ -8,8 +8,8 @@ from gptstudio.language.spans import Span
 
 # A quote counts only around a whole word, so that the apostrophe in a tool's name opens nothing.
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+')(?![^\s,])"""
-_WORD_OR_COMMA = re.compile(rf"{_QUOTED}|[^\s,]+|,", re.DOTALL)
-_WORD = re.compile(rf"{_QUOTED}|\S+", re.DOTALL)
+_WORD_OR_COMMA = rf"{_QUOTED}|[^\s,]+|,"
+_WORD = rf"{_QUOTED}|\S+"
 
 
 class Binding(NamedTuple):
@@ -51,7 +51,7 @@ class Reference(NamedTuple):
 def parse_references(text: str, span: Span, *, several: bool) -> Iterator[Reference]:
     """The references in that part of the text. With `several`, a comma outside quotes parts them."""
     words: list[re.Match[str]] = []
-    for word in (_WORD_OR_COMMA if several else _WORD).finditer(text, span.start, span.end):
+    for word in re.compile(_WORD_OR_COMMA if several else _WORD, re.DOTALL).finditer(text, span.start, span.end):
         if not several or word[0] != ",":
             words.append(word)
         elif words:

@@ -1,9 +1,9 @@
 """Scanning what the user opens: a registry, a plain folder or a single file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import NamedTuple
 
 from gptstudio.library.files import (
     INDEX_NAME,
@@ -24,8 +24,7 @@ class CollectionKind(Enum):
     FILE = "file"
 
 
-@dataclass(frozen=True)
-class Collection:
+class Collection(NamedTuple):
     path: Path
     kind: CollectionKind
     files: Mapping[Path, FileOutline]

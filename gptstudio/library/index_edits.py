@@ -5,13 +5,16 @@ import re
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path
-
-from ruamel.yaml.nodes import CollectionNode, MappingNode, Node
+from typing import TYPE_CHECKING
 
 from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end, line_start, whole_lines
 from gptstudio.language.spans import Span
 from gptstudio.library.files import LibraryError
-from gptstudio.library.index import compose, sections_of
+from gptstudio.library.index import sections_of
+from gptstudio.library.yaml_nodes import compose, is_mapping, is_sequence
+
+if TYPE_CHECKING:
+    from ruamel.yaml.nodes import MappingNode, Node
 
 
 def register(text: str, path: Path, section: str, key: str, reference: str) -> list[TextEdit]:
@@ -59,15 +62,15 @@ def move_entry(text: str, path: Path, section: str, key: str, to: str) -> list[T
 
 def _entry_lines(text: str, path: Path, section: str, key: str) -> Span:
     root = compose(text, path)
-    for name, entries in root.value if isinstance(root, MappingNode) else ():
-        for pair in entries.value if name.value == section and isinstance(entries, MappingNode) else ():
+    for name, entries in root.value if is_mapping(root) else ():
+        for pair in entries.value if name.value == section and is_mapping(entries) else ():
             if pair[0].value == key and not entries.flow_style:
                 return whole_lines(text, Span(pair[0].start_mark.index, _last_line_end(text, pair)))
     raise EditError(f"'{key}' has no lines of its own under {section} in {path.name}; edit it by hand")
 
 
-def _addition(text: str, root: Node | None, section: str, key: str, member: str) -> TextEdit:
-    pairs = root.value if isinstance(root, MappingNode) else []
+def _addition(text: str, root: "Node | None", section: str, key: str, member: str) -> TextEdit:
+    pairs = root.value if is_mapping(root) else []
     unit = _indent_unit(pairs)
     name, entries = next((pair for pair in pairs if pair[0].value == section), (None, None))
 
@@ -75,7 +78,7 @@ def _addition(text: str, root: Node | None, section: str, key: str, member: str)
         return f"\n{margin}{key}:\n{margin}{unit}{member}"
 
     if name is None or entries is None:
-        if root and isinstance(root, MappingNode) and root.flow_style:
+        if is_mapping(root) and root.flow_style:
             return _in_braces(text, root, f"{_scalar(section)}: {{{key}: {{{member}}}}}")
         if not pairs:
             return insertion(
@@ -83,9 +86,9 @@ def _addition(text: str, root: Node | None, section: str, key: str, member: str)
             )
         margin = " " * pairs[0][0].start_mark.column
         return insertion(_last_line_end(text, pairs[-1]), f"\n\n{margin}{_scalar(section)}:{lines(margin + unit)}")
-    if isinstance(entries, MappingNode) and entries.flow_style:
+    if is_mapping(entries) and entries.flow_style:
         return _in_braces(text, entries, f"{key}: {{{member}}}")
-    if isinstance(entries, MappingNode):
+    if is_mapping(entries):
         return insertion(_last_line_end(text, entries.value[-1]), lines(" " * entries.value[0][0].start_mark.column))
     # An empty section, perhaps spelled `null` or `~`.
     end = line_end(text, name.end_mark.index)
@@ -93,18 +96,20 @@ def _addition(text: str, root: Node | None, section: str, key: str, member: str)
     return TextEdit(Span(name.end_mark.index, end), rest + lines(" " * name.start_mark.column + unit))
 
 
-def _in_braces(text: str, mapping: MappingNode, member: str) -> TextEdit:
+def _in_braces(text: str, mapping: "MappingNode", member: str) -> TextEdit:
     if mapping.value:
         return insertion(mapping.value[-1][1].end_mark.index, f", {member}")
     return insertion(mapping.end_mark.index - 1, member)
 
 
-def _last_line_end(text: str, pair: tuple[Node, Node]) -> int:
+def _last_line_end(text: str, pair: tuple["Node", "Node"]) -> int:
     """The end of a member's own text. A block's end mark lies further on, past the next member's comments."""
     key, node = pair
     depth = key.start_mark.column
-    while isinstance(node, CollectionNode) and not node.flow_style and node.start_mark.index > key.start_mark.index:
-        key, node = node.value[-1] if isinstance(node, MappingNode) else (key, node.value[-1])
+    while (
+        (is_mapping(node) or is_sequence(node)) and not node.flow_style and node.start_mark.index > key.start_mark.index
+    ):
+        key, node = node.value[-1] if is_mapping(node) else (key, node.value[-1])
     # An empty value has no place of its own, and an alias has its anchor's.
     end = max(key.end_mark.index, node.end_mark.index if node.value != "" else 0)
     end = line_end(text, len(text[:end].rstrip()))
@@ -112,9 +117,9 @@ def _last_line_end(text: str, pair: tuple[Node, Node]) -> int:
     return deeper.end() if deeper else end
 
 
-def _indent_unit(pairs: list[tuple[Node, Node]]) -> str:
+def _indent_unit(pairs: list[tuple["Node", "Node"]]) -> str:
     for key, node in pairs:
-        if isinstance(node, MappingNode) and node.value and not node.flow_style:
+        if is_mapping(node) and node.value and not node.flow_style:
             return " " * max(int(node.value[0][0].start_mark.column - key.start_mark.column), 1)
     return "  "
 

@@ -1,7 +1,6 @@
 """A tool with its references resolved, and the rules by which tools share."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -32,11 +31,11 @@ class Link(NamedTuple):
     target: "LoadedTool"
 
 
-@dataclass(eq=False)
 class LoadedTool:
-    tool: Tool
-    file: ToolFile
-    links: dict[Directive, list[Link]] = field(default_factory=dict, repr=False)
+    def __init__(self, tool: Tool, file: ToolFile) -> None:
+        self.tool = tool
+        self.file = file
+        self.links: dict[Directive, list[Link]] = {}
 
     @property
     def title(self) -> str:

@@ -9,7 +9,7 @@ from gptstudio.library.files import absolute, is_folder
 from gptstudio.storage.folders import cache_folder, fingerprint
 
 _NAME = r"(?!\.+(?:[/@]|$))[\w.-]+"
-_GITHUB = re.compile(rf"github\.com/({_NAME}/{_NAME})(?:/([^@]*))?(?:@(\w[^\s:]*))?", re.ASCII)
+_GITHUB = rf"(?a)github\.com/({_NAME}/{_NAME})(?:/([^@]*))?(?:@(\w[^\s:]*))?"
 
 ADDRESS_FILE = ".address"
 """Beside a downloaded file: the address that answered, which its relative references start from."""
@@ -40,7 +40,7 @@ def find_remote(source: str) -> tuple[Remote, Path] | None:
     if source.startswith(("http://", "https://")):
         remote = Remote(source)
         return remote, remote.folder
-    if match := _GITHUB.fullmatch(source):
+    if match := source.startswith("github.com/") and re.fullmatch(_GITHUB, source):
         remote = Remote(f"https://github.com/{match[1]}", match[3] or "HEAD")
         path = absolute(remote.folder / (match[2] or ""))
         return (remote, path) if path.is_relative_to(remote.folder) else None

@@ -26,7 +26,7 @@ from gptstudio.library.files import (
 from gptstudio.library.program import LoadedTool, ToolFile
 from gptstudio.library.remotes import ADDRESS_FILE, Remote, find_remote
 
-_OPENAPI = re.compile(r"""(?:^|[{,]\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]""", re.MULTILINE)
+_OPENAPI = r"""(?m)(?:^|[{,]\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]"""
 
 
 class UnresolvedError(Exception):
@@ -166,7 +166,7 @@ def pick(tools: list[LoadedTool], name: str | None) -> list[LoadedTool]:
 
 def _plain_file(text: str, path: Path) -> Document:
     """A file that is not .gpt stands for a tool that gives its text."""
-    is_openapi = path.suffix.lower() in (".json", ".yaml", ".yml") and "paths" in text and _OPENAPI.search(text)
+    is_openapi = path.suffix.lower() in (".json", ".yaml", ".yml") and "paths" in text and re.search(_OPENAPI, text)
     body = Body(BodyKind.OPENAPI) if is_openapi else Body(BodyKind.ECHO, "\n" + text.rstrip(WHITE_SPACE))
     return Document("", (Tool(body=body),))
 

@@ -28,16 +28,18 @@ def test_a_registry_keeps_its_order_its_unusual_sections_and_its_strays(write, w
 @pytest.mark.parametrize(
     ("index", "problem"),
     [
-        ("tools:\n\ta: b", "index.yaml:2: this is not valid YAML: indent with spaces"),
+        ("tools:\n\ta: b", "index.yaml:2: this is not valid YAML: there is a tab here"),
         ("- a", "index.yaml:1: an index maps sections"),
         ("tools: [a]", "index.yaml:1: 'tools' must map names to entries"),
         ("tools:\n  a: ./a", "index.yaml:2: 'a' needs a 'reference:'"),
         ("tools:\n  a:\n    reference: ./gone", "index.yaml:3: there is no tool at './gone'"),
-        ("a: \x01", "index.yaml: this is not valid YAML"),
+        ("a: \x01", "index.yaml:1: this is not valid YAML: it cannot hold '\\x01'"),
+        ("%YAML 1.9\n---\na: b", "index.yaml: this is not valid YAML: a %YAML version"),
+        ('a: "\\UFFFFFFFF"', "index.yaml: this is not valid YAML: a %YAML version or a \\U escape"),
         ("a: " + "[" * 2000, "index.yaml: this is not valid YAML: it is nested too deeply"),
-        ("a: &a {" + "k: v, " * 400 + "}\n" + "b: *a\n" * 400, "index.yaml: the index has more than the limit"),
+        ("a: &a {" + "k: v, " * 400 + "}\n" + "b: *a\n" * 500, "index.yaml:1: with its aliases expanded"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_broken_index_is_reported_and_the_files_still_show(write, work, index, problem):
     write("index.yaml", index)

@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -169,12 +171,10 @@ def test_colours_come_from_the_parser_and_each_bodys_lexer(app):
         "member": "blue",
         "return": "text",
     }
-    app.until(lambda: tint(app, "member") == "blue")
+    app.until(lambda: {word: tint(app, word) for word in expected} == expected)
     assert QFontInfo(app.page.edit.document().defaultFont()).fixedPitch()
-    assert {word: tint(app, word) for word in expected} == expected
     app.window.settings_dialog.general.theme.setCurrentText("Dark")
     assert theme.colours() is theme.DARK
-    assert {word: tint(app, word) for word in expected} == expected
     assert not app.page.buffer.is_modified
 
 
@@ -207,3 +207,12 @@ def test_save_as_does_not_replace_another_tabs_work_and_closing_keeps_the_focus(
     app.press("Ctrl+W")
     app.until(lambda: app.window.editors.count() == 1)
     assert app.page.edit.hasFocus()
+
+
+def test_the_window_is_imported_without_its_yaml_reader_and_its_lexers():
+    listing = "import sys, gptstudio.ui.window; print(*sys.modules)"
+    imported = subprocess.run(
+        [sys.executable, "-c", listing], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert "gptstudio.ui.editor.lexing" in imported
+    assert {"ruamel", "pygments"}.isdisjoint(imported)

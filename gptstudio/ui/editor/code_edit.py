@@ -4,7 +4,16 @@ import re
 from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import QEvent, QRect, Qt
-from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent, QTextBlock, QTextCharFormat, QTextCursor, QTextFormat
+from PySide6.QtGui import (
+    QKeyEvent,
+    QPaintEvent,
+    QResizeEvent,
+    QShowEvent,
+    QTextBlock,
+    QTextCharFormat,
+    QTextCursor,
+    QTextFormat,
+)
 from PySide6.QtWidgets import QTextEdit
 
 from gptstudio.checks import Finding, Severity
@@ -87,6 +96,10 @@ class CodeEdit(PlainText):
             self.insertPlainText("\t" if self.textCursor().block().text().startswith("\t") else INDENT)
         else:
             self._shift_lines(outwards=event.key() == Qt.Key.Key_Backtab)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        self._highlighter.note_paint()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

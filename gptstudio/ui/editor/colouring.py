@@ -1,13 +1,15 @@
 """How each line of a document looks, from the parser's spans and the lexers of its bodies."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Entry, TextBlock, Tool
+from gptstudio.language.edits import line_end
 from gptstudio.language.spans import Span
 from gptstudio.ui.editor.lexing import COMMENT, Lexed, Look, Stroke, lexed
 
@@ -32,31 +34,43 @@ class _Region(NamedTuple):
 
 
 class Colouring:
-    """Lines count from 0. With `language`, the whole text is of that language and not a .gpt file."""
+    """Lines count from 0. With `language`, the whole text is of that language and not a .gpt file.
+
+    A block is gone through only once one of its lines is asked for.
+    """
 
     def __init__(self, document: Document, language: str = "") -> None:
         self._document = document
         self._strokes: dict[int, list[Stroke]] = defaultdict(list)
         self._regions: list[_Region] = []
+        self._added_blocks: set[int] = set()
         self._add_region(Span(0, len(document.text)), language)
-        for spans, look in ((document.comments, COMMENT), (document.dividers, DIVIDER), (document.dropped, DROPPED)):
-            for span in spans:
-                self._mark(span, look)
-        for block in document.blocks:
-            if isinstance(block, Tool):
-                self._add_tool(block)
-            else:
-                self._add_text(block)
 
     def line(self, number: int, deadline: float) -> list[Stroke] | None:
         """None if the line's lexer has not got there by the deadline; ask again."""
-        index = bisect_right(self._regions, number, key=lambda region: region.first_line) - 1
+        document = self._document
+        start = document.line_starts[number]
+        for spans, look in ((document.comments, COMMENT), (document.dividers, DIVIDER)):
+            if span := _reaching(spans, start, start):
+                return [Stroke(0, span.end - start, look)]
+        if span := _reaching(document.dropped, start, end := line_end(document.text, start)):
+            return [Stroke(max(span.start - start, 0), min(span.end, end) - start, DROPPED)]
+        self._add_block(bisect_right(document.blocks, start, key=lambda block: block.span.start) - 1)
+        index = bisect_right(self._regions, number, key=_first_line) - 1
         if index < 0 or number > (region := self._regions[index]).last_line:
             return self._strokes.get(number, [])
         strokes = region.tokens.line(number - region.first_line, deadline)
         if strokes and number == region.first_line and (shift := region.first_column):
             return [Stroke(start + shift, end + shift, look) for start, end, look in strokes]
         return strokes
+
+    def _add_block(self, index: int) -> None:
+        if index >= 0 and index not in self._added_blocks:
+            self._added_blocks.add(index)
+            if isinstance(block := self._document.blocks[index], Tool):
+                self._add_tool(block)
+            else:
+                self._add_text(block)
 
     def _add_tool(self, tool: Tool) -> None:
         for entry in tool.header:
@@ -91,9 +105,11 @@ class Colouring:
             self._add_region(block.content_span, "json")
 
     def _add_region(self, span: Span, language: str) -> None:
-        if language and span.start < span.end and (tokens := lexed(language, span.of(self._document.text))):
+        if language and span.start < span.end:
             first, last = (self._document.line_of(offset) - 1 for offset in span)
-            self._regions.append(_Region(first, last, span.start - self._document.line_starts[first], tokens))
+            tokens = lexed(language, span.of(self._document.text))
+            region = _Region(first, last, span.start - self._document.line_starts[first], tokens)
+            insort(self._regions, region, key=_first_line)
 
     def _mark(self, span: Span, look: Look) -> None:
         line = self._document.line_of(span.start) - 1
@@ -101,3 +117,13 @@ class Colouring:
         for number, part in enumerate(span.of(self._document.text).split("\n"), line):
             self._strokes[number].append(Stroke(column, column + len(part), look))
             column = 0
+
+
+def _reaching(spans: Sequence[Span], start: int, end: int) -> Span | None:
+    """The last of these spans, which are in order, to touch the text from `start` to `end`."""
+    index = bisect_right(spans, end, key=lambda span: span.start) - 1
+    return spans[index] if index >= 0 and spans[index].end >= start else None
+
+
+def _first_line(region: _Region) -> int:
+    return region.first_line

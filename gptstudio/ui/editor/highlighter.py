@@ -16,6 +16,9 @@ _SLICE_SECONDS = 0.005
 
 
 class Highlighter(QObject):
+    _may_lex = False
+    """Loading Pygments takes several frames, so it waits until an editor is on the screen."""
+
     def __init__(self, buffer: Buffer, visible_blocks: Callable[[], Iterator[QTextBlock]]) -> None:
         super().__init__(buffer)
         self._buffer = buffer
@@ -25,6 +28,11 @@ class Highlighter(QObject):
         self._later.timeout.connect(self.colour_what_shows)
         buffer.parsed.connect(self.start_over)
 
+    def note_paint(self) -> None:
+        if not self._may_lex:
+            Highlighter._may_lex = True
+            self._later.start()
+
     def start_over(self) -> None:
         self._generation += 1
         self.colour_what_shows()
@@ -33,13 +41,13 @@ class Highlighter(QObject):
         """While the parser lags behind the typing, lines keep the colours that they have."""
         if self._buffer.is_stale:
             return
-        deadline = time.monotonic() + _SLICE_SECONDS
+        deadline = time.monotonic() + _SLICE_SECONDS if self._may_lex else 0
         for block in [block for block in self._visible_blocks() if block.userState() != self._generation]:
             strokes = self._buffer.colouring.line(block.blockNumber(), deadline)
-            if strokes is None:
-                self._later.start()
-            else:
+            if strokes is not None:
                 self._apply(block, strokes)
+            elif self._may_lex:
+                self._later.start()
 
     def _apply(self, block: QTextBlock, strokes: list[Stroke]) -> None:
         text, theme = block.text(), colours()

@@ -1,14 +1,13 @@
 """Pygments over a whole body, carried only as far as someone has looked."""
 
-import re
 import time
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.token import Token, _TokenType
-from pygments.util import ClassNotFound
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+    from pygments.token import _TokenType
 
 _LONGEST_LINE = 5000
 _LANGUAGES = {
@@ -39,38 +38,44 @@ class Stroke(NamedTuple):
 
 COMMENT = Look("muted", is_italic=True)
 _LOOKS = {
-    Token.Comment: COMMENT,
-    Token.Keyword: Look("purple"),
-    Token.Keyword.Constant: Look("amber"),
-    Token.Operator.Word: Look("purple"),
-    Token.String: Look("green"),
-    Token.String.Interpol: Look("amber"),
-    Token.String.Escape: Look("amber"),
-    Token.Number: Look("amber"),
-    Token.Name.Variable: Look("amber"),
-    Token.Name.Builtin: Look("teal"),
-    Token.Name.Decorator: Look("teal"),
-    Token.Name.Function: Look("blue"),
-    Token.Name.Class: Look("blue"),
-    Token.Name.Tag: Look("blue"),
+    "Comment": COMMENT,
+    "Keyword": Look("purple"),
+    "Keyword.Constant": Look("amber"),
+    "Operator.Word": Look("purple"),
+    "String": Look("green"),
+    "String.Interpol": Look("amber"),
+    "String.Escape": Look("amber"),
+    "Number": Look("amber"),
+    "Name.Variable": Look("amber"),
+    "Name.Builtin": Look("teal"),
+    "Name.Decorator": Look("teal"),
+    "Name.Function": Look("blue"),
+    "Name.Class": Look("blue"),
+    "Name.Tag": Look("blue"),
 }
 
 
 class Lexed:
-    def __init__(self, lexer: Lexer, text: str) -> None:
-        self._tokens = iter(lexer.get_tokens_unprocessed(text + "\n"))
+    """Does nothing, not even import Pygments, until there is time for it."""
+
+    def __init__(self, language: str, text: str) -> None:
+        self._tokens = _tokens(language, text)
+        self._is_done = False
         self._lines: list[list[Stroke]] = [[]]
         self._column = 0
 
     def line(self, number: int, deadline: float) -> list[Stroke] | None:
         """The strokes of a line, counted from 0. None if lexing has not got there by the deadline."""
         while len(self._lines) <= number + 1:
-            if not (token := next(self._tokens, None)):
+            if self._is_done:
                 return []
-            self._add(_look(token[1]), token[2])
             if time.monotonic() > deadline:
-                break
-        return self._lines[number] if len(self._lines) > number + 1 else None
+                return None
+            if token := next(self._tokens, None):
+                self._add(*token)
+            else:
+                self._is_done = True
+        return self._lines[number]
 
     def _add(self, look: Look | None, text: str) -> None:
         for index, part in enumerate(text.split("\n")):
@@ -83,15 +88,23 @@ class Lexed:
 
 
 @lru_cache(256)
-def lexed(language: str, text: str) -> Lexed | None:
-    """Cached, so that an edit relexes only the body that it is in. One token cannot be cut short, hence the limit."""
-    lexer = _lexer(language)
-    return Lexed(lexer, text) if lexer and max(map(len, text.split("\n"))) <= _LONGEST_LINE else None
+def lexed(language: str, text: str) -> Lexed:
+    """Cached, so that an edit relexes only the body that it is in."""
+    return Lexed(language, text)
+
+
+def _tokens(language: str, text: str) -> Iterator[tuple[Look | None, str]]:
+    """One token cannot be cut short, hence the limit."""
+    if (lexer := _lexer(language)) and max(map(len, text.split("\n"))) <= _LONGEST_LINE:
+        yield from ((_look(kind), part) for _, kind, part in lexer.get_tokens_unprocessed(text + "\n"))
 
 
 @lru_cache(64)
-def _lexer(language: str) -> Lexer | None:
-    name = re.sub(r"[\d.]+$", "", language)
+def _lexer(language: str) -> "Lexer | None":
+    from pygments.lexers import get_lexer_by_name
+    from pygments.util import ClassNotFound
+
+    name = language.rstrip("0123456789.")
     try:
         return get_lexer_by_name(_LANGUAGES.get(name, name))
     except ClassNotFound:
@@ -99,5 +112,6 @@ def _lexer(language: str) -> Lexer | None:
 
 
 @lru_cache(256)
-def _look(token: _TokenType) -> Look | None:
-    return next((_LOOKS[kind] for kind in reversed(token.split()) if kind in _LOOKS), None)
+def _look(token: "_TokenType") -> Look | None:
+    names = (".".join(kind) for kind in reversed(token.split()))
+    return next((_LOOKS[name] for name in names if name in _LOOKS), None)

@@ -1,7 +1,6 @@
 """One tab of the editor, and the questions that saving and closing it may raise."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -167,7 +166,7 @@ class EditorPage(QFrame):
             problem = Problem(path.name, f"{error}.", error.line)
             if not await choose(self, str(problem), "UTF-8 can hold any text.", "Save as UTF-8"):
                 return False
-            self.buffer.saved = replace(self.buffer.saved, encoding=Encoding.UTF_8)
+            self.buffer.saved = self.buffer.saved._replace(encoding=Encoding.UTF_8)
             self.buffer.save(path)
         return True
 
