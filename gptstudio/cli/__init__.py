@@ -15,6 +15,7 @@ _COMMANDS = {
     "check": "report mistakes in registries, folders or files, without running anything",
     "schema": "print a file's tools as a model is offered them",
     "provider": "show a provider's settings, validate them, or list its models",
+    "test": "run the saved runs of registries, folders or files as tests",
     "install-desktop": "add the launcher, the icon and the .gpt file type to this user's desktop",
 }
 

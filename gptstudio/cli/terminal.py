@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 import sys
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from gptstudio.agent import new_engine
@@ -42,18 +42,12 @@ def run_to_the_end(
         if action is call_tool:
             history.follow(started, "command line")
 
-        def stop(number: int, _frame: object) -> None:
+        def stop(number: int) -> None:
             outlets.stop_waiting()
-            with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(
-                    started.interrupt if number == signal.SIGINT else started.stop,
-                    Outcome(Ending.STOPPED, 128 + number),
-                )
+            end = started.interrupt if number == signal.SIGINT else started.stop
+            loop.call_soon_threadsafe(end, Outcome(Ending.STOPPED, 128 + number))
 
-        # Tools run in sessions of their own, so the terminal's signals reach only us.
-        for number in filter(None, (getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP"))):
-            if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-                signal.signal(number, stop)
+        on_signals(stop)
         try:
             return await started.finished
         finally:
@@ -64,6 +58,18 @@ def run_to_the_end(
     outcome = asyncio.run(run())
     outlets.end_line()
     return outcome
+
+
+def on_signals(stop: Callable[[int], None]) -> None:
+    """Tools run in sessions of their own, so the terminal's signals reach only us. `stop` may interrupt any code."""
+
+    def handle(number: int, _frame: object) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            stop(number)
+
+    for number in filter(None, (getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP"))):
+        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, handle)
 
 
 class TerminalUser:

@@ -1,5 +1,6 @@
 """The environment variables that an argument arrives in."""
 
+import re
 from typing import NamedTuple
 
 
@@ -13,6 +14,11 @@ def spellings(argument: str) -> Spellings:
     """For `databaseFile`: `DATABASEFILE`, `ARG_DATABASEFILE` and `databaseFile`."""
     name = argument.strip().replace(".", "_").replace("-", "_")
     return Spellings(name.upper(), f"ARG_{name.upper()}", name)
+
+
+def shell_variable(name: str) -> str:
+    """The variable of the user's shell that stands for a secret of this name."""
+    return re.sub(r"\W|^(?=\d)", "_", spellings(name).upper, flags=re.ASCII)
 
 
 def is_protected(variable: str) -> bool:

@@ -6,7 +6,7 @@ import shlex
 import sys
 
 from gptstudio.language.schema import names_a_secret
-from gptstudio.language.variables import spellings
+from gptstudio.language.variables import shell_variable
 from gptstudio.runtime.request import RunRequest
 
 
@@ -17,7 +17,7 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
     def pair(name: str, value: str, is_secret: bool) -> str:
         if not (is_secret and value):
             return quote(f"{name}={value}")
-        variable = re.sub(r"\W|^(?=\d)", "_", spellings(name).upper, flags=re.ASCII)
+        variable = shell_variable(name)
         return (
             f"({_powershell_string(name + '=')} + $env:{variable})"
             if for_powershell

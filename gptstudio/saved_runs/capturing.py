@@ -1,0 +1,85 @@
+"""From a run that has finished to a saved run, which holds none of its secrets."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gptstudio.language.edits import EditError
+from gptstudio.language.schema import names_a_secret
+from gptstudio.language.variables import shell_variable
+from gptstudio.library.files import is_file, is_tool_file
+from gptstudio.library.linker import find_tool
+from gptstudio.library.resolver import NotFetchedError, Resolver
+from gptstudio.runtime.inputs import arguments_of
+from gptstudio.runtime.loading import builtin_tools
+from gptstudio.runtime.outcome import Ending
+from gptstudio.runtime.run import Run
+from gptstudio.saved_runs.model import Expectation, SavedRun, Secret
+
+JUDGED_ENDINGS = (Ending.EXITED, Ending.FAILED)
+"""Any other has no exit code of the tool's own, and fails whatever test."""
+
+
+class Capture(NamedTuple):
+    tool_file: Path
+    run: SavedRun
+    """With no name yet, and expecting only the exit code."""
+    secrets: frozenset[str]
+
+    @classmethod
+    def of(cls, run: Run) -> "Capture":
+        """Raises `EditError` or `LibraryError`."""
+        request, outcome = run.request, run.finished.result()
+        if outcome.ending not in JUDGED_ENDINGS:
+            raise EditError(f"only a run that came to its end can be a test, and this one {outcome.predicate}")
+        try:
+            resolver = Resolver(builtin_tools, request.unsaved, is_usable=lambda _: False)
+            tool = find_tool(resolver, request.source, request.tool, request.folder)
+        except NotFetchedError:
+            tool = None
+        if not (tool and is_tool_file(tool.file.path) and is_file(tool.file.path)):
+            raise EditError("a test is kept beside its tool, so that must be a saved .gpt file of your own")
+
+        def kept(name: str, value: str, is_secret: bool) -> str | Secret:
+            return Secret(shell_variable(name)) if value and (is_secret or run.secrets.mask(value) != value) else value
+
+        input_ = request.whole_input()
+        arguments = arguments_of(input_)
+        declared = {parameter.name for parameter in tool.tool.parameters}
+        if not all(name in declared and type(value) is str for name, value in arguments.items()):
+            arguments = {}
+        saved = SavedRun(
+            "",
+            tool.tool.name,
+            "" if arguments else input_,
+            {name: kept(name, value, names_a_secret(name)) for name, value in arguments.items()},
+            {name: kept(name, value, name in request.secret_variables) for name, value in request.variables.items()},
+            "" if request.folder == tool.folder else _relative(request.folder, tool.folder),
+            request.timeout,
+            Expectation(outcome.exit_code),
+        )
+        return cls(tool.file.path, saved, frozenset(filter(None, [*request.secrets, *run.secrets.values])))
+
+    def named(self, name: str, expect: Expectation) -> SavedRun:
+        """Raises `EditError` if that would hold a secret, even one too short to have been masked."""
+        if not name.strip():
+            raise EditError("a test needs a name")
+        run = self.run._replace(name=name.strip(), expect=expect)
+        for part, text in _texts(run):
+            if any(secret in text for secret in self.secrets):
+                raise EditError(f"{part} holds a secret, which a test never does")
+        return run
+
+
+def _texts(run: SavedRun) -> Iterator[tuple[str, str]]:
+    yield from (("the name", run.name), ("the input", run.input))
+    for name, value in (*run.arguments.items(), *run.variables.items()):
+        if isinstance(value, str):
+            yield f"the value of {name}", value
+    for text in (run.expect.output or "", *run.expect.contains, *run.expect.matches):
+        yield "the expected text", text
+
+
+def _relative(folder: Path, start: Path) -> str:
+    return Path(os.path.relpath(folder, start) if folder.anchor == start.anchor else folder).as_posix()

@@ -1,0 +1,37 @@
+"""Verdicts as the JUnit XML that CI services read."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from gptstudio.library.files import short_path
+from gptstudio.saved_runs.running import Verdict
+
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def junit_xml(verdicts: Sequence[Verdict]) -> bytes:
+    root = Element("testsuites", {"name": "gptstudio", **_totals(verdicts)})
+    for path, group in groupby(verdicts, lambda verdict: verdict.test.file):
+        file, own = Path(short_path(path)).as_posix(), list(group)
+        suite = SubElement(root, "testsuite", {"name": file, **_totals(own)})
+        for test, seconds, fault, detail in own:
+            place = {"classname": file, "file": file, "line": str(test.line)}
+            case = SubElement(suite, "testcase", {"name": test.title, **place, "time": f"{seconds:.3f}"})
+            if fault:
+                SubElement(case, "error" if test.fault else "failure", message=fault).text = detail or fault
+    indent(root)
+    text = tostring(root, "unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{_NOT_IN_XML.sub("�", text)}\n'.encode()
+
+
+def _totals(verdicts: Sequence[Verdict]) -> dict[str, str]:
+    errors = sum(bool(verdict.test.fault) for verdict in verdicts)
+    return {
+        "tests": str(len(verdicts)),
+        "failures": str(sum(bool(verdict.fault) for verdict in verdicts) - errors),
+        "errors": str(errors),
+        "time": f"{sum(verdict.seconds for verdict in verdicts):.3f}",
+    }

@@ -1,0 +1,62 @@
+"""What a saved run holds."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+SUFFIX = ".tests.yaml"
+
+
+class Secret(NamedTuple):
+    """Stands for a value that is not in the file."""
+
+    variable: str
+
+
+Values = Mapping[str, str | Secret]
+
+
+class Expectation(NamedTuple):
+    exit: int = 0
+    output: str | None = None
+    contains: tuple[str, ...] = ()
+    matches: tuple[str, ...] = ()
+
+
+class SavedRun(NamedTuple):
+    name: str
+    tool: str = ""
+    """Empty for the file's first."""
+    input: str = ""
+    arguments: Mapping[str, str | Secret] = {}
+    variables: Mapping[str, str | Secret] = {}
+    folder: str = ""
+    """From the tool's own."""
+    timeout: float | None = None
+    expect: Expectation = Expectation()
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.tool.lower(), self.name
+
+
+class Test(NamedTuple):
+    """A saved run, and where it is written."""
+
+    file: Path
+    line: int
+    run: SavedRun
+    fault: str = ""
+    """Why its file cannot be read. Such a file counts as one test, which fails."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.run.tool}: {self.run.name}" if self.run.tool else self.run.name
+
+    @property
+    def tool_file(self) -> Path:
+        return self.file.with_name(self.file.name[: -len(SUFFIX)])
+
+
+def tests_file_of(tool_file: Path) -> Path:
+    return tool_file.with_name(tool_file.name + SUFFIX)

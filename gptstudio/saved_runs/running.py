@@ -1,0 +1,113 @@
+"""Running one test."""
+
+import asyncio
+import os
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from gptstudio.library.files import absolute, registry_of
+from gptstudio.runtime.calls import RESULT_LIMIT
+from gptstudio.runtime.engine import Engine
+from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.process import uninterrupted
+from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.run import Run
+from gptstudio.runtime.spool import Stream
+from gptstudio.saved_runs.capturing import JUDGED_ENDINGS
+from gptstudio.saved_runs.judging import unmet, visible
+from gptstudio.saved_runs.model import Expectation, Secret, Test, Values
+from gptstudio.saved_runs.results import Result
+
+DEFAULT_TIMEOUT = 300
+_LOG_SIZE = 4000
+
+
+class Verdict(NamedTuple):
+    test: Test
+    seconds: float = 0
+    fault: str = ""
+    """Empty for a pass."""
+    detail: str = ""
+
+
+def summary(verdicts: Sequence[Verdict]) -> str:
+    failed = sum(bool(verdict.fault) for verdict in verdicts)
+    counts = {"failed": failed, "passed": len(verdicts) - failed}
+    return ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
+
+
+async def run_test(
+    engine: Engine, test: Test, unsaved: Mapping[Path, str] = {}, *, is_permitted: bool = False
+) -> Verdict:
+    """In an empty workspace of its own. Cancelling ends the tool."""
+    if test.fault:
+        return Verdict(test, fault=test.fault)
+    started, result = time.monotonic(), Result(RESULT_LIMIT)
+    try:
+        request = await _request(engine, test)
+    except NotStartedError as error:
+        return Verdict(test, fault=str(error))
+    with TemporaryDirectory(prefix="gptstudio-test-", ignore_cleanup_errors=True) as workspace:
+        request = request._replace(workspace=Path(workspace), unsaved=unsaved, is_permitted=is_permitted)
+        run = engine.start(request, lambda _: None, result.add)
+        try:
+            await asyncio.wait([run.finished])
+            seconds = time.monotonic() - started
+            return Verdict(test, seconds, *await _judged(run, test.run.expect, result))
+        finally:
+            run.stop()
+            await uninterrupted(run.finished)
+            run.discard()
+
+
+async def _request(engine: Engine, test: Test) -> RunRequest:
+    saved, tool_file = test.run, test.tool_file
+    needed = [each.variable for each in (*saved.arguments.values(), *saved.variables.values()) if type(each) is Secret]
+    stored = await engine.registry(registry_of(tool_file)).variables() if needed else []
+    known = {**os.environ, **{name: value for name, value, _ in stored if value}}
+    if missing := [name for name in needed if not known.get(name)]:
+        places = "the environment, or among the registry's saved variables"
+        raise NotStartedError(f"it needs the secret {', '.join(missing)}: set that in {places}")
+
+    def filled(values: Values) -> dict[str, str]:
+        return {name: known[value.variable] if isinstance(value, Secret) else value for name, value in values.items()}
+
+    return RunRequest(
+        str(tool_file),
+        absolute(tool_file.parent / saved.folder),
+        saved.tool or None,
+        saved.input,
+        filled(saved.arguments),
+        {name: known[name] for name in needed} | filled(saved.variables),
+        frozenset(needed),
+        timeout=saved.timeout or DEFAULT_TIMEOUT,
+        may_chat=False,
+    )
+
+
+async def _judged(run: Run, expect: Expectation, result: Result) -> tuple[str, str]:
+    outcome, output = run.finished.result(), result.text(run)
+    faults: list[tuple[str, str]] = []
+    if outcome.ending not in JUDGED_ENDINGS:
+        faults.append((outcome.message or str(outcome), ""))
+    else:
+        if outcome.exit_code != expect.exit:
+            codes = f"--- expected\n+++ actual\n-exit {expect.exit}\n+exit {outcome.exit_code}"
+            why = f" ({outcome.message})" if outcome.message else ""
+            faults.append((f"the exit code is {outcome.exit_code}, not {expect.exit}{why}", codes))
+        if output is not None:
+            faults += await asyncio.to_thread(lambda: list(unmet(expect, output)))
+        elif expect != Expectation(expect.exit):
+            faults.append((f"the output is larger than the limit of {result.limit >> 20} MiB", ""))
+    if not faults:
+        return "", ""
+    return "; ".join(fault for fault, _ in faults), "\n\n".join(filter(None, [*(d for _, d in faults), _log_of(run)]))
+
+
+def _log_of(run: Run) -> str:
+    log = "\n".join(filter(None, (call.spool.tail(_LOG_SIZE, (Stream.STDERR, Stream.NOTE)) for call in run.calls)))
+    lines = run.secrets.mask(log)[-_LOG_SIZE:].expandtabs(4).splitlines()
+    return "\n".join(["Standard error:", *(f"  {visible(line)}" for line in lines)]) if lines else ""

@@ -1,0 +1,144 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gptstudio.language.edits import EditError, apply_edits
+from gptstudio.library.files import LibraryError
+from gptstudio.saved_runs.model import Expectation, SavedRun, Secret
+from gptstudio.saved_runs.reading import read_tests
+from gptstudio.saved_runs.writing import rename_tool, save
+
+PATH = Path("tool.gpt.tests.yaml")
+BY_HAND = """\
+# Mine.
+Version: 1
+tests:
+- name: first   # keep this
+  Tool: greet
+  arguments: {n: 007, flag: no, when: 2030-01-31, none: null, blank: , key: {env: KEY}}
+  expect:
+    output: |+
+      a
+
+# About the second.
+- {name: second, tool: 'Greet', expect: {exit: 3, contains: [a, b], matches: c}}
+# The end.
+"""
+
+
+def runs_in(text):
+    return [test.run for test in read_tests(text, PATH)]
+
+
+def saved(text, *runs):
+    for run in runs:
+        text = apply_edits(text, save(text, PATH, run))
+    return text
+
+
+def test_a_new_file_reads_as_a_person_would_write_it():
+    run = SavedRun(
+        "greets",
+        "Greet",
+        arguments={"who": "Ada", "times": "2", "token": Secret("TOKEN")},
+        timeout=5.0,
+        expect=Expectation(0, "Hello\n  Ada\n"),
+    )
+    assert saved("", run, SavedRun("nothing", input="{}")).partition("\n")[2] == (
+        "version: 1\ntests:\n"
+        "  - name: greets\n    tool: Greet\n"
+        "    arguments:\n      who: Ada\n      times: '2'\n      token: {env: TOKEN}\n"
+        "    timeout: 5\n    expect:\n      exit: 0\n      output: |\n        Hello\n          Ada\n\n"
+        "  - name: nothing\n    arguments: {}\n    expect:\n      exit: 0\n"
+    )
+
+
+def test_values_are_the_text_that_was_typed():
+    first, second = read_tests(BY_HAND, PATH)
+    typed = {"n": "007", "flag": "no", "when": "2030-01-31", "none": "null", "blank": "", "key": Secret("KEY")}
+    assert (first.line, first.run.arguments, first.run.expect) == (4, typed, Expectation(0, "a\n\n"))
+    assert (second.line, second.run.expect) == (12, Expectation(3, None, ("a", "b"), ("c",)))
+
+
+def test_saving_leaves_what_was_written_by_hand():
+    added = "\n- name: third\n  expect:\n    exit: 0\n"
+    assert saved(BY_HAND, SavedRun("third")) == BY_HAND.replace("# The end.", f"{added}# The end.")
+    replaced = saved(BY_HAND, SavedRun("first", "GREET"))
+    assert replaced.startswith("# Mine.\nVersion: 1\ntests:\n- name: first\n  tool: GREET\n  expect:\n    exit: 0\n")
+    assert replaced.endswith(BY_HAND[BY_HAND.index("# About") :])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Only a comment",
+        "version: 1",
+        "tests: [] # none\nversion: 1\n",
+        "version: 1\ntests:\n",
+        "tests:\n    -\n      name: a\n      expect:\nversion: 1",
+        BY_HAND[: BY_HAND.index("# About")],
+    ],
+)
+def test_a_run_can_be_added_however_the_file_ends(text):
+    assert runs_in(saved(text, SavedRun("new"))) == [*runs_in(text), SavedRun("new")]
+
+
+def test_a_list_in_brackets_is_left_to_the_hand():
+    with pytest.raises(EditError, match="edit it by hand"):
+        saved("version: 1\ntests: [{name: a}]", SavedRun("b"))
+
+
+def test_renaming_a_tool_changes_only_its_name():
+    renamed = apply_edits(BY_HAND, rename_tool(BY_HAND, PATH, "GREET", "Say: hi"))
+    assert renamed == BY_HAND.replace("greet", "'Say: hi'").replace("'Greet'", "'Say: hi'")
+
+
+texts = st.text(st.sampled_from("a1 \n\t#:-'\"|>{[,\\é\r\x1b\x85\u2028\ufeff😀"), max_size=12) | st.text(max_size=8)
+words = texts.filter(lambda text: text and text == text.strip())
+values = st.dictionaries(words, texts | st.builds(Secret, st.just("KEY")), max_size=2)
+expectations = st.builds(
+    Expectation, st.integers(0, 255), st.none() | texts, st.lists(words, max_size=2).map(tuple), st.just(())
+)
+saved_runs = st.builds(
+    SavedRun, words, words, texts, values, st.just({}), texts, st.sampled_from([None, 0.25, 60]), expectations
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(saved_runs, min_size=1, max_size=3, unique_by=lambda run: run.identity))
+def test_any_text_comes_back_as_it_was_saved(runs):
+    assert runs_in(saved("", *runs, runs[0])) == runs
+
+
+@pytest.mark.parametrize(
+    ("lines", "error"),
+    [
+        ("tests: []", "1: a file of tests starts with 'version: 1'"),
+        ("version: 2\nsuites: []", "1: version 2 belongs to a newer GPT Studio"),
+        ("- a", "1: lines of 'key: value' belong here"),
+        ("version: 1\ntests: {a: b}", "2: 'tests' must be a list"),
+        ("version: 1\ntests:\n\t- name: a", "3: this is not valid YAML: there is a tab here"),
+        ("version: 1\ntests:\n- tool: a", "3: each test needs a 'name'"),
+        ("version: 1\ntests:\n- name: a\n- name: a", "4: this tool already has a test named 'a'"),
+        ("version: 1\ntests:\n- name: a\n  expects: {}", "4: 'expects' means nothing here"),
+        ("version: 1\ntests:\n- name: a\n  name: b", "4: 'name' is given twice"),
+        ('version: 1\ntests:\n- name: a\n  input: {"a": 1}', "4: text belongs here; put it in quotes"),
+        ("version: 1\ntests:\n- name: a\n  timeout: soon", "4: a time limit is a number"),
+        ("version: 1\ntests:\n- name: a\n  expect:\n    exit: ok", "5: an exit code is a whole number"),
+        ("version: 1\ntests:\n- name: a\n  expect:\n    matches: a(", "5: this is not a regular expression"),
+        ("version: 1\ntests:\n- name: a\n  expect:\n    contains: #1", "5: this is empty"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(lines, error):
+    with pytest.raises(LibraryError) as raised:
+        runs_in(lines)
+    assert str(raised.value).startswith(f"{PATH}:{error}")
+
+
+def test_aliases_cannot_blow_a_file_up():
+    many = ", ".join(f"a{number}: b" for number in range(300))
+    repeats = "".join(f"- {{name: n{number}, arguments: *many}}\n" for number in range(300))
+    with pytest.raises(LibraryError, match="more than the limit of 100,000"):
+        runs_in(f"version: 1\ntests:\n- {{name: a, arguments: &many {{{many}}}}}\n{repeats}")
