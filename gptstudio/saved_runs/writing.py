@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
@@ -110,7 +110,7 @@ def _text(text: str) -> str:
     lines = text.removesuffix("\n").split("\n")
     is_plain = all(line.replace("\t", "").isprintable() and line == line.rstrip() for line in lines)
     if "\n" in text and is_plain and lines[-1] and lines[0][:1].strip():
-        return LiteralScalarString(text)
+        return cast(str, LiteralScalarString(text))
     return _quoted(text)
 
 

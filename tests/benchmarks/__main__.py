@@ -1,5 +1,6 @@
 """Runs the benchmarks that are named, or all. Each is a process of its own, in an empty folder that is its home too."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -18,6 +19,8 @@ def run(script):
         return subprocess.run([sys.executable, script], cwd=scratch, env=own).returncode
 
 
+# As installing does. With PYTHONDONTWRITEBYTECODE set, a checkout would be compiled at every start.
+compileall.compile_dir(HERE.parents[1] / "gptstudio", quiet=1)
 scripts = [HERE / f"bench_{name}.py" for name in sys.argv[1:]] or sorted(HERE.glob("bench_*.py"))
 print(f"{'Work':<52}{'GPT Studio':>12}{'Baseline':>13}{'Ratio':>9}  Target", flush=True)
 sys.exit(max(map(run, scripts)))
