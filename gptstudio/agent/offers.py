@@ -20,7 +20,7 @@ _PROMPT_SCHEMA = {
     "properties": {PROMPT_PARAMETER: {"type": "string", "description": "The request or question for this tool"}},
 }
 _KEPT_NAMES = {"sys.read_file": "read_file", "sys.list_files": "list_files", "sys.edit_file": "edit_file"}
-_LONGEST_NAME = 64
+LONGEST_NAME = 64
 
 
 class Offer(NamedTuple):
@@ -50,7 +50,7 @@ def offers_for(candidates: Iterable[Candidate]) -> list[Offer]:
         zeros = 0
         while name.lower() in taken:
             zeros += 1
-            name = name[: _LONGEST_NAME - zeros].ljust(min(len(name) + 1, _LONGEST_NAME), "0")
+            name = name[: LONGEST_NAME - zeros].ljust(min(len(name) + 1, LONGEST_NAME), "0")
         taken.add(name.lower())
         offers.append(Offer(name, tool.description, schema_of(tool)))
     return offers
@@ -60,9 +60,9 @@ def offered_name(title: str, *, is_agent: bool = False) -> str:
     if title in _KEPT_NAMES:
         return _KEPT_NAMES[title]
     name = title.removeprefix("sys.")
-    if not re.fullmatch(rf"[A-Za-z0-9]{{1,{_LONGEST_NAME}}}", name):
+    if not re.fullmatch(rf"[A-Za-z0-9]{{1,{LONGEST_NAME}}}", name):
         first, *others = re.findall(r"[a-z0-9]+", name.lower()) or ["tool"]
-        name = (first + "".join(map(str.capitalize, others)))[:_LONGEST_NAME]
+        name = (first + "".join(map(str.capitalize, others)))[:LONGEST_NAME]
     return re.sub(r"(?<=.)(Agent|Assistant)$", "", name) if is_agent else name
 
 

@@ -16,6 +16,7 @@ _COMMANDS = {
     "schema": "print a file's tools as a model is offered them",
     "provider": "show a provider's settings, validate them, or list its models",
     "test": "run the saved runs of registries, folders or files as tests",
+    "mcp": "serve tools to an MCP client, on standard input and output",
     "install-desktop": "add the launcher, the icon and the .gpt file type to this user's desktop",
 }
 

@@ -130,7 +130,7 @@ class OpenCall:
 
     def _keep(self, data: bytes) -> None:
         if len(self._result) + len(data) > RESULT_LIMIT:
-            raise CallError(f"its result is larger than the limit of {RESULT_LIMIT >> 20} MiB")
+            raise result_too_large()
         self._result += data
 
     def _lineage(self) -> Iterator[Call]:
@@ -138,6 +138,10 @@ class OpenCall:
         while call:
             yield call
             call = call.parent
+
+
+def result_too_large() -> CallError:
+    return CallError(f"its result is larger than the limit of {RESULT_LIMIT >> 20} MiB")
 
 
 def outcome_of(error: BaseException) -> Outcome:

@@ -32,7 +32,7 @@ class CredentialSteps:
     call_tool: Callable[[LoadedTool, str, Environment, OpenCall], Awaitable[None]]
 
     async def gather(self, tool: LoadedTool, input_: str, environment: Environment, call: OpenCall) -> Environment:
-        provider = _provider_for(tool)
+        provider = provider_for(tool)
         settings = await self._settings(tool, provider, environment) if provider else None
         if provider and settings and settings.meta.variables:
             if settings.missing:
@@ -100,7 +100,7 @@ class CredentialSteps:
             return await self.run_tool(link.target, input_, environment, child)
 
 
-def _provider_for(tool: LoadedTool) -> Tool | None:
+def provider_for(tool: LoadedTool) -> Tool | None:
     """The tool itself if it is a provider; for a `validate` tool, the provider beside it."""
     if is_provider(tool.tool):
         return tool.tool

@@ -12,8 +12,11 @@ import pytest
 from PyInstaller.archive.readers import pkg_archive_contents
 
 import gptstudio
+from gptstudio.mcp_server import configuration
 from gptstudio.ui.theme import DARK, LIGHT
 from tests.builds.copies import CHECKOUT, check_commands, check_window
+from tests.mcp_server.clients import serving, with_sdk_client
+from tests.support.models import Says, calls
 from tests.support.processes import eventually
 from tests.support.runs import gpt
 from tests.support.screen import break_library, needs, output_of
@@ -57,6 +60,25 @@ def test_it_uses_the_network_and_needs_no_python(program, server):
     server.pages["/page"] = "<h1>Title</h1>"
     command = [program, "run", "--yes", "--arg", f"url={server.url}/page", "sys.http.html2text"]
     assert "Title" in output_of(*command, env=os.environ | {"PATH": ""})
+
+
+def test_it_runs_a_prompt_that_calls_a_tool(program, write, model):
+    tool = write("tool.gpt", gpt("Tools: clock\nTell the time.", "Name: clock\n#!sys.echo\nnoon"))
+    model.script += [calls(("clock", {})), Says("It is noon.")]
+    assert (output_of(program, "run", tool), model.results()) == ("It is noon.", ["noon"])
+
+
+def test_it_serves_mcp_as_its_copied_configuration_says(copy, monkeypatch):
+    program, resources = copy
+    with monkeypatch.context() as frozen:
+        frozen.setattr(configuration, "BUNDLE", resources)
+        frozen.setattr(sys, "executable", str(program.with_stem("gptstudio-window")))
+        [server] = json.loads(configuration.client_configuration([resources / "examples"]))["mcpServers"].values()
+    greeting = with_sdk_client(server, lambda client: client.call_tool("Greet", {"who": "you"}))
+    assert "Hello, you." in greeting.content[0].text
+    with serving(resources / "examples", program=[program]) as client:
+        assert "Countdown" in client.names()
+        assert "whole number" in client.error("Countdown", steps="many")
 
 
 @pytest.mark.parametrize("own", [{}, {"LD_LIBRARY_PATH": "/my/libraries", "QT_PLUGIN_PATH": "/my/plugins"}])

@@ -1,0 +1,54 @@
+"""`gptstudio mcp [OPTIONS] PATH…`"""
+
+import asyncio
+import os
+import signal
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from gptstudio.agent import new_engine
+from gptstudio.cli.messages import refuse, say
+from gptstudio.cli.run_options import add_run_options, request_for
+from gptstudio.cli.signals import on_signals
+from gptstudio.library.collection import collection_root
+from gptstudio.library.files import absolute, is_folder
+from gptstudio.mcp_server.catalogue import Catalogue
+from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.threads import DaemonThreads
+from gptstudio.runtime.user import Nobody
+from gptstudio.storage.settings import Settings
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", metavar="PATH", nargs="+", help="a registry, a folder or a .gpt file")
+    add_run_options(parser)
+
+
+def main(options: Namespace) -> int:
+    template = request_for("", options)
+    if not is_folder(template.folder):
+        return refuse(f"the working folder {template.folder} does not exist")
+    paths = [collection_root(absolute(template.folder / path)) for path in options.paths]
+    if not any(map(os.path.lexists, paths)):
+        return refuse(f"{', '.join(options.paths)}: no such file or directory")
+    asyncio.run(_serve(paths, template))
+    return 0
+
+
+async def _serve(paths: list[Path], template: RunRequest) -> None:
+    from gptstudio.mcp_server.server import ToolServer
+
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(DaemonThreads())
+    engine = new_engine(Nobody("start gptstudio mcp with --yes to agree"), Settings(say))
+    signals: asyncio.Queue[int] = asyncio.Queue()
+    on_signals(lambda number: loop.call_soon_threadsafe(signals.put_nowait, number))
+    signalled = asyncio.create_task(signals.get())
+    serving = asyncio.create_task(ToolServer(Catalogue(paths, say), engine, template).serve())
+    await asyncio.wait([signalled, serving], return_when=asyncio.FIRST_COMPLETED)
+    await engine.close()
+    if signalled.done():
+        # A normal exit would wait for the SDK's thread, which waits for standard input.
+        signal.signal(signalled.result(), signal.SIG_DFL)
+        signal.raise_signal(signalled.result())
+    serving.result()

@@ -1,0 +1,76 @@
+"""The options that say how a tool runs, which `run` and `mcp` share."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from gptstudio.language.schema import names_a_secret
+from gptstudio.library.files import absolute
+from gptstudio.runtime.request import RunRequest, read_timeout
+
+
+def add_run_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add_pairs(parser, "--env", "one extra variable")
+    add("--timeout", metavar="SECONDS", type=_seconds, help="stop a tool after this long")
+    add("--chdir", metavar="FOLDER", default=".", help="the working folder, which the other paths start from")
+    add("--workspace", metavar="FOLDER", type=Path, help="the workspace, instead of a temporary one")
+    add(
+        "--credential-override",
+        metavar="ALIAS:KEY=VALUE[,KEY...]",
+        type=_override,
+        action="append",
+        default=[],
+        help="variables that stand in for a credential tool; a bare KEY is read from the environment",
+    )
+    add("--default-model", metavar="MODEL", default="", help="for prompts with no Model line")
+    add("--yes", action="store_true", help="fetch, install and let a model act, without asking")
+
+
+def add_pairs(parser: ArgumentParser, flag: str, meaning: str) -> None:
+    parser.add_argument(
+        flag, metavar="NAME=VALUE", type=_pair, action="append", default=[], help=f"{meaning}; repeat for more"
+    )
+
+
+def request_for(source: str, options: Namespace) -> RunRequest:
+    overrides: dict[str, dict[str, str]] = {}
+    for alias, variables in options.credential_override:
+        overrides.setdefault(alias, {}).update(variables)
+    variables = dict(options.env)
+    return RunRequest(
+        source,
+        absolute(options.chdir),
+        variables=variables,
+        secret_variables=frozenset(filter(names_a_secret, variables)),
+        workspace=options.workspace,
+        timeout=options.timeout,
+        credential_overrides=overrides,
+        default_model=options.default_model,
+        is_permitted=options.yes,
+    )
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise ArgumentTypeError(f"'{text}' is not NAME=VALUE")
+    return name, value
+
+
+def _seconds(text: str) -> float:
+    try:
+        return read_timeout(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
+def _override(text: str) -> tuple[str, dict[str, str]]:
+    """Its errors quote no value, since any may be a secret."""
+    alias, _, items = text.partition(":")
+    pairs = [item.partition("=") for item in items.split(",")]
+    if not alias or "=" in alias or not all(key for key, _, _ in pairs):
+        raise ArgumentTypeError("write it as ALIAS:KEY=VALUE or ALIAS:KEY")
+    if not all(equals or key in os.environ for key, equals, _ in pairs):
+        raise ArgumentTypeError(f"a KEY with no value for '{alias}' is not set in the environment")
+    return alias, {key: value if equals else os.environ[key] for key, equals, value in pairs}

@@ -1,0 +1,54 @@
+"""The tools on offer, kept up with their files."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from gptstudio.mcp_server.names import Served, named
+from gptstudio.mcp_server.selection import Selection
+
+_Stamp = tuple[int, int, int] | None
+
+
+class Catalogue:
+    def __init__(self, paths: Sequence[Path], warn: Callable[[str], None]) -> None:
+        self._paths = paths
+        self._warn = warn
+        self._turn = asyncio.Lock()
+        self._sources = set(paths)
+        self._stamps: dict[Path, _Stamp] = {}
+        self._problems: list[str] = []
+        self._served: dict[tuple[str, str], Served] = {}
+        self._identities: dict[str, tuple[str, str]] = {}
+        """Of every name ever given out, since a client may hold on to one that a clash has since replaced."""
+
+    async def tools(self) -> list[Served]:
+        async with self._turn:
+            # Stamped before the reading, so that an edit made during it shows the next time.
+            stamps = await asyncio.to_thread(lambda: {path: _stamp(path) for path in self._sources})
+            if stamps != self._stamps:
+                self._adopt(await asyncio.to_thread(Selection, self._paths))
+                self._stamps = stamps
+        return list(self._served.values())
+
+    async def find(self, name: str) -> Served | None:
+        await self.tools()
+        identity = self._identities.get(name.lower())
+        return self._served.get(identity) if identity else None
+
+    def _adopt(self, selection: Selection) -> None:
+        problems = selection.problems + ([] if selection.tools else ["there is no tool to serve"])
+        for problem in dict.fromkeys(problems):
+            if problem not in self._problems:
+                self._warn(problem)
+        self._sources, self._problems = selection.sources, problems
+        self._served = {each.identity: each for each in named(selection.tools)}
+        self._identities |= {each.offer.name.lower(): identity for identity, each in self._served.items()}
+
+
+def _stamp(path: Path) -> _Stamp:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size

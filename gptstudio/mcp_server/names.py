@@ -1,0 +1,56 @@
+"""One name for each tool of many files."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from gptstudio.agent.offers import LONGEST_NAME, Offer, file_offers, offered_name
+from gptstudio.library.outline import file_title
+from gptstudio.library.program import LoadedTool, is_callable
+from gptstudio.storage.folders import fingerprint
+
+
+class Served(NamedTuple):
+    tool: LoadedTool
+    offer: Offer
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """The same through edits, and by whichever link the file is reached."""
+        return os.path.realpath(self.tool.file.path), self.tool.tool.name.lower()
+
+
+def named(tools: Iterable[LoadedTool]) -> list[Served]:
+    """Each as `gptstudio schema` has it, unless another file has that name too.
+
+    Then all of them are renamed, so that a new file never takes over a name that meant another tool.
+    """
+    served = list({each.identity: each for each in _as_in_their_files(tools)}.values())
+    return _told_apart(_told_apart(served, _after_its_file), _with_its_fingerprint)
+
+
+def _as_in_their_files(tools: Iterable[LoadedTool]) -> Iterable[Served]:
+    offers = {}
+    for tool in tools:
+        path, document, _ = tool.file
+        if path not in offers:
+            names = [each.name for each in document.tools if is_callable(each)]
+            offers[path] = dict(zip(names, file_offers(document.tools, path), strict=True))
+        yield Served(tool, offers[path][tool.tool.name])
+
+
+def _told_apart(served: list[Served], rename: Callable[[Served], str]) -> list[Served]:
+    counts = Counter(each.offer.name.lower() for each in served)
+    return [
+        each._replace(offer=each.offer._replace(name=rename(each))) if counts[each.offer.name.lower()] > 1 else each
+        for each in served
+    ]
+
+
+def _after_its_file(served: Served) -> str:
+    return f"{offered_name(file_title(served.tool.file.path))}_{served.offer.name}"[-LONGEST_NAME:]
+
+
+def _with_its_fingerprint(served: Served) -> str:
+    return f"{served.offer.name}_{fingerprint(*served.identity)[:6]}"[-LONGEST_NAME:]

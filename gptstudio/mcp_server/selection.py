@@ -1,0 +1,89 @@
+"""Which of the tools under some paths a client is offered."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gptstudio.language.body import BodyKind
+from gptstudio.language.directives import Directive
+from gptstudio.library.collection import CollectionKind, scan
+from gptstudio.library.files import INDEX_NAME, LibraryError, Problem, is_file
+from gptstudio.library.index import AUTH_PROVIDERS, MODEL_PROVIDERS
+from gptstudio.library.linker import CREDENTIAL_DIRECTIVES, references_of, resolve_link
+from gptstudio.library.program import LoadedTool, is_callable
+from gptstudio.library.remotes import find_remote
+from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
+from gptstudio.runtime.credential_steps import provider_for
+from gptstudio.runtime.loading import builtin_tools
+from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.steps import check_supported
+
+_CALLING = {Directive.TOOLS, Directive.GLOBAL_TOOLS, Directive.SHARE_TOOLS, Directive.AGENTS}
+
+
+class Selection:
+    """One reading of the disk. It never raises, runs or fetches."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.problems: list[str] = []
+        self.sources: set[Path] = set()
+        """The files and folders whose change could change it."""
+        self._resolver = Resolver(builtin_tools)
+        self._uses: defaultdict[LoadedTool, set[Directive]] = defaultdict(set)
+        found = [tool for path in paths for file in self._files(path) for tool in self._open(file)]
+        self.tools = [tool for tool in self._with_shared(found) if self._is_offered(tool)]
+
+    def _files(self, path: Path) -> list[Path]:
+        """A registry publishes what its index lists."""
+        collection = scan(path)
+        self.sources |= {path, path / INDEX_NAME, *collection.folders, *collection.files}
+        self.problems += map(str, collection.problems)
+        if collection.kind is not CollectionKind.REGISTRY:
+            return list(filter(is_file, collection.files))
+        sections = [each for each in collection.sections if each.key not in (MODEL_PROVIDERS, AUTH_PROVIDERS)]
+        return [entry.file for section in sections for entry in section.entries if entry.file]
+
+    def _open(self, file: Path) -> list[LoadedTool]:
+        with self._noting_problems(file):
+            return self._resolver.open(str(file), file.parent)
+        return []
+
+    def _with_shared(self, found: list[LoadedTool]) -> list[LoadedTool]:
+        """Those tools and the local ones that they share. On the way it learns how each is used."""
+        tools, seen = list(dict.fromkeys(found)), set(found)
+        for tool in tools:
+            for directive, reference in references_of(tool):
+                with self._noting_problems(tool.file.path):
+                    for _, target in resolve_link(self._resolver, tool, directive, reference):
+                        self._uses[target].add(directive)
+                        if directive is Directive.SHARE_TOOLS and not (target in seen or find_remote(reference.source)):
+                            tools.append(target)
+                            seen.add(target)
+                            self.sources.add(target.file.path)
+        return tools
+
+    def _is_offered(self, tool: LoadedTool) -> bool:
+        if not is_callable(tool.tool) or provider_for(tool):
+            return False
+        if tool.tool.body.kind in (BodyKind.DAEMON, BodyKind.BUILTIN):
+            return False
+        # `Type:` is optional, so its use tells too. Called directly, a credential tool would give its secret away.
+        uses = self._uses[tool]
+        if uses.intersection(CREDENTIAL_DIRECTIVES) or (uses and uses.isdisjoint(_CALLING)):
+            return False
+        with self._noting_problems(tool.file.path):
+            check_supported(tool)
+            return True
+        return False
+
+    @contextmanager
+    def _noting_problems(self, file: Path) -> Iterator[None]:
+        try:
+            yield
+        except NotFetchedError:
+            pass  # A call will fetch it.
+        except UnresolvedError as error:
+            self.problems.append(str(Problem(file, str(error))))
+        except (LibraryError, NotStartedError) as error:
+            self.problems += str(error).splitlines()

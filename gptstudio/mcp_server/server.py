@@ -1,0 +1,86 @@
+"""The protocol, on standard input and output."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from mcp import types
+from mcp.server import NotificationOptions, Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+
+from gptstudio import __version__
+from gptstudio.agent.offers import input_for
+from gptstudio.mcp_server.calling import Reply, reply_to
+from gptstudio.mcp_server.catalogue import Catalogue
+from gptstudio.mcp_server.names import Served
+from gptstudio.runtime.engine import Engine
+from gptstudio.runtime.request import RunRequest
+
+_WATCH_SECONDS = 2
+
+Context = ServerRequestContext[Any]
+
+
+class ToolServer:
+    """Each call is `template`, with the tool and the input filled in."""
+
+    def __init__(self, catalogue: Catalogue, engine: Engine, template: RunRequest) -> None:
+        self._catalogue = catalogue
+        self._engine = engine
+        self._template = template
+        self._subscriptions = InMemorySubscriptionBus()
+        # A client subscribes to changes, unless its protocol is of the older kind that begins with a handshake.
+        self._announce_change: Callable[[], Awaitable[None]] = lambda: self._subscriptions.publish(ToolsListChanged())
+
+    async def serve(self) -> None:
+        """Until standard input ends."""
+        server = Server(
+            "gptstudio",
+            version=__version__,
+            title="GPT Studio",
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_subscriptions_listen=ListenHandler(self._subscriptions),
+        )
+        server.add_notification_handler("notifications/initialized", types.NotificationParams, self._initialized)
+        options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+        watching = asyncio.create_task(self._watch(await self._listing()))
+        try:
+            async with stdio_server() as (incoming, outgoing):
+                await server.run(incoming, outgoing, options)
+        except* BrokenPipeError:
+            pass  # The client has gone without waiting for a reply.
+        finally:
+            watching.cancel()
+
+    async def _initialized(self, context: Context, _: types.NotificationParams) -> None:
+        self._announce_change = context.session.send_tool_list_changed
+
+    async def _list_tools(self, _: Context, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=await self._listing())
+
+    async def _call_tool(self, _: Context, wanted: types.CallToolRequestParams) -> types.CallToolResult:
+        if served := await self._catalogue.find(wanted.name):
+            tool = served.tool
+            input_ = input_for(tool.tool, wanted.arguments or {})
+            request = self._template._replace(source=str(tool.file.path), tool=tool.tool.name or None, input=input_)
+            reply = await reply_to(request, self._engine)
+        else:
+            reply = Reply(f"there is no tool named '{wanted.name}'", is_error=True)
+        return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)
+
+    async def _listing(self) -> list[types.Tool]:
+        return list(map(_described, await self._catalogue.tools()))
+
+    async def _watch(self, listing: list[types.Tool]) -> None:
+        while True:
+            await asyncio.sleep(_WATCH_SECONDS)
+            before, listing = listing, await self._listing()
+            if listing != before:
+                await self._announce_change()
+
+
+def _described(served: Served) -> types.Tool:
+    name, description, schema = served.offer
+    return types.Tool(name=name, title=served.tool.title, description=description or None, input_schema=schema)

@@ -1,0 +1,100 @@
+"""Two clients: the SDK's own, and one that is nothing but lines of JSON."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import count
+
+import anyio
+from mcp import Client, StdioServerParameters, stdio_client
+
+from tests.support.processes import GPTSTUDIO
+
+
+def with_sdk_client(server, use, **options):
+    """`server` is as in a client's configuration. The client gets a thread, since the window's loop may hold ours."""
+
+    async def connect():
+        transport = stdio_client(StdioServerParameters(**server), errlog=sys.__stderr__)
+        async with Client(transport, read_timeout_seconds=60, **options) as client:
+            return await use(client)
+
+    with ThreadPoolExecutor() as threads:
+        return threads.submit(anyio.run, connect).result()
+
+
+class PlainClient:
+    def __init__(self, process):
+        self.process = process
+        self._ids = count(1)
+        self._unread = b""
+        self._messages = []
+        me = {"name": "plain", "version": "1"}
+        self.greeting = self.ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=me)
+        self.notify("notifications/initialized")
+
+    def notify(self, method, **parameters):
+        self._write({"method": method, "params": parameters})
+
+    def send(self, method, **parameters):
+        self._write({"id": (id_ := next(self._ids)), "method": method, "params": parameters})
+        return id_
+
+    def receive(self, **members):
+        """The first message that has those members. Every line must be of the protocol."""
+        while not (found := [each for each in self._messages if members.items() <= each.items()]):
+            assert select.select([self.process.stdout], [], [], 60)[0]
+            data = os.read(self.process.stdout.fileno(), 2**20)
+            assert data, self.process.stderr.read().decode()
+            *lines, self._unread = (self._unread + data).split(b"\n")
+            self._messages += map(json.loads, lines)
+            assert all(message["jsonrpc"] == "2.0" for message in self._messages)
+        self._messages.remove(found[0])
+        return found[0]
+
+    def ask(self, method, **parameters):
+        return self.receive(id=self.send(method, **parameters))["result"]
+
+    def names(self):
+        return [tool["name"] for tool in self.ask("tools/list")["tools"]]
+
+    def begin(self, name, **arguments):
+        return self.send("tools/call", name=name, arguments=arguments)
+
+    def reply(self, id_):
+        result = self.receive(id=id_)["result"]
+        [content] = result["content"]
+        return content["text"], result["isError"]
+
+    def result(self, name, **arguments):
+        text, is_error = self.reply(self.begin(name, **arguments))
+        assert not is_error, text
+        return text
+
+    def error(self, name, **arguments):
+        text, is_error = self.reply(self.begin(name, **arguments))
+        assert is_error, text
+        return text
+
+    def hang_up(self):
+        """Gives what the server has said on standard error."""
+        self.process.stdin.close()
+        self.process.wait(30)
+        return self.process.stderr.read().decode()
+
+    def _write(self, message):
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+
+
+@contextmanager
+def serving(*arguments, program=GPTSTUDIO):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*program, "mcp", *map(str, arguments)], bufsize=0, **pipes) as process:
+        yield (client := PlainClient(process))
+        said = client.hang_up()
+        assert "Traceback" not in said, said
+        assert "Warning" not in said, said

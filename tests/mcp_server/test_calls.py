@@ -1,0 +1,129 @@
+import json
+import signal
+
+import pytest
+
+from gptstudio.mcp_server.calling import REPLY_LIMIT
+from gptstudio.runtime.masking import MASK
+from tests.mcp_server.clients import serving
+from tests.support.models import Says
+from tests.support.processes import eventually, is_alive
+from tests.support.runs import gpt
+from tests.support.tools import CALLS_DAEMON, DAEMON
+
+SLEEPER = "Name: sleeper\n#!/bin/sh\ntrap '' TERM\nsleep 600 & echo $$ $! >pids.tmp; mv pids.tmp pids; wait"
+KEY = """Name: key\n#!/bin/sh\necho '{"env": {"TOKEN": "s3cret-value"}}'"""
+
+
+def sleepers(work):
+    assert eventually((work / "pids").exists)
+    return (work / "pids").read_text().split()
+
+
+def test_only_declared_arguments_reach_a_tool_and_the_options_apply(write, work):
+    write(
+        "sub/show.gpt",
+        'Param: a: 1\n#!/bin/sh\ncat; echo "$GPTSCRIPT_INPUT/$B/$C $PWD $GPTSCRIPT_WORKSPACE_DIR"; echo x >&2',
+    )
+    with serving("--chdir", "sub", "--workspace", "space", "--env", "C=c", "show.gpt") as client:
+        assert client.result("show", a=[1, "é"], b="no") == f'{{"a":[1,"é"]}}//c {work}/sub {work}/sub/space\n'
+
+
+def test_each_kind_of_failure_is_an_error_result_and_the_server_goes_on(write, server):
+    server.pages["/far.gpt"] = "#!sys.echo\nfetched"
+    write("broken.gpt", "Chat: perhaps")
+    write(
+        "tool.gpt",
+        gpt(
+            "Name: fails\n#!/bin/sh\necho partly; echo because >&2; exit 3",
+            "Name: behind\nTools: fails\nContext: fails\n#!sys.echo",
+            "Name: slow\n#!sleep 600",
+            "Name: asks\nContext: sys.prompt with Who as message\n#!sys.echo",
+            f"Name: remote\nContext: {server.url}/far.gpt\n#!sys.echo",
+        ),
+    )
+    with serving("--timeout", "5", ".") as client:
+        slow = client.begin("slow")
+        assert client.error("fails") == "'fails' exited with code 3\nbecause\npartly"
+        assert client.error("behind") == "'behind' failed: the context tool 'fails' exited with code 3\nbecause"
+        assert "nobody to ask: Who" in client.error("asks")
+        assert "start gptstudio mcp with --yes" in client.error("remote")
+        assert client.error("nonesuch") == "there is no tool named 'nonesuch'"
+        assert client.reply(slow) == ("'slow' failed: stopped at the time limit of 5 s", True)
+        assert client.hang_up().startswith("gptstudio: broken.gpt:1: ")
+    assert server.received == []
+
+
+def test_secrets_are_masked_even_where_a_long_result_is_cut(write):
+    scripts = {
+        "shows": 'echo "<$TOKEN>"',
+        "fails": 'echo "$TOKEN" >&2; exit 1',
+        "long": f'head -c {REPLY_LIMIT - 8} /dev/zero | tr "\\0" x; echo "$TOKEN"',
+    }
+    write(
+        "tool.gpt", gpt(*(f"Name: {name}\nCredential: key\n#!/bin/sh\n{each}" for name, each in scripts.items()), KEY)
+    )
+    with serving("tool.gpt") as client:
+        assert client.result("shows") == f"<{MASK}>\n"
+        assert client.error("fails").endswith(f"\n{MASK}")
+        assert client.result("long").lstrip("x") == "\n-- truncated: the first 1,048,576 of 1,048,581 bytes --"
+        assert "no tool named" in client.error("key")
+
+
+def test_binary_and_endless_results(write):
+    write("tool.gpt", gpt("Name: binary\n#!/bin/sh\nprintf 'a\\0\\377\\n'", "Name: endless\n#!yes"))
+    with serving("tool.gpt") as client:
+        assert client.result("binary") == "a\0\ufffd\n"
+        assert client.error("endless").startswith("'endless' failed: its result is larger than the limit of 64 MiB")
+
+
+def test_calls_run_side_by_side_and_cancelling_one_ends_its_tree(write, work):
+    write("tool.gpt", gpt(SLEEPER, "Name: quick\nParam: n: 1\n#!/bin/sh\nprintf $N"))
+    with serving("tool.gpt") as client:
+        sleeping = client.begin("sleeper")
+        pids = sleepers(work)
+        others = [client.begin("quick", n=number) for number in range(20)]
+        assert [client.reply(id_) for id_ in others] == [(str(number), False) for number in range(20)]
+        assert all(map(is_alive, pids))
+        client.notify("notifications/cancelled", requestId=sleeping)
+        assert eventually(lambda: not any(map(is_alive, pids)))
+        assert client.result("quick", n="on") == "on"
+
+
+@pytest.mark.parametrize(("ending", "code"), [("stdin", 0), ("both", 0), ("signal", -signal.SIGTERM)])
+def test_the_end_of_the_server_is_that_of_its_tools_and_daemons(write, work, tmp_path, ending, code):
+    write("tool.gpt", gpt(SLEEPER, CALLS_DAEMON, DAEMON))
+    with serving("tool.gpt") as client:
+        daemon = json.loads(client.result("client"))["pid"]
+        assert json.loads(client.result("client"))["pid"] == daemon
+        client.begin("sleeper")
+        pids = [daemon, *sleepers(work)]
+        if ending == "signal":
+            client.process.send_signal(signal.SIGTERM)
+        elif ending == "both":
+            client.process.stdout.close()
+            client.send("ping")
+            client.process.stdin.close()
+        else:
+            client.process.stdin.close()
+        assert client.process.wait(30) == code
+        assert not any(map(is_alive, pids))
+    assert list((tmp_path / "tmp").iterdir()) == []
+
+
+def test_an_edit_is_announced_and_runs(write):
+    write("tool.gpt", "Name: old\n#!sys.echo\nbefore")
+    with serving("tool.gpt") as client:
+        assert client.greeting["capabilities"]["tools"] == {"listChanged": True}
+        write("tool.gpt", "Name: new\n#!sys.echo\nafter")
+        client.receive(method="notifications/tools/list_changed")
+        assert (client.names(), client.result("new")) == (["new"], "after")
+
+
+def test_a_prompt_takes_a_request_and_a_chat_gives_one_reply(write, model):
+    write("tool.gpt", gpt("Name: poet\nWrite a poem.", "Name: friend\nChat: true\nBe kind."))
+    model.script += [Says("Roses."), Says("Hello.")]
+    with serving("tool.gpt") as client:
+        assert client.result("poet", defaultPromptParameter="about roses") == "Roses."
+        assert client.result("friend") == "Hello."
+    assert "about roses" in json.dumps(model.requests[0])
