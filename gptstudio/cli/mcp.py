@@ -10,6 +10,7 @@ from gptstudio.agent import new_engine
 from gptstudio.cli.messages import refuse, say
 from gptstudio.cli.run_options import add_run_options, request_for
 from gptstudio.cli.signals import on_signals
+from gptstudio.history.store import History
 from gptstudio.library.collection import collection_root
 from gptstudio.library.files import absolute, is_folder
 from gptstudio.mcp_server.catalogue import Catalogue
@@ -41,12 +42,14 @@ async def _serve(paths: list[Path], template: RunRequest) -> None:
     loop = asyncio.get_running_loop()
     loop.set_default_executor(DaemonThreads())
     engine = new_engine(Nobody("start gptstudio mcp with --yes to agree"), Settings(say))
+    history = History(engine.settings, say)
     signals: asyncio.Queue[int] = asyncio.Queue()
     on_signals(lambda number: loop.call_soon_threadsafe(signals.put_nowait, number))
     signalled = asyncio.create_task(signals.get())
-    serving = asyncio.create_task(ToolServer(Catalogue(paths, say), engine, template).serve())
+    serving = asyncio.create_task(ToolServer(Catalogue(paths, say), engine, history, template).serve())
     await asyncio.wait([signalled, serving], return_when=asyncio.FIRST_COMPLETED)
     await engine.close()
+    await history.flush()
     if signalled.done():
         # A normal exit would wait for the SDK's thread, which waits for standard input.
         signal.signal(signalled.result(), signal.SIG_DFL)

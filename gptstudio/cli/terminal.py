@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from gptstudio.agent import new_engine
 from gptstudio.cli.messages import say
 from gptstudio.cli.outlets import Outlets
+from gptstudio.cli.signals import on_signals
 from gptstudio.history.store import History
 from gptstudio.runtime.calls import Sink
 from gptstudio.runtime.engine import Action, Engine, call_tool

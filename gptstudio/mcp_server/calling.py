@@ -3,6 +3,7 @@
 import asyncio
 from typing import NamedTuple
 
+from gptstudio.history.store import History
 from gptstudio.runtime.calls import RESULT_LIMIT, result_too_large
 from gptstudio.runtime.engine import Engine
 from gptstudio.runtime.events import Event, OutputGrew
@@ -19,10 +20,11 @@ class Reply(NamedTuple):
     is_error: bool = False
 
 
-async def reply_to(request: RunRequest, engine: Engine) -> Reply:
+async def reply_to(request: RunRequest, engine: Engine, history: History) -> Reply:
     """Cancelling this stops the run."""
     output = _Output()
     run = engine.start(request, output.hear, output.take)
+    history.follow(run, "MCP")
     run.finished.add_done_callback(lambda _: run.discard())
     try:
         outcome = await asyncio.shield(run.finished)

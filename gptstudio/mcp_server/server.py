@@ -11,6 +11,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 
 from gptstudio import __version__
 from gptstudio.agent.offers import input_for
+from gptstudio.history.store import History
 from gptstudio.mcp_server.calling import Reply, reply_to
 from gptstudio.mcp_server.catalogue import Catalogue
 from gptstudio.mcp_server.names import Served
@@ -25,9 +26,10 @@ Context = ServerRequestContext[Any]
 class ToolServer:
     """Each call is `template`, with the tool and the input filled in."""
 
-    def __init__(self, catalogue: Catalogue, engine: Engine, template: RunRequest) -> None:
+    def __init__(self, catalogue: Catalogue, engine: Engine, history: History, template: RunRequest) -> None:
         self._catalogue = catalogue
         self._engine = engine
+        self._history = history
         self._template = template
         self._subscriptions = InMemorySubscriptionBus()
         # A client subscribes to changes, unless its protocol is of the older kind that begins with a handshake.
@@ -65,7 +67,7 @@ class ToolServer:
             tool = served.tool
             input_ = input_for(tool.tool, wanted.arguments or {})
             request = self._template._replace(source=str(tool.file.path), tool=tool.tool.name or None, input=input_)
-            reply = await reply_to(request, self._engine)
+            reply = await reply_to(request, self._engine, self._history)
         else:
             reply = Reply(f"there is no tool named '{wanted.name}'", is_error=True)
         return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)

@@ -3,9 +3,12 @@ import signal
 
 import pytest
 
+from gptstudio.history.store import History
 from gptstudio.mcp_server.calling import REPLY_LIMIT
 from gptstudio.runtime.masking import MASK
+from gptstudio.storage.settings import Settings
 from tests.mcp_server.clients import serving
+from tests.support.keyrings import files_holding
 from tests.support.models import Says
 from tests.support.processes import eventually, is_alive
 from tests.support.runs import gpt
@@ -68,6 +71,14 @@ def test_secrets_are_masked_even_where_a_long_result_is_cut(write):
         assert client.error("fails").endswith(f"\n{MASK}")
         assert client.result("long").lstrip("x") == "\n-- truncated: the first 1,048,576 of 1,048,581 bytes --"
         assert "no tool named" in client.error("key")
+
+
+def test_calls_are_kept_in_history_with_no_secret(write, wait, home):
+    write("tool.gpt", "Name: login\nParam: user: 1\nParam: password: 2\n#!/bin/sh\necho $USER $PASSWORD")
+    with serving("tool.gpt") as client:
+        assert client.result("login", user="ann", password="s3cret-value") == f"ann {MASK}\n"
+    [past] = wait(History(Settings(pytest.fail), pytest.fail).find("MCP ann", 9))
+    assert (past.name, past.outcome.is_success, files_holding("s3cret-value", home)) == ("login", True, [])
 
 
 def test_binary_and_endless_results(write):
