@@ -9,7 +9,7 @@ from pathlib import Path
 from gptstudio.agent import new_engine
 from gptstudio.cli.messages import refuse, say
 from gptstudio.cli.run_options import add_run_options, request_for
-from gptstudio.cli.signals import on_signals
+from gptstudio.cli.terminal import on_signals
 from gptstudio.history.store import History
 from gptstudio.library.collection import collection_root
 from gptstudio.library.files import absolute, is_folder

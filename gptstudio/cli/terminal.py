@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from gptstudio.agent import new_engine
 from gptstudio.cli.messages import say
 from gptstudio.cli.outlets import Outlets
-from gptstudio.cli.signals import on_signals
 from gptstudio.history.store import History
 from gptstudio.runtime.calls import Sink
 from gptstudio.runtime.engine import Action, Engine, call_tool
@@ -61,7 +60,7 @@ def run_to_the_end(
     return outcome
 
 
-def on_signals(stop: Callable[[int], None]) -> None:
+def on_signals(stop: Callable[[int], object]) -> None:
     """Tools run in sessions of their own, so the terminal's signals reach only us. `stop` may interrupt any code."""
 
     def handle(number: int, _frame: object) -> None:

@@ -122,7 +122,7 @@ class Engine:
         return environment
 
     def gptscript_program(self) -> str | None:
-        """From the setting, else PATH, else beside us, where our `gptscript` extra puts it."""
+        """From the setting, else PATH, else beside us, where pip puts it."""
         path = os.pathsep.join([os.environ.get("PATH", os.defpath), sysconfig.get_path("scripts")])
         return self.settings.get(GPTSCRIPT_PROGRAM) or shutil.which("gptscript", path=path)
 

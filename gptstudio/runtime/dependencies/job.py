@@ -17,7 +17,7 @@ from gptstudio.runtime.user import Permission
 
 NO_GPTSCRIPT = (
     "'{}' uses gptscript's SDK, which starts the gptscript program, and there is none here. "
-    "Get the makers' build with `pip install gptscript==0.9.8` (GPT Studio's `gptscript` extra), "
+    "Get the makers' build with `pip install --no-deps gptscript==0.9.8`, "
     "or name yours in GPTSCRIPT_BIN or in Settings."
 )
 
