@@ -10,6 +10,7 @@ from gptstudio.history import tables
 from gptstudio.history.database import SetAsideError, UnusableError, transaction
 from gptstudio.history.records import PastRun
 from gptstudio.history.requests import PastRequest
+from gptstudio.library.files import is_file
 from gptstudio.runtime.run import Run
 from gptstudio.storage.folders import data_folder
 from gptstudio.storage.settings import Setting, Settings
@@ -33,6 +34,10 @@ class History:
     def megabytes(self) -> int:
         """The most that its file may hold. At 0, history is off."""
         return max(self._settings.get(MEGABYTES), 0)
+
+    @property
+    def file_size(self) -> int:
+        return self.path.stat().st_size if is_file(self.path) else 0
 
     def follow(self, run: Run, origin: str, *, is_from_form: bool = False) -> None:
         """Keep a run once it has finished. That reads it at once, so it may then be discarded."""
@@ -67,7 +72,7 @@ class History:
         await asyncio.gather(*self._writes)
 
     async def _use_if_there(self, work: Callable[[sqlite3.Connection], T], *, writes: bool = False) -> T | None:
-        return await self._use(work, writes=writes) if self.path.exists() else None
+        return await self._use(work, writes=writes) if is_file(self.path) else None
 
     async def _use(self, work: Callable[[sqlite3.Connection], T], *, writes: bool) -> T | None:
         def attempt() -> T:

@@ -49,6 +49,8 @@ class Command(Enum):
     FOCUS_CONSOLE = "Console", ("Ctrl+3",)
     FOCUS_SERVICES = "Services", ("Ctrl+4",)
     FOCUS_PROBLEMS = "Problems", ("Ctrl+5",)
+    FOCUS_TESTS = "Tests", ("Ctrl+6",)
+    FOCUS_HISTORY = "History", ("Ctrl+7",)
     NEXT_TAB = "Next File", ("Ctrl+PgDown", "Ctrl+Tab")
     PREVIOUS_TAB = "Previous File", ("Ctrl+PgUp", "Ctrl+Shift+Tab")
     RESCAN = "Refresh the Tree", ("F5",)
@@ -56,8 +58,11 @@ class Command(Enum):
     RUN = "Run", ("Ctrl+Return", "Ctrl+Enter"), "run", "green"
     STOP = "Stop", ("Ctrl+.",), "stop", "error"
     REFETCH = "Refresh Remote Tools and Run", (), "restart"
+    SAVE_TEST = "Save as Test…", ("Ctrl+Shift+T",), "add"
+    RUN_TESTS = "Run Tests", ("Ctrl+T",), "test"
     COPY_COMMAND = "Copy as Command", (), "copy"
     COPY_SCHEMA = "Copy JSON Schema", ()
+    COPY_MCP = "Copy MCP Configuration", (), "plug"
     MODELS = "Models…", (), "prompt"
     CLEAR = "Clear the Console", ("Ctrl+L",), "trash"
     REGISTRY = "Workspace and Variables…", (), "registry"
@@ -101,18 +106,20 @@ MENUS = {
     ],
     "&View": [
         [_C.FIND_TOOL, _C.DEFINITION, _C.USAGES],
-        [_C.FOCUS_TREE, _C.FOCUS_EDITOR, _C.FOCUS_FORM, _C.FOCUS_CONSOLE, _C.FOCUS_SERVICES, _C.FOCUS_PROBLEMS],
+        [_C.FOCUS_TREE, _C.FOCUS_EDITOR, _C.FOCUS_FORM],
+        [_C.FOCUS_CONSOLE, _C.FOCUS_SERVICES, _C.FOCUS_PROBLEMS, _C.FOCUS_TESTS, _C.FOCUS_HISTORY],
         [_C.NEXT_TAB, _C.PREVIOUS_TAB],
         [_C.RESCAN],
     ],
     "&Run": [
-        [_C.RUN, _C.STOP, _C.REFETCH],
-        [_C.COPY_COMMAND, _C.COPY_SCHEMA, _C.CLEAR],
+        [_C.RUN, _C.STOP, _C.REFETCH, _C.CLEAR],
+        [_C.SAVE_TEST, _C.RUN_TESTS],
+        [_C.COPY_COMMAND, _C.COPY_SCHEMA, _C.COPY_MCP],
         [_C.MODELS, _C.REGISTRY, _C.CREDENTIALS],
     ],
     "&Help": [[_C.EXAMPLES, _C.SHORTCUTS], [_C.ABOUT]],
 }
-_TOOLBAR = [[_C.NEW, _C.OPEN, _C.OPEN_FOLDER, _C.SAVE], [_C.RUN, _C.STOP]]
+_TOOLBAR = [[_C.NEW, _C.OPEN, _C.OPEN_FOLDER, _C.SAVE], [_C.RUN, _C.STOP], [_C.RUN_TESTS]]
 
 
 class Actions:

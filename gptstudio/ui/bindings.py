@@ -7,17 +7,22 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QWidget
 
+from gptstudio.language.edits import EditError
 from gptstudio.library.examples import EXAMPLES
+from gptstudio.library.files import LibraryError
 from gptstudio.providers.skeletons import AUTH_PROVIDER, MODEL_PROVIDER
 from gptstudio.ui.actions import Command
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.console.output_panel import OutputPanel
 from gptstudio.ui.editor.file_edits import FileEdits
 from gptstudio.ui.help import show_about, show_shortcuts
 from gptstudio.ui.registries.creating import Creating
 from gptstudio.ui.settings.dialog import SettingsDialog
+from gptstudio.ui.widgets.basic import home_relative
 from gptstudio.ui.widgets.dialogs import choose_files, choose_folder
 
 if TYPE_CHECKING:
+    from gptstudio.ui.testing.pane import TestsPane
     from gptstudio.ui.window import MainWindow
 
 _FILE_KINDS = "Tools and registries (*.gpt index.yaml);;All files (*)"
@@ -54,8 +59,14 @@ class Bindings(QObject):
         bind(Command.FOCUS_TREE, window.tree.focus_filter)
         bind(Command.FOCUS_EDITOR, lambda: (editors.current or window.welcome).setFocus())
         bind(Command.FOCUS_FORM, window.tool_tabs.focus_first_field, lambda: window.run_pane.current)
-        bind(Command.FOCUS_CONSOLE, partial(self._focus_below, window.console))
-        bind(Command.FOCUS_SERVICES, partial(self._focus_below, window.services))
+        for command, pane in (
+            (Command.FOCUS_CONSOLE, window.console),
+            (Command.FOCUS_SERVICES, window.services),
+            (Command.FOCUS_PROBLEMS, window.problems),
+            (Command.FOCUS_TESTS, window.tests),
+            (Command.FOCUS_HISTORY, window.past_runs),
+        ):
+            bind(command, partial(window.bottom.reveal, pane, focuses=True))
         bind(Command.NEXT_TAB, partial(editors.step, 1), editors.count)
         bind(Command.PREVIOUS_TAB, partial(editors.step, -1), editors.count)
         bind(Command.NEW_TOOL, lambda: self._tasks.start(creating.tool()))
@@ -66,10 +77,12 @@ class Bindings(QObject):
         bind(Command.FIND_TOOL, window.guide.find_tool)
         bind(Command.DEFINITION, window.guide.go_to_definition, editors.count)
         bind(Command.USAGES, window.guide.find_usages, editors.count)
-        bind(Command.FOCUS_PROBLEMS, partial(self._focus_below, window.problems))
         bind(Command.RESCAN, window.shelf.rescan)
         bind(Command.RUN, window.running.run, editors.count)
-        bind(Command.STOP, window.console.stop, lambda: window.console.running)
+        bind(Command.STOP, self._stop, lambda: window.console.running or self._running_tests())
+        bind(Command.SAVE_TEST, lambda: self._tasks.start(self._save_test()), lambda: window.console.finished_run)
+        bind(Command.RUN_TESTS, window.registry_commands.run_tests, lambda: not self._running_tests())
+        bind(Command.COPY_MCP, window.registry_commands.copy_mcp_configuration, lambda: window.shelf.collections)
         bind(Command.REFETCH, partial(window.running.run, refresh=True), lambda: window.run_pane.current)
         bind(Command.COPY_COMMAND, window.running.copy_command, lambda: window.run_pane.current)
         bind(Command.COPY_SCHEMA, window.running.copy_schema, lambda: window.run_pane.current)
@@ -91,15 +104,36 @@ class Bindings(QObject):
                 return
 
     def _find(self) -> None:
-        for panel in (self._window.console.panel, self._window.services.panel):
+        for panel in self._window.bottom.findChildren(OutputPanel):
             if panel.isVisible() and self._window.bottom.isAncestorOf(self._window.focusWidget()):
                 panel.find_bar.begin()
                 return
         self._window.editors.find_text(replacing=False)
 
-    def _focus_below(self, pane: QWidget) -> None:
-        self._window.bottom.setCurrentWidget(pane)
-        pane.setFocus()
+    def _stop(self) -> None:
+        tests = self._running_tests()
+        if tests and (tests.isVisible() or not self._window.console.running):
+            tests.stop()
+        else:
+            self._window.console.stop()
+
+    def _running_tests(self) -> "TestsPane | None":
+        tests = self._window.tests.if_built
+        return tests if tests and tests.is_running else None
+
+    async def _save_test(self) -> None:
+        from gptstudio.ui.testing.saving import save_as_test
+
+        window = self._window
+        if finished := window.console.finished_run:
+            run, result = finished
+            try:
+                path = await save_as_test(window, FileEdits(window.editors), run, result.text(run))
+            except (EditError, LibraryError) as error:
+                window.warn(f"This run cannot be saved as a test: {error}")
+            else:
+                window.run_pane.presets.refresh()
+                window.say(f"Saved in {home_relative(path)}." if path else "")
 
     def _show_settings(self, page: Callable[[SettingsDialog], QWidget]) -> None:
         self._window.settings_dialog.present(page(self._window.settings_dialog), self._window.navigation.registries)

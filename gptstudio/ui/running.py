@@ -7,6 +7,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
 from gptstudio.agent.offers import Candidate, offers_for
+from gptstudio.history.requests import PastRequest
+from gptstudio.history.store import History
 from gptstudio.library.files import registry_of
 from gptstudio.library.outline import title_of
 from gptstudio.runtime.command_line import command_line
@@ -16,8 +18,10 @@ from gptstudio.runtime.loading import builtin_tools
 from gptstudio.runtime.model_services import Api
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run
+from gptstudio.ui.background import Tasks
 from gptstudio.ui.console.pane import ConsolePane
 from gptstudio.ui.editor.tabs import EditorTabs
+from gptstudio.ui.form.dialog import FormDialog
 from gptstudio.ui.form.run_pane import RunPane
 
 
@@ -25,17 +29,36 @@ class Running(QObject):
     started = Signal()
     said = Signal(str)
 
-    def __init__(self, engine: Engine, editors: EditorTabs, form: RunPane, console: ConsolePane) -> None:
+    def __init__(
+        self, engine: Engine, history: History, editors: EditorTabs, form: RunPane, console: ConsolePane
+    ) -> None:
         super().__init__(console)
         self._engine = engine
+        self._history = history
+        self._tasks = Tasks(self)
         self._editors = editors
         self._form = form
         self._console = console
+        self._tasks.start(self._recall_forms())
 
     def run(self, *, refresh: bool = False) -> None:
         if request := self._request():
-            self._console.start(request._replace(refresh=refresh))
-            self.started.emit()
+            self._start(request._replace(refresh=refresh), is_from_form=True)
+
+    def run_again(self, past: PastRequest) -> None:
+        """With the text of now. What history has not kept is asked for."""
+
+        async def run() -> None:
+            labels = {f"{gap.name} ({gap.kind})" if gap.name else "Input": gap for gap in past.gaps}
+            properties = {label: {"writeOnly": True} for label in labels}
+            why = "History keeps no secret, and no very long value. Enter these again, or leave them out."
+            title = f"Run “{past.request.title}” again"
+            answers = await FormDialog(self._console, title, why, properties).answers() if labels else {}
+            if answers is not None:
+                request = past.completed({gap: answers[label] for label, gap in labels.items()})
+                self._start(request._replace(unsaved=self._editors.texts()), is_from_form=False)
+
+        self._tasks.start(run())
 
     def perform(self, action: Action) -> Run | None:
         """Do something other than calling it with the current tool."""
@@ -66,6 +89,13 @@ class Running(QObject):
             (offer,) = offers_for([Candidate(title_of(tool, current.path), tool)])
             QGuiApplication.clipboard().setText(json.dumps(offer.to_json(Api.ANTHROPIC), indent=2, ensure_ascii=False))
             self.said.emit(f"Copied the schema of {offer.name}.")
+
+    def _start(self, request: RunRequest, *, is_from_form: bool) -> None:
+        self._history.follow(self._console.start(request), "window", is_from_form=is_from_form)
+        self.started.emit()
+
+    async def _recall_forms(self) -> None:
+        self._form.recall(past.request for past in await self._history.forms())
 
     def _request(self) -> RunRequest | None:
         if page := self._editors.current:

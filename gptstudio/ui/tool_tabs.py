@@ -43,8 +43,11 @@ class ToolTabs(QTabWidget):
         if self.currentWidget() is self._provider:
             self._provider.focus_first_field()
         else:
-            self.setCurrentWidget(self._run)
-            self._run.focus_first_field()
+            self.show_form()
+
+    def show_form(self) -> None:
+        self.setCurrentWidget(self._run)
+        self._run.focus_first_field()
 
     def _offer(self, pane: QWidget, is_offered: bool) -> None:
         if not is_offered and self.currentWidget() is pane:

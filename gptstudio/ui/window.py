@@ -2,12 +2,16 @@
 
 import asyncio
 from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from gptstudio.agent import new_engine
+from gptstudio.history.requests import PastRequest
+from gptstudio.history.store import History
 from gptstudio.runtime.process_tree import GRACE_SECONDS
 from gptstudio.storage.settings import Settings
 from gptstudio.ui.actions import Actions, Command
@@ -23,6 +27,7 @@ from gptstudio.ui.editor.tabs import EditorTabs
 from gptstudio.ui.form.run_pane import RunPane
 from gptstudio.ui.guidance.graph_pane import GraphPane
 from gptstudio.ui.guidance.guide import Guide
+from gptstudio.ui.lower_tabs import LowerTabs
 from gptstudio.ui.navigation import Navigation
 from gptstudio.ui.problems.checking import Checking
 from gptstudio.ui.problems.pane import ProblemsPane
@@ -32,6 +37,7 @@ from gptstudio.ui.provider.states import ProviderBadges
 from gptstudio.ui.provider.writer import FormWriter
 from gptstudio.ui.recent import RecentMenu
 from gptstudio.ui.registries.upkeep import Upkeep
+from gptstudio.ui.registry_commands import RegistryCommands
 from gptstudio.ui.restoring import Restoring
 from gptstudio.ui.running import Running
 from gptstudio.ui.settings.dialog import SettingsDialog
@@ -42,8 +48,13 @@ from gptstudio.ui.user import WindowUser
 from gptstudio.ui.watching import Watching
 from gptstudio.ui.welcome import Welcome
 from gptstudio.ui.widgets.basic import column, dropped_paths, framed, label, splitter
+from gptstudio.ui.widgets.deferred import Deferred
 from gptstudio.ui.widgets.focus import step_focus
 from gptstudio.ui.widgets.notices import Banner
+
+if TYPE_CHECKING:
+    from gptstudio.ui.history.pane import HistoryPane
+    from gptstudio.ui.testing.pane import TestsPane
 
 _TITLE = "GPT Studio"
 
@@ -58,6 +69,7 @@ class MainWindow(QMainWindow):
         self._appearance = Appearance(settings, self)
         chat_box = ChatBox()
         self.engine = new_engine(WindowUser(self, chat_box), settings)
+        self.history = History(settings, self.warn)
         self.commands = Actions(self)
         self.shelf = Shelf(self.engine.settings)
         self.shelf.setParent(self)
@@ -69,7 +81,7 @@ class MainWindow(QMainWindow):
         )
         self.services = ServicesPane(self.engine.daemons)
         self.navigation = Navigation(self.shelf, self.tree, self.editors)
-        self.running = Running(self.engine, self.editors, self.run_pane, self.console)
+        self.running = Running(self.engine, self.history, self.editors, self.run_pane, self.console)
         writer = FormWriter(self.editors)
         self.provider_pane = ProviderPane(self.engine, writer, self.running.perform)
         self.metadata_pane = MetadataPane(writer)
@@ -78,6 +90,9 @@ class MainWindow(QMainWindow):
         self.tool_tabs = ToolTabs(self.run_pane, self.provider_pane, self.metadata_pane, self.graph)
         self._checking = Checking(self.shelf, self.editors, settings)
         self.problems = ProblemsPane(self._checking, self.editors, self.navigation.go)
+        self.tests = Deferred(self._build_tests)
+        self.past_runs = Deferred(self._build_history)
+        self.registry_commands = RegistryCommands(self.shelf, self.tree, self.editors)
         self._upkeep = Upkeep(self, self.shelf, FileEdits(self.editors), self.warn)
         self._badges = ProviderBadges(self.engine, self.shelf)
         self.welcome = Welcome(self.commands, self.navigation.try_example)
@@ -94,7 +109,7 @@ class MainWindow(QMainWindow):
 
     @cached_property
     def settings_dialog(self) -> SettingsDialog:
-        dialog = SettingsDialog(self, self.engine, self._appearance)
+        dialog = SettingsDialog(self, self.engine, self.history, self._appearance)
         self.console.changed.connect(dialog.credentials.refresh)
         dialog.general.remote_icons.toggled.connect(self.provider_pane.logo.reload)
         dialog.general.for_gptscript.toggled.connect(self._checking.check_all)
@@ -103,6 +118,9 @@ class MainWindow(QMainWindow):
 
     def warn(self, message: str) -> None:
         self.banner.say(message, is_error=True, actions={"Dismiss": self.banner.hide})
+
+    def say(self, message: str) -> None:
+        self.statusBar().showMessage(message, 8000)
 
     def restore(self) -> None:
         """Bring back the tabs, the layout and any unsaved text of the last launch."""
@@ -113,8 +131,13 @@ class MainWindow(QMainWindow):
     async def shut_down(self) -> None:
         self._drafting.keep()
         self._restoring.keep()
+        if tests := self.tests.if_built:
+            tests.stop()
         await self.engine.close()
+        await self.history.flush()
         self.console.clear()
+        if past_runs := self.past_runs.if_built:
+            past_runs.close_run()
         # A task that is still scanning or parsing would be reported as an error when it is collected.
         if others := asyncio.all_tasks() - {asyncio.current_task()}:
             for task in others:
@@ -151,12 +174,9 @@ class MainWindow(QMainWindow):
         self._middle = QStackedWidget()
         self._middle.addWidget(self.welcome)
         self._middle.addWidget(self.editors)
-        self.bottom = QTabWidget()
-        self.bottom.tabBar().setAccessibleName("Console, services and problems")
-        self.bottom.addTab(self.console, "Console")
-        self.bottom.addTab(self.services, "Services")
-        self.bottom.addTab(self.problems, "Problems")
-        self.bottom.setTabVisible(self.bottom.addTab(self.guide.usages, "Usages"), False)
+        panes = {self.console: "Console", self.services: "Services", self.problems: "Problems", self.tests: "Tests"}
+        self.bottom = LowerTabs({**panes, self.past_runs: "History", self.guide.usages: "Usages"})
+        self.bottom.setTabVisible(self.bottom.indexOf(self.guide.usages), False)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         upper = splitter(across, {self.tree: 260, self._middle: 640}, self._middle)
         left = splitter(down, {upper: 480, self.bottom: 240}, upper)
@@ -183,14 +203,18 @@ class MainWindow(QMainWindow):
         self.provider_pane.line_requested.connect(self.navigation.go_to_line)
         self.provider_pane.configure.status_changed.connect(self._badges.refresh)
         self.running.started.connect(lambda: self.bottom.setCurrentWidget(self.console))
-        for said in (self.running.said, self.guide.said, self.problems.said):
-            said.connect(lambda text: self.statusBar().showMessage(text, 8000))
-        self.guide.usages_found.connect(self._show_usages)
-        self.problems.counted.connect(partial(self._count, self.problems, "Problems"))
+        for said in (self.running.said, self.guide.said, self.problems.said, self.registry_commands.said):
+            said.connect(self.say)
+        self.guide.usages_found.connect(partial(self.bottom.reveal, self.guide.usages))
+        self.problems.counted.connect(partial(self.bottom.count_in, self.problems))
         self.tree.menu_opening.connect(lambda menu, node: self._upkeep.extend_menu(menu, node))
+        self.registry_commands.tests_requested.connect(self._run_tests)
+        for changed in (self.shelf.scanned, self.editors.saved):
+            changed.connect(lambda: self.run_pane.presets.refresh())
         self.console.changed.connect(self.commands.refresh)
+        self.console.test_requested.connect(self.commands[Command.SAVE_TEST].trigger)
         self.console.models_requested.connect(self.commands[Command.MODELS].trigger)
-        self.services.changed.connect(lambda: self._count(self.services, "Services", self.services.alive))
+        self.services.changed.connect(lambda: self.bottom.count_in(self.services, self.services.alive))
         self.services.restart_requested.connect(self.running.restart)
 
     def _follow(self) -> None:
@@ -204,9 +228,31 @@ class MainWindow(QMainWindow):
         self._file_status.setText(page.status if page else "")
         self.commands.refresh()
 
-    def _count(self, pane: QWidget, title: str, count: int) -> None:
-        self.bottom.setTabText(self.bottom.indexOf(pane), f"{title} ({count:,})" if count else title)
+    def _build_tests(self) -> "TestsPane":
+        from gptstudio.ui.testing.pane import TestsPane
 
-    def _show_usages(self) -> None:
-        self.bottom.setTabVisible(self.bottom.indexOf(self.guide.usages), True)
-        self.bottom.setCurrentWidget(self.guide.usages)
+        pane = TestsPane(self.engine, self.commands, self.editors.texts, self.navigation.go)
+        for changed in (pane.changed, self.shelf.changed):
+            changed.connect(partial(self.registry_commands.show_verdicts, pane))
+        pane.changed.connect(self.commands.refresh)
+        return pane
+
+    def _build_history(self) -> "HistoryPane":
+        from gptstudio.ui.history.pane import HistoryPane
+
+        pane = HistoryPane(self.history)
+        pane.run_requested.connect(self.running.run_again)
+        pane.edit_requested.connect(self._edit_request)
+        return pane
+
+    def _run_tests(self, root: Path) -> None:
+        self.bottom.reveal(self.tests)
+        self.tests.pane.run(root)
+
+    def _edit_request(self, past: PastRequest) -> None:
+        request = past.request
+        if self.navigation.go_to_tool(request.source, request.folder, request.tool):
+            self.run_pane.fill(request)
+            self.tool_tabs.show_form()
+        else:
+            self.say(f"“{request.title}” is no longer there, or is not a file on this machine.")

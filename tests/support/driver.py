@@ -69,7 +69,7 @@ class Driver:
 
     @property
     def status(self):
-        return self.window.console.status.text()
+        return self.window.console.panel.status.text()
 
     def press(self, *keys):
         for key in keys:

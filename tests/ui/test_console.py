@@ -158,7 +158,7 @@ def test_a_run_is_a_tree_of_calls_with_their_input_and_output(app):
     assert [root.child(index).text(0) for index in range(3)] == ["ctx · context", "main · body", "loud · output filter"]
     app.click_item(root.child(0))
     assert (app.output, root.child(0).text(1)[-1]) == ("got x\n", "s")
-    app.click(app.window.console.input_button)
+    app.click(app.window.console.panel.input_button)
     assert app.output == '{"a":"x"}'
 
 

@@ -62,7 +62,7 @@ def test_a_secret_field_is_masked_there_and_in_the_console(app):
     app.fill(app.fields["key"], "plain-value")
     assert app.fields["apiKey"].input.editor.echoMode() is QLineEdit.EchoMode.Password
     assert app.run() == "•••••• plain-value 12\n"
-    app.click(app.window.console.input_button)
+    app.click(app.window.console.panel.input_button)
     assert app.output == '{"apiKey":"••••••","key":"plain-value"}'
 
 

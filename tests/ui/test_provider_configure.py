@@ -32,7 +32,7 @@ def provider(app, body="#!sys.daemon /bin/false", **meta):
 
 def expect_state(app, state):
     tree = app.window.tree
-    app.until(lambda: (badge := tree.badge_of(tree.view.current)) and badge.text == state)
+    app.until(lambda: (badge := tree.badges.of(tree.view.current)) and badge.text == state)
     app.until(lambda: app.window.provider_pane.state.text().lower() == state)
 
 

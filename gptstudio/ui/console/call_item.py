@@ -1,4 +1,4 @@
-"""One call in the console's tree."""
+"""Calls as the rows of a tree."""
 
 import time
 from functools import cached_property
@@ -6,7 +6,7 @@ from operator import add
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from gptstudio.runtime.events import Call, CallFinished, Role, Tokens
 from gptstudio.runtime.outcome import Ending, Outcome
@@ -16,10 +16,26 @@ from gptstudio.ui.icons import icon
 from gptstudio.ui.widgets.basic import counted, tooltip
 
 
+class CallTree(QTreeWidget):
+    """Each row has a name, and a time at its end."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setColumnCount(2)
+        self.setHeaderHidden(True)
+        self.setUniformRowHeights(True)
+        self.setIndentation(14)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+
+
 class CallItem(QTreeWidgetItem):
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, caller: "CallItem | None") -> None:
         super().__init__()
         self.call = call
+        self._caller = caller
         self.transcript = Transcript(call.spool)
         self.outcome: Outcome | None = None
         self._started = time.monotonic()
@@ -28,7 +44,7 @@ class CallItem(QTreeWidgetItem):
         self.setText(
             0, call.name if call.role in (Role.RUN, Role.SET_UP, Role.MODEL) else f"{call.name} · {call.role.value}"
         )
-        self.setToolTip(0, tooltip(f"{self.text(0)}\nStarted at {time.strftime('%X')}"))
+        self.setToolTip(0, tooltip(self.text(0)))
         self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.refresh()
 
@@ -38,10 +54,9 @@ class CallItem(QTreeWidgetItem):
 
     @property
     def duration(self) -> str:
-        seconds = self._seconds if self.outcome else time.monotonic() - self._started
-        if seconds >= 60:
-            return f"{seconds // 60:.0f} min {int(seconds % 60)} s"
-        return f"{seconds * 1000:.0f} ms" if seconds < 1 and self.outcome else f"{seconds:.1f} s"
+        if self.outcome:
+            return duration_text(self._seconds)
+        return duration_text(time.monotonic() - self._started, is_final=False)
 
     @property
     def amount(self) -> str:
@@ -51,12 +66,7 @@ class CallItem(QTreeWidgetItem):
 
     @property
     def picture(self) -> QIcon:
-        if not self.outcome:
-            return icon("running", "accent")
-        if self.outcome.is_success:
-            return icon("success", "green")
-        others = {Ending.STOPPED: icon("stopped"), Ending.TIMED_OUT: icon("clock", "amber")}
-        return others.get(self.outcome.ending) or icon("failure", "error")
+        return outcome_icon(self.outcome) if self.outcome else icon("running", "accent")
 
     @cached_property
     def input(self) -> Transcript:
@@ -71,10 +81,10 @@ class CallItem(QTreeWidgetItem):
 
     def finish(self, event: CallFinished) -> None:
         self.outcome, self._seconds = event.outcome, event.seconds
-        item: QTreeWidgetItem | None = self
-        while event.tokens and isinstance(item, CallItem):
+        item: CallItem | None = self
+        while event.tokens and item:
             item._tokens = Tokens(*map(add, item._tokens or (0, 0), event.tokens))
-            item = item.parent()
+            item = item._caller
         self.refresh()
 
     def refresh(self) -> None:
@@ -86,3 +96,16 @@ class CallItem(QTreeWidgetItem):
             else self.duration,
         )
         self.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, self.state)
+
+
+def outcome_icon(outcome: Outcome) -> QIcon:
+    if outcome.is_success:
+        return icon("success", "green")
+    others = {Ending.STOPPED: icon("stopped"), Ending.TIMED_OUT: icon("clock", "amber")}
+    return others.get(outcome.ending) or icon("failure", "error")
+
+
+def duration_text(seconds: float, *, is_final: bool = True) -> str:
+    if seconds >= 60:
+        return f"{seconds // 60:.0f} min {int(seconds % 60)} s"
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 and is_final else f"{seconds:.1f} s"

@@ -1,30 +1,33 @@
 """Runs as trees of calls, beside the input or output of the selected one."""
 
+import time
+
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QHeaderView, QStackedWidget, QToolButton, QTreeWidget
+from PySide6.QtWidgets import QStackedWidget
 
 from gptstudio.runtime.engine import Action, Engine, call_tool
 from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, OutputGrew, Role
 from gptstudio.runtime.outcome import Ending
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run
-from gptstudio.runtime.spool import Spool
-from gptstudio.ui.console.call_item import CallItem
+from gptstudio.saved_runs.results import Result
+from gptstudio.ui.console.call_item import CallItem, CallTree
+from gptstudio.ui.console.call_panel import CallPanel
 from gptstudio.ui.console.chat_box import ChatBox
-from gptstudio.ui.console.output_panel import OutputPanel
-from gptstudio.ui.console.transcript import Transcript
-from gptstudio.ui.widgets.basic import ElidedLabel, icon_button, label, splitter, styled
-from gptstudio.ui.widgets.notices import Hint, Picture
+from gptstudio.ui.widgets.basic import icon_button, splitter, tooltip
+from gptstudio.ui.widgets.notices import Hint
 
 KEPT_RUNS = 50
+_TESTED_RESULT = 256 * 2**10
 # A run goes on after the failure of a call that a model has made.
 _FATAL_ROLES = set(Role) - {Role.CALLED, Role.MODEL}
 
 
 class ConsolePane(QStackedWidget):
     changed = Signal()
-    """A run has started or finished."""
+    """A run has started or finished, or another is selected."""
     models_requested = Signal()
+    test_requested = Signal()
 
     def __init__(self, engine: Engine, chat_box: ChatBox, hint: str) -> None:
         super().__init__()
@@ -32,30 +35,16 @@ class ConsolePane(QStackedWidget):
         self._items: dict[Call, CallItem] = {}
         self.runs: dict[Call, Run] = {}
         """By their first calls, the oldest first."""
-        self.calls = QTreeWidget()
-        self.calls.setAccessibleName("Runs and their calls")
-        self.calls.setColumnCount(2)
-        self.calls.setHeaderHidden(True)
-        self.calls.setIndentation(14)
-        self.calls.header().setStretchLastSection(False)
-        self.calls.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.calls.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self._results: dict[Call, Result] = {}
+        self.calls = CallTree("Runs and their calls")
         self.calls.currentItemChanged.connect(self._show_current)
-        self._picture = Picture()
-        self.status = label()
-        self.status.setContentsMargins(4, 0, 10, 0)
-        self.input_button = styled(QToolButton(), "toggle")
-        self.input_button.setText("Input")
-        self.input_button.setToolTip("Show this call's input in place of its output")
-        self.input_button.setCheckable(True)
-        self.input_button.toggled.connect(self._show_current)
-        self._preview = ElidedLabel()
-        self._preview.setContentsMargins(6, 0, 6, 0)
-        self.panel = OutputPanel(self._picture, self.status, self.input_button, self._preview)
+        self.calls.currentItemChanged.connect(self.changed)
+        self.panel = CallPanel()
+        self.test_button = icon_button("test", "Save this run as a test", self.test_requested.emit)
+        self.panel.tools.addWidget(self.test_button)
         self.panel.tools.addWidget(icon_button("trash", "Clear the runs that have finished", self.clear))
         self.chat_box = chat_box
         self.panel.rows.addWidget(chat_box)
-        self.panel.view.refreshed.connect(self._show_status)
         self._ticker = QTimer(self, interval=100)
         self._ticker.timeout.connect(self._tick)
         self.addWidget(Hint("command", hint))
@@ -71,12 +60,21 @@ class ConsolePane(QStackedWidget):
     def running(self) -> list[Run]:
         return [run for call, run in self.runs.items() if not self._items[call].outcome]
 
+    @property
+    def finished_run(self) -> tuple[Run, Result] | None:
+        """The selected run, if it was a plain call of its tool and has finished."""
+        root = _root(self.current.call) if self.current else None
+        return (self.runs[root], self._results[root]) if root in self._results and self._items[root].outcome else None
+
     def start(self, request: RunRequest, action: Action = call_tool) -> Run:
         finished = [call for call in self.runs if self._items[call].outcome]
         self._discard(finished[: max(len(self.runs) + 1 - KEPT_RUNS, 0)])
-        run = self._engine.start(request, self._hear, action=action)
+        result = Result(_TESTED_RESULT)
+        run = self._engine.start(request, self._hear, result.add, action)
+        if action is call_tool:
+            self._results[run.call] = result
         self.runs[run.call] = run
-        self.input_button.setChecked(False)
+        self.panel.input_button.setChecked(False)
         self.setCurrentIndex(1)
         self._ticker.start()
         self.changed.emit()
@@ -97,6 +95,7 @@ class ConsolePane(QStackedWidget):
             for call in [call for call in self._items if _root(call) == root]:
                 self._items.pop(call).discard()
             self.runs.pop(root).discard()
+            self._results.pop(root, None)
         if roots and not self.runs:
             self.setCurrentIndex(0)
 
@@ -114,12 +113,12 @@ class ConsolePane(QStackedWidget):
                 self.changed.emit()
 
     def _add(self, call: Call) -> None:
-        item = self._items[call] = CallItem(call)
-        if not call.parent:
+        item = self._items[call] = CallItem(call, parent := self._items[call.parent] if call.parent else None)
+        item.setToolTip(0, tooltip(f"{item.text(0)}\nStarted at {time.strftime('%X')}"))
+        if not parent:
             self.calls.insertTopLevelItem(0, item)
             self.calls.setCurrentItem(item)
             return
-        parent = self._items[call.parent]
         parent.addChild(item)
         parent.setExpanded(True)
         # These are where the run's progress shows, while its own output has to wait.
@@ -143,33 +142,21 @@ class ConsolePane(QStackedWidget):
             self.calls.setCurrentItem(item)
 
     def _show_current(self) -> None:
-        self.chat_box.show_for(_root(self.current.call) if self.current else None)
-        if not (item := self.current):
-            self.panel.show_transcript(Transcript(Spool()))
-            return
-        shows_input = self.input_button.isChecked()
-        self.panel.view.placeholder = (
-            "No input." if shows_input else "No output." if item.outcome else "Waiting for output…"
-        )
-        self.panel.show_transcript(item.input if shows_input else item.transcript)
-        self.panel.view.note_growth()
-        self._preview.setText(" ".join(item.call.input[:300].split()))
-        whole = self._items[_root(item.call)].outcome
-        if whole and item.outcome and not item.outcome.is_success:
-            actions = {"Model Settings": self.models_requested.emit} if whole.is_about_models else {}
-            self.panel.banner.say(whole.message or item.outcome.message, is_error=True, actions=actions)
-        self._show_status()
-
-    def _show_status(self) -> None:
-        if item := self.current:
-            self._picture.show_icon(item.picture)
-            self.status.setText(f"{item.state} · {item.duration} · {item.amount}")
+        item = self.current
+        self.chat_box.show_for(_root(item.call) if item else None)
+        self.test_button.setEnabled(bool(self.finished_run))
+        whole = self._items[_root(item.call)].outcome if item else None
+        if item and whole and item.outcome and not item.outcome.is_success:
+            remedies = {"Model Settings": self.models_requested.emit} if whole.is_about_models else {}
+            self.panel.show_call(item, whole.message or item.outcome.message, remedies)
+        else:
+            self.panel.show_call(item)
 
     def _tick(self) -> None:
         for item in self._items.values():
             if not item.outcome:
                 item.refresh()
-        self._show_status()
+        self.panel.show_status()
         if not self.running:
             self._ticker.stop()
 

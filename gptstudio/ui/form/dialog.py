@@ -16,7 +16,9 @@ from gptstudio.ui.widgets.notices import Banner
 
 
 class FormDialog(Dialog):
-    def __init__(self, parent: QWidget, title: str, message: str, properties: Mapping[str, object]) -> None:
+    def __init__(
+        self, parent: QWidget, title: str, message: str, properties: Mapping[str, object], *more: QWidget
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle("GPT Studio")
         self._act: Callable[[dict[str, str]], None] = lambda _: None
@@ -29,7 +31,13 @@ class FormDialog(Dialog):
         self.buttons.rejected.connect(self.reject)
         QShortcut(QKeySequence("Ctrl+Return"), self, self.accept)
         content = column(
-            label(title, "title", wraps=True), label(message, wraps=True), self.form, STRETCH, margins=18, spacing=12
+            label(title, "title", wraps=True),
+            label(message, wraps=True),
+            self.form,
+            *more,
+            STRETCH,
+            margins=18,
+            spacing=12,
         )
         self.setLayout(column(scrolling(content), self.banner, row(self.buttons, margins=(18, 0, 18, 14))))
         self.resize(460, min(content.totalHeightForWidth(460) + 60, 600))

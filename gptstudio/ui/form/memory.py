@@ -1,10 +1,17 @@
 """What the user has typed in each tool's form, followed through edits of the file."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import starmap
 from pathlib import Path
 
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.schema import names_a_secret
+from gptstudio.runtime.inputs import arguments_of, to_text
+from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.registry_settings import Variable
+from gptstudio.runtime.request import RunRequest
 from gptstudio.ui.form.options import Options
 
 
@@ -24,6 +31,24 @@ class Typed:
             if is_renamed and old in self.values and names_a_secret(new) >= names_a_secret(old):
                 self.values[new] = self.values[old]
 
+    @property
+    def is_blank(self) -> bool:
+        return not (self.values or self.free_input or any(self.options))
+
+    def take(self, request: RunRequest, default_folder: Path) -> None:
+        """The values of a request that holds no secret. The secrets that are typed here stay."""
+        arguments: dict[str, str] = {}
+        with suppress(CallError):
+            arguments = {name: to_text(value) for name, value in arguments_of(request.whole_input()).items()}
+        self.values = {name: value for name, value in self.values.items() if names_a_secret(name)} | arguments
+        self.free_input = "" if self.parameters else request.input
+        secret = (each for each in self.options.variables if each.is_secret and each.name not in request.variables)
+        self.options = Options(
+            "" if request.folder == default_folder else str(request.folder),
+            (*starmap(Variable, request.variables.items()), *secret),
+            f"{request.timeout:.10g}" if request.timeout else "",
+        )
+
 
 @dataclass
 class _File:
@@ -42,14 +67,27 @@ class _File:
 class FormMemory:
     def __init__(self) -> None:
         self._files: dict[Path, _File] = {}
+        self._recalled: dict[tuple[Path, str], RunRequest] = {}
+
+    def recall(self, requests: Iterable[RunRequest]) -> None:
+        """The last runs of earlier launches. Each fills its tool's form once, if that is blank."""
+        self._recalled = {(Path(request.source), (request.tool or "").lower()): request for request in requests}
 
     def of(self, path: Path, document: Document, number: int) -> Typed:
         file = self._files.setdefault(path, _File())
         file.follow([tool.name.lower() for tool in document.tools])
         typed = file.by_place.setdefault(number, Typed())
         typed.follow(document.tools[number])
+        name = document.tools[number].name.lower() if path.is_absolute() else ""
+        if (last := self._recalled.pop((path, name), None)) and typed.is_blank:
+            typed.take(last, default_folder(path))
         return typed
 
     def move(self, before: Path, after: Path) -> None:
         if before in self._files:
             self._files[after] = self._files.pop(before)
+
+
+def default_folder(path: Path) -> Path:
+    """Where a file's tools run, unless the form says otherwise. A built-in has no file."""
+    return path.parent if path.is_absolute() else Path.home()

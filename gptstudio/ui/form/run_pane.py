@@ -1,5 +1,6 @@
 """The current tool's form, and the buttons that run it."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ from gptstudio.library.outline import ToolKind, kind_of, title_of
 from gptstudio.runtime.loading import builtin_tools
 from gptstudio.runtime.request import RunRequest
 from gptstudio.ui.form.inputs import TextInput
-from gptstudio.ui.form.memory import FormMemory, Typed
+from gptstudio.ui.form.memory import FormMemory, Typed, default_folder
 from gptstudio.ui.form.options import OptionsFoldout
+from gptstudio.ui.form.presets import PresetBox
 from gptstudio.ui.form.schema_form import Field, SchemaForm
 from gptstudio.ui.icons import icon, kind_icon
 from gptstudio.ui.widgets.basic import (
@@ -71,6 +73,8 @@ class RunPane(QStackedWidget):
         self.title = label(role="title", wraps=True)
         self.description = label(role="muted", wraps=True)
         self.banner = Banner()
+        self.presets = PresetBox()
+        self.presets.chosen.connect(self.fill)
         self.options = OptionsFoldout()
         self.form = SchemaForm(self.options.working_folder)
         self.free_input = Field(
@@ -84,6 +88,7 @@ class RunPane(QStackedWidget):
         fields = column(
             column(title, self.description),
             self.banner,
+            self.presets,
             self.form,
             self.free_input,
             self.options,
@@ -111,6 +116,19 @@ class RunPane(QStackedWidget):
             self._hint.label.setText("There is no tool in this file. A tool starts with a line such as “Name: greet”.")
         else:
             self._hint.label.setText("Pick a tool in the tree, and its form appears here.")
+
+    def recall(self, requests: Iterable[RunRequest]) -> None:
+        self._remember(self._typed)
+        was_blank = self._typed.is_blank
+        self.memory.recall(requests)
+        if self.current and was_blank and not self.memory.of(*self.current).is_blank:
+            self._show_typed(self.current)
+
+    def fill(self, request: RunRequest) -> None:
+        if self.current:
+            self._remember(self._typed)
+            self._typed.take(request, default_folder(self.current.path))
+            self._show_typed(self.current)
 
     def focus_first_field(self) -> None:
         if self.current:
@@ -156,18 +174,20 @@ class RunPane(QStackedWidget):
         self.title.setText(title_of(tool, current.path))
         show_text(self.description, " ".join(tool.description.split()))
         self._show_problem(current)
-        self.form.show_schema(current.schema, typed.values)
         self.form.setVisible(bool(tool.parameters))
         self.free_input.setVisible(not tool.parameters)
+        self.presets.show_tool(current.path, tool.name, is_first=current.number == 0)
         if is_another:
-            self.free_input.input.set_value(typed.free_input)
-            self.options.show_options(typed.options)
-            default = (
-                (Path.home(), "Your home folder")
-                if current.is_builtin
-                else (current.path.parent, "The file's own folder")
-            )
-            self.options.set_default_folder(*default)
+            self._show_typed(current)
+            about = "Your home folder" if current.is_builtin else "The file's own folder"
+            self.options.set_default_folder(default_folder(current.path), about)
+        else:
+            self.form.show_schema(current.schema, typed.values)
+
+    def _show_typed(self, current: CurrentTool) -> None:
+        self.form.show_schema(current.schema, self._typed.values)
+        self.free_input.input.set_value(self._typed.free_input)
+        self.options.show_options(self._typed.options)
 
     def _show_problem(self, current: CurrentTool) -> None:
         faults = current.document.diagnostics

@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
+from gptstudio.history.store import History
 from gptstudio.runtime.engine import Engine
 from gptstudio.ui.appearance import Appearance
 from gptstudio.ui.icons import icon
@@ -17,13 +18,13 @@ from gptstudio.ui.widgets.focus import Dialog
 
 
 class SettingsDialog(Dialog):
-    def __init__(self, parent: QWidget, engine: Engine, appearance: Appearance) -> None:
+    def __init__(self, parent: QWidget, engine: Engine, history: History, appearance: Appearance) -> None:
         super().__init__(parent)
         self.setWindowTitle("Settings")
         self.registry = RegistryPage(engine)
         self.credentials = CredentialsPage(engine)
         self.models = ModelsPage(engine.models)
-        self.general = GeneralPage(engine, appearance)
+        self.general = GeneralPage(engine, history, appearance)
         self._pages = QStackedWidget()
         self._list = styled(QListWidget(), "pages")
         self._list.setAccessibleName("Pages")

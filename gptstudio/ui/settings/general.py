@@ -5,20 +5,24 @@ from pathlib import Path
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QWidget
 
+from gptstudio.history.store import History
 from gptstudio.runtime.engine import Engine
 from gptstudio.storage.settings import GPTSCRIPT_PROGRAM, Setting, T
 from gptstudio.ui.appearance import CODE_FONT, CODE_SIZE, SIZES, THEME, Appearance
+from gptstudio.ui.background import Tasks
 from gptstudio.ui.form.inputs import PathInput
 from gptstudio.ui.form.schema_form import Field
 from gptstudio.ui.problems.checking import FOR_GPTSCRIPT
 from gptstudio.ui.provider.logo import REMOTE_ICONS
 from gptstudio.ui.widgets.basic import STRETCH, column, label, row
+from gptstudio.ui.widgets.dialogs import choose
 
 _DEFAULT = "Default"
+_HISTORY_SIZES = (0, 10, 100, 1000)
 
 
 class GeneralPage(QWidget):
-    def __init__(self, engine: Engine, appearance: Appearance) -> None:
+    def __init__(self, engine: Engine, history: History, appearance: Appearance) -> None:
         super().__init__()
         self._appearance = appearance
         settings = engine.settings
@@ -56,10 +60,19 @@ class GeneralPage(QWidget):
         self.for_gptscript = QCheckBox("Warn of what works here but not under gptscript")
         self.for_gptscript.setChecked(settings.get(FOR_GPTSCRIPT))
         self.for_gptscript.toggled.connect(lambda is_on: settings.set(FOR_GPTSCRIPT, is_on))
+        self._history = history
+        self._tasks = Tasks(self)
+        self.history_size = QComboBox()
+        for size in sorted({*_HISTORY_SIZES, history.megabytes}):
+            self.history_size.addItem(f"Up to {size:,} MB" if size else "Off", size)
+        self._show_history_size()
+        self.history_size.activated.connect(lambda: self._tasks.start(self._limit_history(), replacing="limit"))
+        kept = label("Past this size the oldest runs go. The History pane can clear it.", "muted", wraps=True)
         self.setLayout(
             column(
                 label("General", "title"),
                 looks,
+                column(row(_named("History", self.history_size), STRETCH), kept, spacing=4),
                 self.program,
                 self.remote_icons,
                 self.for_gptscript,
@@ -68,6 +81,17 @@ class GeneralPage(QWidget):
                 spacing=14,
             )
         )
+
+    async def _limit_history(self) -> None:
+        size, history = self.history_size.currentData(), self._history
+        question = "Remove the runs that no longer fit?" if size else "Turn history off, and remove every past run?"
+        loses_runs = history.file_size > size << 20
+        if not loses_runs or await choose(self, question, "This cannot be undone.", "Remove", destructive="Remove"):
+            await history.set_megabytes(size)
+        self._show_history_size()
+
+    def _show_history_size(self) -> None:
+        self.history_size.setCurrentIndex(self.history_size.findData(self._history.megabytes))
 
     def _choose(self, setting: Setting[T], value: T) -> None:
         self._appearance.settings.set(setting, value)

@@ -1,40 +1,74 @@
-"""Draws a badge at the end of a row, and keeps the row's label clear of it."""
+"""A word at the end of a row: a provider's state, or how its tests went."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Mapping
 
-from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
 
 from gptstudio.ui.theme import colour
-from gptstudio.ui.tree.nodes import Badge
+from gptstudio.ui.tree.nodes import Badge, Node, Place
+from gptstudio.ui.tree.shelf import Shelf
+from gptstudio.ui.tree.view import NodeItem, NodeView
 
 Index = QModelIndex | QPersistentModelIndex
+Tally = Counter[bool]
+"""How many tests have passed, and how many have not."""
+
 _ICON_AND_GAPS = 40
 
 
-class BadgeDelegate(QStyledItemDelegate):
-    def __init__(self, parent: QObject, badge_at: Callable[[Index], Badge | None]) -> None:
-        super().__init__(parent)
-        self._badge_at = badge_at
+class Badges(QStyledItemDelegate):
+    def __init__(self, view: NodeView, shelf: Shelf) -> None:
+        super().__init__(view)
+        self._view = view
+        self._shelf = shelf
+        self._tallies: Mapping[Place, Tally] = {}
+        self._sums: dict[int, tuple[Node, Tally]] = {}
+        shelf.badges_changed.connect(view.viewport().update)
+
+    def show_tallies(self, tallies: Mapping[Place, Tally]) -> None:
+        self._tallies, self._sums = tallies, {}
+        self._view.viewport().update()
+
+    def of(self, item: QTreeWidgetItem | None) -> Badge | None:
+        """A row speaks for those below it only while they are folded away. A registry's always sums up its tests."""
+        if not isinstance(item, NodeItem) or (item.isExpanded() and (item.parent() or item.node.place)):
+            return None
+        tally = self._tally(item.node) if self._tallies else Tally()
+        if tally[False]:
+            return Badge(f"{tally[False]:,} failed", "error")
+        state = self._shelf.badges.get(item.node.place) if item.node.place else None
+        return state or (Badge(f"{tally[True]:,} passed", "green") if tally[True] else None)
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        if badge := self._badge_at(index):
-            room = (
-                option.rect.width() - _ICON_AND_GAPS - QFontMetrics(_small(option.font)).horizontalAdvance(badge.text)
-            )
+        if badge := self.of(self._view.itemFromIndex(index)):
+            width = QFontMetrics(_small(option.font)).horizontalAdvance(badge.text)
+            room = option.rect.width() - _ICON_AND_GAPS - width
             option.text = option.fontMetrics.elidedText(option.text, Qt.TextElideMode.ElideRight, room)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
-        if badge := self._badge_at(index):
+        if badge := self.of(self._view.itemFromIndex(index)):
             painter.save()
             painter.setFont(_small(option.font))
             painter.setPen(colour(badge.tint))
             where = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             painter.drawText(option.rect.adjusted(0, 0, -4, 0), where, badge.text)
             painter.restore()
+
+    def _tally(self, node: Node) -> Tally:
+        if node.place:
+            return self._tallies.get(node.place, Tally())
+        if id(node) not in self._sums:  # Kept with its node, so that the id is not used again.
+            self._sums[id(node)] = node, sum((self._tallies.get(place, Tally()) for place in _places(node)), Tally())
+        return self._sums[id(node)][1]
+
+
+def _places(node: Node) -> set[Place]:
+    return {node.place} if node.place else {place for child in node.children for place in _places(child)}
 
 
 def _small(font: QFont) -> QFont:

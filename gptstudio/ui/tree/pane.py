@@ -4,15 +4,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QMenu, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QMenu, QTreeWidgetItem, QWidget
 
 from gptstudio.library.files import is_folder
-from gptstudio.ui.icons import icon
-from gptstudio.ui.tree.badges import BadgeDelegate
-from gptstudio.ui.tree.nodes import Badge, Place, filtered
+from gptstudio.ui.tree.badges import Badges
+from gptstudio.ui.tree.nodes import Place, filtered
 from gptstudio.ui.tree.shelf import Shelf
 from gptstudio.ui.tree.view import NodeItem, NodeView, children_of, descendants_of
-from gptstudio.ui.widgets.basic import column, label, line_edit, row, show_text
+from gptstudio.ui.widgets.basic import column, label, row, search_edit, show_text
 from gptstudio.ui.widgets.plain_text import is_return
 
 
@@ -26,9 +25,7 @@ class TreePane(QWidget):
         self._nodes = shelf.nodes()
         self._place: Place | None = None
         self._is_place_pending = False
-        self.filter = line_edit("Filter tools", "Filter tools")
-        self.filter.setClearButtonEnabled(True)
-        self.filter.addAction(icon("search", "faint"), QLineEdit.ActionPosition.LeadingPosition)
+        self.filter = search_edit("Filter tools", "Filter tools")
         self.filter.textChanged.connect(self._apply_filter)
         self.view = NodeView()
         self.view.typed.connect(self._type_ahead)
@@ -39,9 +36,9 @@ class TreePane(QWidget):
         self.setLayout(column(row(self.filter, margins=(8, 8, 8, 6)), self.hint, self.view, spacing=0))
         self.setFocusProxy(self.view)
         self.setMinimumWidth(170)
-        self.view.setItemDelegate(BadgeDelegate(self, lambda index: self.badge_of(self.view.itemFromIndex(index))))
+        self.badges = Badges(self.view, shelf)
+        self.view.setItemDelegate(self.badges)
         shelf.changed.connect(self._refresh)
-        shelf.badges_changed.connect(self.view.viewport().update)
         self._show()
 
     def show_place(self, place: Place | None, *, selects: bool | None = None) -> None:
@@ -50,11 +47,12 @@ class TreePane(QWidget):
         if is_news if selects is None else selects:
             self._select()
 
-    def badge_of(self, item: QTreeWidgetItem | None) -> Badge | None:
-        """A file shows its provider's badge only while that provider's own row is folded away."""
-        if isinstance(item, NodeItem) and item.node.place and not item.isExpanded():
-            return self._shelf.badges.get(item.node.place)
-        return None
+    @property
+    def selected_root(self) -> Path | None:
+        item: QTreeWidgetItem | None = next(iter(self.view.selectedItems()), None)
+        while item and item.parent():
+            item = item.parent()
+        return self._root_of(item) if isinstance(item, NodeItem) else None
 
     def focus_filter(self) -> None:
         self.filter.setFocus()

@@ -110,6 +110,13 @@ def line_edit(name: str, placeholder: str = "", text: str = "") -> QLineEdit:
     return widget
 
 
+def search_edit(name: str, placeholder: str) -> QLineEdit:
+    widget = line_edit(name, placeholder)
+    widget.setClearButtonEnabled(True)
+    widget.addAction(icon("search", "faint"), QLineEdit.ActionPosition.LeadingPosition)
+    return widget
+
+
 def discard(widget: QWidget) -> None:
     """Take a widget out of its layout now, and delete it once its own signals are done."""
     if (parent := widget.parentWidget()) and (layout := parent.layout()):

@@ -1,0 +1,93 @@
+"""Past runs as rows. Only the open one has its calls beneath it."""
+
+import time
+from datetime import date, datetime
+
+from PySide6.QtCore import QLocale, QSignalBlocker, Qt
+from PySide6.QtWidgets import QTreeWidgetItem
+
+from gptstudio.history.records import PastRun
+from gptstudio.history.tables import Summary
+from gptstudio.runtime.events import Call
+from gptstudio.ui.console.call_item import CallItem, CallTree, outcome_icon
+from gptstudio.ui.widgets.basic import home_relative, tooltip
+
+
+class RunItem(QTreeWidgetItem):
+    def __init__(self, summary: Summary) -> None:
+        super().__init__()
+        self.summary = summary
+        self.past: PastRun | None = None
+        self.calls: list[CallItem] = []
+        """While it is open. The first is the run's own, which this row stands for."""
+        input_ = " ".join(summary.input.split())
+        self.setText(0, summary.name if input_ in ("", "{}") else f"{summary.name}   {input_}")
+        self.setIcon(0, outcome_icon(summary.outcome))
+        self.setText(1, _when(summary.started))
+        self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, str(summary.outcome))
+        if summary.has_calls:
+            self.setChildIndicatorPolicy(self.ChildIndicatorPolicy.ShowIndicator)
+
+    def open(self, past: PastRun) -> None:
+        self.past = past
+        items: dict[Call, CallItem] = {}
+        for event in past.replayed():
+            item = items[event.call] = CallItem(event.call, items[parent] if (parent := event.call.parent) else None)
+            if parent:
+                (items[parent] if parent.parent else self).addChild(item)
+                item.setExpanded(True)
+            item.finish(event)
+        self.calls = list(items.values())
+        request = past.request.request
+        moment = time.strftime("%Y-%m-%d %X", time.localtime(past.started))
+        self.setToolTip(0, tooltip(f"{home_relative(request.folder / request.source)}\n{moment}, {past.origin}"))
+
+    def close(self) -> None:
+        self.setExpanded(False)
+        self.takeChildren()
+        for item in self.calls:
+            item.discard()
+            item.call.spool.close()
+        self.past, self.calls = None, []
+
+
+class RunList(CallTree):
+    def __init__(self) -> None:
+        super().__init__("Past runs and their calls")
+        self.itemExpanded.connect(self._select_run)
+
+    @property
+    def rows(self) -> list[RunItem]:
+        items = map(self.topLevelItem, range(self.topLevelItemCount()))
+        return [item for item in items if isinstance(item, RunItem)]
+
+    @property
+    def current_run(self) -> RunItem | None:
+        item: QTreeWidgetItem | None = self.currentItem()
+        while item and item.parent():
+            item = item.parent()
+        return item if isinstance(item, RunItem) else None
+
+    def show_runs(self, summaries: list[Summary]) -> None:
+        """Rows that stay keep their items, so the open run stays open."""
+        wanted = set(summaries)
+        with QSignalBlocker(self):
+            for row in self.rows:
+                if row.summary not in wanted:
+                    row.close()
+                    self.takeTopLevelItem(self.indexOfTopLevelItem(row))
+            kept = {row.summary for row in self.rows}
+            for place, summary in enumerate(summaries):
+                if summary not in kept:
+                    self.insertTopLevelItem(place, RunItem(summary))
+
+    def _select_run(self, item: QTreeWidgetItem) -> None:
+        if isinstance(item, RunItem) and item is not self.current_run:
+            self.setCurrentItem(item)
+
+
+def _when(started: float) -> str:
+    moment = datetime.fromtimestamp(started).astimezone()
+    day = "" if moment.date() == date.today() else f"{QLocale().monthName(moment.month)[:3]} {moment.day}, "  # noqa: DTZ011
+    return f"{day}{moment:%H:%M}"

@@ -1,0 +1,1 @@
+"""Saved runs in the window: saving one, and running them as tests."""

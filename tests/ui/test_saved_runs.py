@@ -1,0 +1,175 @@
+import json
+
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from gptstudio.library.examples import EXAMPLES
+from gptstudio.ui.actions import Command
+from tests.support.keyrings import files_holding
+from tests.support.models import Says
+from tests.support.processes import gptstudio
+
+GREET = 'Name: Greet\nParam: who: x\nParam: apiKey: x\n#!/bin/sh\nprintf "Hi $WHO\\r\\nline 22 $APIKEY\\n"'
+TESTS = """version: 1
+tests:
+  - {name: Ada, tool: greet, arguments: {who: Ada}, timeout: 9, expect: {contains: Hi Ada}}
+  - {name: Bob, arguments: {who: Bob}, expect: {contains: Hi Bob}}
+  - {name: other, tool: Other, expect: {output: fixed}}
+"""
+
+
+def begin_saving(app, **values):
+    for name, value in values.items():
+        app.fill(app.fields[name], value)
+    app.run()
+    app.click(app.window.console.test_button)
+    return app.dialog()
+
+
+def run_tests(app):
+    app.press("Ctrl+T")
+    pane = app.window.tests.pane
+    app.qtbot.wait(1)
+    app.until(lambda: not pane.is_running, 60)
+    return pane
+
+
+def badge(app, *labels):
+    found = app.window.tree.badges.of(app.item(*labels))
+    return found and found.text
+
+
+@pytest.fixture
+def registry(app, write, work):
+    write("index.yaml", "system:\n  greet:\n    reference: ./greet\n")
+    write("greet/tool.gpt.tests.yaml", TESTS)
+    app.open(work, write("greet/tool.gpt", f"{GREET}\n---\nName: Other\n#!sys.echo\nfixed"))
+
+
+@pytest.mark.parametrize(
+    ("way", "written"),
+    [
+        ("Is exactly", 'output: "Hi Ada\\r\\nline 22 ••••••\\n"'),
+        ("Contains", "contains: Hi Ada"),
+        ("Matches a pattern", "matches: Hi Ada"),
+        ("Is anything", "exit: 0"),
+    ],
+)
+def test_a_run_saved_as_a_test_passes_and_holds_no_secret(app, work, tmp_path, monkeypatch, way, written):
+    app.open_text(GREET)
+    dialog = begin_saving(app, who="Ada", apiKey="very-secret")
+    app.type("greets")
+    dialog.form.fields["The output"].set_value(way)
+    assert "reads APIKEY from the environment" in app.answer("Save")
+    text = (work / "tool.gpt.tests.yaml").read_text()
+    assert "  - name: greets\n    tool: Greet\n    arguments:\n      who: Ada\n      apiKey: {env: APIKEY}\n" in text
+    assert text.endswith(f"      {written}\n")
+    assert files_holding("very-secret", tmp_path) == []
+    monkeypatch.setenv("APIKEY", "another-secret")
+    assert gptstudio("test", work).stdout.endswith("\n1 passed\n")
+    app.until(app.window.run_pane.presets.isVisible)
+
+
+def test_what_would_hold_a_short_secret_or_pass_anything_is_refused_in_the_dialog(app, work):
+    app.open_text(GREET)
+    dialog = begin_saving(app, apiKey="zq1")
+    for way, text, fault in (
+        ("Is exactly", None, "The expected text holds a secret"),
+        ("Contains", "", "any output would pass"),
+        ("Matches a pattern", "(", "not a regular expression"),
+    ):
+        dialog.form.fields["The output"].set_value(way)
+        if text is not None:
+            app.fill(dialog.text, text)
+        app.click_button("Save", dialog)
+        assert fault in dialog.banner.text
+    app.answer("Cancel")
+    assert not (work / "tool.gpt.tests.yaml").exists()
+
+
+def test_saving_under_a_taken_name_replaces_that_test_alone(app, registry, work):
+    begin_saving(app, who="Ada")
+    app.answer("Replace")
+    assert (work / "greet/tool.gpt.tests.yaml").read_text().endswith('\\n"\n' + TESTS.split("\n", 3)[3])
+
+
+def test_a_run_that_has_no_file_or_no_end_cannot_be_saved(app):
+    app.press("Ctrl+N")
+    app.run()
+    app.press("Ctrl+Shift+T")
+    assert "must be a saved .gpt file" in app.until(lambda: app.window.banner.text)
+    app.open_text("#!no-such-program")
+    app.run()
+    app.press("Ctrl+Shift+T")
+    app.until(lambda: "only a run that came to its end" in app.window.banner.text)
+
+
+def test_an_example_gets_its_test_in_the_users_own_copy(app, home):
+    before = (EXAMPLES / "greeting/tool.gpt.tests.yaml").read_text()
+    app.open(EXAMPLES / "greeting/tool.gpt")
+    begin_saving(app, who="Grace")
+    app.answer("Save")
+    (copy,) = home.rglob("greeting/tool.gpt.tests.yaml")
+    assert copy.read_text().startswith(f"{before}\n  - name: Grace\n")
+    assert (EXAMPLES / "greeting/tool.gpt.tests.yaml").read_text() == before
+
+
+def test_saved_runs_fill_the_form_and_leave_a_typed_secret(app, registry):
+    form = app.window.run_pane
+    app.until(form.presets.isVisible)
+    assert [form.presets.itemText(index) for index in range(form.presets.count())] == ["Ada", "Bob"]
+    app.fill(app.fields["apiKey"], "typed")
+    form.presets.setFocus()
+    app.press("Down")
+    assert (form.form.values(), form.options.options.limit) == ({"who": "Ada", "apiKey": "typed"}, "9")
+    app.press("Down")
+    assert (form.form.values(), form.options.options.limit) == ({"who": "Bob", "apiKey": "typed"}, "")
+    app.page.go_to_tool(1)
+    assert (form.presets.count(), form.presets.itemText(0)) == (1, "other")
+
+
+def test_verdicts_show_in_the_tree_and_a_failure_has_its_diff(app, registry):
+    pane = run_tests(app)
+    assert (pane.tally.text(), badge(app, "work"), pane.isVisible()) == ("3 passed", "3 passed", True)
+    app.page.buffer.set_text(app.page.buffer.text().replace("fixed", "<i>changed</i>"))
+    run_tests(app)
+    assert (pane.tally.text(), pane.current.text(0)) == ("1 failed, 2 passed", "Other: other")
+    assert pane.banner.text == "The output differs"
+    assert "-fixed\n\\ No newline at the end\n+<i>changed</i>" in pane.detail.text()
+    tools = [badge(app, "work", "System", "greet", name) for name in ("Greet", "Other")]
+    app.item("work", "System").setExpanded(False)
+    assert (tools, badge(app, "work", "System")) == (["2 passed", "1 failed"], "1 failed")
+    app.click_button("Edit", pane)
+    assert (app.page.buffer.path.name, app.page.edit.line) == ("tool.gpt.tests.yaml", 5)
+    app.page.buffer.set_text(TESTS.replace("fixed", "<i>changed</i>"))
+    app.click(pane.again_button)
+    app.until(lambda: pane.tally.text() == badge(app, "work") == "3 passed")
+
+
+def test_stop_ends_the_tests_and_a_broken_or_missing_file_is_explained(app, write, work):
+    app.open_text("#!/bin/sh\ntouch begun; sleep 60")
+    assert "There is no test in" in run_tests(app).currentWidget().label.text()
+    tests = write("tool.gpt.tests.yaml", "version: 1\ntests: [{name: a}, {name: b}]")
+    app.press("Ctrl+T")
+    app.until((work / "begun").exists)
+    app.press("Ctrl+.")
+    pane = app.window.tests.pane
+    app.until(lambda: pane.tally.text() == "2 not run")
+    assert not app.window.commands[Command.STOP].isEnabled()
+    tests.write_text("version: 1\ntests: 3")
+    assert "'tests' must be a list" in run_tests(app).banner.text
+    app.item("tool.gpt").setExpanded(False)
+    assert badge(app, "tool.gpt") == "1 failed"
+
+
+def test_a_chat_under_test_gives_its_first_reply_and_ends(app, write, model):
+    model.script = [Says("Hello.")]
+    app.open_text("Chat: true\nGreet.")
+    write("tool.gpt.tests.yaml", "version: 1\ntests: [{name: a, expect: {output: Hello.}}]")
+    assert run_tests(app).tally.text() == "1 passed"
+
+
+def test_the_mcp_configuration_names_the_current_registry(app, registry, work):
+    app.window.commands[Command.COPY_MCP].trigger()
+    (server,) = json.loads(QApplication.clipboard().text())["mcpServers"].values()
+    assert server["args"][-2:] == ["mcp", str(work)]
