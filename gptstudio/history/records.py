@@ -59,7 +59,8 @@ class PastRun(NamedTuple):
                 output += (_note(f"History has not kept the last {lost:,} calls."),)
             parent = places[call.parent] if call.parent else None
             outcome = outcome._replace(message=mask(outcome.message))
-            kept.append(PastCall(parent, mask(call.name), call.role, input_, output, outcome, seconds, tokens))
+            name = mask(call.name if call.parent else run.title)
+            kept.append(PastCall(parent, name, call.role, input_, output, outcome, seconds, tokens))
         return cls(time.time() - kept[0].seconds, origin, PastRequest.of(run.request, run.secrets), tuple(kept))
 
     def replayed(self) -> Iterator[CallFinished]:

@@ -26,6 +26,8 @@ class OpenCall:
 
     def __init__(self, call: Call, secrets: Secrets, listener: Listener, sink: Sink | None = None) -> None:
         self.call = call._replace(input=secrets.mask(with_secrets_hidden(call.input)))
+        self.title = call.name
+        """A run starts under the name that it was asked for, and takes its tool's once that is found."""
         self.secrets = secrets
         self.root = self
         self.tokens: Tokens | None = None

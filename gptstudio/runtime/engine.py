@@ -102,6 +102,7 @@ class Engine:
             return tool
 
         tool = await load(find, call, scope)
+        call.title = tool.title
         _check_arguments(tool, request.arguments)
         await action(
             Steps(scope, self.daemons, self.credentials, self.providers, self._prompts), tool, environment, call

@@ -38,6 +38,10 @@ class Run:
         self._task.add_done_callback(self._finish)
         self._timer = self._loop.call_later(request.timeout, self._time_out) if request.timeout else None
 
+    @property
+    def title(self) -> str:
+        return self._root.title
+
     def stop(self, why: Outcome = STOPPED) -> None:
         if not self._why_stopped:
             self._why_stopped = why

@@ -38,7 +38,7 @@ def test_a_past_run_is_found_and_read_in_the_next_launch(launch):
     run_with(first, who="<b>Bob</b>")
     app = launch()
     pane = history_of(app, 2)
-    assert [row.text(0) for row in pane.list.rows] == ['Greet   {"who":"<b>Bob</b>"}', 'Greet   {"who":"Ada"}']
+    assert [row.text(0) for row in pane.list.rows] == ["Greet · who: <b>Bob</b>", "Greet · who: Ada"]
     shows(app, pane, "<b>Bob</b> 0 \n")
     app.type("ADA monday")
     shows(app, pane, "Ada 0 \n")
@@ -70,6 +70,7 @@ def test_a_run_of_the_command_line_appears_and_opens_in_its_form(app, write):
     pane = history_of(app, 0)
     gptstudio("run", "--sub-tool", "echo", "--timeout", "9", "far", '{"n": 1.50}')
     shows(app, pane, "1.50\n")
+    assert pane.list.rows[0].text(0) == "Echo · n: 1.50"
     app.click(pane.edit_button)
     form = app.window.run_pane
     assert (form.title.text(), form.form.values(), form.options.options.limit) == ("Echo", {"n": "1.50"}, "9")

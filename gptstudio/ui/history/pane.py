@@ -31,7 +31,7 @@ class HistoryPane(QStackedWidget):
         self._history = history
         self._tasks = Tasks(self)
         self._seen: object = None
-        self.search = search_edit("Search history", "Search tools, input and output")
+        self.search = search_edit("Search history", "Search runs")
         self.search.textChanged.connect(lambda: self._tasks.start(self._find(pause=0.12), replacing="find"))
         self.list = RunList()
         self.list.currentItemChanged.connect(self._show_current)

@@ -1,14 +1,15 @@
 """Past runs as rows. Only the open one has its calls beneath it."""
 
 import time
-from datetime import date, datetime
+from datetime import datetime
 
-from PySide6.QtCore import QLocale, QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QTreeWidgetItem
 
 from gptstudio.history.records import PastRun
 from gptstudio.history.tables import Summary
 from gptstudio.runtime.events import Call
+from gptstudio.runtime.inputs import json_object, to_text
 from gptstudio.ui.console.call_item import CallItem, CallTree, outcome_icon
 from gptstudio.ui.widgets.basic import home_relative, tooltip
 
@@ -20,8 +21,7 @@ class RunItem(QTreeWidgetItem):
         self.past: PastRun | None = None
         self.calls: list[CallItem] = []
         """While it is open. The first is the run's own, which this row stands for."""
-        input_ = " ".join(summary.input.split())
-        self.setText(0, summary.name if input_ in ("", "{}") else f"{summary.name}   {input_}")
+        self.setText(0, " · ".join(filter(None, [summary.name, _briefly(summary.input)])))
         self.setIcon(0, outcome_icon(summary.outcome))
         self.setText(1, _when(summary.started))
         self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -87,7 +87,13 @@ class RunList(CallTree):
             self.setCurrentItem(item)
 
 
+def _briefly(input_: str) -> str:
+    if (arguments := json_object(input_)) is not None:
+        input_ = ", ".join(f"{name}: {to_text(value)}" for name, value in arguments.items())
+    return " ".join(input_.split())
+
+
 def _when(started: float) -> str:
     moment = datetime.fromtimestamp(started).astimezone()
-    day = "" if moment.date() == date.today() else f"{QLocale().monthName(moment.month)[:3]} {moment.day}, "  # noqa: DTZ011
+    day = "" if moment.date() == datetime.now(moment.tzinfo).date() else f"{moment:%b} {moment.day}, "
     return f"{day}{moment:%H:%M}"

@@ -79,6 +79,7 @@ class TestsPane(QStackedWidget):
         self._where = ElidedLabel()
         self.banner = Banner(margins=(8, 8, 8, 2))
         self.detail = DiffView(role="code")
+        self.detail.document().setDocumentMargin(10)
         self.all_button = button("Run All", lambda: self.run(self._root), icon("run", "green"), "quiet")
         self.again_button = button("Run Again", self._run_current, icon("restart"), "quiet")
         left = column(framed(row(self.tally, self.all_button, margins=(12, 3, 6, 3)), "header"), self.list, spacing=0)

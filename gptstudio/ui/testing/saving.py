@@ -17,7 +17,6 @@ from gptstudio.ui.editor.file_edits import FileEdits
 from gptstudio.ui.form.dialog import FormDialog
 from gptstudio.ui.form.inputs import TextInput
 from gptstudio.ui.form.schema_form import Field
-from gptstudio.ui.theme import code_font
 
 EXACT, CONTAINS, MATCHES, ANYTHING = "Is exactly", "Contains", "Matches a pattern", "Is anything"
 
@@ -41,7 +40,7 @@ class SaveTestDialog(FormDialog):
         ways = [CONTAINS, MATCHES, ANYTHING] if output is None else [EXACT, CONTAINS, MATCHES, ANYTHING]
         properties = {"Name": {}, "Exit code": {"type": "integer"}, "The output": {"enum": ways}}
         self.text = Field("Expected text", TextInput(least_lines=6))
-        self.text.input.editor.setFont(code_font())
+        self.text.input.editor.setProperty("isCode", True)
         super().__init__(parent, "Save as Test", _explanation(capture), properties, self.text)
         self._name, self._code, self._way = self.form.fields.values()
         self._name.changed.connect(self._name_button)
@@ -51,7 +50,7 @@ class SaveTestDialog(FormDialog):
         self._name.input.begin_typing()
         self._code.set_value(str(run.expect.exit))
         self._suggest_text()
-        self.resize(560, self.height() + 40)
+        self.resize(560, self.height())
 
     def write(self, _values: object) -> None:
         run = self._capture.named(self._name.input.value(), self._expectation())

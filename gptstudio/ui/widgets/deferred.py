@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.ui.widgets.basic import column
@@ -23,8 +22,9 @@ class Deferred(QWidget, Generic[W]):
             self.if_built = self._build()
             self.setLayout(column(self.if_built))
             self.setFocusProxy(self.if_built)
-            self.if_built.show()
         return self.if_built
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self.pane.show()
+    def setVisible(self, visible: bool) -> None:  # noqa: N802
+        if visible:
+            self.pane.show()
+        super().setVisible(visible)

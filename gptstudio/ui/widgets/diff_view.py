@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QTextCharFormat, QTextCursor
 
-from gptstudio.ui.theme import code_font, colour
+from gptstudio.ui.theme import colour
 from gptstudio.ui.widgets.basic import styled
 from gptstudio.ui.widgets.plain_text import PlainText
 
@@ -17,7 +17,7 @@ class DiffView(PlainText):
         styled(self, role).setReadOnly(True)
         self.setUndoRedoEnabled(False)
         self.setAccessibleName("Details")
-        self.setFont(code_font())
+        self.setProperty("isCode", True)
         self._fill()
 
     def show_text(self, text: str) -> None:
