@@ -1,5 +1,6 @@
 """`gptstudio [PATH…]`, and `gptstudio-window [PATH…]`, which is what a desktop starts."""
 
+import gc
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -29,6 +30,7 @@ def from_desktop() -> int:
 
 
 def _open(paths: list[Path], *, is_from_desktop: bool) -> int:
+    gc.disable()  # A launch makes little garbage, and many objects to look through. `run_app` turns it on again.
     from gptstudio.desktop.instance import Instance
 
     if reason := missing_display():

@@ -1,6 +1,7 @@
 """Starting the window, and ending it with nothing left running."""
 
 import asyncio
+import gc
 import signal
 import sys
 from collections.abc import Iterator
@@ -49,6 +50,8 @@ def run_app(paths: list[Path], instance: Instance, give_up: GiveUp, *, is_from_d
         if sys.platform != "win32":
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 loop.add_signal_handler(number, window.close if number == signal.SIGINT else loop.stop)
+        gc.freeze()  # What is here stays to the end, and going through it would stall the window.
+        gc.enable()
         loop.run_forever()
         instance.close()  # Ending the tools may take seconds, and a launch meanwhile needs a window of its own.
         # Nothing may end the loop again before the tools have been ended.

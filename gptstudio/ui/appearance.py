@@ -17,7 +17,6 @@ class Appearance(QObject):
         super().__init__(parent)
         self.settings = settings
         QApplication.styleHints().colorSchemeChanged.connect(self.apply)
-        self.apply()
 
     def apply(self) -> None:
         system = DARK if QApplication.styleHints().colorScheme() is Qt.ColorScheme.Dark else LIGHT

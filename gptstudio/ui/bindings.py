@@ -17,11 +17,11 @@ from gptstudio.ui.console.output_panel import OutputPanel
 from gptstudio.ui.editor.file_edits import FileEdits
 from gptstudio.ui.help import show_about, show_shortcuts
 from gptstudio.ui.registries.creating import Creating
-from gptstudio.ui.settings.dialog import SettingsDialog
 from gptstudio.ui.widgets.basic import home_relative
 from gptstudio.ui.widgets.dialogs import choose_files, choose_folder
 
 if TYPE_CHECKING:
+    from gptstudio.ui.settings.dialog import SettingsDialog
     from gptstudio.ui.testing.pane import TestsPane
     from gptstudio.ui.window import MainWindow
 
@@ -135,7 +135,7 @@ class Bindings(QObject):
                 window.run_pane.presets.refresh()
                 window.say(f"Saved in {home_relative(path)}." if path else "")
 
-    def _show_settings(self, page: Callable[[SettingsDialog], QWidget]) -> None:
+    def _show_settings(self, page: Callable[["SettingsDialog"], QWidget]) -> None:
         self._window.settings_dialog.present(page(self._window.settings_dialog), self._window.navigation.registries)
 
     async def _open_files(self) -> None:

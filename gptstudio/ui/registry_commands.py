@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
@@ -15,9 +14,6 @@ from gptstudio.ui.tree.nodes import Node
 from gptstudio.ui.tree.pane import TreePane
 from gptstudio.ui.tree.shelf import Shelf
 from gptstudio.ui.widgets.basic import home_relative
-
-if TYPE_CHECKING:
-    from gptstudio.ui.testing.pane import TestsPane
 
 
 class RegistryCommands(QObject):
@@ -52,11 +48,6 @@ class RegistryCommands(QObject):
             self.said.emit(
                 f"Copied. Paste it into an MCP client's settings, to offer the tools of {home_relative(path)}."
             )
-
-    def show_verdicts(self, tests: "TestsPane") -> None:
-        from gptstudio.ui.testing.tallies import tallies
-
-        self._tree.badges.show_tallies(tallies(tests.verdicts, self._shelf.outlines()))
 
     def _extend_menu(self, menu: QMenu, node: Node) -> None:
         path = node.place.path if node.place else Path(node.key)

@@ -1,15 +1,26 @@
 """The panes about the current tool. Those that do not apply to it are hidden."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from gptstudio.ui.form.run_pane import CurrentTool, RunPane
-from gptstudio.ui.guidance.graph_pane import GraphPane
-from gptstudio.ui.provider.metadata_pane import MetadataPane
-from gptstudio.ui.provider.pane import ProviderPane
+from gptstudio.ui.widgets.deferred import Deferred
+
+if TYPE_CHECKING:
+    from gptstudio.ui.guidance.graph_pane import GraphPane
+    from gptstudio.ui.provider.metadata_pane import MetadataPane
+    from gptstudio.ui.provider.pane import ProviderPane
 
 
 class ToolTabs(QTabWidget):
-    def __init__(self, run: RunPane, provider: ProviderPane, metadata: MetadataPane, graph: GraphPane) -> None:
+    def __init__(
+        self,
+        run: RunPane,
+        provider: Deferred["ProviderPane"],
+        metadata: Deferred["MetadataPane"],
+        graph: Deferred["GraphPane"],
+    ) -> None:
         super().__init__()
         self._run = run
         self._provider = provider
@@ -30,18 +41,18 @@ class ToolTabs(QTabWidget):
         self._offer(self._metadata, bool(current and not current.is_builtin))
         self._offer(self._graph, bool(current and not current.is_builtin))
         if current and is_provider:
-            self._provider.show_tool(current)
+            self._provider.pane.show_tool(current)
             if self.currentWidget() is not self._graph and not (
                 had_provider and previous and previous.path == current.path
             ):
                 self.setCurrentWidget(self._provider)
-        if current:
-            self._metadata.show_tool(current)
-            self._graph.show_tool(current)
+        for pane in (self._metadata.if_built, self._graph.if_built):
+            if current and pane:
+                pane.show_tool(current)
 
     def focus_first_field(self) -> None:
         if self.currentWidget() is self._provider:
-            self._provider.focus_first_field()
+            self._provider.pane.focus_first_field()
         else:
             self.show_form()
 

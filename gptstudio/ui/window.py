@@ -10,37 +10,31 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from gptstudio.agent import new_engine
-from gptstudio.history.requests import PastRequest
 from gptstudio.history.store import History
 from gptstudio.runtime.process_tree import GRACE_SECONDS
 from gptstudio.storage.settings import Settings
+from gptstudio.ui import later_panes
 from gptstudio.ui.actions import Actions, Command
 from gptstudio.ui.appearance import Appearance
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.bindings import Bindings
 from gptstudio.ui.console.chat_box import ChatBox
 from gptstudio.ui.console.pane import ConsolePane
-from gptstudio.ui.console.services import ServicesPane
 from gptstudio.ui.editor.drafting import Drafting
 from gptstudio.ui.editor.file_edits import FileEdits
 from gptstudio.ui.editor.tabs import EditorTabs
 from gptstudio.ui.form.run_pane import RunPane
-from gptstudio.ui.guidance.graph_pane import GraphPane
 from gptstudio.ui.guidance.guide import Guide
 from gptstudio.ui.lower_tabs import LowerTabs
 from gptstudio.ui.navigation import Navigation
 from gptstudio.ui.problems.checking import Checking
 from gptstudio.ui.problems.pane import ProblemsPane
-from gptstudio.ui.provider.metadata_pane import MetadataPane
-from gptstudio.ui.provider.pane import ProviderPane
 from gptstudio.ui.provider.states import ProviderBadges
-from gptstudio.ui.provider.writer import FormWriter
 from gptstudio.ui.recent import RecentMenu
 from gptstudio.ui.registries.upkeep import Upkeep
 from gptstudio.ui.registry_commands import RegistryCommands
 from gptstudio.ui.restoring import Restoring
 from gptstudio.ui.running import Running
-from gptstudio.ui.settings.dialog import SettingsDialog
 from gptstudio.ui.tool_tabs import ToolTabs
 from gptstudio.ui.tree.pane import TreePane
 from gptstudio.ui.tree.shelf import Shelf
@@ -53,8 +47,7 @@ from gptstudio.ui.widgets.focus import step_focus
 from gptstudio.ui.widgets.notices import Banner
 
 if TYPE_CHECKING:
-    from gptstudio.ui.history.pane import HistoryPane
-    from gptstudio.ui.testing.pane import TestsPane
+    from gptstudio.ui.settings.dialog import SettingsDialog
 
 _TITLE = "GPT Studio"
 
@@ -66,7 +59,7 @@ class MainWindow(QMainWindow):
         self._may_close = False
         self.banner = Banner(margins=8)
         settings = Settings(self.warn)
-        self._appearance = Appearance(settings, self)
+        self.appearance = Appearance(settings, self)
         chat_box = ChatBox()
         self.engine = new_engine(WindowUser(self, chat_box), settings)
         self.history = History(settings, self.warn)
@@ -79,28 +72,28 @@ class MainWindow(QMainWindow):
         self.console = ConsolePane(
             self.engine, chat_box, f"Run a tool with {Command.RUN.key_text}, and its output appears here."
         )
-        self.services = ServicesPane(self.engine.daemons)
         self.navigation = Navigation(self.shelf, self.tree, self.editors)
         self.running = Running(self.engine, self.history, self.editors, self.run_pane, self.console)
-        writer = FormWriter(self.editors)
-        self.provider_pane = ProviderPane(self.engine, writer, self.running.perform)
-        self.metadata_pane = MetadataPane(writer)
         self.guide = Guide(self.shelf, self.editors, self.navigation)
-        self.graph = GraphPane(self.guide.links, self.guide.open)
-        self.tool_tabs = ToolTabs(self.run_pane, self.provider_pane, self.metadata_pane, self.graph)
-        self._checking = Checking(self.shelf, self.editors, settings)
-        self.problems = ProblemsPane(self._checking, self.editors, self.navigation.go)
-        self.tests = Deferred(self._build_tests)
-        self.past_runs = Deferred(self._build_history)
+        self.checking = Checking(self.shelf, self.editors, settings)
+        self.problems = ProblemsPane(self.checking, self.editors, self.navigation.go)
+        self.services = Deferred(partial(later_panes.services, self))
+        self.tests = Deferred(partial(later_panes.tests, self))
+        self.past_runs = Deferred(partial(later_panes.past_runs, self))
+        self.provider = Deferred(partial(later_panes.provider, self))
+        self.metadata = Deferred(partial(later_panes.metadata, self))
+        self.graph = Deferred(partial(later_panes.graph, self))
+        self.tool_tabs = ToolTabs(self.run_pane, self.provider, self.metadata, self.graph)
         self.registry_commands = RegistryCommands(self.shelf, self.tree, self.editors)
+        self.provider_badges = ProviderBadges(self.engine, self.shelf)
         self._upkeep = Upkeep(self, self.shelf, FileEdits(self.editors), self.warn)
-        self._badges = ProviderBadges(self.engine, self.shelf)
         self.welcome = Welcome(self.commands, self.navigation.try_example)
         self.recent = RecentMenu(settings, self.navigation.open, self)
         self._drafting = Drafting(self.editors, self.warn)
         self._restoring = Restoring(self, self.editors, settings)
         Watching(self.shelf, self.editors)
         self._lay_out()
+        self.appearance.apply()  # Only now: under a style sheet, Qt restyles a widget each time that it gains a parent.
         self._connect()
         Bindings(self)
         self._follow()
@@ -108,13 +101,8 @@ class MainWindow(QMainWindow):
         self.welcome.setFocus()
 
     @cached_property
-    def settings_dialog(self) -> SettingsDialog:
-        dialog = SettingsDialog(self, self.engine, self.history, self._appearance)
-        self.console.changed.connect(dialog.credentials.refresh)
-        dialog.general.remote_icons.toggled.connect(self.provider_pane.logo.reload)
-        dialog.general.for_gptscript.toggled.connect(self._checking.check_all)
-        dialog.finished.connect(self._badges.refresh)
-        return dialog
+    def settings_dialog(self) -> "SettingsDialog":
+        return later_panes.settings(self)
 
     def warn(self, message: str) -> None:
         self.banner.say(message, is_error=True, actions={"Dismiss": self.banner.hide})
@@ -200,8 +188,6 @@ class MainWindow(QMainWindow):
         self.run_pane.run_requested.connect(self.running.run)
         self.run_pane.copy_requested.connect(self.running.copy_command)
         self.run_pane.line_requested.connect(self.navigation.go_to_line)
-        self.provider_pane.line_requested.connect(self.navigation.go_to_line)
-        self.provider_pane.configure.status_changed.connect(self._badges.refresh)
         self.running.started.connect(lambda: self.bottom.setCurrentWidget(self.console))
         for said in (self.running.said, self.guide.said, self.problems.said, self.registry_commands.said):
             said.connect(self.say)
@@ -214,8 +200,7 @@ class MainWindow(QMainWindow):
         self.console.changed.connect(self.commands.refresh)
         self.console.test_requested.connect(self.commands[Command.SAVE_TEST].trigger)
         self.console.models_requested.connect(self.commands[Command.MODELS].trigger)
-        self.services.changed.connect(lambda: self.bottom.count_in(self.services, self.services.alive))
-        self.services.restart_requested.connect(self.running.restart)
+        self.engine.daemons.watchers.append(lambda daemon: self.services.pane.hear(daemon))
 
     def _follow(self) -> None:
         page = self.editors.current
@@ -228,31 +213,6 @@ class MainWindow(QMainWindow):
         self._file_status.setText(page.status if page else "")
         self.commands.refresh()
 
-    def _build_tests(self) -> "TestsPane":
-        from gptstudio.ui.testing.pane import TestsPane
-
-        pane = TestsPane(self.engine, self.commands, self.editors.texts, self.navigation.go)
-        for changed in (pane.changed, self.shelf.changed):
-            changed.connect(partial(self.registry_commands.show_verdicts, pane))
-        pane.changed.connect(self.commands.refresh)
-        return pane
-
-    def _build_history(self) -> "HistoryPane":
-        from gptstudio.ui.history.pane import HistoryPane
-
-        pane = HistoryPane(self.history)
-        pane.run_requested.connect(self.running.run_again)
-        pane.edit_requested.connect(self._edit_request)
-        return pane
-
     def _run_tests(self, root: Path) -> None:
         self.bottom.reveal(self.tests)
         self.tests.pane.run(root)
-
-    def _edit_request(self, past: PastRequest) -> None:
-        request = past.request
-        if self.navigation.go_to_tool(request.source, request.folder, request.tool):
-            self.run_pane.fill(request)
-            self.tool_tabs.show_form()
-        else:
-            self.say(f"“{request.title}” is no longer there, or is not a file on this machine.")

@@ -112,7 +112,8 @@ def test_any_tool_is_found_by_letters_or_description(app, write, work):
 def test_the_graph_labels_its_edges_and_opens_a_tool(app, write, work):
     library, user = registry(app, write, work)
     app.open(user)
-    app.window.tool_tabs.setCurrentWidget(graph := app.window.graph)
+    app.window.tool_tabs.setCurrentWidget(app.window.graph)
+    graph = app.window.graph.pane
     canvas = app.until(lambda: graph.canvas)
     assert [(row.depth, row.edge, row.title) for row in canvas.rows] == [
         (0, "", "Builder"),

@@ -143,7 +143,7 @@ def test_services_show_restart_and_stop_a_daemon(app):
     app.open_text(CALLS_DAEMON, DAEMON)
     first = json.loads(app.run())["pid"]
     app.press("Ctrl+4")
-    services = app.window.services
+    services = app.window.services.pane
     item = services.current
     assert [item.text(column) for column in range(3)] == ["service", "running", str(item.daemon.port)]
     app.until(lambda: "serving /do" in text_of(services.panel.view.transcript))

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem
 
-from gptstudio.runtime.daemons import Daemon, Daemons, DaemonState
+from gptstudio.runtime.daemons import Daemon, DaemonState
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.console.output_panel import OutputPanel
 from gptstudio.ui.console.transcript import Transcript
@@ -43,7 +43,7 @@ class ServicesPane(QStackedWidget):
     changed = Signal()
     restart_requested = Signal(Daemon)
 
-    def __init__(self, daemons: Daemons) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self._tasks = Tasks(self)
         self._items: dict[Daemon, ServiceItem] = {}
@@ -65,7 +65,6 @@ class ServicesPane(QStackedWidget):
         )
         self.addWidget(splitter(Qt.Orientation.Horizontal, {self.list: 300, self.panel: 960}, self.panel))
         self.setFocusProxy(self.list)
-        daemons.watchers.append(self._hear)
 
     @property
     def alive(self) -> int:
@@ -76,7 +75,8 @@ class ServicesPane(QStackedWidget):
         item = self.list.currentItem()
         return item if isinstance(item, ServiceItem) else None
 
-    def _hear(self, daemon: Daemon) -> None:
+    def hear(self, daemon: Daemon) -> None:
+        """Its state has changed, or its log has grown."""
         if daemon not in self._items:
             self._items[daemon] = ServiceItem(daemon)
             self.list.addTopLevelItem(self._items[daemon])

@@ -112,7 +112,12 @@ def line_edit(name: str, placeholder: str = "", text: str = "") -> QLineEdit:
 
 def search_edit(name: str, placeholder: str) -> QLineEdit:
     widget = line_edit(name, placeholder)
-    widget.setClearButtonEnabled(True)
+    # Qt's own clear button has an icon whose loading takes a fifth of a launch.
+    clear = widget.addAction(icon("close"), QLineEdit.ActionPosition.TrailingPosition)
+    clear.setText("Clear")
+    clear.setVisible(False)
+    clear.triggered.connect(widget.clear)
+    widget.textChanged.connect(lambda text: clear.setVisible(bool(text)))
     widget.addAction(icon("search", "faint"), QLineEdit.ActionPosition.LeadingPosition)
     return widget
 
