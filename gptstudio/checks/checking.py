@@ -1,4 +1,4 @@
-"""A round of checks: read the files, link their tools once, and apply each check."""
+"""A round of checks: read each file, link its tools, and apply each check."""
 
 import os
 from bisect import bisect_right
@@ -8,7 +8,6 @@ from pathlib import Path
 
 from gptstudio.checks.codes import Code
 from gptstudio.checks.cuts import find_cuts
-from gptstudio.checks.cycles import cycle_finding, find_cycles
 from gptstudio.checks.findings import CheckedFile, Finding, unreadable
 from gptstudio.checks.headers import check_headers
 from gptstudio.checks.linking import Linking
@@ -19,12 +18,11 @@ from gptstudio.checks.references import check_references
 from gptstudio.checks.registry import Registry
 from gptstudio.checks.syntax import check_syntax
 from gptstudio.checks.variables import check_variables
-from gptstudio.language.document import Tool
-from gptstudio.language.encoding import Encoding, SavedText
-from gptstudio.language.parser import parse
+from gptstudio.language.encoding import SavedText
 from gptstudio.library.collection import collection_root
 from gptstudio.library.files import INDEX_NAME, LibraryError, Problem, absolute, is_folder, is_tool_file, read_text
-from gptstudio.library.program import LINKING, LoadedTool
+from gptstudio.library.outline import ToolKind, kind_of
+from gptstudio.library.program import LoadedTool
 from gptstudio.library.walking import walk
 
 
@@ -48,11 +46,13 @@ def _in_order(findings: Iterable[Finding], *, for_gptscript: bool) -> list[Findi
 
 
 class _Round:
+    """Files are checked one at a time, and let go of unless another references them."""
+
     def __init__(self, texts: Mapping[Path, str]) -> None:
         self._unsaved = [absolute(path) for path in texts]
         self._texts = {os.path.realpath(path): text for path, text in texts.items()}
         self._linking = Linking(texts)
-        self._tools: dict[Path, list[LoadedTool]] = {}
+        self._kinds: dict[Path, ToolKind] = {}
 
     def check_folder(self, root: Path) -> Iterator[Finding]:
         closed: list[Problem] = []
@@ -60,7 +60,7 @@ class _Round:
         yield from (unreadable(Path(problem.path), problem) for problem in closed)
         files = [path for path in found if is_tool_file(path)]
         # Other programs have an index.yaml too. Further down, only one with tools around it is taken for a registry's.
-        folders = {root}.union(*(file.parents for file in files))
+        folders = {root, *(folder for file in files for folder in file.parents)}
         registries: dict[Path, Registry] = {}
         for index in (path for path in found if path.name == INDEX_NAME and path.parent in folders):
             try:
@@ -69,47 +69,41 @@ class _Round:
                 yield unreadable(index, error.problem)
         registered = [file for registry in registries.values() for file in registry.registered if is_tool_file(file)]
         yield from self.check_files([*files, *registered])
-        members: dict[Path | None, dict[Path, Tool]] = {}
-        for file in filter(self._tools.get, files):
+        members: dict[Path | None, dict[Path, ToolKind]] = {}
+        for file in filter(self._kinds.get, files):
             owner = next((folder for folder in file.parents if folder in registries), None)
-            members.setdefault(owner, {})[file] = self._tools[file][0].tool
-        used = self._used()
+            members.setdefault(owner, {})[file] = self._kinds[file]
+        used = set(map(os.path.realpath, self._linking.referenced))
         for folder, registry in registries.items():
             yield from registry.check(members.get(folder, {}), used)
 
     def check_files(self, paths: Iterable[Path]) -> Iterator[Finding]:
-        files: list[tuple[CheckedFile, Encoding]] = []
         for path in dict.fromkeys(paths):
             try:
                 saved = self._read(path)
             except LibraryError as error:
                 yield unreadable(path, error.problem)
                 continue
-            file = CheckedFile(path, parse(saved.text))
-            files.append((file, saved.encoding))
-            self._tools[path] = self._linking.resolver.adopt(path, file.document)
-        tools = [tool for each in self._tools.values() for tool in each]
-        self._linking.link(tools)
-        cycles = find_cycles(tools)
-        for file, encoding in files:
-            yield from check_encoding(file, encoding)
-            cuts = list(find_cuts(file))
-            yield from (cut.finding for cut in cuts)
-            bounds = [offset for cut in cuts for offset in cut.remains]
-            yield from (found for found in self._check(file, cycles) if bisect_right(bounds, found.span.start) % 2 == 0)
+            with self._linking.linked(path, saved.text) as (document, tools):
+                if tools:
+                    self._kinds[path] = kind_of(tools[0].tool)
+                file = CheckedFile(path, document)
+                yield from check_encoding(file, saved.encoding)
+                cuts = list(find_cuts(file))
+                yield from (cut.finding for cut in cuts)
+                bounds = [offset for cut in cuts for offset in cut.remains]
+                yield from (each for each in self._check(file, tools) if bisect_right(bounds, each.span.start) % 2 == 0)
 
-    def _check(self, file: CheckedFile, cycles: Mapping[LoadedTool, LoadedTool]) -> Iterator[Finding]:
+    def _check(self, file: CheckedFile, tools: list[LoadedTool]) -> Iterator[Finding]:
         yield from check_syntax(file)
         yield from check_headers(file)
         yield from check_metadata_blocks(file)
-        yield from check_variables(file, self._tools[file.path])
-        for tool in self._tools[file.path]:
+        yield from check_variables(file, tools)
+        for tool in tools:
             yield from check_parameters(file, tool.tool)
             yield from check_provider_meta(file, tool.tool)
             yield from check_references(file, tool, self._linking)
             yield from check_portability(file, tool)
-            if tool in cycles:
-                yield cycle_finding(file, tool, cycles[tool])
 
     def _read(self, path: Path) -> SavedText:
         text = self._texts.get(os.path.realpath(path)) if self._texts else None
@@ -119,9 +113,3 @@ class _Round:
         with suppress(LibraryError):
             return SavedText(text, read_text(path).encoding)
         return SavedText(text)
-
-    def _used(self) -> set[str]:
-        """The real paths of the files that another file references."""
-        links = ((tool, link.target) for tool in self._linking.reached for link in tool.linked(*LINKING))
-        paths = {target.file.path for tool, target in links if target.file.path != tool.file.path}
-        return set(map(os.path.realpath, paths))

@@ -7,7 +7,10 @@ from gptstudio.checks.codes import Code, Severity
 from gptstudio.language.document import Document
 from gptstudio.language.edits import TextEdit, line_end
 from gptstudio.language.spans import NOWHERE, Span, trimmed
-from gptstudio.library.files import Problem
+from gptstudio.language.spelling import Speller
+from gptstudio.library.files import Problem, printable
+
+_LONGEST_MESSAGE = 1000
 
 
 class Fix(NamedTuple):
@@ -29,19 +32,17 @@ class Finding(NamedTuple):
     fix: Fix | None
 
 
-class CheckedFile(NamedTuple):
-    path: Path
-    document: Document
-
-    @property
-    def text(self) -> str:
-        return self.document.text
+class CheckedFile:
+    def __init__(self, path: Path, document: Document) -> None:
+        self.path = path
+        self.document = document
+        self.text = document.text
+        self.speller = Speller()
 
     def finding(self, code: Code, span: Span, message: str, fix: Fix | None = None) -> Finding:
         line = self.document.line_of(span.start)
         column = span.start - self.document.line_starts[line - 1] + 1
-        # A message quotes the file, and must stay one line that is safe for a terminal.
-        plain = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in message)
+        plain = printable(message if len(message) <= _LONGEST_MESSAGE else message[:_LONGEST_MESSAGE] + "…")
         return Finding(self.path, line, column, span, code.severity, code.value, plain, fix)
 
     def fix(self, title: str, *edits: TextEdit) -> Fix:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from gptstudio.checks.codes import Code
 from gptstudio.checks.findings import CheckedFile, Finding, Fix
-from gptstudio.checks.spelling import meant, suggestion
 from gptstudio.language.body import BodyKind, body_kind
 from gptstudio.language.directives import Directive, Takes, find_directive
 from gptstudio.language.document import Tool
 from gptstudio.language.edits import insertion, line_start
 from gptstudio.language.parser import HEADER_END, is_comment, key_of
 from gptstudio.language.spans import Span
+from gptstudio.language.spelling import meant, suggestion
 from gptstudio.language.values import squeeze
 
 _SPELLINGS = {squeeze(spelling): spelling for directive in Directive for spelling in directive.spellings}

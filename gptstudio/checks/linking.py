@@ -1,13 +1,15 @@
 """Linking tools as a run would, but going on past each reference that leads nowhere."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from gptstudio.language.directives import Directive
+from gptstudio.language.document import Document
 from gptstudio.language.references import Reference
+from gptstudio.library.cycles import tools_on_cycles
 from gptstudio.library.files import LibraryError
-from gptstudio.library.linker import links_to, references_of
+from gptstudio.library.linker import references_of
 from gptstudio.library.program import LoadedTool, ToolFile
 from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
 from gptstudio.runtime.loading import builtin_tools
@@ -20,31 +22,49 @@ class Linking:
 
     def __init__(self, texts: Mapping[Path, str]) -> None:
         self.resolver = Resolver(cache(builtin_tools), texts, keeps_broken=True)
-        self.reached: list[LoadedTool] = []
-        self._resolved: dict[tuple[Path, str], Resolved] = {}
+        self.referenced: set[Path] = set()
+        """The files that another file references."""
+        self.cycles: dict[LoadedTool, LoadedTool] = {}
+        """Each tool that lies on a cycle, with the next one along it."""
+        self._linked: set[LoadedTool] = set()
+        self._resolved: dict[Path, dict[str, Resolved]] = {}
 
-    def link(self, roots: Iterable[LoadedTool]) -> None:
-        self.reached = list(roots)
-        seen = set(self.reached)
-        for tool in self.reached:
-            for directive, reference in references_of(tool):
-                if isinstance(targets := self.resolve(reference, tool.file), list):
-                    kind = Directive.TOOLS if directive is Directive.GLOBAL_TOOLS else directive
-                    tool.links.setdefault(kind, []).extend(links_to(targets, tool, directive, reference))
-                    self.reached += [target for target in targets if target not in seen]
-                    seen.update(targets)
+    @contextmanager
+    def linked(self, path: Path, text: str) -> Iterator[tuple[Document, list[LoadedTool]]]:
+        """A file and its tools. To keep thousands of files in memory would make Python's collector stall the window."""
+        document, tools = self.resolver.adopt(path, text)
+        self.cycles |= tools_on_cycles(self._link(tools))
+        yield document, tools
+        if path not in self.referenced:
+            self.resolver.forget(path)
+            self._resolved.pop(path, None)
+            self._linked.difference_update(tools)
 
     def resolve(self, reference: Reference, file: ToolFile) -> Resolved:
-        key = file.path, reference.target
-        if key not in self._resolved:
+        resolved, key = self._resolved.setdefault(file.path, {}), reference.target
+        if key not in resolved:
             try:
-                self._resolved[key] = self.resolver.resolve(reference, file)
+                resolved[key] = self.resolver.resolve(reference, file)
             except (UnresolvedError, LibraryError, NotFetchedError) as error:
-                self._resolved[key] = error
+                resolved[key] = error.with_traceback(None)
             except (OSError, ValueError):  # The system refuses even to look for such a name.
-                self._resolved[key] = UnresolvedError(f"there is no tool or file named '{reference.source}'")
-        return self._resolved[key]
+                resolved[key] = UnresolvedError(f"there is no tool or file named '{reference.source}'")
+        return resolved[key]
 
     def is_whole(self, tool: LoadedTool) -> bool:
         """Whether all that a tool references is known."""
         return all(isinstance(self.resolve(reference, tool.file), list) for _, reference in references_of(tool))
+
+    def _link(self, roots: list[LoadedTool]) -> list[LoadedTool]:
+        """Gives the tools that were not linked before."""
+        reached = [tool for tool in roots if tool not in self._linked]
+        self._linked.update(reached)
+        for tool in reached:
+            for directive, reference in references_of(tool):
+                if isinstance(targets := self.resolve(reference, tool.file), list):
+                    tool.add_links(directive, reference, targets)
+                    reached += [target for target in targets if target not in self._linked]
+                    self._linked.update(targets)
+                    if targets[0].file is not tool.file:
+                        self.referenced.add(targets[0].file.path)
+        return reached

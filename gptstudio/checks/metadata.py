@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from gptstudio.checks.codes import Code
 from gptstudio.checks.findings import CheckedFile, Finding
-from gptstudio.checks.spelling import meant, suggestion
-from gptstudio.language.document import TextBlock, Tool
+from gptstudio.language.document import TextBlock, Tool, describes
 from gptstudio.language.edits import insertion
 from gptstudio.language.json_text import JsonError
 from gptstudio.language.metadata import described_span
-from gptstudio.language.parser import describes, parse
+from gptstudio.language.parser import parse
 from gptstudio.language.spans import Span
+from gptstudio.language.spelling import suggestion
 from gptstudio.library.provider_meta import (
     OPTIONAL,
     PROVIDER_META,
@@ -27,9 +27,9 @@ def check_metadata_blocks(file: CheckedFile) -> Iterator[Finding]:
     for block in file.document.blocks:
         if not isinstance(block, TextBlock) or block.describes is None or block.describes in names:
             continue
-        if any(describes(block.describes, name) for name in names):
+        if "*" in block.describes and any(describes(block.describes, name) for name in names):
             continue
-        span, near = described_span(file.text, block), meant(block.describes, names)
+        span, near = described_span(file.text, block), file.speller.meant(block.describes, names)
         message = f"this metadata is for '{block.describes}', but no tool of this file has that name{suggestion(near)}"
         # A block's title cannot hold every name that a tool can have.
         fits = near and not parse(file.text[block.title_span.start : span.start] + near).tools
@@ -37,6 +37,8 @@ def check_metadata_blocks(file: CheckedFile) -> Iterator[Finding]:
 
 
 def check_provider_meta(file: CheckedFile, tool: Tool) -> Iterator[Finding]:
+    if PROVIDER_META not in tool.metadata:
+        return
     try:
         root, meta = meta_json(file.document, tool), read_meta(file.document, tool)
     except JsonError as error:
@@ -45,10 +47,11 @@ def check_provider_meta(file: CheckedFile, tool: Tool) -> Iterator[Finding]:
     if not root:
         return
     required: dict[str, Span] = {}
+    faults = meta.name_faults()
     for group in filter(None, map(root.member, (REQUIRED, OPTIONAL))):
         for item, variable in zip(group.children, meta.group(str(group.name)), strict=True):
             span = (item.member("name") or item).span
-            if fault := meta.name_fault(variable):
+            if fault := faults.get(variable.name):
                 yield file.finding(Code.BAD_PROVIDER_VARIABLE, span, f"in {PROVIDER_META}: {fault.removesuffix('.')}")
             elif group.name == REQUIRED:
                 required[variable.name] = span
@@ -64,7 +67,7 @@ def _mismatches(file: CheckedFile, tool: Tool, required: dict[str, Span], descri
     explained = set()
     for name, span in listed:
         if name not in described:
-            explained.add(near := meant(name, unlisted))
+            explained.add(near := file.speller.meant(name, unlisted))
             message = f"the credential asks for {name}, which {PROVIDER_META} does not describe{suggestion(near)}"
             yield file.finding(Code.CREDENTIAL_MISMATCH, span, message, file.respelling(span, near))
     for name, span in required.items():

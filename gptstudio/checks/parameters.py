@@ -1,6 +1,7 @@
 """Parameters that get in each other's way."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from gptstudio.checks.codes import Code
 from gptstudio.checks.findings import CheckedFile, Finding
@@ -18,7 +19,7 @@ def check_parameters(file: CheckedFile, tool: Tool) -> Iterator[Finding]:
     by_variable: dict[str, str] = {}
     # Any other tool gets its arguments as JSON, where their names are safe.
     gets_variables = tool.body.kind is BodyKind.COMMAND
-    read = {use.name for use in variable_uses(tool.body)}
+    read = cache(lambda: {use.name for use in variable_uses(tool.body)})
     for entry in tool.header:
         if entry.directive is not Directive.PARAM or not (span := entry.name_span):
             continue
@@ -29,7 +30,7 @@ def check_parameters(file: CheckedFile, tool: Tool) -> Iterator[Finding]:
             message = f"the parameter '{name}' is already declared on line {file.document.line_of(lines.start)}"
             fix = file.fix("Remove the earlier declaration", TextEdit(lines))
             yield file.finding(Code.REPEATED_PARAMETER, span, message, fix)
-        elif gets_variables and is_protected(upper) and read.isdisjoint({prefixed, as_written} - {upper}):
+        elif gets_variables and is_protected(upper) and read().isdisjoint({prefixed, as_written} - {upper}):
             message = f"an argument never sets {upper}, which is protected; rename '{name}', or read {prefixed}"
             yield file.finding(Code.PROTECTED_PARAMETER, span, message)
         elif gets_variables and (shared := next((each for each in (upper, prefixed) if each in by_variable), None)):

@@ -6,17 +6,19 @@ from gptstudio.checks.codes import Code
 from gptstudio.checks.findings import CheckedFile, Finding, Fix
 from gptstudio.checks.linking import Linking
 from gptstudio.checks.paths import meant_path
-from gptstudio.checks.spelling import meant, suggestion
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
-from gptstudio.language.document import Spoils
 from gptstudio.language.metadata import new_header_line
 from gptstudio.language.references import Reference
 from gptstudio.language.spans import Span
+from gptstudio.language.spelling import suggestion
 from gptstudio.library.files import LibraryError, Problem
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES, bound_parameter, misuse_of
-from gptstudio.library.program import LoadedTool
+from gptstudio.library.program import LINKING, LoadedTool
 from gptstudio.library.resolver import UnknownToolError, UnresolvedError
+
+_LONGEST_NAME = 20
+"""In words."""
 
 
 def check_references(file: CheckedFile, tool: LoadedTool, linking: Linking) -> Iterator[Finding]:
@@ -29,22 +31,22 @@ def check_references(file: CheckedFile, tool: LoadedTool, linking: Linking) -> I
                 yield _broken(file, reference, resolved.problem)
             elif isinstance(resolved, list) and not reference.fault:
                 yield from _use(file, entry.directive, reference, resolved)
-    if linking.is_whole(tool):
+    if tool.tool.body.kind in (BodyKind.HTTP, BodyKind.CALL) and linking.is_whole(tool):
         yield from _body(file, tool)
+    if following := linking.cycles.get(tool):
+        yield _cycle(file, tool, following)
 
 
 def _unknown(file: CheckedFile, tool: LoadedTool, reference: Reference, error: UnresolvedError) -> Finding:
+    near = file.speller.meant(error.written, error.known)
     if isinstance(error, UnknownToolError):
-        near = meant(reference.tool or "", error.known)
         target = near and reference._replace(tool=near).target
     else:
-        # In `TOOL from SOURCE` the source is never a tool of this file.
-        near = None if reference.tool else meant(reference.source, error.known)
-        near = near or meant_path(reference.source, tool.folder)
+        near = near or meant_path(reference.source, tool.folder, file.speller)
         target = near and reference._replace(source=near).target
     if near == tool.tool.name:
         near = target = None
-    message = str(error) if str(error).endswith("?") else f"{error}{suggestion(near)}"
+    message = error.cause + suggestion(near)
     return file.finding(
         Code.UNKNOWN_REFERENCE, reference.target_span, message, file.respelling(reference.target_span, target)
     )
@@ -56,9 +58,8 @@ def _broken(file: CheckedFile, reference: Reference, problem: Problem) -> Findin
 
 def _use(file: CheckedFile, directive: Directive, reference: Reference, targets: list[LoadedTool]) -> Iterator[Finding]:
     path, document, address = targets[0].file
-    faults = (fault for fault in document.diagnostics if fault.spoils is not Spoils.TOOL)
-    if document is not file.document and (fault := next(faults, None)):
-        yield _broken(file, reference, Problem.of(address or path, document, fault))
+    if document is not file.document and document.file_faults:
+        yield _broken(file, reference, Problem.of(address or path, document, document.file_faults[0]))
     elif misuse := misuse_of(directive, reference, targets):
         yield file.finding(Code.BAD_REFERENCE, reference.span, misuse)
     else:
@@ -81,8 +82,16 @@ def _arguments(
             bound_parameter(binding, target)
         except UnresolvedError as error:
             span = value if binding.parameter is None else reference.parameter_spans[index]
-            near = meant(binding.parameter or "", [name.strip() for name in error.known if len(name.split()) == 1])
+            words = [name.strip() for name, _ in target.tool.parameters if len(name.split()) == 1]
+            near = file.speller.meant(binding.parameter or "", words)
             yield file.finding(Code.UNKNOWN_PARAMETER, span, str(error), file.respelling(span, near))
+
+
+def _cycle(file: CheckedFile, tool: LoadedTool, following: LoadedTool) -> Finding:
+    spans = (link.reference.target_span for link in tool.linked(*LINKING) if link.target is following)
+    how = "" if following is tool else f": it needs '{following.title}', which leads back to it"
+    message = f"'{tool.title}' would have to run before itself{how}"
+    return file.finding(Code.CYCLE, next(spans, file.rest_of_line(tool.tool.start)), message)
 
 
 def _body(file: CheckedFile, tool: LoadedTool) -> Iterator[Finding]:
@@ -92,7 +101,7 @@ def _body(file: CheckedFile, tool: LoadedTool) -> Iterator[Finding]:
         message = f"no daemon named '{name}' is among this tool's references"
         yield file.finding(Code.UNREFERENCED_DAEMON, span, message, _referencing(file, tool, [name], BodyKind.DAEMON))
     if body.kind is BodyKind.CALL and not tool.called():
-        words = body.command.split()
+        words = body.command.split()[:_LONGEST_NAME]
         names = (" ".join(words[:count]) for count in range(len(words), 0, -1))
         message = f"'{body.first_line}' names none of this tool's references"
         yield file.finding(Code.UNREFERENCED_CALL, span, message, _referencing(file, tool, list(names)))

@@ -7,14 +7,14 @@ from pathlib import Path
 from gptstudio.checks.codes import Code
 from gptstudio.checks.findings import CheckedFile, Finding, Fix
 from gptstudio.checks.paths import meant_path
-from gptstudio.checks.spelling import suggestion
-from gptstudio.language.document import Document, Tool
+from gptstudio.language.document import Document
 from gptstudio.language.edits import EditError
 from gptstudio.language.spans import Span
+from gptstudio.language.spelling import suggestion
 from gptstudio.library.files import FOLDER_DEFAULTS, LibraryError, Problem, absolute
 from gptstudio.library.index import AUTH_PROVIDERS, MODEL_PROVIDERS, TOOLS, IndexEntry, Section, sections_of
 from gptstudio.library.index_edits import register_each
-from gptstudio.library.outline import ToolKind, file_title, kind_of
+from gptstudio.library.outline import ToolKind, file_title
 from gptstudio.library.resolver import Resolver
 
 _SECTIONS = {ToolKind.MODEL_PROVIDER: MODEL_PROVIDERS, ToolKind.AUTH_PROVIDER: AUTH_PROVIDERS}
@@ -34,14 +34,14 @@ class Registry:
         self._entries = [self._counting_unsaved(entry) for section in self._sections for entry in section.entries]
         self.registered = [entry.file for entry in self._entries if entry.file]
 
-    def check(self, tools: Mapping[Path, Tool], used: set[str]) -> Iterator[Finding]:
-        """`tools` has the first tool of each file of the registry; `used`, the real paths that others reference."""
+    def check(self, tools: Mapping[Path, ToolKind], used: set[str]) -> Iterator[Finding]:
+        """`tools` has the kind of the first tool in each of its files; `used`, the real paths that others reference."""
         for problem in filter(None, (self._problem, *(section.problem for section in self._sections))):
             yield self._index.finding(Code.BAD_INDEX, self._index.line(problem.line), problem.cause)
         mistyped = set()
         for entry in self._entries:
             if entry.problem:
-                near = meant_path(entry.reference, self._root)
+                near = meant_path(entry.reference, self._root, self._index.speller)
                 mistyped |= {absolute(self._root / near)} if near else set()
                 yield self._faulty(entry, entry.problem, near)
         if not self._problem:
@@ -71,7 +71,7 @@ class Registry:
             fix = self._index.respelling(span, near)
         return self._index.finding(Code.MISSING_TOOL, span, problem.cause + suggestion(near), fix)
 
-    def _forgotten(self, tools: Mapping[Path, Tool], used: set[str]) -> Iterator[Path]:
+    def _forgotten(self, tools: Mapping[Path, ToolKind], used: set[str]) -> Iterator[Path]:
         """Only where registered tools lie. What is inside a tool's folder is that tool's own business."""
         known = used | {os.path.realpath(file) for file in self.registered}
         places = {_place(file) for file in self.registered}
@@ -91,11 +91,11 @@ class Registry:
     def _reference(self, file: Path) -> str:
         return f"./{_place(file).relative_to(self._root).as_posix()}"
 
-    def _registrations(self, tools: Mapping[Path, Tool]) -> dict[Path, Fix]:
+    def _registrations(self, tools: Mapping[Path, ToolKind]) -> dict[Path, Fix]:
         taken = {(section.key, entry.key) for section in self._sections for entry in section.entries}
         wanted: dict[str, dict[str, Path]] = {}
-        for file, tool in tools.items():
-            section, key = _SECTIONS.get(kind_of(tool), TOOLS), file_title(file)
+        for file, kind in tools.items():
+            section, key = _SECTIONS.get(kind, TOOLS), file_title(file)
             if (section, key) not in taken:
                 wanted.setdefault(section, {})[key] = file
         fixes: dict[Path, Fix] = {}

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from gptstudio.checks.codes import Code
 from gptstudio.checks.findings import CheckedFile, Finding, Fix
-from gptstudio.checks.spelling import meant
 from gptstudio.language.directives import Takes
 from gptstudio.language.document import Entry, Fault
 from gptstudio.language.edits import insertion
+from gptstudio.language.spelling import meant
 
 _BOOLEANS = {"true": "true", "yes": "true", "on": "true", "1": "true"}
 _BOOLEANS |= {"false": "false", "no": "false", "off": "false", "0": "false", "f": "false"}

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from gptstudio.checks.codes import Code
 from gptstudio.checks.findings import CheckedFile, Finding
 from gptstudio.checks.scripts import Use, own_variables, variable_uses
-from gptstudio.checks.spelling import meant, suggestion
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Tool
+from gptstudio.language.spelling import suggestion
 from gptstudio.language.variables import is_protected, spellings
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 from gptstudio.library.program import LoadedTool
@@ -39,14 +39,15 @@ def _unknown(file: CheckedFile, tool: Tool, uses: list[Use]) -> Iterator[Finding
     known = _SET_ELSEWHERE.union(*declared)
     read = {use.name for use in uses}
     unread = [names.upper for names in declared if read.isdisjoint(names) and not is_protected(names.upper)]
+    all_upper, has_credential = [names.upper for names in declared], bool(tool.references(Directive.CREDENTIAL))
     for name, span, _ in uses:
         if name in known or is_protected(name):
             continue
         if name.startswith(_PREFIX):
-            near = meant(name.removeprefix(_PREFIX), [names.upper for names in declared])
+            near = file.speller.meant(name.removeprefix(_PREFIX), all_upper)
             near = near and _PREFIX + near
         # Any other name may come from the user's environment. It takes a parameter that nothing reads to doubt it.
-        elif len(name) < 4 or tool.references(Directive.CREDENTIAL) or not (near := meant(name, unread)):
+        elif len(name) < 4 or has_credential or not (near := file.speller.meant(name, unread)):
             continue
         message = f"no parameter sets {name}{suggestion(near)}"
         yield file.finding(Code.UNKNOWN_VARIABLE, span, message, file.respelling(span, near))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gptstudio.checks import Finding, Severity, check_path
 from gptstudio.cli.messages import refuse, say
-from gptstudio.library.files import short_path
+from gptstudio.library.files import printable, short_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def main(options: Namespace) -> int:
         print(json.dumps(list(map(_as_json, findings)), indent=2, ensure_ascii=False))
     else:
         for path, line, column, _, severity, code, message, _ in findings:
-            print(f"{short_path(path)}:{line}:{column}: {severity.value} {code} {message}", flush=True)
+            print(f"{printable(short_path(path))}:{line}:{column}: {severity.value} {code} {message}", flush=True)
         if findings:
             say(f"{_counted(errors, 'error')}, {_counted(len(findings) - errors, 'warning')}")
     return 1 if errors or (options.strict and findings) else 0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gptstudio.cli.messages import refuse, say
 from gptstudio.library.collection import Collection, CollectionKind, collection_root, scan
-from gptstudio.library.files import absolute, short_path
+from gptstudio.library.files import absolute, printable, short_path
 from gptstudio.library.outline import ToolOutline
 
 
@@ -34,7 +34,7 @@ def main(options: Namespace) -> int:
         print(json.dumps([_as_json(row, tool) for row in rows for tool in row.tools], indent=2, ensure_ascii=False))
     else:
         for line in _lines(rows, is_registry=collection.kind is CollectionKind.REGISTRY):
-            print(line)
+            print(printable(line))
     for problem in collection.problems:
         say(problem)
     if not collection.files:

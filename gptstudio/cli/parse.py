@@ -1,5 +1,6 @@
 """`gptstudio parse FILE`"""
 
+import gc
 import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -16,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
+    gc.disable()  # The document is kept to the end, so looking for garbage in it is time lost.
     path = file_for(options.file) or options.file
     try:
         document = parse(read_text(path).text)

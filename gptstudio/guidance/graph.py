@@ -40,6 +40,5 @@ def graph_rows(links: Links, root: Definition) -> list[GraphRow]:
 
 def _usages_with_globals(tool: Definition) -> Iterator[Usage]:
     yield from usages_by(tool)
-    for first in tool.document.tools[:1]:
-        if first != tool.tool:
-            yield from (Usage(tool, Directive.GLOBAL_TOOLS, each) for each in first.references(Directive.GLOBAL_TOOLS))
+    if tool.document.tools and tool.document.tools[0] != tool.tool:
+        yield from (Usage(tool, Directive.GLOBAL_TOOLS, each) for each in tool.document.global_tools)

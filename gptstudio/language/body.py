@@ -3,8 +3,10 @@
 import re
 import shlex
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
+from gptstudio.language.edits import line_end
 from gptstudio.language.spans import NOWHERE, Span
 from gptstudio.language.values import trim
 
@@ -28,6 +30,8 @@ _MARKERS = {
     BodyKind.CALL: "#!sys.call",
     BodyKind.OPENAPI: "#!sys.openapi",
 }
+# The program's name comes early, and shlex takes quadratic time over a long word.
+_LONGEST_COMMAND = 2000
 
 
 class Body(NamedTuple):
@@ -37,7 +41,7 @@ class Body(NamedTuple):
 
     @property
     def first_line(self) -> str:
-        return self.text.partition("\n")[0]
+        return self.text[: line_end(self.text, 0)]
 
     @property
     def script(self) -> str:
@@ -64,11 +68,7 @@ class Body(NamedTuple):
         """The bare name of the program that a command starts, such as `python3`."""
         if self.kind not in (BodyKind.COMMAND, BodyKind.DAEMON):
             return ""
-        try:
-            words = program_words(shlex.split(self.command))
-        except ValueError:
-            return ""
-        return _base_name(words[0]) if words else ""
+        return _interpreter(self.command[:_LONGEST_COMMAND])
 
     def _split_first_line(self) -> tuple[str, str]:
         rest = trim(self.first_line.removeprefix(_MARKERS.get(self.kind, "#!")))
@@ -82,7 +82,7 @@ def body_kind(text: str) -> BodyKind:
         return BodyKind.PROMPT if text else BodyKind.BUNDLE
     if text.startswith(("#!http://", "#!https://")):
         return BodyKind.HTTP
-    if re.match(r"#!mcp(?!\S)", text):
+    if text[:6].rstrip() == "#!mcp":
         return BodyKind.MCP
     return next((kind for kind, marker in _MARKERS.items() if text.startswith(marker)), BodyKind.COMMAND)
 
@@ -96,6 +96,15 @@ def program_words(words: list[str]) -> list[str]:
         if not (word.startswith("-") or "=" in word or is_option_value):
             return words[index:]
     return words
+
+
+@lru_cache(256)
+def _interpreter(command: str) -> str:
+    try:
+        words = program_words(shlex.split(command))
+    except ValueError:
+        return ""
+    return _base_name(words[0]) if words else ""
 
 
 def _base_name(program: str) -> str:

@@ -1,6 +1,7 @@
 """The one table of header directives."""
 
 from enum import Enum, auto
+from functools import lru_cache
 
 from gptstudio.language.values import squeeze
 
@@ -124,5 +125,6 @@ HELP = {
 _BY_SPELLING = {squeeze(spelling): directive for directive in Directive for spelling in directive.spellings}
 
 
+@lru_cache(256)
 def find_directive(key: str) -> Directive | None:
     return _BY_SPELLING.get(squeeze(key))

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
+from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import accumulate
 from typing import Final, NamedTuple
@@ -106,6 +107,27 @@ class TextBlock(NamedTuple):
     key: str = ""
 
 
+class MetadataBlocks:
+    """A file's `!metadata:` blocks, by the tools that they are about."""
+
+    def __init__(self, blocks: Iterable[Tool | TextBlock]) -> None:
+        self._by_name: dict[str, list[TextBlock]] = {}
+        for block in blocks:
+            if isinstance(block, TextBlock) and block.describes is not None:
+                self._by_name.setdefault(block.describes, []).append(block)
+        self._patterns = [name for name in self._by_name if "*" in name]
+
+    def about(self, name: str) -> list[TextBlock]:
+        """Of several with one key, the last wins."""
+        patterns = (pattern for pattern in self._patterns if pattern != name and describes(pattern, name))
+        return [block for each in (name, *patterns) for block in self._by_name.get(each, ())]
+
+
+def describes(pattern: str, name: str) -> bool:
+    """Whether the TOOL of `!metadata:TOOL:KEY` stands for a tool of this name."""
+    return pattern == name or ("*" in pattern and "/" not in name and fnmatchcase(name, pattern))
+
+
 class Document:
     """Two are equal only if they are the same object, so that comparing them costs nothing."""
 
@@ -130,6 +152,23 @@ class Document:
     @cached_property
     def tools(self) -> tuple[Tool, ...]:
         return tuple(block for block in self.blocks if isinstance(block, Tool))
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [tool.name for tool in self.tools if tool.name]
+
+    @cached_property
+    def metadata_blocks(self) -> MetadataBlocks:
+        return MetadataBlocks(self.blocks)
+
+    @cached_property
+    def global_tools(self) -> list[Reference]:
+        return self.tools[0].references(Directive.GLOBAL_TOOLS) if self.tools else []
+
+    @cached_property
+    def file_faults(self) -> list[Diagnostic]:
+        """Those that keep all of its tools from running."""
+        return [diagnostic for diagnostic in self.diagnostics if diagnostic.spoils is not Spoils.TOOL]
 
     @cached_property
     def line_starts(self) -> tuple[int, ...]:

@@ -1,7 +1,8 @@
 """Changes to a text. Whatever changes a file does it by these, and so touches nothing else."""
 
-from collections.abc import Iterable
-from os.path import commonprefix
+from collections.abc import Iterable, Sequence
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 from gptstudio.language.spans import Span
@@ -28,9 +29,11 @@ def insertion(offset: int, text: str) -> TextEdit:
 
 def apply_edits(text: str, edits: Iterable[TextEdit]) -> str:
     """The edits' spans all refer to `text` as it is, and do not overlap."""
-    for span, new in sorted(edits, reverse=True):
-        text = text[: span.start] + new + text[span.end :]
-    return text
+    parts, at = [], 0
+    for span, new in sorted(edits):
+        parts += [text[at : span.start], new]
+        at = span.end
+    return "".join([*parts, text[at:]])
 
 
 def text_diff(old: str, new: str, old_name: str, new_name: str) -> str:
@@ -41,10 +44,14 @@ def text_diff(old: str, new: str, old_name: str, new_name: str) -> str:
     return "\n".join(line.removesuffix("\r") for line in lines) or f"--- {old_name}\n+++ {new_name}"
 
 
-def common_ends(old: str, new: str) -> tuple[int, int]:
-    """How many characters two texts share at the start, and then at the end."""
-    head = len(commonprefix([old, new]))  # noqa: RUF071
-    return head, len(commonprefix([old[head:][::-1], new[head:][::-1]]))  # noqa: RUF071
+def common_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """How many characters, or lines, two texts share at the start, and then at the end."""
+    head = common_start(old, new)
+    return head, common_start(old[head:][::-1], new[head:][::-1])
+
+
+def common_start(one: Sequence[str], other: Sequence[str]) -> int:
+    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
 
 
 def line_start(text: str, offset: int) -> int:

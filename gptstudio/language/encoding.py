@@ -5,6 +5,10 @@ from enum import Enum
 from functools import cache
 from typing import NamedTuple
 
+from gptstudio.language.edits import common_ends
+
+_MATCHING_LIMIT = 10_000**2
+
 
 class EncodingError(ValueError):
     """Bytes that are not text, or text that its file's encoding cannot hold."""
@@ -58,12 +62,19 @@ class SavedText(NamedTuple):
     def _endings_for(self, lines: list[str]) -> list[str]:
         from difflib import SequenceMatcher
 
-        endings = [self.newline] * len(lines)
-        changes = SequenceMatcher(None, self.text.split("\n")[:-1], lines).get_opcodes()
-        for _, old_start, old_end, new_start, new_end in changes:
+        old = self.text.split("\n")[:-1]
+        head, tail = common_ends(old, lines)
+        before, after = old[head : len(old) - tail], lines[head : len(lines) - tail]
+        # Matching lines can take quadratic time, so past a point they keep the endings of their places.
+        if len(before) * len(after) > _MATCHING_LIMIT:
+            changes = [(0, len(before), 0, len(after))]
+        else:
+            changes = [change[1:] for change in SequenceMatcher(None, before, after).get_opcodes()]
+        endings = [self.newline] * len(after)
+        for old_start, old_end, new_start, new_end in changes:
             kept = min(old_end - old_start, new_end - new_start)
-            endings[new_start : new_start + kept] = self.endings[old_start : old_start + kept]
-        return endings
+            endings[new_start : new_start + kept] = self.endings[head + old_start : head + old_start + kept]
+        return [*self.endings[:head], *endings, *self.endings[len(old) - tail :]]
 
 
 def decode(data: bytes) -> SavedText:

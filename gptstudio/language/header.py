@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from gptstudio.language import values
+from gptstudio.language import limits, values
 from gptstudio.language.body import Body
 from gptstudio.language.directives import Directive, Takes
 from gptstudio.language.document import Diagnostic, Entry, Fault, Parameter, Scalar, Spoils, Tool
-from gptstudio.language.references import parse_references
+from gptstudio.language.references import Reference, parse_references
 from gptstudio.language.spans import Span, trimmed
 
 _SCALARS: dict[Takes, Callable[[str], Scalar]] = {
@@ -41,18 +41,16 @@ class Header:
         self._metadata: dict[str, str] = {}
         self.entries: list[Entry] = []
 
-    def add(self, entry: Entry) -> None:
-        takes = entry.directive.takes
-        if convert := _SCALARS.get(takes):
-            try:
-                self._values[entry.directive] = convert(entry.value)
-            except ValueError as wanted:
-                self._refuse(entry, Fault.BAD_VALUE, f"{entry.directive.label} must be {wanted}, not '{entry.value}'")
-        elif takes in (Takes.PARAMETER, Takes.METADATA):
-            entry = self._add_pair(entry)
+    def add(self, directive: Directive, key_span: Span, value_span: Span, value: str) -> None:
+        entry = Entry(directive, key_span, value_span, value)
+        if directive.takes in (Takes.PARAMETER, Takes.METADATA):
+            entry = Entry(directive, key_span, value_span, value, self._add_pair(entry))
+        elif directive.takes in (Takes.REFERENCE, Takes.REFERENCES):
+            entry = Entry(directive, key_span, value_span, value, None, self._references(entry))
         else:
-            entry = self._add_references(entry)
+            self._add_scalar(entry)
         self.entries.append(entry)
+        limits.DIRECTIVES.enforce(len(self.entries), key_span)
 
     def tool(self, span: Span, body: Body) -> Tool | None:
         """The tool of this header and that body, unless they say too little to make one."""
@@ -66,7 +64,14 @@ class Header:
         parameters = tuple(self._parameters.values())
         return Tool(span, start, tuple(self.entries), self._values, parameters, self._metadata, body)
 
-    def _add_pair(self, entry: Entry) -> Entry:
+    def _add_scalar(self, entry: Entry) -> None:
+        try:
+            self._values[entry.directive] = _SCALARS[entry.directive.takes](entry.value)
+        except ValueError as wanted:
+            self._refuse(entry, Fault.BAD_VALUE, f"{entry.directive.label} must be {wanted}, not '{entry.value}'")
+
+    def _add_pair(self, entry: Entry) -> Span | None:
+        """Gives the span of its name."""
         name, colon, rest = entry.value.partition(":")
         if entry.directive is Directive.METADATA:
             self._metadata[values.trim(name)] = values.trim(rest)
@@ -75,17 +80,17 @@ class Header:
         else:
             message = "a parameter needs a colon after its name, as in 'Param: name: description'"
             self._refuse(entry, Fault.BAD_PARAMETER, message)
-            return entry
+            return None
         start, end = entry.value_span
-        return entry._replace(name_span=trimmed(self._text, start, self._text.find(":", start, end) if colon else end))
+        return trimmed(self._text, start, self._text.find(":", start, end) if colon else end)
 
-    def _add_references(self, entry: Entry) -> Entry:
+    def _references(self, entry: Entry) -> tuple[Reference, ...]:
         several = entry.directive.takes is Takes.REFERENCES
         references = tuple(parse_references(self._text, entry.value_span, several=several))
         self._diagnostics += [
             Diagnostic(Fault.BAD_REFERENCE, Spoils.TOOL, item.fault, item.span) for item in references if item.fault
         ]
-        return entry._replace(references=references)
+        return references
 
     def _refuse(self, entry: Entry, fault: Fault, message: str) -> None:
         span = Span(entry.key_span.start, entry.value_span.end)

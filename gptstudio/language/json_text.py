@@ -10,6 +10,7 @@ from gptstudio.language.spans import Span
 _SKIPPED = re.compile(r"[\s,:]*")
 _CHARACTER = r"(?s)\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|."
 _DEPTH_LIMIT = 64
+_SIZE_LIMIT = 2**17
 
 
 class JsonError(ValueError):
@@ -39,6 +40,8 @@ def read_json(text: str, span: Span) -> Value:
     def refuse(word: str) -> None:
         raise JsonError(f"{word} is not JSON", text.find(word, span.start))
 
+    if span.end - span.start > _SIZE_LIMIT:
+        raise JsonError(f"it is longer than the limit of {_SIZE_LIMIT >> 10} KiB", span.start)
     try:
         json.loads(span.of(text), parse_constant=refuse, parse_int=str)
     except json.JSONDecodeError as error:

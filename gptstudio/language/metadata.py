@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Entry, TextBlock, Tool
 from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end, line_start, whole_lines
-from gptstudio.language.parser import describes, parse
+from gptstudio.language.parser import parse
 from gptstudio.language.spans import Span, trimmed
 from gptstudio.language.values import trim
 
@@ -35,9 +35,7 @@ def sources(document: Document, tool: Tool) -> list[Source]:
             colon = document.text.find(":", *entry.value_span)
             value = trimmed(document.text, entry.value_span.end if colon < 0 else colon + 1, entry.value_span.end)
             found.append(Source(trim(entry.value.partition(":")[0]), value, entry))
-    blocks = [block for block in document.blocks if isinstance(block, TextBlock) and block.describes is not None]
-    about = (Source(block.key, block.content_span, block) for block in blocks if describes(block.describes, tool.name))
-    return found + sorted(about, key=lambda source: bool(source.pattern))
+    return found + [Source(block.key, block.content_span, block) for block in document.metadata_blocks.about(tool.name)]
 
 
 def source_of(document: Document, tool: Tool, key: str) -> Source | None:

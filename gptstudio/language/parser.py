@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from functools import cache
 
+from gptstudio.language import limits
 from gptstudio.language.body import Body, body_kind
-from gptstudio.language.directives import Directive, find_directive
-from gptstudio.language.document import Diagnostic, Document, Entry, Fault, Spoils, TextBlock, Tool
+from gptstudio.language.directives import Directive, Takes, find_directive
+from gptstudio.language.document import Diagnostic, Document, Fault, MetadataBlocks, Spoils, TextBlock, Tool
 from gptstudio.language.header import Header
 from gptstudio.language.spans import Span, trimmed
 from gptstudio.language.values import trim
@@ -18,27 +19,34 @@ _DIVIDER = re.compile(rf"^{_BLANK}---++{_BLANK}$", re.MULTILINE)
 _TEXT_END = re.compile(r"^---(?:$|\r\Z)", re.MULTILINE)
 _HEADER_END = re.compile(rf"{_BLANK}===++{_BLANK}")
 _TEXT_TITLE = re.compile(rf"![ -.:\w]++{_BLANK}", re.ASCII)
-_CONTINUATION = re.compile(r"(?:\n[ \t].*)*+")
+_CONTINUATION = re.compile(r"(?:\n[ \t].*)++")
 _UNKNOWN_KEY = re.compile(r"[a-z]+:")
-_GPTSCRIPT_LINE = re.compile(r"#!(?:(?:/usr)?/bin/env\s+)?gptscript(?!\S)")
+_GPTSCRIPT_LINE = r"#!(?:(?:/usr)?/bin/env\s+)?gptscript(?!\S)"
 
 
 def parse(text: str) -> Document:
     """Parse text whose lines end in LF, as `encoding.decode` gives it."""
-    return _Parser(text).document()
+    try:
+        return _Parser(text).document()
+    except limits.LimitError as error:
+        return Document(text, diagnostics=[Diagnostic(Fault.UNREADABLE, Spoils.SYNTAX, str(error), error.span)])
 
 
 class _Parser:
     def __init__(self, text: str) -> None:
         self._text = text
         self._at = 0
+        self._reference_words = 0
         self._dividers: list[Span] = []
         self._comments: list[Span] = []
         self._dropped: list[Span] = []
         self._diagnostics: list[Diagnostic] = []
 
     def document(self) -> Document:
-        blocks = _with_block_metadata(self._text, list(self._blocks()))
+        blocks = list(self._blocks())
+        for count, span in enumerate(_broad_parts(blocks), 1):
+            limits.BROAD_PARTS.enforce(count, span)
+        blocks = _with_block_metadata(self._text, blocks)
         self._diagnostics += _file_faults(self._text, [block for block in blocks if isinstance(block, Tool)])
         self._diagnostics.sort(key=lambda diagnostic: diagnostic.span)
         return Document(self._text, blocks, self._dividers, self._comments, sorted(self._dropped), self._diagnostics)
@@ -65,8 +73,7 @@ class _Parser:
                 self._at = span.end + 1
             elif may_be_text and _TEXT_TITLE.fullmatch(line):
                 return self._text_block(start, span)
-            elif entry := self._entry(line, span):
-                header.add(entry)
+            elif self._add_entry(header, line, span):
                 may_be_text = False
             elif _UNKNOWN_KEY.match(line):
                 self._pass_over(span, self._dropped)
@@ -82,18 +89,22 @@ class _Parser:
             self._dropped += [Span(entry.key_span.start, entry.value_span.end) for entry in header.entries]
         return tool
 
-    def _entry(self, line: str, span: Span) -> Entry | None:
-        key, colon, _ = line.partition(":")
+    def _add_entry(self, header: Header, line: str, span: Span) -> bool:
+        """Whether the line is a directive."""
+        key, colon, value = line.partition(":")
         if not colon or not (directive := find_directive(key)):
-            return None
-        value_start, end = span.start + len(key) + 1, span.end
-        value = trim(self._text[value_start:end])
+            return False
+        value_start, end, value = span.start + len(key) + 1, span.end, trim(value)
         if directive.continues and (more := _CONTINUATION.match(self._text, end)):
             end = more.end()
             value += (more[0].removesuffix("\r") if end == len(self._text) else more[0]).replace("\n", " ")
         self._at = end + 1
         key_span = trimmed(self._text, span.start, value_start)
-        return Entry(directive, key_span, trimmed(self._text, value_start, end), value)
+        if directive.takes in (Takes.REFERENCE, Takes.REFERENCES):
+            self._reference_words += len(value.replace(",", " ").split(None, limits.REFERENCE_WORDS.most))
+            limits.REFERENCE_WORDS.enforce(self._reference_words, key_span)
+        header.add(directive, key_span, trimmed(self._text, value_start, end), value)
+        return True
 
     def _text_block(self, start: int, title: Span) -> TextBlock:
         self._at = title.end + 1
@@ -132,30 +143,35 @@ def is_comment(line: str) -> bool:
 
 def _is_comment(line: str, *, is_first: bool) -> bool:
     if line.startswith("#!"):
-        return is_first and bool(_GPTSCRIPT_LINE.match(line))
+        return is_first and "gptscript" in line and bool(re.match(_GPTSCRIPT_LINE, line))
     return line.startswith("#")
 
 
-def describes(pattern: str | None, name: str) -> bool:
-    """Whether the TOOL of `!metadata:TOOL:KEY` stands for a tool of this name."""
-    return pattern == name or bool(pattern and "*" in pattern and "/" not in name and fnmatchcase(name, pattern))
+def _broad_parts(blocks: list[Tool | TextBlock]) -> Iterator[Span]:
+    for block in blocks:
+        if isinstance(block, Tool):
+            for entry in block.header:
+                for reference in entry.references:
+                    if entry.directive is Directive.GLOBAL_TOOLS:
+                        yield reference.span
+                    if reference.tool and "*" in reference.tool:
+                        yield from (reference.span for _ in reference.tool.split("|"))
+        elif "*" in (block.describes or ""):
+            yield block.title_span
 
 
 def _with_block_metadata(text: str, blocks: list[Tool | TextBlock]) -> list[Tool | TextBlock]:
-    described: dict[str, dict[str, str]] = {}
-    for block in blocks:
-        if isinstance(block, TextBlock) and block.describes is not None:
-            described.setdefault(block.describes, {})[block.key] = block.content_span.of(text)
-    patterns = [name for name in described if "*" in name]
+    described = MetadataBlocks(blocks)
+    # One copy of each, however many tools share it.
+    content = cache(lambda block: block.content_span.of(text))
+    about = cache(lambda name: {block.key: content(block) for block in described.about(name)})
 
     def completed(tool: Tool) -> Tool:
-        extra = dict(described.get(tool.name, {}))
-        for pattern in patterns:
-            if describes(pattern, tool.name):
-                extra |= described[pattern]
-        return tool._replace(metadata={**tool.metadata, **extra}) if extra else tool
+        if not (extra := about(tool.name)):
+            return tool
+        return tool._replace(metadata={**tool.metadata, **extra} if tool.metadata else extra)
 
-    return [completed(block) if described and isinstance(block, Tool) else block for block in blocks]
+    return [completed(block) if isinstance(block, Tool) else block for block in blocks]
 
 
 def _file_faults(text: str, tools: list[Tool]) -> Iterator[Diagnostic]:

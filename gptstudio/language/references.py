@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 from gptstudio.language.spans import Span
 
 # A quote counts only around a whole word, so that the apostrophe in a tool's name opens nothing.
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+')(?![^\s,])"""
-_WORD_OR_COMMA = rf"{_QUOTED}|[^\s,]+|,"
-_WORD = rf"{_QUOTED}|\S+"
+_KEYWORDS = {"from", "as", "with"}
+_END = ""
 
 
 class Binding(NamedTuple):
@@ -51,39 +52,48 @@ class Reference(NamedTuple):
 def parse_references(text: str, span: Span, *, several: bool) -> Iterator[Reference]:
     """The references in that part of the text. With `several`, a comma outside quotes parts them."""
     words: list[re.Match[str]] = []
-    for word in re.compile(_WORD_OR_COMMA if several else _WORD, re.DOTALL).finditer(text, span.start, span.end):
+    for word in _word_pattern(several).finditer(text, span.start, span.end):
         if not several or word[0] != ",":
             words.append(word)
         elif words:
-            yield _Reader(words).read()
+            yield _reference(words)
             words = []
     if words:
-        yield _Reader(words).read()
+        yield _reference(words)
+
+
+@cache
+def _word_pattern(several: bool) -> re.Pattern[str]:
+    return re.compile(rf"({_QUOTED})|[^\s,]+|," if several else rf"({_QUOTED})|\S+", re.DOTALL)
+
+
+def _reference(matches: list[re.Match[str]]) -> Reference:
+    span, words = Span(matches[0].start(), matches[-1].end()), [match[0] for match in matches]
+    if _KEYWORDS.isdisjoint(words):
+        return Reference(span, span, (), " ".join(words))
+    return _Reader(matches, words).read(span)
 
 
 class _Reader:
-    def __init__(self, words: list[re.Match[str]]) -> None:
-        self._matches = words
-        self._words = [word[0] for word in words]
+    def __init__(self, matches: list[re.Match[str]], words: list[str]) -> None:
+        self._matches = matches
+        self._words = [*words, _END, _END]
         self._next = 0
         self._keywords: list[Span] = []
-        self._value_spans: list[Span] = []
-        self._parameter_spans: list[Span] = []
+        self._clauses: dict[str, Any] = {}
 
-    def read(self) -> Reference:
+    def read(self, span: Span) -> Reference:
         tool, source = self._target()
-        first, last = self._matches[0], self._matches[-1]
-        target_span = Span(first.start(), self._matches[self._next - 1].end())
-        reference = Reference(Span(first.start(), last.end()), target_span, (), source, tool)
+        target_span = Span(span.start, self._last_span().end)
         try:
-            reference = self._with_clauses(reference)
+            self._read_clauses()
         except ValueError as error:
-            reference = reference._replace(fault=str(error))
-        return reference._replace(keywords=tuple(self._keywords))
+            self._clauses = {"fault": str(error)}
+        return Reference(span, target_span, tuple(self._keywords), source, tool, **self._clauses)
 
     def _target(self) -> tuple[str | None, str]:
         self._next = 1
-        while self._next < len(self._words) and not self._at_clause():
+        while not self._at_clause():
             self._next += 1
         words = self._words[: self._next]
         if "from" not in words[1:-1]:
@@ -92,55 +102,53 @@ class _Reader:
         self._keywords.append(Span(*self._matches[split].span()))
         return " ".join(words[:split]), " ".join(words[split + 1 :])
 
-    def _with_clauses(self, reference: Reference) -> Reference:
+    def _read_clauses(self) -> None:
         if self._take("as"):
             alias = [self._value("as")]
-            while self._next < len(self._words) and not self._at_clause():
+            while not self._at_clause():
                 alias.append(self._value("as"))
-            reference = reference._replace(alias=" ".join(alias))
-        if self._take("checked", "with"):
-            reference = reference._replace(check=self._value("checked with"))
+            self._clauses["alias"] = " ".join(alias)
+        if self._at_clause() and self._take("checked") and self._take("with"):
+            self._clauses["check"] = self._value("checked with")
         if self._take("with"):
-            if self._words[self._next :] == ["*"]:
-                return reference._replace(passes_input=True)
-            bindings = [self._binding("with")]
+            if self._words[self._next : self._next + 2] == ["*", _END]:
+                self._clauses["passes_input"] = True
+                return
+            found = [self._binding("with")]
             while self._take("and"):
-                bindings.append(self._binding("and"))
-            reference = reference._replace(
-                bindings=tuple(bindings),
-                value_spans=tuple(self._value_spans),
-                parameter_spans=tuple(self._parameter_spans),
-            )
-        if self._next < len(self._words):
-            raise ValueError(f"'{self._words[self._next]}' is not expected here; quote a value that has spaces")
-        return reference
+                found.append(self._binding("and"))
+            bindings, value_spans, parameter_spans = zip(*found, strict=True)
+            self._clauses.update(bindings=bindings, value_spans=value_spans, parameter_spans=parameter_spans)
+        if (word := self._words[self._next]) != _END:
+            raise ValueError(f"'{word}' is not expected here; quote a value that has spaces")
 
-    def _binding(self, after: str) -> Binding:
-        value = self._value(after)
-        self._value_spans.append(Span(*self._matches[self._next - 1].span()))
-        parameter = self._value("as") if self._take("as") else None
-        self._parameter_spans.append(Span(*self._matches[self._next - 1].span()))
-        return Binding(value, parameter)
-
-    def _at(self, *keywords: str) -> bool:
-        return tuple(self._words[self._next : self._next + len(keywords)]) == keywords
+    def _binding(self, after: str) -> tuple[Binding, Span, Span]:
+        value, span = self._value(after), self._last_span()
+        if self._take("as"):
+            return Binding(value, self._value("as")), span, self._last_span()
+        return Binding(value, None), span, span
 
     def _at_clause(self) -> bool:
-        return self._at("as") or self._at("with") or self._at("checked", "with")
+        """Or at the end."""
+        word = self._words[self._next]
+        return word in ("as", "with", _END) or (word == "checked" and self._words[self._next + 1] == "with")
 
-    def _take(self, *keywords: str) -> bool:
-        if not self._at(*keywords):
+    def _take(self, keyword: str) -> bool:
+        if self._words[self._next] != keyword:
             return False
-        self._keywords += [Span(*word.span()) for word in self._matches[self._next :][: len(keywords)]]
-        self._next += len(keywords)
+        self._next += 1
+        self._keywords.append(self._last_span())
         return True
 
     def _value(self, after: str) -> str:
-        if self._next == len(self._words):
+        if (word := self._words[self._next]) == _END:
             raise ValueError(f"a value must follow '{after}'")
-        word = self._words[self._next]
+        is_quoted = self._matches[self._next].lastindex
         self._next += 1
-        if not re.fullmatch(_QUOTED, word, re.DOTALL):
+        if not is_quoted:
             return word
         inside = word[1:-1].replace("\n", " ")
         return re.sub(r"\\(.)", r"\1", inside) if word[0] == '"' else inside
+
+    def _last_span(self) -> Span:
+        return Span(*self._matches[self._next - 1].span())

@@ -12,6 +12,8 @@ SUFFIX = ".gpt"
 INDEX_NAME = "index.yaml"
 FOLDER_DEFAULTS = ("agent.gpt", "tool.gpt")
 SIZE_LIMIT = 32 * 2**20
+LINE_LIMIT = 500_000
+_JOINERS = "\u200c\u200d"  # Invisible, but part of how Persian words and emoji are spelled.
 
 
 class Problem(NamedTuple):
@@ -20,7 +22,7 @@ class Problem(NamedTuple):
     line: int | None = None
 
     def __str__(self) -> str:
-        return f"{short_path(self.path)}{f':{self.line}' if self.line else ''}: {self.cause}"
+        return printable(f"{short_path(self.path)}{f':{self.line}' if self.line else ''}: {self.cause}")
 
     @classmethod
     def of(cls, path: Path | str, document: Document, diagnostic: Diagnostic) -> "Problem":
@@ -33,22 +35,25 @@ class LibraryError(Exception):
         self.problem = problems[0]
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = SIZE_LIMIT) -> bytes:
     try:
         status = path.stat()
         # Opening a named pipe would wait for a writer.
         if not stat.S_ISREG(status.st_mode):
             raise LibraryError(Problem(path, "this is not a regular file"))
-        if status.st_size > SIZE_LIMIT:
-            raise LibraryError(Problem(path, f"the file is larger than the limit of {SIZE_LIMIT >> 20} MiB"))
+        if status.st_size > limit:
+            size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+            raise LibraryError(Problem(path, f"the file is larger than the limit of {size}"))
         return path.read_bytes()
     except OSError as error:
         raise LibraryError(Problem(path, cause_of(error))) from None
 
 
-def read_text(path: Path) -> SavedText:
+def read_text(path: Path, limit: int = SIZE_LIMIT) -> SavedText:
+    if (data := read_bytes(path, limit)).count(b"\n") > LINE_LIMIT:
+        raise LibraryError(Problem(path, f"the file is longer than the limit of {LINE_LIMIT:,} lines"))
     try:
-        return decode(read_bytes(path))
+        return decode(data)
     except EncodingError as error:
         raise LibraryError(Problem(path, str(error), error.line)) from None
 
@@ -59,9 +64,27 @@ def cause_of(error: OSError) -> str:
     return text[:1].lower() + text[1:]
 
 
+def printable(text: str) -> str:
+    """One line that is safe for a terminal, whatever a file or its name holds."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() or each in _JOINERS else ascii(each)[1:-1] for each in text)
+
+
 def absolute(path: Path | str) -> Path:
     """With `..` folded away but links left alone: a file keeps the place where its user sees it."""
     return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def without_loops(path: Path) -> Path:
+    """With each detour cut out that leads by links back to a folder that the path has been through."""
+    if os.path.realpath(path.parent) == str(path.parent):
+        return path
+    ways: dict[str, Path] = {}
+    folder = Path()
+    for part in path.parent.parts:
+        folder = ways.setdefault(os.path.realpath(folder / part), folder / part)
+    return folder / path.name
 
 
 def short_path(path: Path | str) -> str:

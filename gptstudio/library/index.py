@@ -1,5 +1,6 @@
 """A registry's index.yaml."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -35,12 +36,18 @@ def read_index(path: Path) -> tuple[Section, ...]:
 def sections_of(text: str, path: Path) -> tuple[Section, ...]:
     if len(text) > INDEX_LIMIT:
         raise LibraryError(Problem(path, f"the index is larger than the limit of {INDEX_LIMIT >> 20} MiB"))
-    root = compose(text, path)
+    root = index_nodes(text, path)
     if root is None or is_null(root):
         return ()
     if not is_mapping(root):
         raise LibraryError(Problem(path, "an index maps sections, such as 'tools:', to their entries", line_of(root)))
     return _Reader(path).sections(root)
+
+
+@lru_cache(2)
+def index_nodes(text: str, path: Path) -> "Node | None":
+    """Cached: scanning, checking and editing all read the same index, and reading YAML is slow."""
+    return compose(text, path)
 
 
 class _Reader:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end, line_start, whole_lines
 from gptstudio.language.spans import Span
 from gptstudio.library.files import LibraryError
-from gptstudio.library.index import sections_of
-from gptstudio.library.yaml_nodes import compose, is_mapping, is_sequence
+from gptstudio.library.index import index_nodes, sections_of
+from gptstudio.library.yaml_nodes import is_mapping, is_sequence
 
 if TYPE_CHECKING:
     from ruamel.yaml.nodes import MappingNode, Node
@@ -22,7 +22,7 @@ def register(text: str, path: Path, section: str, key: str, reference: str) -> l
     before = _entries(text, path)
     if any(entry[:2] == (section, key) for entry in before):
         raise EditError(f"'{key}' is already registered under {section}")
-    edits = [_addition(text, compose(text, path), section, _scalar(key), f"reference: {_scalar(reference)}")]
+    edits = [_addition(text, index_nodes(text, path), section, _scalar(key), f"reference: {_scalar(reference)}")]
     return _verified(text, path, edits, before | {(section, key, reference)})
 
 
@@ -31,7 +31,7 @@ def register_each(text: str, path: Path, section: str, references: Mapping[str, 
     # All go to the same place in the same form, so one trial speaks for the rest.
     for key in list(references)[:1]:
         register(text, path, section, key, references[key])
-    root = compose(text, path)
+    root = index_nodes(text, path)
     return {
         key: [_addition(text, root, section, _scalar(key), f"reference: {_scalar(reference)}")]
         for key, reference in references.items()
@@ -61,7 +61,7 @@ def move_entry(text: str, path: Path, section: str, key: str, to: str) -> list[T
 
 
 def _entry_lines(text: str, path: Path, section: str, key: str) -> Span:
-    root = compose(text, path)
+    root = index_nodes(text, path)
     for name, entries in root.value if is_mapping(root) else ():
         for pair in entries.value if name.value == section and is_mapping(entries) else ():
             if pair[0].value == key and not entries.flow_style:
@@ -112,7 +112,9 @@ def _last_line_end(text: str, pair: tuple["Node", "Node"]) -> int:
         key, node = node.value[-1] if is_mapping(node) else (key, node.value[-1])
     # An empty value has no place of its own, and an alias has its anchor's.
     end = max(key.end_mark.index, node.end_mark.index if node.value != "" else 0)
-    end = line_end(text, len(text[:end].rstrip()))
+    while end and text[end - 1].isspace():
+        end -= 1
+    end = line_end(text, end)
     deeper = re.compile(rf"(?:(?:\n *)*\n {{{depth + 1},}}\S.*)*").match(text, end)
     return deeper.end() if deeper else end
 

@@ -1,19 +1,18 @@
 """Loading a tool with all that it references, so that whatever is wrong shows before anything runs."""
 
 from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import NamedTuple
 
-from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.references import Binding, Reference, parse_references
 from gptstudio.language.spans import Span
+from gptstudio.library.cycles import find_cycle
 from gptstudio.library.files import LibraryError, Problem, file_for, is_folder
-from gptstudio.library.program import LINKING, Link, LoadedTool
-from gptstudio.library.resolver import Resolver, UnresolvedError, pick
+from gptstudio.library.program import LoadedTool
+from gptstudio.library.resolver import Resolver, UnresolvedError, listed, pick
 
 CREDENTIAL_DIRECTIVES = (Directive.CREDENTIAL, Directive.SHARE_CREDENTIAL)
+CHAIN_LIMIT = 100
 
 
 def find_tool(resolver: Resolver, source: str, name: str | None, folder: Path) -> LoadedTool:
@@ -30,29 +29,30 @@ def find_tool(resolver: Resolver, source: str, name: str | None, folder: Path) -
 def link(resolver: Resolver, root: LoadedTool) -> None:
     """Resolve every reference that can be reached from `root`."""
     reached = [root]
-    seen = {root}
+    files_away = {root: 0}
     for tool in reached:
         for directive, reference in references_of(tool):
-            links = resolve_link(resolver, tool, directive, reference)
-            tool.links.setdefault(Directive.TOOLS if directive is Directive.GLOBAL_TOOLS else directive, []).extend(
-                links
-            )
-            reached += [target for _, target in links if target not in seen]
-            seen.update(target for _, target in links)
+            targets = _targets(resolver, tool, directive, reference)
+            tool.add_links(directive, reference, targets)
+            for target in (target for target in targets if target not in files_away):
+                reached.append(target)
+                files_away[target] = files_away[tool] + (target.file is not tool.file)
+                if files_away[target] > CHAIN_LIMIT:
+                    cause = f"references lead from file to file more than the limit of {CHAIN_LIMIT} times"
+                    raise LibraryError(tool.problem(cause, reference.span.start))
     if cycle := find_cycle(root):
         raise LibraryError(cycle)
 
 
 def references_of(tool: LoadedTool) -> Iterator[tuple[Directive, Reference]]:
     """Its own references, then the globals of its file."""
-    for directive in LINKING:
-        if directive is not Directive.GLOBAL_TOOLS:
-            yield from ((directive, reference) for reference in tool.tool.references(directive))
-    for first in tool.file.document.tools[:1]:
-        yield from ((Directive.GLOBAL_TOOLS, reference) for reference in first.references(Directive.GLOBAL_TOOLS))
+    for entry in tool.tool.header:
+        if entry.references and entry.directive is not Directive.GLOBAL_TOOLS:
+            yield from ((entry.directive, reference) for reference in entry.references)
+    yield from ((Directive.GLOBAL_TOOLS, reference) for reference in tool.file.document.global_tools)
 
 
-def resolve_link(resolver: Resolver, tool: LoadedTool, directive: Directive, reference: Reference) -> list[Link]:
+def _targets(resolver: Resolver, tool: LoadedTool, directive: Directive, reference: Reference) -> list[LoadedTool]:
     try:
         if reference.fault:
             raise UnresolvedError(reference.fault)
@@ -65,14 +65,7 @@ def resolve_link(resolver: Resolver, tool: LoadedTool, directive: Directive, ref
                     bound_parameter(binding, target)
     except UnresolvedError as error:
         raise LibraryError(tool.problem(str(error), reference.span.start)) from None
-    return links_to(targets, tool, directive, reference)
-
-
-def links_to(targets: list[LoadedTool], tool: LoadedTool, directive: Directive, reference: Reference) -> list[Link]:
-    # A global tool is for the others in its file.
-    return [
-        Link(reference, target) for target in targets if directive is not Directive.GLOBAL_TOOLS or target is not tool
-    ]
+    return targets
 
 
 def misuse_of(directive: Directive, reference: Reference, targets: list[LoadedTool]) -> str | None:
@@ -94,45 +87,4 @@ def bound_parameter(binding: Binding, target: LoadedTool) -> str:
     for name in names:
         if name.strip().lower() == binding.parameter.lower():
             return name
-    raise UnresolvedError(f"'{target.title}' has no parameter '{binding.parameter}', only: {', '.join(names)}", names)
-
-
-class Step(NamedTuple):
-    """A whole call of a tool, or only its body."""
-
-    tool: LoadedTool
-    only_body: bool = False
-
-
-def find_cycle(root: LoadedTool) -> Problem | None:
-    """A tool that would have to run before itself, if running `root` would meet one."""
-    needs: dict[Step, list[Step]] = {}
-    waiting = [Step(root)]
-    while waiting:
-        if (step := waiting.pop()) not in needs:
-            needs[step] = needs_of(step, is_root=step.tool is root)
-            waiting += needs[step]
-    try:
-        TopologicalSorter(needs).prepare()
-    except CycleError as error:
-        ring: list[LoadedTool] = list(dict.fromkeys(step.tool for step in reversed(error.args[1])))
-        path = " → ".join(tool.title for tool in [*ring, ring[0]])
-        return ring[0].problem(f"'{ring[0].title}' would have to run before itself: {path}")
-    return None
-
-
-def needs_of(step: Step, *, is_root: bool = False) -> list[Step]:
-    """The steps that must end before this one can."""
-    tool, kind = step.tool, step.tool.tool.body.kind
-    if not step.only_body:
-        links = tool.input_filters() + tool.credentials() + tool.context() + tool.output_filters()
-        return [*(Step(link.target) for link in links), Step(tool, only_body=True)]
-    if kind is BodyKind.CALL and (called := tool.called()):
-        return [Step(called[0], only_body=True)]
-    if kind is BodyKind.HTTP and (daemon := tool.daemon()):
-        return [Step(link.target) for link in daemon.credentials()]
-    if agent := tool.handover():
-        return [Step(agent)]
-    if kind is BodyKind.BUNDLE and is_root:
-        return [Step(link.target) for link in tool.shared_context() if link.target is not tool]
-    return []
+    raise UnresolvedError(f"'{target.title}' has no parameter '{binding.parameter}', only: {listed(names)}")

@@ -15,8 +15,8 @@ from gptstudio.library.outline import title_of
 DAEMON_DOMAIN = ".daemon.gptscript.local"
 
 LINKING = [directive for directive in Directive if directive.takes in (Takes.REFERENCE, Takes.REFERENCES)]
-_SHARING = [directive for directive in LINKING if directive.name.startswith("SHARE_")]
-_USING = [directive for directive in LINKING if directive not in _SHARING]
+SHARING = [directive for directive in LINKING if directive.name.startswith("SHARE_")]
+USING = [directive for directive in LINKING if directive not in SHARING]
 
 
 class ToolFile(NamedTuple):
@@ -55,8 +55,13 @@ class LoadedTool:
         line = self.file.document.line_of(self.tool.start if offset is None else offset)
         return Problem(self.file.address or self.file.path, cause, line)
 
+    def add_links(self, directive: Directive, reference: Reference, targets: list["LoadedTool"]) -> None:
+        if directive is Directive.GLOBAL_TOOLS:  # These are for the others in their file.
+            directive, targets = Directive.TOOLS, [target for target in targets if target is not self]
+        self.links.setdefault(directive, []).extend(Link(reference, target) for target in targets)
+
     def linked(self, *directives: Directive) -> list[Link]:
-        return [link for directive in directives for link in self.links.get(directive, ())]
+        return [link for directive in directives for link in self.links.get(directive, ())] if self.links else []
 
     def context(self) -> list[Link]:
         return self._gather(Directive.CONTEXT, Directive.SHARE_CONTEXT, "context")
@@ -74,7 +79,7 @@ class LoadedTool:
 
     def callable_tools(self) -> list[Link]:
         """What a model is offered, apart from agents."""
-        sharers = dict.fromkeys(tool for link in self.linked(*_USING) for tool in link.target._sharers())
+        sharers = dict.fromkeys(tool for link in self.linked(*USING) for tool in link.target._sharers())
         links = [
             link
             for tool in (self, *sharers)
@@ -93,14 +98,14 @@ class LoadedTool:
     def handover(self) -> "LoadedTool | None":
         """The agent that runs in place of a tool with no body and no context."""
         agents = self.linked(Directive.AGENTS)
-        is_empty = self.tool.body.kind is BodyKind.BUNDLE and not self.context()
-        return agents[0].target if agents and is_empty else None
+        return agents[0].target if agents and self.tool.body.kind is BodyKind.BUNDLE and not self.context() else None
 
     def called(self) -> "tuple[LoadedTool, str] | None":
         """The target of `#!sys.call TOOL WORDS`, and the words. A tool's name may hold spaces."""
         words = self.tool.body.command.split()
-        for count in range(len(words), 0, -1):
-            if target := self._referenced(" ".join(words[:count])):
+        named = self._by_name()
+        for count in sorted({len(name.split()) for name in named}, reverse=True):
+            if target := named.get(" ".join(words[:count]).lower()):
                 return target, " ".join(words[count:])
         return None
 
@@ -114,24 +119,26 @@ class LoadedTool:
 
     def daemon(self) -> "LoadedTool | None":
         name = self.daemon_name()
-        target = self._referenced(name) if name else None
+        target = self._by_name().get(name) if name else None
         return target if target and target.tool.body.kind is BodyKind.DAEMON else None
 
-    def _referenced(self, name: str) -> "LoadedTool | None":
-        for reference, target in self.linked(*LINKING):
-            names = (reference.alias or "", reference.target, target.tool.name)
-            if name.lower() in map(str.lower, names):
-                return target
-        return None
+    def _by_name(self) -> dict[str, "LoadedTool"]:
+        """What it references, by each name that its body may use, in lower case. The first reference wins."""
+        return {
+            name.lower(): target
+            for reference, target in reversed(self.linked(*LINKING))
+            for name in (reference.alias, reference.target, target.tool.name)
+            if name
+        }
 
     def _gather(self, direct: Directive, shared: Directive, type_: str) -> list[Link]:
         own = self.linked(direct) + _of_type(self.linked(Directive.TOOLS), type_)
-        sharers = dict.fromkeys(tool for link in self.linked(*_USING) for tool in link.target._sharers())
+        sharers = dict.fromkeys(tool for link in self.linked(*USING) for tool in link.target._sharers())
         return _unique([*own, *_shares(sharers, shared, type_)])
 
     def _sharers(self) -> list["LoadedTool"]:
         """Whatever this tool shares, through shares of shares, and then itself."""
-        return [*(link.target for link in _reach(self.linked(*_SHARING), _SHARING)), self]
+        return [*(link.target for link in _reach(self.linked(*SHARING), SHARING)), self]
 
 
 def is_callable(tool: Tool) -> bool:

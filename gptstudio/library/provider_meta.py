@@ -1,7 +1,9 @@
 """A provider's description of itself: the JSON of its `providerMeta`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gptstudio.language.body import BodyKind
@@ -18,7 +20,7 @@ REQUIRED, OPTIONAL = "envVars", "optionalEnvVars"
 TEXT_KEYS = ("description", "icon", "iconDark", "link", "dialect", "postgresTablePrefix")
 VARIABLE_TEXT_KEYS = ("name", "friendlyName", "description")
 VARIABLE_FLAGS = ("sensitive", "hidden", "multiline")
-_LISTED_NAME = re.compile(r"""[^;\s"']+""")
+_LISTED_NAME = r"""[^;\s"']+"""
 _KIND_NAMES = {str: "a string", bool: "true or false", list: "a list", dict: "an object"}
 
 
@@ -51,11 +53,15 @@ class ProviderMeta(NamedTuple):
     def group(self, key: str) -> tuple[ProviderVariable, ...]:
         return self.required if key == REQUIRED else self.optional
 
-    def name_fault(self, variable: ProviderVariable) -> str:
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable.name):
-            return "A variable's name has only letters, digits and _, and starts with no digit."
-        is_repeated = sum(other.name == variable.name for other in self.variables) > 1
-        return f"{variable.name} is listed more than once." if is_repeated else ""
+    def name_faults(self) -> dict[str, str]:
+        """What is wrong with each name that will not do."""
+        faults = {}
+        for name, count in Counter(variable.name for variable in self.variables).items():
+            if not (name.isascii() and name.isidentifier()):
+                faults[name] = "A variable's name has only letters, digits and _, and starts with no digit."
+            elif count > 1:
+                faults[name] = f"{name} is listed more than once."
+        return faults
 
 
 NO_META = ProviderMeta({})
@@ -69,7 +75,13 @@ def meta_json(document: Document, tool: Tool) -> Value | None:
     """None if the tool has no providerMeta. Raises `JsonError` if that is not JSON of the right shape."""
     if PROVIDER_META not in tool.metadata or not (source := source_of(document, tool, PROVIDER_META)):
         return None
-    root = read_json(document.text, source.value_span)
+    return _checked_json(document, source.value_span)
+
+
+@lru_cache(1)
+def _checked_json(document: Document, span: Span) -> Value:
+    """Cached: it is asked for several times in a row, and one wildcard block may serve many tools."""
+    root = read_json(document.text, span)
     _expect(root, dict, "it")
     _expect_members(root, TEXT_KEYS, str)
     _expect_members(root, (REQUIRED, OPTIONAL), list)
@@ -94,7 +106,9 @@ def credential_names(document: Document, tool: Tool) -> Iterator[tuple[str, Span
     for reference in tool.references(Directive.CREDENTIAL):
         for binding, span in zip(reference.bindings, reference.value_spans, strict=True):
             if (binding.parameter or "").lower() == "env_vars":
-                yield from ((name[0], Span(*name.span())) for name in _LISTED_NAME.finditer(document.text, *span))
+                yield from (
+                    (name[0], Span(*name.span())) for name in re.compile(_LISTED_NAME).finditer(document.text, *span)
+                )
 
 
 def meta_fault(error: JsonError) -> str:

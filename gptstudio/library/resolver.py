@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urljoin
 
 from gptstudio.language.body import Body, BodyKind
-from gptstudio.language.document import Document, Spoils, Tool
+from gptstudio.language.document import Document, Tool
 from gptstudio.language.parser import parse
 from gptstudio.language.references import Reference
+from gptstudio.language.spelling import meant, suggestion
 from gptstudio.language.values import WHITE_SPACE
 from gptstudio.library.files import (
     FOLDER_DEFAULTS,
@@ -22,20 +23,27 @@ from gptstudio.library.files import (
     is_folder,
     is_tool_file,
     read_text,
+    without_loops,
 )
 from gptstudio.library.program import LoadedTool, ToolFile
 from gptstudio.library.remotes import ADDRESS_FILE, Remote, find_remote
 
+_LISTED = 20
 _OPENAPI = r"""(?m)(?:^|[{,]\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]"""
 
 
 class UnresolvedError(Exception):
     """A reference leads nowhere. Whoever holds the reference knows the file and line to blame."""
 
-    def __init__(self, message: str, known: Iterable[str] = ()) -> None:
-        super().__init__(message)
-        self.known = list(known)
-        """The names that could have been meant."""
+    def __init__(self, cause: str, written: str = "", known: Collection[str] = ()) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.written = written
+        self.known = known
+        """The names that could have been meant by what is written."""
+
+    def __str__(self) -> str:
+        return self.cause + suggestion(meant(self.written, self.known))
 
 
 class UnknownToolError(UnresolvedError):
@@ -72,10 +80,9 @@ class Resolver:
             return [self._tools[file.path][index]]
         tools = self._source(reference.source, file.path.parent, file.address)
         if tools is None:
-            names = [tool.name for tool in file.document.tools]
-            raise UnresolvedError(
-                f"there is no tool or file named '{reference.source}'{_hint(reference.source, names)}", names
-            )
+            # In `TOOL from SOURCE` the source is never a tool of this file.
+            known = () if reference.tool else file.document.names
+            raise UnresolvedError(f"there is no tool or file named '{reference.source}'", reference.source, known)
         return pick(tools, reference.tool)
 
     def open(self, source: str, folder: Path) -> list[LoadedTool]:
@@ -85,12 +92,17 @@ class Resolver:
             raise LibraryError(Problem(source, "no such file or directory"))
         return tools
 
-    def adopt(self, path: Path, document: Document) -> list[LoadedTool]:
-        """Take a file that is already parsed, so that references to it lead to these tools."""
-        file = ToolFile(path, document)
+    def adopt(self, path: Path, text: str) -> tuple[Document, list[LoadedTool]]:
+        """Take a file that has been read, unless a reference has led to it already."""
+        if tools := self._tools.get(path):
+            return tools[0].file.document, tools
+        file = ToolFile(path, document := parse(text))
         if document.tools:
             self._tools[path] = [LoadedTool(tool, file) for tool in document.tools]
-        return self._tools.get(path, [])
+        return document, self._tools.get(path, [])
+
+    def forget(self, path: Path) -> None:
+        self._tools.pop(path, None)
 
     def _source(self, source: str, folder: Path, address: str | None) -> list[LoadedTool] | None:
         path = absolute(folder / source)
@@ -100,14 +112,13 @@ class Resolver:
         if address and not find_remote(source) and ("/" in source or "." in source):
             source = urljoin(address, source)
         elif file_path := self.file_for(path):
-            return self._file(file_path)
+            return self._file(without_loops(file_path))
         elif is_folder(path):
             raise UnresolvedError(f"the folder '{source}' has no tool.gpt or agent.gpt")
         if found := find_remote(source):
             return self._remote(source, *found)
         if source.startswith("sys."):
-            names = list(self._builtins())
-            raise UnresolvedError(f"there is no built-in named '{source}'{_hint(source, names)}", names)
+            raise UnresolvedError(f"there is no built-in named '{source}'", source, self._builtins())
         return None
 
     def file_for(self, path: Path) -> Path | None:
@@ -138,9 +149,8 @@ class Resolver:
             text = self._unsaved_text(path)
             text = read_text(path).text if text is None else text
             document = parse(text) if is_tool_file(path) or not path.suffix else _plain_file(text, path)
-            faults = [fault for fault in document.diagnostics if fault.spoils is not Spoils.TOOL]
-            if faults and not self._keeps_broken:
-                raise LibraryError(*(Problem.of(address or path, document, fault) for fault in faults))
+            if document.file_faults and not (self._keeps_broken and document.tools):
+                raise LibraryError(*(Problem.of(address or path, document, fault) for fault in document.file_faults))
             if not document.tools:
                 raise LibraryError(Problem(address or path, "there is no tool in this file"))
             file = ToolFile(path, document, address)
@@ -152,15 +162,18 @@ def pick(tools: list[LoadedTool], name: str | None) -> list[LoadedTool]:
     """Of one file's tools: the first, the one with this name, or all that match this pattern."""
     if not name:
         return tools[:1]
+    file = tools[0].file
     if "*" in name:
         patterns = [pattern.strip() for pattern in name.lower().split("|")]
         found = [item for item in tools if any(fnmatchcase(item.tool.name.lower(), each) for each in patterns)]
-    else:
-        found = [item for item in tools if item.tool.name.lower() == name.lower()]
+    elif (index := file.document.index_named(name)) is not None:
+        found = [tools[index]]
+    else:  # A built-in is in no document.
+        found = [item for item in tools[:1] if item.tool.name.lower() == name.lower()]
     if not found:
-        names = [item.tool.name for item in tools if item.tool.name]
-        listed = ", ".join(names) or "one with no name"
-        raise UnknownToolError(f"there is no tool '{name}' in {tools[0].file.path.name}, which has: {listed}", names)
+        names = file.document.names
+        cause = f"there is no tool '{name}' in {file.path.name}, which has: {listed(names) or 'one with no name'}"
+        raise UnknownToolError(cause, name, names)
     return found
 
 
@@ -171,9 +184,5 @@ def _plain_file(text: str, path: Path) -> Document:
     return Document("", (Tool(body=body),))
 
 
-def _hint(name: str, names: list[str]) -> str:
-    from difflib import get_close_matches
-
-    by_lower_case = {known.lower(): known for known in names}
-    near = get_close_matches(name.lower(), by_lower_case, 1, 0.7)
-    return f"; did you mean '{by_lower_case[near[0]]}'?" if near else ""
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else "")

@@ -5,7 +5,7 @@ ruamel.yaml is slow to import, so it loads with the first text, and nodes are to
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from gptstudio.library.files import LibraryError, Problem
 
@@ -13,15 +13,25 @@ if TYPE_CHECKING:
     from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 MERGE_KEY = "<<"
+_BRACKET_LIMIT = 64
+_TOO_DEEP = "it is nested too deeply"
 
 
 def compose(text: str, path: Path) -> "Node | None":
     from ruamel.yaml import YAML
     from ruamel.yaml.error import MarkedYAMLError
     from ruamel.yaml.reader import ReaderError
+    from ruamel.yaml.scanner import Scanner
+
+    class ShallowScanner(Scanner):
+        def fetch_flow_collection_start(self, *arguments: Any, **options: Any) -> None:
+            if self.flow_level >= _BRACKET_LIMIT:  # Each token costs a look at every bracket that is open.
+                raise MarkedYAMLError(problem=_TOO_DEEP, problem_mark=self.reader.get_mark())
+            super().fetch_flow_collection_start(*arguments, **options)
 
     try:
         yaml = YAML(typ="safe", pure=True)
+        yaml.Scanner = ShallowScanner
         yaml.composer.warn_double_anchors = False
         root: Node | None = yaml.compose(text)
     except MarkedYAMLError as error:
@@ -31,7 +41,7 @@ def compose(text: str, path: Path) -> "Node | None":
     except ReaderError as error:
         cause, line = f"it cannot hold {chr(error.character)!r}", text.count("\n", 0, error.position) + 1
     except RecursionError:
-        cause, line = "it is nested too deeply", None
+        cause, line = _TOO_DEEP, None
     except (AssertionError, ValueError, OverflowError):  # How ruamel.yaml refuses these two.
         cause, line = "a %YAML version or a \\U escape is out of range", None
     else:

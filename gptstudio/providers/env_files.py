@@ -7,13 +7,16 @@ from pathlib import Path
 from gptstudio.library.files import LibraryError, Problem, read_text
 from gptstudio.library.provider_meta import ProviderMeta
 
+# The parser takes quadratic time over a run of spaces.
+_SIZE_LIMIT = 2**16
+
 
 def read_env(path: Path) -> dict[str, str]:
     """Values are taken as they are written: `$NAME` is not expanded. An error quotes none of them."""
     from dotenv.parser import parse_stream
 
     values = {}
-    for binding in parse_stream(io.StringIO(read_text(path).text)):
+    for binding in parse_stream(io.StringIO(read_text(path, _SIZE_LIMIT).text)):
         if binding.error:
             written = binding.original.string
             line = binding.original.line + written[: len(written) - len(written.lstrip())].count("\n")

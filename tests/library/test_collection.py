@@ -36,10 +36,11 @@ def test_a_registry_keeps_its_order_its_unusual_sections_and_its_strays(write, w
         ("a: \x01", "index.yaml:1: this is not valid YAML: it cannot hold '\\x01'"),
         ("%YAML 1.9\n---\na: b", "index.yaml: this is not valid YAML: a %YAML version"),
         ('a: "\\UFFFFFFFF"', "index.yaml: this is not valid YAML: a %YAML version or a \\U escape"),
-        ("a: " + "[" * 2000, "index.yaml: this is not valid YAML: it is nested too deeply"),
+        ("a: " + "[" * 2000, "index.yaml:1: this is not valid YAML: it is nested too deeply"),
+        ("- " * 2000, "index.yaml: this is not valid YAML: it is nested too deeply"),
         ("a: &a {" + "k: v, " * 400 + "}\n" + "b: *a\n" * 500, "index.yaml:1: with its aliases expanded"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_broken_index_is_reported_and_the_files_still_show(write, work, index, problem):
     write("index.yaml", index)

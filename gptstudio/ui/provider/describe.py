@@ -135,6 +135,6 @@ class DescribeSide(QWidget):
         old, new = self._renamed
         variables = {variable.name: variable for variable in self._meta.variables}
         is_listed = old in dict(credential_names(self._current.document, self._current.tool))
-        if is_listed and old not in variables and new in variables and not self._meta.name_fault(variables[new]):
+        if is_listed and old not in variables and new in variables and new not in self._meta.name_faults():
             follow = partial(self._edit, lambda editor: editor.rename_in_credentials(old, new))
             self.offer.say("The Credential line still has this variable's old name.", actions={"Rename There": follow})

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel
 from gptstudio.ui.widgets.basic import show_text, styled, tooltip
 
 _ADDRESS = r"https?://(?:[^\s<>\"()]|\([^\s<>\"()]*\))+"
-_LINK = re.compile(rf"\[([^\]\n]+)\]\(({_ADDRESS})\)|{_ADDRESS}(?<![.,;:!?'])", re.IGNORECASE)
+_LINK = re.compile(rf"\[([^\[\]\n]+)\]\(({_ADDRESS})\)|{_ADDRESS}(?<![.,;:!?'])", re.IGNORECASE)
 
 
 def linked(text: str) -> str:

@@ -82,14 +82,13 @@ class VariableTable(QWidget):
 
     def show_meta(self, meta: ProviderMeta) -> None:
         self._meta = meta
-        variables = meta.group(self.group)
+        variables, faults = meta.group(self.group), meta.name_faults()
         with QSignalBlocker(self.table):
             while self.table.topLevelItemCount() > len(variables):
                 self.table.takeTopLevelItem(len(variables))
             for place, variable in enumerate(variables):
-                _fill(
-                    self.table.topLevelItem(place) or QTreeWidgetItem(self.table), variable, meta.name_fault(variable)
-                )
+                item = self.table.topLevelItem(place) or QTreeWidgetItem(self.table)
+                _fill(item, variable, faults.get(variable.name, ""))
         self.table.updateGeometry()
         self.table.setVisible(bool(variables))
         self._none.setVisible(not variables)
@@ -107,7 +106,7 @@ class VariableTable(QWidget):
                 field.input.show_value(text)
             for key, box in self.flags.items():
                 box.setChecked(getattr(variable, key))
-            self.fields["name"].flag(self._meta.name_fault(variable))
+            self.fields["name"].flag(self._meta.name_faults().get(variable.name, ""))
 
 
 class _KeepsTheEnd(QStyledItemDelegate):

@@ -1,19 +1,40 @@
 """Telling a slip of the fingers from another word."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
+
+from gptstudio.language.edits import common_start
 
 _LONG_WORD = 9
+_LONGEST_WORD = 200
+_COMPARISONS = 100_000
 
 
-def meant(word: str, known: Iterable[str]) -> str | None:
+def meant(word: str, known: Collection[str]) -> str | None:
     """The known word that is a slip away, or two for a long word, in any letter case. None if several are as near."""
     word = word.lower()
-    limit = 0 if len(word) < 3 else 1 if len(word) < _LONG_WORD else 2
+    limit = 0 if not 3 <= len(word) <= _LONGEST_WORD else 1 if len(word) < _LONG_WORD else 2
     names = [name for name in dict.fromkeys(known) if name and abs(len(name) - len(word)) <= limit]
     for slips in range(limit + 1):
         if near := [name for name in names if _within(word, name.lower(), slips)]:
             return near[0] if len(near) == 1 else None
     return None
+
+
+class Speller:
+    """`meant`, for the mistakes of one file. It gives up where thousands would each be held against thousands."""
+
+    def __init__(self) -> None:
+        self._comparisons = 0
+
+    @property
+    def has_given_up(self) -> bool:
+        return self._comparisons > _COMPARISONS
+
+    def meant(self, word: str, known: Collection[str]) -> str | None:
+        if self.has_given_up:
+            return None
+        self._comparisons += len(known)
+        return meant(word, known)
 
 
 def suggestion(word: str | None) -> str:
@@ -25,7 +46,7 @@ def _within(one: str, other: str, slips: int) -> bool:
     """A slip adds, drops or changes a letter, or swaps two."""
     if one == other or not slips:
         return one == other
-    same = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    same = common_start(one, other)
     one, other = one[same:], other[same:]
     rests = [(one[1:], other), (one, other[1:]), (one[1:], other[1:])]
     if one[:2] == other[:2][::-1]:

@@ -1,0 +1,98 @@
+"""Generated tools like those of real registries: scripts, prompts, providers, references and a few mistakes."""
+
+import json
+import random
+from pathlib import Path
+
+_WORDS = (
+    *("account", "archive", "branch", "calendar", "channel", "comment", "contact", "customer", "document", "draft"),
+    *("event", "folder", "invoice", "issue", "label", "member", "message", "order", "page", "project", "record"),
+    *("release", "report", "review", "sheet", "task", "thread", "ticket", "user", "café"),
+)
+_VERBS = ("List", "Create", "Update", "Delete", "Search", "Get", "Export", "Share")
+_SHELL = """#!/bin/bash
+set -euo pipefail
+# Page through the {noun}s.
+page=1
+while reply=$(curl -fsS "https://api.example.com/{noun}s?page=$page&q=${variable}"); do
+  [ "$(echo "$reply" | jq length)" -gt 0 ] || break
+  echo "$reply" | jq -r '.[] | "\\(.id) \\(.name)"'
+  page=$((page + 1))
+done"""
+_PYTHON = '''#!/usr/bin/env python3
+import json, os
+
+
+def main():
+    """Print each {noun} that matches."""
+    wanted = os.environ.get("{variable}", "")
+    with open("{noun}s.json") as file:
+        for item in json.load(file):
+            if wanted in item["name"]:
+                print(f"{{item['id']}}: {{item['name']}}")
+
+
+main()'''
+_PROGRAM = "#!/usr/bin/env node ${{GPTSCRIPT_TOOL_DIR}}/dist/tool.js {noun}"
+_PROMPT = "You look after the user's {noun}s.\n\n1. Ask before you change anything.\n2. Answer in a few words."
+
+
+def _sentence(chance, words):
+    return " ".join(chance.choices(_WORDS, k=words)).capitalize()
+
+
+def _tool(chance, name, earlier, shared):
+    noun, parameters = chance.choice(_WORDS), chance.sample(_WORDS[:-1], chance.randint(1, 4))
+    lines = [f"Name: {name}", f"Description: {_sentence(chance, 10)}"]
+    if earlier and chance.random() < 0.6:
+        used = chance.sample(earlier, min(len(earlier), chance.randint(1, 3)))
+        # One tool in a hundred misspells a name.
+        lines.append(f"Share Tools: {', '.join(used)}{'x' * (chance.random() < 0.017)}")
+    if chance.random() < 0.4:
+        lines.append(f"Credential: {shared} as {noun}.read with {noun.upper()}_TOKEN as token and true as sensitive")
+    lines += [f"Param: {parameter}: {_sentence(chance, 7)}" for parameter in parameters]
+    body = chance.choice([_SHELL, _PYTHON, _PROGRAM, _PROGRAM, _PROMPT])
+    lines += ["", body.format(noun=noun, variable=parameters[0].upper())]
+    if chance.random() < 0.15:
+        lines += ["", "---", f"!metadata:{name}:icon", f"https://example.com/{noun}.svg"]
+    return "\n".join(lines)
+
+
+def _provider(chance):
+    variables = [{"name": f"ACME_{word.upper()}", "description": _sentence(chance, 6)} for word in _WORDS[:3]]
+    meta = json.dumps({"link": "https://example.com", "envVars": variables}, indent=4)
+    return f"Name: Acme\nModel Provider: true\n\n#!sys.daemon bin/serve\n\n---\n!metadata:Acme:providerMeta\n{meta}\n"
+
+
+def file_text(lines, *, seed=0, shared="./credential.gpt"):
+    """Of at least that many lines. `shared` is the credential tool that some of its tools reference."""
+    chance, names, blocks = random.Random(seed), [], []
+    while lines > 0:
+        name = f"{chance.choice(_VERBS)} {chance.choice(_WORDS[:-1]).title()} {len(names)}"
+        blocks.append(_tool(chance, name, names[-50:], shared))
+        names.append(name)
+        lines -= blocks[-1].count("\n") + 3
+    return "\n\n---\n".join([*blocks, "!metadata:*:category\nWork\n"])
+
+
+def write_credential(folder: Path):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "credential.gpt").write_text("Name: token\nType: credential\n\n#!/bin/sh\necho '{\"env\": {}}'\n")
+
+
+def write_registry(root: Path, files: int):
+    """A folder for each file. One in fifty is a provider, and one in a hundred is missing from the index."""
+    write_credential(root)
+    chance, sections = random.Random(0), {"tools": [], "modelProviders": []}
+    for number in range(files - 1):
+        key, is_provider = f"{chance.choice(_WORDS[:-1])}-{number}", number % 50 == 1
+        text = (
+            _provider(chance)
+            if is_provider
+            else file_text(chance.randint(5, 70), seed=number, shared="../credential.gpt")
+        )
+        (root / key).mkdir()
+        (root / key / "tool.gpt").write_text(text, "utf-8")
+        if number % 100 != 2:
+            sections["modelProviders" if is_provider else "tools"].append(f"  {key}:\n    reference: ./{key}\n")
+    (root / "index.yaml").write_text("".join(f"{name}:\n{''.join(entries)}" for name, entries in sections.items()))
