@@ -153,6 +153,7 @@ class Actions:
 
     def bind(self, command: Command, handler: Callable[[], object], when: Callable[[], object] | None = None) -> None:
         self[command].triggered.connect(lambda: handler())
+        self[command].setEnabled(True)
         if when:
             self._conditions[command] = when
 
@@ -164,6 +165,7 @@ class Actions:
 def _action(command: Command, window: QMainWindow) -> QAction:
     action = QAction(command.text, window)
     name = command.text.removesuffix("…")
+    action.setEnabled(False)  # Until it is bound.
     action.setIconText(name)
     action.setShortcuts(command.shortcuts)
     action.setAutoRepeat(command is not Command.RUN)

@@ -8,17 +8,20 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from gptstudio.desktop.instance import Instance
-from gptstudio.desktop.login_path import adopt_login_path
 from gptstudio.ui.application import Application, GiveUp, start_qt
 from gptstudio.ui.background import install_loop
 from gptstudio.ui.unexpected import UnexpectedErrors
 from gptstudio.ui.welcome import app_icon
 from gptstudio.ui.window import MainWindow
+
+if TYPE_CHECKING:
+    from gptstudio.ui.workbench import Workbench
 
 
 @contextmanager
@@ -46,7 +49,7 @@ def run_app(paths: list[Path], instance: Instance, give_up: GiveUp, *, is_from_d
         app.open_requested.connect(partial(_bring, window))
         instance.receive(lambda paths: loop.call_soon_threadsafe(_bring, window, paths))
         if is_from_desktop:
-            window.engine.preparation = loop.create_task(_find_programs(window))
+            window.equipped.connect(partial(_find_programs, window))
         if sys.platform != "win32":
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 loop.add_signal_handler(number, window.close if number == signal.SIGINT else loop.stop)
@@ -69,6 +72,11 @@ def _bring(window: MainWindow, paths: list[Path]) -> None:
     window.navigation.open(paths)
 
 
-async def _find_programs(window: MainWindow) -> None:
-    if trouble := await adopt_login_path():
-        window.warn(trouble)
+def _find_programs(window: MainWindow, bench: "Workbench") -> None:
+    from gptstudio.desktop.login_path import adopt_login_path
+
+    async def find() -> None:
+        if trouble := await adopt_login_path():
+            window.warn(trouble)
+
+    bench.engine.preparation = asyncio.get_event_loop().create_task(find())

@@ -13,9 +13,9 @@ from gptstudio.library.provider_meta import is_provider
 from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.library.templates import template_text
 from gptstudio.runtime.loading import builtin_tools
+from gptstudio.ui.current_tool import CurrentTool
 from gptstudio.ui.editor.buffer import Buffer
 from gptstudio.ui.editor.tabs import EditorTabs
-from gptstudio.ui.form.run_pane import CurrentTool
 from gptstudio.ui.tree.nodes import Place
 from gptstudio.ui.tree.pane import TreePane
 from gptstudio.ui.tree.shelf import Shelf

@@ -20,10 +20,10 @@ def into_a_pipe():
 
 
 async def into_the_console(window):
-    window.running.run()
-    view = window.console.panel.view
-    result = await watched(lambda: not window.console.running and view.transcript.end == LINES)
-    window.console.clear()
+    window.bench.running.run()
+    view = window.bench.console.panel.view
+    result = await watched(lambda: not window.bench.console.running and view.transcript.end == LINES)
+    window.bench.console.clear()
     return result
 
 

@@ -16,11 +16,11 @@ async def opening(window, root):
     with (root / "index.yaml").open("a") as index:
         index.write("# No round may find this text in a cache.\n")
     window.navigation.open([root])
-    elapsed, stall = await watched(lambda: window.problems.findings)
+    elapsed, stall = await watched(lambda: window.bench.problems.findings)
     filtering = await typing(window.tree.filter, "delete zz")
     window.shelf.remove(root)
     await asyncio.sleep(0.5)
-    assert not window.problems.findings
+    assert not window.bench.problems.findings
     return elapsed, stall, filtering
 
 

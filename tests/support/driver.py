@@ -3,6 +3,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QLineEdit, QTreeWidget
 
+from gptstudio.ui.actions import Command
 from gptstudio.ui.console.transcript import Position
 from gptstudio.ui.tree.view import children_of
 from gptstudio.ui.window import MainWindow
@@ -26,6 +27,7 @@ class Driver:
         self.window.show()
         self.window.restore()
         self.activate(self.window)
+        self.until(self.window.commands[Command.SETTINGS].isEnabled)
         self.settle()
 
     def dispose(self):
@@ -61,15 +63,15 @@ class Driver:
 
     @property
     def fields(self):
-        return self.window.run_pane.form.fields
+        return self.window.bench.run_pane.form.fields
 
     @property
     def output(self):
-        return text_of(self.window.console.panel.view.transcript)
+        return text_of(self.window.bench.console.panel.view.transcript)
 
     @property
     def status(self):
-        return self.window.console.panel.status.text()
+        return self.window.bench.console.panel.status.text()
 
     def press(self, *keys):
         for key in keys:
@@ -130,7 +132,7 @@ class Driver:
         return self.finish()
 
     def finish(self, seconds=60, read=True):
-        console = self.window.console
+        console = self.window.bench.console
         self.until(lambda: console.runs and not console.running, seconds)
         self.until(lambda: not console.panel.view.transcript.is_behind, seconds)
         return self.output if read else None

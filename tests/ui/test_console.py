@@ -13,7 +13,7 @@ from tests.support.processes import is_alive
 
 @pytest.fixture
 def view(app):
-    return app.window.console.panel.view
+    return app.window.bench.console.panel.view
 
 
 def in_view(view):
@@ -49,8 +49,8 @@ def test_a_million_lines_are_all_reachable_and_the_window_works_meanwhile(app, v
         assert [int(text) for text in in_view(view)[:2]] == [view.top.line + 1, view.top.line + 2]
         assert view.top.line == pytest.approx(1_000_000 * fraction, abs=20)
     app.press("Ctrl+3", "Ctrl+F")
-    app.window.console.panel.find_bar.sought.setText("0912345")
-    app.until(lambda: app.window.console.panel.find_bar.tally.text() == "Line 912,345")
+    app.window.bench.console.panel.find_bar.sought.setText("0912345")
+    app.until(lambda: app.window.bench.console.panel.find_bar.tally.text() == "Line 912,345")
     assert f"{912345:079}" in in_view(view)
 
 
@@ -81,7 +81,7 @@ def test_one_5_mb_line_shows_to_its_end_and_copies_whole(app, view):
     app.press("Ctrl+A")
     assert copied(app) == "ab" * 2_500_000 + "END\n"
     assert view.horizontalScrollBar().maximum() == 0
-    app.click(app.window.console.panel.wrap)
+    app.click(app.window.bench.console.panel.wrap)
     assert view.horizontalScrollBar().maximum() > 0
 
 
@@ -121,7 +121,7 @@ def test_save_writes_what_is_shown_and_clear_forgets_it(app, work):
     app.until((work / "log.txt").exists)
     assert (work / "log.txt").read_text() == "done\n"
     app.press("Ctrl+L")
-    assert (app.output, app.window.console.calls.topLevelItemCount()) == ("", 0)
+    assert (app.output, app.window.bench.console.calls.topLevelItemCount()) == ("", 0)
 
 
 def test_several_run_at_once_and_stop_ends_the_selected_one(app):
@@ -130,7 +130,7 @@ def test_several_run_at_once_and_stop_ends_the_selected_one(app):
     for _ in range(2):
         app.press("Ctrl+Return")
         pids.append(app.until(lambda: app.output))
-    calls = app.window.console.calls
+    calls = app.window.bench.console.calls
     app.click_item(calls.topLevelItem(1))
     app.press("Ctrl+.")
     app.until(lambda: app.status.startswith("stopped"))
@@ -144,7 +144,7 @@ def test_old_runs_make_room(app, monkeypatch):
     app.open_text("#!sys.echo\nhi")
     for _ in range(3):
         app.run()
-    assert app.window.console.calls.topLevelItemCount() == 2
+    assert app.window.bench.console.calls.topLevelItemCount() == 2
 
 
 def test_a_run_is_a_tree_of_calls_with_their_input_and_output(app):
@@ -154,18 +154,18 @@ def test_a_run_is_a_tree_of_calls_with_their_input_and_output(app):
         "Name: loud\n#!/bin/sh\necho $OUTPUT | tr a-z A-Z",
     )
     assert app.run() == "GOT X\n"
-    root = app.window.console.calls.topLevelItem(0)
+    root = app.window.bench.console.calls.topLevelItem(0)
     assert [root.child(index).text(0) for index in range(3)] == ["ctx · context", "main · body", "loud · output filter"]
     app.click_item(root.child(0))
     assert (app.output, root.child(0).text(1)[-1]) == ("got x\n", "s")
-    app.click(app.window.console.panel.input_button)
+    app.click(app.window.bench.console.panel.input_button)
     assert app.output == '{"a":"x"}'
 
 
 def test_a_failure_shows_where_it_happened(app):
     app.open_text("Context: db\n#!/bin/true", "Name: db\n#!/bin/sh\necho no database >&2; exit 3")
     assert app.run() == "no database\n"
-    assert app.window.console.panel.banner.text == "The context tool 'db' exited with code 3"
+    assert app.window.bench.console.panel.banner.text == "The context tool 'db' exited with code 3"
     app.type("Tools: gone\n")
     app.run()
-    assert app.window.console.panel.banner.text == "tool.gpt:1: there is no tool or file named 'gone'"
+    assert app.window.bench.console.panel.banner.text == "tool.gpt:1: there is no tool or file named 'gone'"

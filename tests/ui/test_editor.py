@@ -173,7 +173,7 @@ def test_colours_come_from_the_parser_and_each_bodys_lexer(app):
     }
     app.until(lambda: {word: tint(app, word) for word in expected} == expected)
     assert QFontInfo(app.page.edit.document().defaultFont()).fixedPitch()
-    app.window.settings_dialog.general.theme.setCurrentText("Dark")
+    app.window.bench.settings_dialog.general.theme.setCurrentText("Dark")
     assert theme.colours() is theme.DARK
     assert not app.page.buffer.is_modified
 

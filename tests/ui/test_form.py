@@ -28,7 +28,7 @@ def test_values_survive_edits_renames_and_other_tools(app):
     app.open_text("Name: one\nParam: a: 1\nParam: b: 2", "Name: two\nParam: a: 1")
     app.fill(app.fields["a"], "first")
     app.fill(app.fields["b"], "second")
-    form = app.window.run_pane.form
+    form = app.window.bench.run_pane.form
 
     def after(*keys, typing=""):
         app.page.setFocus()
@@ -52,7 +52,7 @@ def test_a_file_field_takes_a_drop_or_a_choice(app, write):
     app.drop(app.fields["inputFile"].input.editor, dropped := write("dropped.gpt"))
     app.click(app.fields["dir"].input.browse)
     app.choose_path(chosen := write("sub/a").parent)
-    assert app.window.run_pane.form.values() == {"inputFile": str(dropped), "dir": str(chosen)}
+    assert app.window.bench.run_pane.form.values() == {"inputFile": str(dropped), "dir": str(chosen)}
     assert app.window.editors.count() == 1
 
 
@@ -62,7 +62,7 @@ def test_a_secret_field_is_masked_there_and_in_the_console(app):
     app.fill(app.fields["key"], "plain-value")
     assert app.fields["apiKey"].input.editor.echoMode() is QLineEdit.EchoMode.Password
     assert app.run() == "•••••• plain-value 12\n"
-    app.click(app.window.console.panel.input_button)
+    app.click(app.window.bench.console.panel.input_button)
     assert app.output == '{"apiKey":"••••••","key":"plain-value"}'
 
 
@@ -76,7 +76,7 @@ def test_a_tool_with_no_parameters_has_one_free_box(app):
 def test_the_folded_options_apply(app, write, work):
     app.open_text('#!/bin/sh\necho "$PWD $EXTRA"; exec sleep "${NAP:-0}"', name="kit/tool.gpt")
     assert app.run() == f"{work}/kit \n"
-    options = app.window.run_pane.options
+    options = app.window.bench.run_pane.options
     assert not options.folder.isVisible()
     app.click(options.heading)
     app.fill(options.folder, "..")
@@ -87,7 +87,7 @@ def test_the_folded_options_apply(app, write, work):
         app.type(value)
     app.fill(options.limit, "soon")
     app.press("Ctrl+Return")
-    assert "not 'soon'" in app.window.run_pane.banner.text
+    assert "not 'soon'" in app.window.bench.run_pane.banner.text
     app.fill(options.limit, "0.5")
     assert app.run() == f"{work} more\n"
     assert app.status.startswith("timed out")
@@ -101,7 +101,7 @@ def test_the_copied_command_does_the_same_and_holds_no_secret(app):
     app.press("Ctrl+End")
     app.fill(app.fields["-text"], awkward := 'it\'s "$HOME" `x`\n-- *')
     app.fill(app.fields["db.password"], "abc")
-    app.click(app.window.run_pane.copy_button)
+    app.click(app.window.bench.run_pane.copy_button)
     line = QApplication.clipboard().text()
     assert line.startswith("gptstudio run ")
     assert "=abc" not in line

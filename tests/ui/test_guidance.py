@@ -26,7 +26,7 @@ def point_of(app, word):
 
 def test_a_finding_is_marked_listed_and_fixed_with_a_click(app):
     app.open_text("Name: greet\nDescripton: Greets\n\n#!/bin/sh\necho hi")
-    problems = app.window.problems
+    problems = app.window.bench.problems
     app.until(lambda: problems.findings and app.page.edit.gutter.problem_lines)
     assert (list(app.page.edit.gutter.problem_lines), app.window.bottom.tabText(2)) == ([2], "Problems (1)")
     app.press("Ctrl+5")
@@ -39,14 +39,14 @@ def test_the_whole_registry_is_checked_and_a_key_fixes_the_line(app, write, work
     write("a.gpt", "Name: a\nTools: helpr\nGo.\n---\nName: helper\n#!/bin/sh\necho $ARG_X")
     write("b.gpt", "Name: b\nParam: x: 1\n#!/bin/sh\necho $ARG_X")
     app.open(work)
-    problems = app.window.problems
+    problems = app.window.bench.problems
     app.until(lambda: problems.findings)
     assert {finding.path.name for finding in problems.findings} == {"a.gpt"}
     app.press("Ctrl+5")
     app.click_item(problems.list.topLevelItem(0))
     app.press("Alt+Return")
     app.until(lambda: "Tools: helper" in app.page.buffer.text())
-    app.window.settings_dialog.general.for_gptscript.setChecked(True)
+    app.window.bench.settings_dialog.general.for_gptscript.setChecked(True)
     app.until(lambda: "b.gpt" in {finding.path.name for finding in problems.findings})
 
 
@@ -74,7 +74,7 @@ def test_hover_definition_and_usages(app, write, work):
     assert (app.page.edit.line, app.selected) == (4, ["Saw"])
     app.activate(app.window)
     app.press("Shift+F12")
-    usages = app.window.guide.usages
+    usages = app.window.bench.guide.usages
     app.until(usages.isVisible)
     assert [(place.path, place.line) for place in usages.places] == [(library, 2), (user, 2)]
     app.click_item(usages.topLevelItem(1))
@@ -105,15 +105,15 @@ def test_any_tool_is_found_by_letters_or_description(app, write, work):
         app.press("Ctrl+P")
         app.dialog()
         app.type(f"{text}\n")
-        app.until(lambda title=title: app.window.run_pane.title.text() == title)
+        app.until(lambda title=title: app.window.bench.run_pane.title.text() == title)
         app.activate(app.window)
 
 
 def test_the_graph_labels_its_edges_and_opens_a_tool(app, write, work):
     library, user = registry(app, write, work)
     app.open(user)
-    app.window.tool_tabs.setCurrentWidget(app.window.graph)
-    graph = app.window.graph.pane
+    app.window.tool_tabs.setCurrentWidget(app.window.tool_tabs.graph)
+    graph = app.window.tool_tabs.graph.pane
     canvas = app.until(lambda: graph.canvas)
     assert [(row.depth, row.edge, row.title) for row in canvas.rows] == [
         (0, "", "Builder"),

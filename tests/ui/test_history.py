@@ -16,13 +16,13 @@ def run_with(app, **values):
     for name, value in values.items():
         app.fill(app.fields[name], value)
     output = app.run()
-    app.wait(app.window.history.flush())
+    app.wait(app.window.bench.history.flush())
     return output
 
 
 def history_of(app, rows):
     app.press("Ctrl+7")
-    pane = app.window.past_runs.pane
+    pane = app.window.bottom.history.pane
     app.until(lambda: len(pane.list.rows) == rows and (not rows or pane.again_button.isEnabled()))
     return pane
 
@@ -59,8 +59,8 @@ def test_running_again_asks_for_the_secret_and_uses_the_text_of_now(app, tmp_pat
     assert list(app.dialog().form.fields) == ["password (argument)"]
     app.type("zq1")
     app.answer("OK")
-    app.until(lambda: len(app.window.console.runs) == 2)
-    assert (app.finish(), app.window.console.isVisible()) == ("now Ada 3 \n", True)
+    app.until(lambda: len(app.window.bench.console.runs) == 2)
+    assert (app.finish(), app.window.bench.console.isVisible()) == ("now Ada 3 \n", True)
     history_of(app, 2)
     assert files_holding("first-secret", tmp_path) == files_holding("zq1", tmp_path) == []
 
@@ -72,7 +72,7 @@ def test_a_run_of_the_command_line_appears_and_opens_in_its_form(app, write):
     shows(app, pane, "1.50\n")
     assert pane.list.rows[0].text(0) == "Echo · n: 1.50"
     app.click(pane.edit_button)
-    form = app.window.run_pane
+    form = app.window.bench.run_pane
     assert (form.title.text(), form.form.values(), form.options.options.limit) == ("Echo", {"n": "1.50"}, "9")
     assert app.run() == "1.50\n"
 
@@ -81,7 +81,7 @@ def test_a_run_of_the_command_line_appears_and_opens_in_its_form(app, write):
 def test_a_form_remembers_its_last_run_apart_from_secrets(launch, is_open_at_launch):
     first = launch()
     path = first.open_text(*GREET)
-    options = first.window.run_pane.options
+    options = first.window.bench.run_pane.options
     first.click(options.heading)
     for name, value in (("EXTRA", "more"), ("MY_TOKEN", "hidden-value")):
         first.click(options.variables.add_button)
@@ -94,8 +94,8 @@ def test_a_form_remembers_its_last_run_apart_from_secrets(launch, is_open_at_lau
     first.wait(first.window.shut_down())
     app = launch()
     app.open(path)
-    app.until(lambda: app.window.run_pane.form.values() == {"who": "Ada"})
-    assert [each.name for each in app.window.run_pane.options.options.variables] == ["EXTRA"]
+    app.until(lambda: app.window.bench.run_pane.form.values() == {"who": "Ada"})
+    assert [each.name for each in app.window.bench.run_pane.options.options.variables] == ["EXTRA"]
     assert app.run() == "Ada 0 more\n"
 
 
@@ -105,19 +105,19 @@ def test_history_is_cleared_or_turned_off_only_after_asking(app, tmp_path):
     pane = history_of(app, 1)
     app.click_button("Clear history")
     app.answer("Cancel")
-    assert files_holding("Lovelace", tmp_path) == [app.window.history.path]
+    assert files_holding("Lovelace", tmp_path) == [app.window.bench.history.path]
     app.click_button("Clear history")
     app.answer("Clear")
     app.until(lambda: not pane.list.rows)
     assert files_holding("Lovelace", tmp_path) == []
     run_with(app, who="Babbage")
     app.press("Ctrl+,")
-    app.activate(app.window.settings_dialog)
-    app.window.settings_dialog.general.history_size.setFocus()
+    app.activate(app.window.bench.settings_dialog)
+    app.window.bench.settings_dialog.general.history_size.setFocus()
     app.press("Home")
     assert "Turn history off" in app.answer("Remove")
     app.until(lambda: not files_holding("Babbage", tmp_path))
-    assert app.window.engine.settings.get(MEGABYTES) == 0
+    assert app.window.bench.engine.settings.get(MEGABYTES) == 0
     QApplication.activeWindow().close()
 
 

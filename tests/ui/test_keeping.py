@@ -89,10 +89,10 @@ def test_tabs_layout_preferences_and_recent_files_come_back(launch):
     first.open(paths[0])
     first.press("Down", "Down")
     first.window.findChild(QSplitter, "splitConsole").moveSplitter(300, 1)
-    general = first.window.settings_dialog.general
+    general = first.window.bench.settings_dialog.general
     general.theme.setCurrentText("Dark")
     general.font_size.setCurrentText("15")
-    assert first.window.console.panel.view.font().pointSize() == 15
+    assert first.window.bench.console.panel.view.font().pointSize() == 15
     first.wait(first.window.shut_down())
     app = launch()
     assert ([page.buffer.path for page in app.window.editors.pages], app.page.buffer.path, app.page.edit.line) == (

@@ -10,7 +10,7 @@ from tests.support.models import Refuses, Says, calls
 
 
 def say(app, text):
-    box = app.window.console.chat_box
+    box = app.window.bench.console.chat_box
     app.until(lambda: box.isVisible() and box.send_button.isEnabled())
     assert box.message.hasFocus()
     app.type(f"{text}\n")
@@ -22,17 +22,17 @@ def test_the_example_agent_edits_a_file_once_its_diff_is_allowed(app, model):
     app.pick("Examples", "Tools", "coding-agent", "Coding Agent")
     app.press("Ctrl+Return")
     say(app, "make a file")
-    file = app.window.engine.registry(EXAMPLES).workspace / "a.txt"
+    file = app.window.bench.engine.registry(EXAMPLES).workspace / "a.txt"
     assert app.dialog().detail.text().endswith("+hello")
     assert "wants to call sys.edit_file" in app.answer("Deny")
     app.until(lambda: len(model.requests) == 3)
     assert not file.exists()
     app.answer("Allow once")
-    app.until(lambda: app.output.endswith("Made it.\n") and app.window.console.chat_box.end_button.isEnabled())
-    app.click(app.window.console.chat_box.end_button)
+    app.until(lambda: app.output.endswith("Made it.\n") and app.window.bench.console.chat_box.end_button.isEnabled())
+    app.click(app.window.bench.console.chat_box.end_button)
     assert app.finish().startswith("What now?\nmake a file\n→ edit_file")
     assert (file.read_text(), app.status.endswith("40 tokens in, 12 out")) == ("hello", True)
-    assert not app.window.console.chat_box.isVisible()
+    assert not app.window.bench.console.chat_box.isVisible()
 
 
 def test_a_chat_goes_on_after_a_stop_in_mid_call(app, model, work):
@@ -45,7 +45,7 @@ def test_a_chat_goes_on_after_a_stop_in_mid_call(app, model, work):
     say(app, "never mind")
     app.until(lambda: app.output.endswith("Stopped.\nnever mind\nFine.\n"))
     assert model.results()[0].endswith("stopped before it finished.")
-    app.until(app.window.console.chat_box.send_button.isEnabled)
+    app.until(app.window.bench.console.chat_box.send_button.isEnabled)
     app.press("Ctrl+.")
     app.finish()
     assert app.status.startswith("stopped")
@@ -55,7 +55,7 @@ def test_with_no_service_a_run_leads_to_the_models_page(app, model_server, tmp_p
     app.open_text("Go.")
     app.run()
     app.click_button("Model Settings")
-    app.activate(dialog := app.window.settings_dialog)
+    app.activate(dialog := app.window.bench.settings_dialog)
     card = dialog.models.cards[Api.OPENAI]
     app.qtbot.wait(20)
     app.fill(card.address, model_server.url.removeprefix("http://"))

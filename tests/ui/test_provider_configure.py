@@ -20,7 +20,7 @@ SECRET = "s3cret-value"
 
 def configure(app, path):
     app.open(path)
-    side = app.window.provider.pane.configure
+    side = app.window.tool_tabs.provider.pane.configure
     app.until(side.form.isVisible)
     return side
 
@@ -33,19 +33,19 @@ def provider(app, body="#!sys.daemon /bin/false", **meta):
 def expect_state(app, state):
     tree = app.window.tree
     app.until(lambda: (badge := tree.badges.of(tree.view.current)) and badge.text == state)
-    app.until(lambda: app.window.provider.pane.state.text().lower() == state)
+    app.until(lambda: app.window.tool_tabs.provider.pane.state.text().lower() == state)
 
 
 def start_trial(app, button):
-    earlier = len(app.window.console.runs)
+    earlier = len(app.window.bench.console.runs)
     app.click(button)
-    app.until(lambda: len(app.window.console.runs) > earlier)
+    app.until(lambda: len(app.window.bench.console.runs) > earlier)
 
 
 def try_it(app, button):
     start_trial(app, button)
-    verdict = app.window.provider.pane.configure.verdict
-    app.until(lambda: not app.window.console.running and verdict.text not in ("", "Trying…"))
+    verdict = app.window.tool_tabs.provider.pane.configure.verdict
+    app.until(lambda: not app.window.bench.console.running and verdict.text not in ("", "Trying…"))
     return verdict.text
 
 
@@ -78,7 +78,7 @@ def test_settings_follow_a_rename_but_not_a_copy_elsewhere(app, parrot, work):
     side = configure(app, parrot)
     app.fill(side.form.fields[KEY], SECRET)
     expect_state(app, "configured")
-    app.window.provider.pane.describe.name.input.set_value("Macaw")
+    app.window.tool_tabs.provider.pane.describe.name.input.set_value("Macaw")
     app.until(side.form.isVisible)
     assert side.form.values() == {KEY: SECRET}
     copy = shutil.copytree(EXAMPLES, work / "elsewhere") / "parrot-model-provider/tool.gpt"
@@ -87,12 +87,12 @@ def test_settings_follow_a_rename_but_not_a_copy_elsewhere(app, parrot, work):
 
 
 def test_start_has_the_saved_variables_and_shows_why_a_daemon_exits(app, work):
-    app.wait(app.window.engine.registry(work).set_variables([Variable("REGION", "north")]))
+    app.wait(app.window.bench.engine.registry(work).set_variables([Variable("REGION", "north")]))
     side = provider(app, '#!sys.daemon /bin/sh\necho "no $HOST in $REGION"; exit 4', envVars=[{"name": "HOST"}])
     app.fill(side.form.fields["HOST"], "acme")
     assert try_it(app, side.start_button) == "The daemon 'Acme' exited with code 4\nno acme in north"
     expect_state(app, "failed")
-    assert text_of(app.window.services.pane.panel.view.transcript) == "no acme in north\n"
+    assert text_of(app.window.bottom.services.pane.panel.view.transcript) == "no acme in north\n"
 
 
 def test_the_form_follows_the_metadata(app):
@@ -112,8 +112,8 @@ def test_the_form_follows_the_metadata(app):
     assert side.form.values()["PEM"] == "one\ntwo"
     expect_state(app, "configured")
     app.click(side.form.more.heading)
-    app.window.provider.pane.describe.fields["link"].input.set_value("https://a.example")
-    app.window.provider.pane.describe.tables["optionalEnvVars"].added.emit()
+    app.window.tool_tabs.provider.pane.describe.fields["link"].input.set_value("https://a.example")
+    app.window.tool_tabs.provider.pane.describe.tables["optionalEnvVars"].added.emit()
     app.until(lambda: "NEW_VARIABLE" in side.form.fields)
     assert not side.form.fields["COOKIE"].isVisible()
 
@@ -144,7 +144,10 @@ def test_icons_come_from_the_registry_at_once_and_from_the_web_only_if_allowed(a
         image.save(str(path))
     server.pages["/a.png"] = (200, "image/png", (work / "a.png").read_bytes())
     provider(app)
-    logo, field = app.window.provider.pane.logo, app.window.provider.pane.describe.fields["icon"].input
+    logo, field = (
+        app.window.tool_tabs.provider.pane.logo,
+        app.window.tool_tabs.provider.pane.describe.fields["icon"].input,
+    )
     for address, shows in (
         ("/a.png", True),
         ("../outside.png", False),
@@ -155,7 +158,7 @@ def test_icons_come_from_the_registry_at_once_and_from_the_web_only_if_allowed(a
         assert logo.image.isNull() != shows
     app.qtbot.wait(400)
     assert server.received == []
-    app.window.settings_dialog.general.remote_icons.setChecked(True)
+    app.window.bench.settings_dialog.general.remote_icons.setChecked(True)
     app.until(lambda: not logo.image.isNull())
 
 
@@ -197,7 +200,7 @@ def test_a_renamed_providers_key_does_not_pass_to_its_neighbour(app):
     side = configure(app, app.open_text(*blocks))
     app.fill(side.form.fields["KEY"], SECRET)
     expect_state(app, "configured")
-    app.window.provider.pane.describe.name.input.set_value("Renamed")
+    app.window.tool_tabs.provider.pane.describe.name.input.set_value("Renamed")
     for line, values in ((5, {}), (1, {"KEY": SECRET})):
         app.window.navigation.go_to_line(line)
         app.until(side.form.isVisible)

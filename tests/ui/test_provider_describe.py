@@ -38,7 +38,7 @@ a.svg
 
 def describe(app, path):
     app.open(path)
-    pane = app.window.provider.pane
+    pane = app.window.tool_tabs.provider.pane
     assert pane.isVisible()
     pane.sides.setCurrentWidget(pane.describe)
     return pane.describe
@@ -92,7 +92,7 @@ def test_real_providers_change_only_where_they_must(app, write):
     assert originals
     for number, original in enumerate(originals):
         change_one_description_and_undo(app, path := write(f"{number}/tool.gpt", original.read_bytes()))
-        table = app.window.provider.pane.describe.tables[REQUIRED]
+        table = app.window.tool_tabs.provider.pane.describe.tables[REQUIRED]
         app.click(table.flags["multiline"])
         assert len(changed_lines(original.read_bytes(), saved(app))) == 3
         app.click(table.buttons["move"])
@@ -125,10 +125,10 @@ def test_typing_in_the_editor_updates_the_form_and_broken_json_locks_it(app, wri
     assert side.fields["link"].input.value() == "https://acme.example/docs"
     app.type('"')
     app.settle()
-    assert app.window.provider.pane.banner.text.startswith("tool.gpt:12: providerMeta is not valid")
+    assert app.window.tool_tabs.provider.pane.banner.text.startswith("tool.gpt:12: providerMeta is not valid")
     assert not side.fields["link"].isEnabled()
     app.press("Ctrl+Home")
-    app.click_button("Show", app.window.provider.pane)
+    app.click_button("Show", app.window.tool_tabs.provider.pane)
     assert app.page.edit.line == 12
 
 
@@ -160,14 +160,14 @@ def test_a_listed_auth_provider_with_no_block_gets_one(app, write, work):
     write("index.yaml", "authProviders:\n  a: {reference: a.gpt}")
     app.open(work, write("a.gpt", "Name: A\n#!sys.daemon x\n---\nName: other"))
     app.click_button("Add provider metadata")
-    app.fill(app.window.provider.pane.describe.fields["postgresTablePrefix"], "a_")
+    app.fill(app.window.tool_tabs.provider.pane.describe.fields["postgresTablePrefix"], "a_")
     assert meta(app) == {"envVars": [], "postgresTablePrefix": "a_"}
 
 
 def test_plain_metadata_is_edited_on_its_line_or_in_its_block(app, write):
     app.open(write("tool.gpt", PROVIDER))
-    app.window.tool_tabs.setCurrentWidget(app.window.metadata)
-    pane = app.window.metadata.pane
+    app.window.tool_tabs.setCurrentWidget(app.window.tool_tabs.metadata)
+    pane = app.window.tool_tabs.metadata.pane
     assert list(pane.fields) == ["category", "icon"]
     append(app, pane.fields["category"], " and more")
     app.fill(pane.fields["icon"], "b.svg")

@@ -64,7 +64,7 @@ def test_a_new_registry_gets_a_sound_tool_from_each_template(app, work):
         fields["Template"].set_value(template)
         fields["Registry folder"].set_value(str(work / "kit"))
         app.answer("OK")
-        assert app.window.run_pane.title.text() == f"My {template}"
+        assert app.window.bench.run_pane.title.text() == f"My {template}"
     app.until(lambda: len(app.labels("kit", "Tools")) == len(TEMPLATES))
     assert check_path(work / "kit", for_gptscript=False) == []
     app.press("Ctrl+Return")

@@ -22,13 +22,13 @@ def begin_saving(app, **values):
     for name, value in values.items():
         app.fill(app.fields[name], value)
     app.run()
-    app.click(app.window.console.test_button)
+    app.click(app.window.bench.console.test_button)
     return app.dialog()
 
 
 def run_tests(app):
     app.press("Ctrl+T")
-    pane = app.window.tests.pane
+    pane = app.window.bottom.tests.pane
     app.qtbot.wait(1)
     app.until(lambda: not pane.is_running, 60)
     return pane
@@ -67,7 +67,7 @@ def test_a_run_saved_as_a_test_passes_and_holds_no_secret(app, work, tmp_path, m
     assert files_holding("very-secret", tmp_path) == []
     monkeypatch.setenv("APIKEY", "another-secret")
     assert gptstudio("test", work).stdout.endswith("\n1 passed\n")
-    app.until(app.window.run_pane.presets.isVisible)
+    app.until(app.window.bench.run_pane.presets.isVisible)
 
 
 def test_what_would_hold_a_short_secret_or_pass_anything_is_refused_in_the_dialog(app, work):
@@ -115,7 +115,7 @@ def test_an_example_gets_its_test_in_the_users_own_copy(app, home):
 
 
 def test_saved_runs_fill_the_form_and_leave_a_typed_secret(app, registry):
-    form = app.window.run_pane
+    form = app.window.bench.run_pane
     app.until(form.presets.isVisible)
     assert [form.presets.itemText(index) for index in range(form.presets.count())] == ["Ada", "Bob"]
     app.fill(app.fields["apiKey"], "typed")
@@ -153,7 +153,7 @@ def test_stop_ends_the_tests_and_a_broken_or_missing_file_is_explained(app, writ
     app.press("Ctrl+T")
     app.until((work / "begun").exists)
     app.press("Ctrl+.")
-    pane = app.window.tests.pane
+    pane = app.window.bottom.tests.pane
     app.until(lambda: pane.tally.text() == "2 not run")
     assert not app.window.commands[Command.STOP].isEnabled()
     tests.write_text("version: 1\ntests: 3")

@@ -18,12 +18,12 @@ USES_TOKEN = 'Name: main\nCredential: ask as acme\n#!/bin/bash\necho "$TOKEN has
 
 def settings(app, command):
     app.window.commands[command].trigger()
-    app.activate(app.window.settings_dialog)
-    return app.window.settings_dialog
+    app.activate(app.window.bench.settings_dialog)
+    return app.window.bench.settings_dialog
 
 
 def close_settings(app):
-    app.click_button("Close", app.window.settings_dialog)
+    app.click_button("Close", app.window.bench.settings_dialog)
     app.activate(app.window)
 
 
@@ -143,7 +143,7 @@ def test_services_show_restart_and_stop_a_daemon(app):
     app.open_text(CALLS_DAEMON, DAEMON)
     first = json.loads(app.run())["pid"]
     app.press("Ctrl+4")
-    services = app.window.services.pane
+    services = app.window.bottom.services.pane
     item = services.current
     assert [item.text(column) for column in range(3)] == ["service", "running", str(item.daemon.port)]
     app.until(lambda: "serving /do" in text_of(services.panel.view.transcript))

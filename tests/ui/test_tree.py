@@ -42,7 +42,7 @@ def test_broken_and_unregistered_files_are_marked_and_open(app, registry):
     assert is_marked(app.item("work", "Not registered", "broken.gpt"))
     assert not is_marked(app.item("work", "Not registered", "stray/tool.gpt"))
     app.pick("work", "Not registered", "broken.gpt")
-    assert app.window.run_pane.banner.text.startswith("broken.gpt:2: Chat must be")
+    assert app.window.bench.run_pane.banner.text.startswith("broken.gpt:2: Chat must be")
     assert is_marked(app.item("work", "Tools", "gone"))
     app.pick("work", "Tools", "gone")
     assert (app.page.buffer.path.name, app.page.edit.line) == ("index.yaml", 4)
@@ -62,11 +62,11 @@ def test_a_plain_folder_shows_its_folders(app, write, work):
 def test_the_tree_the_cursor_and_the_form_agree(app, registry):
     app.pick("work", "Model providers", "again", "Memory")
     app.press("Ctrl+End")
-    assert (app.selected, app.window.run_pane.title.text()) == (["Rules"], "Rules")
+    assert (app.selected, app.window.bench.run_pane.title.text()) == (["Rules"], "Rules")
     assert app.window.tree.view.current.parent().text(0) == "again"
     app.type("---\nName: Fresh")
     app.settle()
-    assert (app.selected, app.window.run_pane.title.text()) == (["Fresh"], "Fresh")
+    assert (app.selected, app.window.bench.run_pane.title.text()) == (["Fresh"], "Fresh")
     app.press("Ctrl+W")
     app.answer("Discard")
     assert app.labels("work", "Model providers", "again") == ["Memory", "Create Memory", "Rules"]
@@ -77,7 +77,7 @@ def test_typing_in_the_tree_filters_it(app, registry):
     shown = [item.text(0) for item in descendants_of(app.window.tree.view.invisibleRootItem())]
     assert shown == ["work", "Tools", "memory", "Create Memory", "Model providers", "again", "Create Memory"]
     app.press("Return")
-    assert (app.window.run_pane.title.text(), app.page.edit.hasFocus()) == ("Create Memory", True)
+    assert (app.window.bench.run_pane.title.text(), app.page.edit.hasFocus()) == ("Create Memory", True)
     app.press("Ctrl+1")
     app.type("nothing like it")
     assert "No tool matches" in app.window.tree.hint.text()

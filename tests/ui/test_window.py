@@ -41,7 +41,7 @@ def test_a_drop_anywhere_opens_and_runs_nothing(app, write, work, target):
         "field": app.fields["a"].input.editor,
     }
     dropped, index = write("é dropped.gpt", "#!/bin/sh\ntouch ran"), write("kit/index.yaml")
-    app.drop(widgets.get(target, window.console), index, dropped)
+    app.drop(widgets.get(target, window.bench.console), index, dropped)
     assert (app.page.buffer.path, app.page.edit.hasFocus()) == (dropped, True)
     assert {"kit", "é dropped.gpt"} <= set(app.labels())
     assert (first.buffer.is_modified, window.tree.filter.text(), (work / "ran").exists()) == (False, "", False)

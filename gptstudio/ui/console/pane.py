@@ -3,7 +3,7 @@
 import time
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QWidget
 
 from gptstudio.runtime.engine import Action, Engine, call_tool
 from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, OutputGrew, Role
@@ -14,8 +14,7 @@ from gptstudio.saved_runs.results import Result
 from gptstudio.ui.console.call_item import CallItem, CallTree
 from gptstudio.ui.console.call_panel import CallPanel
 from gptstudio.ui.console.chat_box import ChatBox
-from gptstudio.ui.widgets.basic import icon_button, splitter, tooltip
-from gptstudio.ui.widgets.notices import Hint
+from gptstudio.ui.widgets.basic import icon_button, row, splitter, tooltip
 
 KEPT_RUNS = 50
 _TESTED_RESULT = 256 * 2**10
@@ -23,13 +22,13 @@ _TESTED_RESULT = 256 * 2**10
 _FATAL_ROLES = set(Role) - {Role.CALLED, Role.MODEL}
 
 
-class ConsolePane(QStackedWidget):
+class ConsolePane(QWidget):
     changed = Signal()
     """A run has started or finished, or another is selected."""
     models_requested = Signal()
     test_requested = Signal()
 
-    def __init__(self, engine: Engine, chat_box: ChatBox, hint: str) -> None:
+    def __init__(self, engine: Engine, chat_box: ChatBox) -> None:
         super().__init__()
         self._engine = engine
         self._items: dict[Call, CallItem] = {}
@@ -47,8 +46,7 @@ class ConsolePane(QStackedWidget):
         self.panel.rows.addWidget(chat_box)
         self._ticker = QTimer(self, interval=100)
         self._ticker.timeout.connect(self._tick)
-        self.addWidget(Hint("command", hint))
-        self.addWidget(splitter(Qt.Orientation.Horizontal, {self.calls: 300, self.panel: 600}, self.panel))
+        self.setLayout(row(splitter(Qt.Orientation.Horizontal, {self.calls: 300, self.panel: 600}, self.panel)))
         self.setFocusProxy(self.panel)
 
     @property
@@ -75,7 +73,6 @@ class ConsolePane(QStackedWidget):
             self._results[run.call] = result
         self.runs[run.call] = run
         self.panel.input_button.setChecked(False)
-        self.setCurrentIndex(1)
         self._ticker.start()
         self.changed.emit()
         return run
@@ -88,6 +85,7 @@ class ConsolePane(QStackedWidget):
 
     def clear(self) -> None:
         self._discard([call for call in self.runs if self._items[call].outcome])
+        self.changed.emit()
 
     def _discard(self, roots: list[Call]) -> None:
         for root in roots:
@@ -96,8 +94,6 @@ class ConsolePane(QStackedWidget):
                 self._items.pop(call).discard()
             self.runs.pop(root).discard()
             self._results.pop(root, None)
-        if roots and not self.runs:
-            self.setCurrentIndex(0)
 
     def _hear(self, event: Event) -> None:
         match event:

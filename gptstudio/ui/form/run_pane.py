@@ -1,19 +1,18 @@
 """The current tool's form, and the buttons that run it."""
 
 from collections.abc import Iterable
-from pathlib import Path
-from typing import NamedTuple
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QWidget
 
 from gptstudio.agent.offers import schema_of
-from gptstudio.language.document import Document, Spoils, Tool
+from gptstudio.language.document import Spoils
 from gptstudio.language.schema import Schema, input_schema
 from gptstudio.library.files import Problem
 from gptstudio.library.outline import ToolKind, kind_of, title_of
 from gptstudio.runtime.loading import builtin_tools
 from gptstudio.runtime.request import RunRequest
+from gptstudio.ui.current_tool import CurrentTool
 from gptstudio.ui.form.inputs import TextInput
 from gptstudio.ui.form.memory import FormMemory, Typed, default_folder
 from gptstudio.ui.form.options import OptionsFoldout
@@ -30,36 +29,10 @@ from gptstudio.ui.widgets.basic import (
     scrolling,
     show_text,
 )
-from gptstudio.ui.widgets.notices import Banner, Hint, Picture
+from gptstudio.ui.widgets.notices import Banner, Picture
 
 
-class CurrentTool(NamedTuple):
-    path: Path
-    document: Document
-    number: int
-
-    @property
-    def tool(self) -> Tool:
-        return self.document.tools[self.number]
-
-    @property
-    def is_builtin(self) -> bool:
-        return not self.path.is_absolute()
-
-    def is_same_as(self, other: "CurrentTool | None") -> bool:
-        """Cheaper than `==`, which would compare the documents."""
-        return bool(
-            other and other.document is self.document and (other.path, other.number) == (self.path, self.number)
-        )
-
-    @property
-    def schema(self) -> Schema:
-        if not self.is_builtin:
-            return input_schema(self.tool)
-        return schema_of(builtin_tools()[self.tool.name])
-
-
-class RunPane(QStackedWidget):
+class RunPane(QWidget):
     run_requested = Signal()
     copy_requested = Signal()
     line_requested = Signal(int)
@@ -97,25 +70,13 @@ class RunPane(QStackedWidget):
             spacing=14,
         )
         footer = framed(row(self.copy_button, STRETCH, self.run_button, margins=(14, 8, 14, 8)), "footer")
-        self._hint = Hint("run", "")
-        self._page = framed(column(scrolling(fields), footer, spacing=0))
-        self.addWidget(self._hint)
-        self.addWidget(self._page)
-        self.setMinimumWidth(290)
-        self.show_tool(None)
+        self.setLayout(column(scrolling(fields), footer, spacing=0))
 
-    def show_tool(self, current: CurrentTool | None, *, is_file_open: bool = False) -> None:
+    def show_tool(self, current: CurrentTool | None) -> None:
         previous, self.current = self.current, current
-        if current and current.is_same_as(previous):
-            return
-        self._remember(self._typed)
-        self.setCurrentWidget(self._page if current else self._hint)
-        if current:
+        if current and not current.is_same_as(previous):
+            self._remember(self._typed)
             self._show(current)
-        elif is_file_open:
-            self._hint.label.setText("There is no tool in this file. A tool starts with a line such as “Name: greet”.")
-        else:
-            self._hint.label.setText("Pick a tool in the tree, and its form appears here.")
 
     def recall(self, requests: Iterable[RunRequest]) -> None:
         self._remember(self._typed)
@@ -182,10 +143,10 @@ class RunPane(QStackedWidget):
             about = "Your home folder" if current.is_builtin else "The file's own folder"
             self.options.set_default_folder(default_folder(current.path), about)
         else:
-            self.form.show_schema(current.schema, typed.values)
+            self.form.show_schema(_schema_of(current), typed.values)
 
     def _show_typed(self, current: CurrentTool) -> None:
-        self.form.show_schema(current.schema, self._typed.values)
+        self.form.show_schema(_schema_of(current), self._typed.values)
         self.free_input.input.set_value(self._typed.free_input)
         self.options.show_options(self._typed.options)
 
@@ -198,3 +159,7 @@ class RunPane(QStackedWidget):
             return
         problem = Problem.of(current.path.name, current.document, fault)
         self.banner.say(str(problem), is_error=True, actions={"Show": lambda: self.line_requested.emit(problem.line)})
+
+
+def _schema_of(current: CurrentTool) -> Schema:
+    return schema_of(builtin_tools()[current.tool.name]) if current.is_builtin else input_schema(current.tool)

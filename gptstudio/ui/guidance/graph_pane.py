@@ -13,7 +13,7 @@ from gptstudio.guidance.hover import summary
 from gptstudio.guidance.links import Definition, Links
 from gptstudio.library.outline import kind_of
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.form.run_pane import CurrentTool
+from gptstudio.ui.current_tool import CurrentTool
 from gptstudio.ui.icons import icon, kind_icon
 from gptstudio.ui.theme import colour
 from gptstudio.ui.widgets.basic import button, caption, column, label, tooltip

@@ -40,6 +40,8 @@ class Guide(QObject):
         self._tasks = Tasks(self)
         self.usages = PlaceList("Usages", navigation.go)
         editors.added.connect(self._equip)
+        for page in editors.pages:
+            self._equip(page)
 
     def links(self) -> Links:
         return Links(self._editors.texts(), list(self._shelf.collections))

@@ -21,7 +21,7 @@ from gptstudio.runtime.spool import Stream
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.form.run_pane import CurrentTool
+from gptstudio.ui.current_tool import CurrentTool
 from gptstudio.ui.provider.links import LinkedText
 from gptstudio.ui.provider.settings_form import SettingsForm
 from gptstudio.ui.widgets.basic import STRETCH, button, column, counted, framed, row, scrolling

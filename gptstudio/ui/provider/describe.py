@@ -11,8 +11,8 @@ from gptstudio.language.json_text import JsonError
 from gptstudio.language.metadata import rename_tool
 from gptstudio.library.provider_meta import NO_META, OPTIONAL, REQUIRED, ProviderMeta, credential_names
 from gptstudio.providers.editing import MetaEditor, other_group
+from gptstudio.ui.current_tool import CurrentTool
 from gptstudio.ui.form.inputs import LineInput, TextInput
-from gptstudio.ui.form.run_pane import CurrentTool
 from gptstudio.ui.form.schema_form import Field
 from gptstudio.ui.provider.variable_table import VariableTable
 from gptstudio.ui.provider.writer import FormWriter, show_trimmed

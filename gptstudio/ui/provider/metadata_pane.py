@@ -8,8 +8,8 @@ from gptstudio.language.document import TextBlock
 from gptstudio.language.edits import EditError
 from gptstudio.language.metadata import Source, remove_metadata, set_metadata, sources
 from gptstudio.library.provider_meta import PROVIDER_META
+from gptstudio.ui.current_tool import CurrentTool
 from gptstudio.ui.form.inputs import Input, LineInput, TextInput
-from gptstudio.ui.form.run_pane import CurrentTool
 from gptstudio.ui.form.schema_form import Field
 from gptstudio.ui.icons import icon
 from gptstudio.ui.provider.writer import Change, FormWriter, show_trimmed

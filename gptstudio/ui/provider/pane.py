@@ -14,7 +14,7 @@ from gptstudio.providers.editing import add_meta
 from gptstudio.providers.status import Status
 from gptstudio.runtime.engine import Action, Engine
 from gptstudio.runtime.run import Run
-from gptstudio.ui.form.run_pane import CurrentTool
+from gptstudio.ui.current_tool import CurrentTool
 from gptstudio.ui.provider.configure import ConfigureSide
 from gptstudio.ui.provider.describe import DescribeSide
 from gptstudio.ui.provider.logo import Logo
