@@ -12,7 +12,7 @@ from gptstudio.library.files import LibraryError
 from gptstudio.library.linker import references_of
 from gptstudio.library.program import LoadedTool, ToolFile
 from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
-from gptstudio.runtime.loading import builtin_tools
+from gptstudio.runtime.builtin_tools import builtin_tools
 
 Resolved = list[LoadedTool] | UnresolvedError | LibraryError | NotFetchedError
 

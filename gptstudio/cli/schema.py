@@ -7,7 +7,7 @@ from gptstudio.agent.offers import file_offers, offers_json
 from gptstudio.cli.messages import refuse
 from gptstudio.library.files import LibraryError
 from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
-from gptstudio.runtime.loading import builtin_tools
+from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.runtime.model_services import Api
 
 

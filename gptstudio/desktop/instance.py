@@ -15,11 +15,10 @@ from multiprocessing.connection import Client, Listener
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from gptstudio.desktop import message
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.folders import state_folder
+from gptstudio.storage.locks import locked
 
 PATIENCE_SECONDS = 5
 
@@ -40,7 +39,7 @@ class Instance:
         while (left := deadline - time.monotonic()) > 0:
             try:
                 self._listen()
-            except Timeout:
+            except BlockingIOError:
                 if self._send(paths, left):
                     return True
                 time.sleep(0.05)
@@ -65,7 +64,7 @@ class Instance:
     def _listen(self) -> None:
         self._folder.mkdir(0o700, parents=True, exist_ok=True)
         with ExitStack() as held:
-            held.enter_context(FileLock(self._folder / "lock", blocking=False))
+            held.enter_context(locked(self._folder / "lock"))
             with suppress(FileNotFoundError):
                 _remove_socket(self._noted_address())
             address = _new_address()

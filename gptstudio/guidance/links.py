@@ -14,7 +14,7 @@ from gptstudio.library.outline import title_of
 from gptstudio.library.program import ToolFile
 from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
 from gptstudio.library.walking import walk
-from gptstudio.runtime.loading import builtin_tools
+from gptstudio.runtime.builtin_tools import builtin_tools
 
 
 class Definition(NamedTuple):

@@ -32,7 +32,7 @@ def link(resolver: Resolver, root: LoadedTool) -> None:
     files_away = {root: 0}
     for tool in reached:
         for directive, reference in references_of(tool):
-            targets = _targets(resolver, tool, directive, reference)
+            targets = targets_of(resolver, tool, directive, reference)
             tool.add_links(directive, reference, targets)
             for target in (target for target in targets if target not in files_away):
                 reached.append(target)
@@ -52,7 +52,7 @@ def references_of(tool: LoadedTool) -> Iterator[tuple[Directive, Reference]]:
     yield from ((Directive.GLOBAL_TOOLS, reference) for reference in tool.file.document.global_tools)
 
 
-def _targets(resolver: Resolver, tool: LoadedTool, directive: Directive, reference: Reference) -> list[LoadedTool]:
+def targets_of(resolver: Resolver, tool: LoadedTool, directive: Directive, reference: Reference) -> list[LoadedTool]:
     try:
         if reference.fault:
             raise UnresolvedError(reference.fault)

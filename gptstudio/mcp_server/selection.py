@@ -10,12 +10,12 @@ from gptstudio.language.directives import Directive
 from gptstudio.library.collection import CollectionKind, scan
 from gptstudio.library.files import INDEX_NAME, LibraryError, Problem, is_file
 from gptstudio.library.index import AUTH_PROVIDERS, MODEL_PROVIDERS
-from gptstudio.library.linker import CREDENTIAL_DIRECTIVES, references_of, resolve_link
+from gptstudio.library.linker import CREDENTIAL_DIRECTIVES, references_of, targets_of
 from gptstudio.library.program import LoadedTool, is_callable
 from gptstudio.library.remotes import find_remote
 from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
+from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.runtime.credential_steps import provider_for
-from gptstudio.runtime.loading import builtin_tools
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.steps import check_supported
 
@@ -55,7 +55,7 @@ class Selection:
         for tool in tools:
             for directive, reference in references_of(tool):
                 with self._noting_problems(tool.file.path):
-                    for _, target in resolve_link(self._resolver, tool, directive, reference):
+                    for target in targets_of(self._resolver, tool, directive, reference):
                         self._uses[target].add(directive)
                         if directive is Directive.SHARE_TOOLS and not (target in seen or find_remote(reference.source)):
                             tools.append(target)

@@ -1,13 +1,13 @@
 """Loading a tool for a run, fetching its remote references as they come to light."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
-from gptstudio.language.document import Tool
 from gptstudio.library.linker import link
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.remotes import Remote
 from gptstudio.library.resolver import NotFetchedError, Resolver
+from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.runtime.calls import OpenCall
 from gptstudio.runtime.scope import Scope
 
@@ -32,10 +32,3 @@ async def load(find: Callable[[Resolver], LoadedTool], call: OpenCall, scope: Sc
 
             await fetch(missing.remote, call, scope, scope.environment.variables())
             scope.fetched.add(missing.remote)
-
-
-def builtin_tools() -> Mapping[str, Tool]:
-    """Imported on first use, since their schemas need pydantic."""
-    from gptstudio.runtime.builtins import BUILTINS
-
-    return {name: builtin.as_tool() for name, builtin in BUILTINS.items()}

@@ -2,24 +2,20 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
 from gptstudio.storage.folders import cache_folder, fingerprint
+from gptstudio.storage.locks import locked
 
 
 @asynccontextmanager
 async def turn_at(folder: Path) -> AsyncIterator[None]:
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(cache_folder() / "locks" / fingerprint(str(folder)))
-    while True:
-        try:
-            lock.acquire(blocking=False)
-            break
-        except Timeout:
-            await asyncio.sleep(0.1)
-    try:
+    with ExitStack() as held:
+        while True:
+            try:
+                held.enter_context(locked(cache_folder() / "locks" / fingerprint(str(folder))))
+                break
+            except BlockingIOError:
+                await asyncio.sleep(0.1)
         yield
-    finally:
-        lock.release()

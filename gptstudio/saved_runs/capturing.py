@@ -11,8 +11,8 @@ from gptstudio.language.variables import shell_variable
 from gptstudio.library.files import is_file, is_tool_file
 from gptstudio.library.linker import find_tool
 from gptstudio.library.resolver import NotFetchedError, Resolver
+from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.runtime.inputs import arguments_of
-from gptstudio.runtime.loading import builtin_tools
 from gptstudio.runtime.outcome import Ending
 from gptstudio.runtime.run import Run
 from gptstudio.saved_runs.model import Expectation, SavedRun, Secret

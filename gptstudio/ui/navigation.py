@@ -12,7 +12,7 @@ from gptstudio.library.outline import outline
 from gptstudio.library.provider_meta import is_provider
 from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.library.templates import template_text
-from gptstudio.runtime.loading import builtin_tools
+from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.ui.current_tool import CurrentTool
 from gptstudio.ui.editor.buffer import Buffer
 from gptstudio.ui.editor.tabs import EditorTabs

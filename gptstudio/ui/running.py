@@ -11,10 +11,10 @@ from gptstudio.history.requests import PastRequest
 from gptstudio.history.store import History
 from gptstudio.library.files import registry_of
 from gptstudio.library.outline import title_of
+from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.runtime.command_line import command_line
 from gptstudio.runtime.daemons import Daemon
 from gptstudio.runtime.engine import Action, Engine, restart_daemon
-from gptstudio.runtime.loading import builtin_tools
 from gptstudio.runtime.model_services import Api
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run

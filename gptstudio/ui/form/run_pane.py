@@ -10,7 +10,7 @@ from gptstudio.language.document import Spoils
 from gptstudio.language.schema import Schema, input_schema
 from gptstudio.library.files import Problem
 from gptstudio.library.outline import ToolKind, kind_of, title_of
-from gptstudio.runtime.loading import builtin_tools
+from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.runtime.request import RunRequest
 from gptstudio.ui.current_tool import CurrentTool
 from gptstudio.ui.form.inputs import TextInput

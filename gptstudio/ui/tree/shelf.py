@@ -11,7 +11,7 @@ from gptstudio.library.examples import EXAMPLES
 from gptstudio.library.files import INDEX_NAME
 from gptstudio.library.index import AUTH_PROVIDERS
 from gptstudio.library.outline import FileOutline, ToolOutline, as_auth_provider, outline_tool
-from gptstudio.runtime.loading import builtin_tools
+from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.storage.settings import Setting, Settings
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.tree.nodes import Badge, Node, Place, builtins_node, collection_node, pending_node
