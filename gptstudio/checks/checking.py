@@ -11,7 +11,7 @@ from gptstudio.checks.cuts import find_cuts
 from gptstudio.checks.findings import CheckedFile, Finding, unreadable
 from gptstudio.checks.headers import check_headers
 from gptstudio.checks.linking import Linking
-from gptstudio.checks.metadata import check_metadata_blocks, check_provider_meta
+from gptstudio.checks.metadata import check_metadata_blocks, check_metadata_titles, check_provider_meta
 from gptstudio.checks.parameters import check_parameters
 from gptstudio.checks.portability import check_encoding, check_portability
 from gptstudio.checks.references import check_references
@@ -97,6 +97,7 @@ class _Round:
     def _check(self, file: CheckedFile, tools: list[LoadedTool]) -> Iterator[Finding]:
         yield from check_syntax(file)
         yield from check_headers(file)
+        yield from check_metadata_titles(file)
         yield from check_metadata_blocks(file)
         yield from check_variables(file, tools)
         for tool in tools:

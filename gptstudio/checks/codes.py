@@ -22,6 +22,7 @@ class Code(Enum):
     SWALLOWED_SCRIPT = "swallowed-script"
     DROPPED_LINE = "dropped-line"
     DROPPED_BLOCK = "dropped-block"
+    MISSED_DIVIDER = "missed-divider"
 
     BAD_REFERENCE = "bad-reference"
     UNKNOWN_REFERENCE = "unknown-reference"
@@ -38,11 +39,13 @@ class Code(Enum):
     UNKNOWN_VARIABLE = "unknown-variable"
 
     ORPHAN_METADATA = "orphan-metadata"
+    MISSPELT_METADATA = "misspelt-metadata"
     BAD_PROVIDER_META = "bad-provider-meta"
     BAD_PROVIDER_VARIABLE = "bad-provider-variable"
     CREDENTIAL_MISMATCH = "credential-mismatch"
 
     BAD_INDEX = "bad-index"
+    MISSPELT_SECTION = "misspelt-section"
     MISSING_TOOL = "missing-tool"
     UNREGISTERED_TOOL = "unregistered-tool"
 
@@ -69,13 +72,16 @@ _WARNINGS = {
     Code.SWALLOWED_SCRIPT,
     Code.DROPPED_LINE,
     Code.DROPPED_BLOCK,
+    Code.MISSED_DIVIDER,
     Code.IGNORED_ARGUMENT,
     Code.REPEATED_PARAMETER,
     Code.COLLIDING_PARAMETER,
     Code.PROTECTED_PARAMETER,
     Code.UNKNOWN_VARIABLE,
     Code.ORPHAN_METADATA,
+    Code.MISSPELT_METADATA,
     Code.BAD_PROVIDER_VARIABLE,
     Code.CREDENTIAL_MISMATCH,
+    Code.MISSPELT_SECTION,
     Code.UNREGISTERED_TOOL,
 }

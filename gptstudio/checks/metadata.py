@@ -1,25 +1,51 @@
 """Metadata blocks, and a provider's description of itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from gptstudio.checks.codes import Code
 from gptstudio.checks.findings import CheckedFile, Finding
 from gptstudio.language.document import TextBlock, Tool, describes
 from gptstudio.language.edits import insertion
-from gptstudio.language.json_text import JsonError
+from gptstudio.language.json_text import JsonError, Value
 from gptstudio.language.metadata import described_span
 from gptstudio.language.parser import parse
 from gptstudio.language.spans import Span
 from gptstudio.language.spelling import suggestion
+from gptstudio.language.values import squeeze
 from gptstudio.library.provider_meta import (
     OPTIONAL,
     PROVIDER_META,
     REQUIRED,
+    TEXT_KEYS,
+    VARIABLE_FLAGS,
+    VARIABLE_TEXT_KEYS,
     credential_names,
     meta_fault,
     meta_json,
     read_meta,
 )
+
+
+def check_metadata_titles(file: CheckedFile) -> Iterator[Finding]:
+    for block in file.document.blocks:
+        if isinstance(block, TextBlock):
+            start, title = block.title_span.start, block.title_span.of(file.text).rstrip()
+            if title.count(":") > 1:
+                yield from _miscased(file, Span(start, start + title.index(":")), ["!metadata"])
+            yield from _miscased(file, Span(start + len(title) - len(block.key), start + len(title)), [PROVIDER_META])
+
+
+def _miscased(file: CheckedFile, span: Span, known: Iterable[str]) -> Iterator[Finding]:
+    written = span.of(file.text)
+    for word in known:
+        if written != word and squeeze(written) == word.lower():
+            message = f"'{written}' means nothing: it must be written '{word}'"
+            yield file.finding(Code.MISSPELT_METADATA, span, message, file.respelling(span, word))
+
+
+def _miscased_members(file: CheckedFile, parent: Value, known: Iterable[str]) -> Iterator[Finding]:
+    for member in parent.children:
+        yield from _miscased(file, Span(member.start + 1, member.start + 1 + len(member.name or "")), known)
 
 
 def check_metadata_blocks(file: CheckedFile) -> Iterator[Finding]:
@@ -46,10 +72,12 @@ def check_provider_meta(file: CheckedFile, tool: Tool) -> Iterator[Finding]:
         return
     if not root:
         return
+    yield from _miscased_members(file, root, (*TEXT_KEYS, REQUIRED, OPTIONAL))
     required: dict[str, Span] = {}
     faults = meta.name_faults()
     for group in filter(None, map(root.member, (REQUIRED, OPTIONAL))):
         for item, variable in zip(group.children, meta.group(str(group.name)), strict=True):
+            yield from _miscased_members(file, item, (*VARIABLE_TEXT_KEYS, *VARIABLE_FLAGS))
             span = (item.member("name") or item).span
             if fault := faults.get(variable.name):
                 yield file.finding(Code.BAD_PROVIDER_VARIABLE, span, f"in {PROVIDER_META}: {fault.removesuffix('.')}")

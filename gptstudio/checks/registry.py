@@ -12,7 +12,15 @@ from gptstudio.language.edits import EditError
 from gptstudio.language.spans import Span
 from gptstudio.language.spelling import suggestion
 from gptstudio.library.files import FOLDER_DEFAULTS, LibraryError, Problem, absolute
-from gptstudio.library.index import AUTH_PROVIDERS, MODEL_PROVIDERS, TOOLS, IndexEntry, Section, sections_of
+from gptstudio.library.index import (
+    AUTH_PROVIDERS,
+    MODEL_PROVIDERS,
+    TOOLS,
+    USUAL_SECTIONS,
+    IndexEntry,
+    Section,
+    sections_of,
+)
 from gptstudio.library.index_edits import register_each
 from gptstudio.library.outline import ToolKind, file_title
 from gptstudio.library.resolver import Resolver
@@ -38,6 +46,7 @@ class Registry:
         """`tools` has the kind of the first tool in each of its files; `used`, the real paths that others reference."""
         for problem in filter(None, (self._problem, *(section.problem for section in self._sections))):
             yield self._index.finding(Code.BAD_INDEX, self._index.line(problem.line), problem.cause)
+        yield from self._miscased_sections()
         mistyped = set()
         for entry in self._entries:
             if entry.problem:
@@ -59,6 +68,13 @@ class Registry:
         ):
             return entry._replace(file=file, problem=None)
         return entry
+
+    def _miscased_sections(self) -> Iterator[Finding]:
+        usual = {key.lower(): key for key in USUAL_SECTIONS}
+        for section in self._sections:
+            if (key := usual.get(section.key.lower(), section.key)) != section.key:
+                message = f"letter case counts here, so '{section.key}' is not the section '{key}'"
+                yield self._index.finding(Code.MISSPELT_SECTION, self._index.line(section.line), message)
 
     def _faulty(self, entry: IndexEntry, problem: Problem, near: str | None) -> Finding:
         span = self._index.line(problem.line)

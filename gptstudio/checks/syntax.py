@@ -7,6 +7,7 @@ from gptstudio.checks.findings import CheckedFile, Finding, Fix
 from gptstudio.language.directives import Takes
 from gptstudio.language.document import Entry, Fault
 from gptstudio.language.edits import insertion
+from gptstudio.language.parser import DIVIDER
 from gptstudio.language.spelling import meant
 
 _BOOLEANS = {"true": "true", "yes": "true", "on": "true", "1": "true"}
@@ -20,6 +21,9 @@ def check_syntax(file: CheckedFile) -> Iterator[Finding]:
         # A nameless tool's span is all of its body, which is too much to underline.
         place = file.rest_of_line(span.start) if fault is Fault.NAMELESS_TOOL else span
         yield file.finding(Code(fault.value), place, message, _fix(file, fault, entry) if entry else None)
+    for span in file.document.missed_dividers:
+        message = f"only exactly '{DIVIDER}', with no space around it, ends a text block, so what follows is text too"
+        yield file.finding(Code.MISSED_DIVIDER, span, message, file.respelling(span, DIVIDER))
 
 
 def _fix(file: CheckedFile, fault: Fault, entry: Entry) -> Fix | None:

@@ -105,6 +105,8 @@ class TextBlock(NamedTuple):
     describes: str | None = None
     """The tool name or pattern of a `!metadata:TOOL:KEY` block."""
     key: str = ""
+    missed_divider: Span | None = None
+    """The first line of it that was meant to end it: dashes, but not exactly `---`, above the start of a block."""
 
 
 class MetadataBlocks:
@@ -164,6 +166,10 @@ class Document:
     @cached_property
     def global_tools(self) -> list[Reference]:
         return self.tools[0].references(Directive.GLOBAL_TOOLS) if self.tools else []
+
+    @cached_property
+    def missed_dividers(self) -> list[Span]:
+        return [block.missed_divider for block in self.blocks if isinstance(block, TextBlock) and block.missed_divider]
 
     @cached_property
     def file_faults(self) -> list[Diagnostic]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gptstudio.language.edits import common_ends
 
+NUL_CAUSE = "there is a NUL character: the file is binary, or UTF-16 without a byte-order mark"
 _MATCHING_LIMIT = 10_000**2
 
 

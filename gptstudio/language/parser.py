@@ -8,11 +8,12 @@ from gptstudio.language import limits
 from gptstudio.language.body import Body, body_kind
 from gptstudio.language.directives import Directive, Takes, find_directive
 from gptstudio.language.document import Diagnostic, Document, Fault, MetadataBlocks, Spoils, TextBlock, Tool
+from gptstudio.language.encoding import NUL_CAUSE
 from gptstudio.language.header import Header
 from gptstudio.language.spans import Span, trimmed
 from gptstudio.language.values import trim
 
-HEADER_END = "==="
+DIVIDER, HEADER_END = "---", "==="
 
 _BLANK = r"[ \t\f\r]*+"
 _DIVIDER = re.compile(rf"^{_BLANK}---++{_BLANK}$", re.MULTILINE)
@@ -20,6 +21,7 @@ _TEXT_END = re.compile(r"^---(?:$|\r\Z)", re.MULTILINE)
 _HEADER_END = re.compile(rf"{_BLANK}===++{_BLANK}")
 _TEXT_TITLE = re.compile(rf"![ -.:\w]++{_BLANK}", re.ASCII)
 _CONTINUATION = re.compile(r"(?:\n[ \t].*)++")
+_NEXT_KEY = re.compile(r"\s*+(!?\w++) *:")
 _UNKNOWN_KEY = re.compile(r"[a-z]+:")
 _GPTSCRIPT_LINE = r"#!(?:(?:/usr)?/bin/env\s+)?gptscript(?!\S)"
 
@@ -109,10 +111,18 @@ class _Parser:
     def _text_block(self, start: int, title: Span) -> TextBlock:
         self._at = title.end + 1
         content = self._up_to(_TEXT_END)
-        block = TextBlock(Span(start, self._at), title, content, is_closed=self._at < len(self._text))
+        missed = next(filter(self._is_above_a_block, _DIVIDER.finditer(self._text, title.end, self._at)), None)
+        is_closed = self._at < len(self._text)
+        block = TextBlock(
+            Span(start, self._at), title, content, is_closed, missed_divider=missed and Span(*missed.span())
+        )
         marker, _, rest = title.of(self._text).partition(":")
         tool, colon, key = trim(rest).partition(":")
         return block._replace(describes=tool, key=key) if marker == "!metadata" and colon else block
+
+    def _is_above_a_block(self, divider: re.Match[str]) -> bool:
+        below = _NEXT_KEY.match(self._text, divider.end())
+        return bool(below and (below[1] == "!metadata" or find_directive(below[1]) is Directive.NAME))
 
     def _line(self) -> Span:
         end = self._text.find("\n", self._at)
@@ -176,8 +186,7 @@ def _with_block_metadata(text: str, blocks: list[Tool | TextBlock]) -> list[Tool
 
 def _file_faults(text: str, tools: list[Tool]) -> Iterator[Diagnostic]:
     if (nul := text.find("\0")) >= 0:
-        message = "there is a NUL character: the file is binary, or UTF-16 without a byte-order mark"
-        yield Diagnostic(Fault.UNREADABLE, Spoils.FILE, message, Span(nul, nul + 1))
+        yield Diagnostic(Fault.UNREADABLE, Spoils.FILE, NUL_CAUSE, Span(nul, nul + 1))
     if "\n" not in text and (carriage_return := text.rstrip().find("\r")) >= 0:
         message = "its lines end in a carriage return alone; save it with LF or CRLF line endings"
         yield Diagnostic(Fault.UNREADABLE, Spoils.FILE, message, Span(carriage_return, carriage_return + 1))

@@ -1,10 +1,10 @@
 """The example registry. The installed one is never written to: an edit is saved in a copy."""
 
-import shutil
 from itertools import count
 from pathlib import Path
 
 from gptstudio.library.files import is_file
+from gptstudio.storage.atomic import create_files
 from gptstudio.storage.folders import documents_folder, resource
 
 EXAMPLES = resource("examples")
@@ -28,8 +28,5 @@ def own_copy(example: Path) -> Path:
 
 def _copy_registry(folder: Path) -> None:
     """Contents only: an installed package may be read-only, and the copy must not be."""
-    for source in EXAMPLES.rglob("*"):
-        if is_file(source) and "__pycache__" not in source.parts:
-            target = folder / source.relative_to(EXAMPLES)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
+    sources = (path for path in EXAMPLES.rglob("*") if is_file(path) and "__pycache__" not in path.parts)
+    create_files({folder / source.relative_to(EXAMPLES): source.read_bytes() for source in sources})

@@ -108,6 +108,15 @@ def is_folder(path: Path) -> bool:
     return os.path.isdir(path)  # noqa: PTH112
 
 
+def is_gone(path: Path) -> bool:
+    """False for a path that cannot be looked at, where `Path.exists` raises: reading it will say why."""
+    try:
+        path.stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
 def file_for(path: Path) -> Path | None:
     """The file that a path stands for: itself, or a folder's agent.gpt or tool.gpt."""
     if not is_folder(path):

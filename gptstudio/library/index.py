@@ -1,5 +1,6 @@
 """A registry's index.yaml."""
 
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,6 +26,7 @@ class IndexEntry(NamedTuple):
 
 class Section(NamedTuple):
     key: str
+    line: int
     entries: tuple[IndexEntry, ...]
     problem: Problem | None = None
 
@@ -36,6 +38,9 @@ def read_index(path: Path) -> tuple[Section, ...]:
 def sections_of(text: str, path: Path) -> tuple[Section, ...]:
     if len(text) > INDEX_LIMIT:
         raise LibraryError(Problem(path, f"the index is larger than the limit of {INDEX_LIMIT >> 20} MiB"))
+    if "\xa0" in text and (pasted := re.search(r"(?m)^ *+(?:[\w-]++:)?\xa0", text)):
+        line = text.count("\n", 0, pasted.start()) + 1
+        raise LibraryError(Problem(path, "there is a no-break space here; use an ordinary one", line))
     root = index_nodes(text, path)
     if root is None or is_null(root):
         return ()
@@ -61,12 +66,16 @@ class _Reader:
 
     def _section(self, key: "Node", node: "Node") -> Section | None:
         if is_mapping(node):
-            return Section(key.value, tuple(self._entry(name, entry) for name, entry in self._members(node)))
+            return Section(
+                key.value, line_of(key), tuple(self._entry(name, entry) for name, entry in self._members(node))
+            )
         if is_null(node):
-            return Section(key.value, ())
+            return Section(key.value, line_of(key), ())
         if is_scalar(node) and key.value not in USUAL_SECTIONS:
             return None  # Something like `version: 2`.
-        return Section(key.value, (), Problem(self._path, f"'{key.value}' must map names to entries", line_of(key)))
+        return Section(
+            key.value, line_of(key), (), Problem(self._path, f"'{key.value}' must map names to entries", line_of(key))
+        )
 
     def _entry(self, key: "Node", node: "Node") -> IndexEntry:
         path, line = self._path, line_of(key)

@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.document import Document, Tool
-from gptstudio.language.parser import parse
+from gptstudio.language.parser import DIVIDER, parse
 from gptstudio.language.references import Reference
 from gptstudio.language.spelling import meant, suggestion
 from gptstudio.language.values import WHITE_SPACE
@@ -82,7 +82,8 @@ class Resolver:
         if tools is None:
             # In `TOOL from SOURCE` the source is never a tool of this file.
             known = () if reference.tool else file.document.names
-            raise UnresolvedError(f"there is no tool or file named '{reference.source}'", reference.source, known)
+            cause = f"there is no tool or file named '{reference.source}'{_lost_in_text(file.document)}"
+            raise UnresolvedError(cause, reference.source, known)
         return pick(tools, reference.tool)
 
     def open(self, source: str, folder: Path) -> list[LoadedTool]:
@@ -173,7 +174,7 @@ def pick(tools: list[LoadedTool], name: str | None) -> list[LoadedTool]:
     if not found:
         names = file.document.names
         cause = f"there is no tool '{name}' in {file.path.name}, which has: {listed(names) or 'one with no name'}"
-        raise UnknownToolError(cause, name, names)
+        raise UnknownToolError(cause + _lost_in_text(file.document), name, names)
     return found
 
 
@@ -182,6 +183,14 @@ def _plain_file(text: str, path: Path) -> Document:
     is_openapi = path.suffix.lower() in (".json", ".yaml", ".yml") and "paths" in text and re.search(_OPENAPI, text)
     body = Body(BodyKind.OPENAPI) if is_openapi else Body(BodyKind.ECHO, "\n" + text.rstrip(WHITE_SPACE))
     return Document("", (Tool(body=body),))
+
+
+def _lost_in_text(document: Document) -> str:
+    """A trailing space can hide a tool, and nobody would think of that."""
+    if not document.missed_dividers:
+        return ""
+    line = document.line_of(document.missed_dividers[0].start)
+    return f" (line {line} is not exactly '{DIVIDER}', so the text block above it goes on)"
 
 
 def listed(names: Sequence[str]) -> str:

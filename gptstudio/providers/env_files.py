@@ -1,9 +1,10 @@
 """A provider's settings from and to a .env file."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from gptstudio.language.encoding import NUL_CAUSE
 from gptstudio.library.files import LibraryError, Problem, read_text
 from gptstudio.library.provider_meta import ProviderMeta
 
@@ -15,8 +16,10 @@ def read_env(path: Path) -> dict[str, str]:
     """Values are taken as they are written: `$NAME` is not expanded. An error quotes none of them."""
     from dotenv.parser import parse_stream
 
+    if "\0" in (text := read_text(path, _SIZE_LIMIT).text):
+        raise LibraryError(Problem(path, NUL_CAUSE))
     values = {}
-    for binding in parse_stream(io.StringIO(read_text(path, _SIZE_LIMIT).text)):
+    for binding in parse_stream(io.StringIO(text)):
         if binding.error:
             written = binding.original.string
             line = binding.original.line + written[: len(written) - len(written.lstrip())].count("\n")
@@ -24,6 +27,13 @@ def read_env(path: Path) -> dict[str, str]:
         if binding.key and binding.value:
             values[binding.key] = binding.value
     return values
+
+
+def values_for(names: Iterable[str], values: Mapping[str, str]) -> dict[str, str]:
+    """A name in another letter case counts too, where the exact one is missing."""
+    wanted = list(names)
+    others = {name.upper(): value for name, value in values.items() if name not in wanted}
+    return {name: value for name in wanted if (value := values.get(name) or others.get(name.upper()))}
 
 
 def env_template(meta: ProviderMeta, values: Mapping[str, str]) -> str:

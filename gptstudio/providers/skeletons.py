@@ -24,27 +24,25 @@ class Skeleton(NamedTuple):
             raise EditError("a provider's name starts with a letter, and has only letters, digits, spaces and ._-")
         return "-".join(re.findall(r"[a-z0-9]+", f"{name} {self.noun}".lower()))
 
-    def create(self, registry: Path, name: str) -> Path:
-        """Write its folder, and the credential tool that it names if the registry has none. Gives its file."""
-        key = self.key(name)
-        if (registry / key).exists():
-            raise EditError(f"there is already a folder named {key}")
-        own = self.source.name
+    def files(self, registry: Path, name: str) -> dict[Path, bytes]:
+        """Those of its folder, and the credential tool that it names if the registry has none."""
+        key, own = self.key(name), self.source.name
         names = {own: key, own.upper().replace("-", "_"): key.upper().replace("-", "_"), "Parrot": name}
-        _copy(self.source, registry / key, names)
+        files = _copies(self.source, registry / key, names)
         if not (registry / _CREDENTIAL).exists():
-            _copy(EXAMPLES / _CREDENTIAL, registry / _CREDENTIAL, {})
-        return registry / key / "tool.gpt"
+            files |= _copies(EXAMPLES / _CREDENTIAL, registry / _CREDENTIAL, {})
+        return files
 
 
 MODEL_PROVIDER = Skeleton("model provider", MODEL_PROVIDERS, EXAMPLES / "parrot-model-provider")
 AUTH_PROVIDER = Skeleton("auth provider", AUTH_PROVIDERS, resource("templates", "parrot-auth-provider"))
 
 
-def _copy(source: Path, target: Path, names: dict[str, str]) -> None:
-    target.mkdir(parents=True)
+def _copies(source: Path, target: Path, names: dict[str, str]) -> dict[Path, bytes]:
+    copies = {}
     for file in filter(is_file, source.iterdir()):
         text = file.read_text("utf-8")
         if names:
             text = re.sub("|".join(names), lambda match: names[match[0]], text)
-        (target / file.name).write_text(text, "utf-8", newline="\n")
+        copies[target / file.name] = text.encode()
+    return copies

@@ -4,16 +4,21 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
+
+_SUFFIX = ".gptstudio-tmp"
+_ABANDONED_SECONDS = 60
 
 
 def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Replace what `path` holds. A symbolic link stays one, and the file keeps its permissions."""
     target = Path(os.path.realpath(path))
     old = _writable_status(target)
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+    _remove_abandoned_drafts(target.parent)
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}{_SUFFIX}")
     try:
         # Private from the first byte, if the old file was.
         mode = stat.S_IMODE(old.st_mode) if old else 0o666
@@ -24,10 +29,39 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
         if old:
             _copy_access(target, old, draft)
         draft.replace(target)
-    except BaseException:
-        with suppress(OSError):
-            draft.unlink()
+    except BaseException as error:
+        _quietly(draft.unlink)
+        if isinstance(error, OSError) and error.filename in (None, str(draft)):
+            error.filename = str(path)
         raise
+
+
+def create_files(files: Mapping[Path, bytes], then: Callable[[], object] = lambda: None) -> None:
+    """Write new files, and the folders that they need. If that or `then` fails, they are all taken away again."""
+    with ExitStack() as undo:
+        for path, data in files.items():
+            if os.path.lexists(path):
+                raise FileExistsError(errno.EEXIST, "It exists already", str(path))
+            for folder in reversed([folder for folder in path.parents if not folder.is_dir()]):
+                folder.mkdir()
+                undo.callback(_quietly, folder.rmdir)
+            write_atomically(path, data)
+            undo.callback(_quietly, path.unlink)
+        then()
+        undo.pop_all()
+
+
+def _quietly(remove: Callable[[], None]) -> None:
+    with suppress(OSError):
+        remove()
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A program that is killed in mid-write leaves one. A fresh one may still be in use."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(_SUFFIX) and time.time() - entry.stat().st_mtime > _ABANDONED_SECONDS:
+                _quietly(Path(entry).unlink)
 
 
 def _writable_status(target: Path) -> os.stat_result | None:

@@ -22,7 +22,7 @@ def read_drafts() -> list[Draft]:
     """One that cannot be read, or is from a newer version, is left where it is."""
     drafts = []
     for file in sorted((data_folder() / "drafts").glob("*.json")):
-        with suppress(OSError, ValueError, LookupError, TypeError):
+        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
             data = json.loads(file.read_bytes())
             if data["version"] == VERSION and isinstance(data["text"], str):
                 drafts.append(Draft(Path(data["path"]), data["text"], data["base"]))

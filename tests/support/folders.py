@@ -1,6 +1,8 @@
 import ctypes
 import os
+import resource
 import sys
+from contextlib import contextmanager
 
 _PR_CAPBSET_DROP, _OVERRIDING_CAPABILITIES = 24, (1, 2)
 
@@ -10,6 +12,21 @@ def without_privileges():
     if sys.platform == "linux" and os.geteuid() == 0:
         for capability in _OVERRIDING_CAPABILITIES:
             assert ctypes.CDLL(None).prctl(_PR_CAPBSET_DROP, capability, 0, 0, 0) == 0
+
+
+@contextmanager
+def full_disk(room):
+    """The system refuses every byte of a file past the first few, after it has written those."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def contents(root):
+    return {path: path.is_file() and path.read_bytes() for path in root.rglob("*")}
 
 
 def make_odd_folder(root):

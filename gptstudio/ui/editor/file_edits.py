@@ -7,9 +7,11 @@ from gptstudio.language.edits import EditError, TextEdit, apply_edits
 from gptstudio.language.encoding import EncodingError, SavedText
 from gptstudio.language.spans import Span
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import cause_of, read_text
+from gptstudio.library.files import LibraryError, cause_of, is_gone, read_text, short_path
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.ui.editor.tabs import EditorTabs
+
+_FAILURES = (OSError, EncodingError, LibraryError)
 
 
 class FileEdits:
@@ -24,7 +26,7 @@ class FileEdits:
         return page.buffer.text() if page else _saved(path).text
 
     def apply(self, path: Path, edits: list[TextEdit]) -> bool:
-        """Whether the change is on disk too."""
+        """Whether the change is on disk too. If it raises, nothing has changed."""
         if not (page := self._editors.open(path) if is_example(path) else self._editors.page_of(path)):
             saved = _saved(path)
             write_atomically(path, saved.encode(apply_edits(saved.text, edits)))
@@ -32,8 +34,12 @@ class FileEdits:
         buffer = page.buffer
         is_saved = buffer.is_on_disk and not (buffer.is_modified or buffer.has_changed_on_disk() or is_example(path))
         buffer.apply(edits)
-        if is_saved:
-            buffer.save(buffer.path)
+        if is_saved and buffer.is_modified:
+            try:
+                buffer.save(buffer.path)
+            except _FAILURES:
+                buffer.qt_document.undo()
+                raise
         return is_saved
 
     def apply_together(self, changes: Sequence[tuple[Path, str, list[TextEdit]]]) -> None:
@@ -41,22 +47,27 @@ class FileEdits:
         for path, text, _ in changes:
             if self.text(path) != text:
                 raise EditError(f"{path.name} has changed meanwhile, so nothing was changed")
-        for count, (path, _, edits) in enumerate(changes, 1):
+        for count, (path, _, edits) in enumerate(changes):
             try:
                 self.apply(path, edits)
-            except (OSError, EncodingError) as error:
-                for earlier, text, _ in changes[:count]:
-                    self._restore(earlier, text)
+            except _FAILURES as error:
+                left = [short_path(earlier) for earlier, text, _ in changes[:count] if not self._restore(earlier, text)]
+                result = (
+                    f"and the change could not be taken back in {', '.join(left)}" if left else "so nothing was changed"
+                )
                 cause = cause_of(error) if isinstance(error, OSError) else error
-                raise EditError(f"{path.name}: {cause}, so nothing was changed") from None
+                raise EditError(f"{path.name}: {cause}, {result}") from None
 
     def show_unsaved(self, path: Path) -> None:
         self._editors.open(path).banner.say("The change is here, with your unsaved ones. Save for it to count.")
 
-    def _restore(self, path: Path, text: str) -> None:
-        if (now := self.text(path)) != text:
-            self.apply(path, [TextEdit(Span(0, len(now)), text)])
+    def _restore(self, path: Path, text: str) -> bool:
+        try:
+            self.apply(path, [TextEdit(Span(0, len(self.text(path))), text)])
+        except _FAILURES:
+            return False
+        return True
 
 
 def _saved(path: Path) -> SavedText:
-    return read_text(path) if path.exists() else SavedText()
+    return SavedText() if is_gone(path) else read_text(path)

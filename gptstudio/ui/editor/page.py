@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame
 from gptstudio.language.edits import text_diff
 from gptstudio.language.encoding import Encoding, EncodingError, SavedText
 from gptstudio.library.examples import is_example, own_copy
-from gptstudio.library.files import LibraryError, Problem, cause_of, read_text
+from gptstudio.library.files import LibraryError, Problem, cause_of, is_gone, read_text
 from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.buffer import Buffer
@@ -77,7 +77,7 @@ class EditorPage(QFrame):
         if self.edit.isReadOnly():
             return False
         buffer, before = self.buffer, self.buffer.path
-        if buffer.is_on_disk and not (buffer.is_modified or elsewhere or not before.exists()):
+        if buffer.is_on_disk and not (buffer.is_modified or elsewhere or is_gone(before)):
             return True
         if not (path := await self._destination(elsewhere=elsewhere or not buffer.is_on_disk)):
             return False
@@ -86,7 +86,8 @@ class EditorPage(QFrame):
             return False
         try:
             target = own_copy(path) if is_example(path) else path
-            target.parent.mkdir(parents=True, exist_ok=True)
+            if is_gone(target.parent):
+                target.parent.mkdir(parents=True)
             if not await self._write(target):
                 return False
         except OSError as error:
@@ -102,7 +103,7 @@ class EditorPage(QFrame):
         buffer = self.buffer
         if buffer.is_builtin or not buffer.is_on_disk:
             return
-        if not buffer.path.exists():
+        if is_gone(buffer.path):
             self.banner.say(_GONE, is_error=True)
         elif not buffer.has_changed_on_disk():
             if self.banner.text in (_GONE, _CHANGED):

@@ -10,7 +10,7 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QTabBar, QTabWidget
 
 from gptstudio.language.encoding import SavedText
-from gptstudio.library.files import SUFFIX
+from gptstudio.library.files import SUFFIX, is_gone
 from gptstudio.storage.drafts import Draft
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.buffer import Buffer
@@ -75,11 +75,11 @@ class EditorTabs(QTabWidget):
 
     def new(self, text: str, folder: Path) -> EditorPage:
         paths = (folder / f"Untitled{f' {number}' if number > 1 else ''}{SUFFIX}" for number in count(1))
-        path = next(path for path in paths if not path.exists() and not self.page_of(path))
+        path = next(path for path in paths if not os.path.lexists(path) and not self.page_of(path))
         return self._add(EditorPage(Buffer(path, SavedText(text), is_on_disk=False)))
 
     def recover(self, draft: Draft) -> None:
-        page = self.open(draft.path) if draft.path.exists() else None
+        page = None if is_gone(draft.path) else self.open(draft.path)
         if not page or page.edit.isReadOnly():
             if page:
                 self._remove(page)

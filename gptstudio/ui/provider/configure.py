@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from gptstudio.language.directives import Directive
 from gptstudio.library.files import LibraryError, cause_of
 from gptstudio.library.provider_meta import NO_META, ProviderMeta
-from gptstudio.providers.env_files import env_template, read_env
+from gptstudio.providers.env_files import env_template, read_env, values_for
 from gptstudio.providers.status import Status, read_status, record_trial
 from gptstudio.providers.trials import State, list_models, validate
 from gptstudio.runtime.engine import Action, Engine, restart_daemon
@@ -133,10 +133,9 @@ class ConfigureSide(QWidget):
             except LibraryError as error:
                 self.notice.say(str(error.problem._replace(path=path.name)), is_error=True)
                 return
-            known = {name: value for name, value in values.items() if name in self.form.fields}
-            others = (
-                f" Passed over {len(values) - len(known)} that this provider does not have." if values != known else ""
-            )
+            known = values_for(self.form.fields, values)
+            passed = len(values) - len(known)
+            others = f" Passed over {passed} that this provider does not have." if passed > 0 else ""
             self.notice.say(f"Imported {counted(len(known), 'setting')}.{others}")
             self.form.fill(known)
 

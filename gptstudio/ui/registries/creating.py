@@ -12,12 +12,14 @@ from gptstudio.library.index import TOOLS
 from gptstudio.library.index_edits import register
 from gptstudio.library.templates import TEMPLATES, key_for, template_text
 from gptstudio.providers.skeletons import Skeleton
+from gptstudio.storage.atomic import create_files
 from gptstudio.storage.folders import documents_folder
 from gptstudio.ui.editor.file_edits import FileEdits
 from gptstudio.ui.form.dialog import FormDialog
 from gptstudio.ui.navigation import Navigation
 
 _NAME, _TEMPLATE, _FOLDER = "Name", "Template", "Registry folder"
+_FILE = "tool.gpt"
 
 
 class Creating:
@@ -29,20 +31,14 @@ class Creating:
     async def tool(self) -> None:
         def create(registry: Path, answers: dict[str, str]) -> None:
             key, text = key_for(answers[_NAME]), template_text(answers[_TEMPLATE], answers[_NAME])
-
-            def write() -> Path:
-                (registry / key).mkdir(parents=True)
-                (file := registry / key / "tool.gpt").write_text(text, "utf-8", newline="\n")
-                return file
-
-            self._add(registry, TOOLS, key, write)
+            self._add(registry, TOOLS, key, {registry / key / _FILE: text.encode()})
 
         await self._ask("New tool", {_NAME: {}, _TEMPLATE: {"enum": TEMPLATES}}, create)
 
     async def provider(self, skeleton: Skeleton) -> None:
         def create(registry: Path, answers: dict[str, str]) -> None:
             name = answers[_NAME].strip()
-            self._add(registry, skeleton.section, skeleton.key(name), lambda: skeleton.create(registry, name))
+            self._add(registry, skeleton.section, skeleton.key(name), skeleton.files(registry, name))
 
         await self._ask(
             f"New {skeleton.noun}", {_NAME: {"description": "As its users will see it, such as Acme"}}, create
@@ -50,20 +46,19 @@ class Creating:
 
     async def registry(self) -> None:
         def create(registry: Path, _answers: dict[str, str]) -> None:
-            registry.mkdir(parents=True, exist_ok=True)
-            with (registry / INDEX_NAME).open("x", encoding="utf-8") as index:
-                index.write(f"{TOOLS}:\n")
+            create_files({registry / INDEX_NAME: f"{TOOLS}:\n".encode()})
             self._navigation.open([registry])
 
         await self._ask("New registry", {}, create)
 
-    def _add(self, registry: Path, section: str, key: str, write: Callable[[], Path]) -> None:
-        """Nothing is written unless the index can take the entry."""
+    def _add(self, registry: Path, section: str, key: str, files: dict[Path, bytes]) -> None:
+        """Nothing is left on disk unless the index takes the entry."""
         index = registry / INDEX_NAME
         edits = register(self._files.text(index), index, section, key, f"./{key}")
-        file = write()
-        self._files.apply(index, edits)
-        self._navigation.open([registry, file])
+        if (registry / key).exists():
+            raise EditError(f"there is already a folder named {key}")
+        create_files(files, then=lambda: self._files.apply(index, edits))
+        self._navigation.open([registry, registry / key / _FILE])
 
     async def _ask(
         self, title: str, fields: Mapping[str, object], create: Callable[[Path, dict[str, str]], None]
