@@ -4,15 +4,17 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Mapping
 
 from gptstudio.language.schema import names_a_secret
 from gptstudio.language.variables import shell_variable
+from gptstudio.runtime.inputs import arguments_of, to_json, to_text
 from gptstudio.runtime.request import RunRequest
 
 
 def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == "win32") -> str:
     """In place of a secret it names a variable of the user's shell."""
-    quote = _powershell_quote if for_powershell else shlex.quote
+    quote = _powershell_quote if for_powershell else _posix_quote
 
     def pair(name: str, value: str, is_secret: bool) -> str:
         if not (is_secret and value):
@@ -27,19 +29,46 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
     def option(flag: str, raw: str, quoted: str) -> str:
         return f"{flag}={quoted}" if raw.startswith("-") else f"{flag} {quoted}"
 
-    plain = {"--chdir": request.folder, "--workspace": request.workspace, "--sub-tool": request.tool}
+    plain = {
+        "--chdir": request.folder,
+        "--workspace": request.workspace,
+        "--sub-tool": request.tool,
+        "--default-model": request.default_model,
+        "--timeout": request.timeout and str(request.timeout).removesuffix(".0"),
+    }
     words = [option(flag, str(value), quote(str(value))) for flag, value in plain.items() if value]
-    words += [f"--timeout {request.timeout:g}"] if request.timeout else []
     for name, value in request.variables.items():
         words.append(option("--env", name, pair(name, value, name in request.secret_variables)))
-    for name, value in request.arguments.items():
+    input_, arguments = _input_and_arguments(request)
+    for name, value in arguments.items():
         words.append(option("--arg", name, pair(name, value, names_a_secret(name))))
     source = request.source.removeprefix(f"{request.folder}{os.sep}")
     if source != request.source and (source.startswith(("sys.", "github.com")) or " from " in source):
         source = request.source
-    operands = [source, request.input] if request.input else [source]
+    operands = [source, input_] if input_ else [source]
     words += ["--"] if any(operand.startswith("-") for operand in operands) else []
     return " ".join(["gptstudio run", *words, *map(quote, operands)])
+
+
+def _input_and_arguments(request: RunRequest) -> tuple[str, Mapping[str, str]]:
+    """Only `--arg` can take a secret from the shell. Only JSON can hold a NUL, or a name with `=` in it."""
+    given = arguments_of(request.input)
+    secret = {name: to_text(value) for name, value in given.items() if names_a_secret(name)}
+    awkward = {
+        name: value
+        for name, value in request.arguments.items()
+        if ("=" in name or "\0" in value) and not names_a_secret(name)
+    }
+    if not (secret or awkward):
+        return request.input, request.arguments
+    in_json = {name: value for name, value in given.items() if name not in secret} | awkward
+    return to_json(in_json), secret | {name: value for name, value in request.arguments.items() if name not in awkward}
+
+
+def _posix_quote(text: str) -> str:
+    """zsh takes a bare word that starts with `=` for the path of a command."""
+    quoted = shlex.quote(text)
+    return f"'{quoted}'" if quoted.startswith("=") else quoted
 
 
 def _powershell_quote(text: str) -> str:
