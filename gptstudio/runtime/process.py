@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 
 from gptstudio.library.files import cause_of
 from gptstudio.runtime.outcome import NotStartedError
-from gptstudio.runtime.process_tree import CREATION_FLAGS, Guard, end_tree
+from gptstudio.runtime.process_tree import CREATION_FLAGS, Guard, Tree, end_tree, group_exists, new_mark
 from gptstudio.runtime.spool import Stream
 
 Writer = Callable[[Stream, bytes], None]
@@ -32,6 +32,7 @@ class Process(asyncio.SubprocessProtocol):
         loop = asyncio.get_running_loop()
         self._write = write
         self._transport: asyncio.SubprocessTransport | None = None
+        self._mark = new_mark()
         self._guard: Guard | None = None
         self._exited: asyncio.Future[None] = loop.create_future()
         self._drained: asyncio.Future[None] = loop.create_future()
@@ -51,7 +52,7 @@ class Process(asyncio.SubprocessProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         """The earliest moment for the guard: output can arrive before `subprocess_exec` returns."""
         try:
-            self._guard = Guard(cast(asyncio.SubprocessTransport, transport).get_pid())
+            self._guard = Guard(Tree(cast(asyncio.SubprocessTransport, transport).get_pid(), self._mark))
         except Exception as error:
             self._failed.set_result(error)
 
@@ -78,7 +79,7 @@ class Process(asyncio.SubprocessProtocol):
                 *launch.argv,
                 stdin=subprocess.DEVNULL if stdin == b"" else subprocess.PIPE,
                 cwd=launch.folder,
-                env=launch.variables,
+                env={**launch.variables, self._mark: "1"},
                 start_new_session=True,
                 creationflags=CREATION_FLAGS,
             )
@@ -95,10 +96,14 @@ class Process(asyncio.SubprocessProtocol):
     async def _end(self) -> None:
         if not self._transport:
             return
+        tree = Tree(self._transport.get_pid(), self._mark)
         try:
-            await end_tree(self._transport.get_pid(), is_running=not self._exited.done())
             if not (self._exited.done() and self._drained.done()):
+                await end_tree(tree, is_running=not self._exited.done())
                 await asyncio.wait([self._exited, self._drained], timeout=0.25)
+            elif group_exists(tree):
+                # What a tool has detached on purpose, pipes and all, outlives its normal end.
+                await end_tree(tree._replace(mark=None), is_running=False)
         finally:
             self._transport.close()
             if self._guard:

@@ -6,12 +6,25 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 if TYPE_CHECKING:
     import psutil
 
 GRACE_SECONDS = 2
+
+
+class Tree(NamedTuple):
+    leader: int
+    """It began a session, so its orphans can be found by that."""
+    mark: str | None
+    """The name of a variable that all inherit, by which even those who leave the session can be found."""
+
+
+def new_mark() -> str:
+    """A name of its own, so that a GPT Studio which a tool starts adds to the marks and does not replace them."""
+    return f"GPTSCRIPT_STUDIO_{os.urandom(8).hex().upper()}"
+
 
 if sys.platform == "win32":
     import win32api
@@ -24,7 +37,7 @@ if sys.platform == "win32":
     class Guard:
         """Ends a tree if GPT Studio dies first: a job, whose members Windows ends when our handle to it closes."""
 
-        def __init__(self, leader: int) -> None:
+        def __init__(self, tree: Tree) -> None:
             import psutil
 
             self._job = cast(Any, win32job).CreateJobObject(None, "")  # The stubs say that it returns None.
@@ -32,9 +45,9 @@ if sys.platform == "win32":
             limits = win32job.QueryInformationJobObject(self._job, kind)
             limits["BasicLimitInformation"]["LimitFlags"] |= win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
             win32job.SetInformationJobObject(self._job, kind, limits)
-            process = win32api.OpenProcess(win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE, False, leader)
+            process = win32api.OpenProcess(win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE, False, tree.leader)
             win32job.AssignProcessToJobObject(self._job, process)
-            psutil.Process(leader).resume()
+            psutil.Process(tree.leader).resume()
 
         def dismiss(self) -> None:
             """This also ends orphans, which on Windows nothing else can find."""
@@ -42,16 +55,22 @@ if sys.platform == "win32":
 
 else:
     CREATION_FLAGS = 0
+    # The shell can signal only the leader's group. pkill and /proc, where they exist, reach the others.
+    _GUARD_SCRIPT = f"""
+        read -r _
+        for signal in TERM KILL; do
+            kill -s $signal -- -$1 $(grep -l "$2=" /proc/[0-9]*/environ | cut -d/ -f3)
+            pkill -$signal -s $1
+            [ $signal = KILL ] || sleep {GRACE_SECONDS}
+        done
+    """
 
     class Guard:
-        """Ends a session if GPT Studio dies first: a shell that waits for our end of a pipe to close."""
+        """Ends a tree if GPT Studio dies first: a shell that waits for our end of a pipe to close."""
 
-        def __init__(self, leader: int) -> None:
-            # The shell can signal only the leader's group. pkill, where there is one, reaches the session's others.
-            send = f"send() {{ kill -s $1 -- -{leader}; pkill -$1 -s {leader}; }}"
-            script = f"{send}; read -r _; send TERM; sleep {GRACE_SECONDS}; send KILL"
+        def __init__(self, tree: Tree) -> None:
             self._shell = subprocess.Popen(
-                ["/bin/sh", "-c", script],
+                ["/bin/sh", "-c", _GUARD_SCRIPT, "sh", *map(str, tree)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -65,41 +84,40 @@ else:
                 self._shell.kill()
 
 
-async def end_tree(leader: int, *, is_running: bool) -> None:
-    """A polite signal, then a kill. The leader began a session, so its orphans can be found by that."""
-    if not is_running and not _group_exists(leader):
-        return
+async def end_tree(tree: Tree, *, is_running: bool) -> None:
+    """A polite signal, then a kill."""
     import psutil
 
-    members = _members(leader, set(), with_leader=is_running)
+    # Looking at every process of the machine takes a while.
+    members = await asyncio.to_thread(_members, tree, set(), with_leader=is_running)
     for process in members:
         with suppress(psutil.Error):
             process.terminate()
     deadline = time.monotonic() + GRACE_SECONDS
     while members and time.monotonic() < deadline + GRACE_SECONDS:
         await asyncio.sleep(0.02)
-        members = _members(leader, members, with_leader=False)
+        members = await asyncio.to_thread(_members, tree, members, with_leader=False)
         for process in members if time.monotonic() >= deadline else ():
             with suppress(psutil.Error):
                 process.kill()
 
 
-def _group_exists(leader: int) -> bool:
+def group_exists(tree: Tree) -> bool:
     if sys.platform != "win32":
         with suppress(OSError):
-            os.killpg(leader, 0)
+            os.killpg(tree.leader, 0)
             return True
     return False
 
 
-def _members(leader: int, known: "set[psutil.Process]", *, with_leader: bool) -> "set[psutil.Process]":
-    """The living ones among those known, the session's, and their descendants, who may have left the session."""
+def _members(tree: Tree, known: "set[psutil.Process]", *, with_leader: bool) -> "set[psutil.Process]":
+    """The living ones among those known, those of the session or with the mark, and their descendants."""
     import psutil
 
     found = set(known)
     for pid in psutil.pids():
         with suppress(OSError, psutil.Error):
-            if (with_leader and pid == leader) or (sys.platform != "win32" and os.getsid(pid) == leader):
+            if (with_leader and pid == tree.leader) or _belongs(pid, tree):
                 found.add(psutil.Process(pid))
     pids = {process.pid for process in found}
     living = set()
@@ -112,3 +130,10 @@ def _members(leader: int, known: "set[psutil.Process]", *, with_leader: bool) ->
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 living.add(process)
     return living
+
+
+def _belongs(pid: int, tree: Tree) -> bool:
+    """On Windows the guard's job holds them all."""
+    import psutil
+
+    return sys.platform != "win32" and (os.getsid(pid) == tree.leader or tree.mark in psutil.Process(pid).environ())
