@@ -19,6 +19,7 @@ async def run_chat(prompt: Prompt) -> None:
         return
     last = await _reply_unless_stopped(prompt, None)
     while not last.ends_chat and (message := await user.chat(call.root.call, prompt.tool.title)) is not None:
+        call.root.calls_made = 0
         call.root.show(Stream.MESSAGE, to_bytes(f"{message}\n"))
         last = await _reply_unless_stopped(prompt, message)
     if last.ends_chat or call is not call.root:

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
 from gptstudio.cli.messages import refuse, say
@@ -9,6 +10,7 @@ from gptstudio.cli.run_options import add_pairs, add_run_options, request_for
 from gptstudio.cli.terminal import run_to_the_end
 from gptstudio.language.encoding import EncodingError, decode_characters
 from gptstudio.library.files import cause_of
+from gptstudio.runtime.calls import RESULT_LIMIT
 from gptstudio.runtime.spool import Stream
 
 
@@ -41,4 +43,7 @@ def main(options: Namespace) -> int:
 
 
 def _read_input(name: str, folder: Path) -> str:
-    return decode_characters(sys.stdin.buffer.read() if name == "-" else (folder / name).read_bytes())[0]
+    with nullcontext(sys.stdin.buffer) if name == "-" else (folder / name).open("rb") as file:
+        if len(data := file.read(RESULT_LIMIT + 1)) > RESULT_LIMIT:
+            raise OSError(f"the input is larger than the limit of {RESULT_LIMIT >> 20} MiB")
+    return decode_characters(data)[0]

@@ -4,7 +4,7 @@ import asyncio
 from typing import NamedTuple
 
 from gptstudio.history.store import History
-from gptstudio.runtime.calls import RESULT_LIMIT, result_too_large
+from gptstudio.runtime.calls import RESULT_LIMIT, too_large
 from gptstudio.runtime.engine import Engine
 from gptstudio.runtime.events import Event, OutputGrew
 from gptstudio.runtime.masking import Masker, Secrets
@@ -48,7 +48,7 @@ class _Output:
         self._result += data[: REPLY_LIMIT - len(self._result)]
         self._size += len(data)
         if self._size > RESULT_LIMIT:
-            raise result_too_large()
+            raise too_large("its result")
 
     def hear(self, event: Event) -> None:
         if isinstance(event, OutputGrew):

@@ -16,7 +16,10 @@ from gptstudio.runtime.spool import Spool, Stream
 
 RESULT_LIMIT = 64 * 2**20
 DEPTH_LIMIT = 64
+CALL_LIMIT = 10_000
 _WITHHELD_SECONDS = 1
+_SECRET_LIMIT = 2**20
+"""For what a credential tool prints, all of which is held in memory and searched for."""
 
 Sink = Callable[[bytes], None]
 
@@ -33,6 +36,9 @@ class OpenCall:
         self.tokens: Tokens | None = None
         self.turns: list[asyncio.Task[Any]] = []
         """Of the root: the chat turns under way, which Stop ends one by one before it ends the run."""
+        self.calls_made = 0
+        """Of the root: since the run began, or since the user last wrote in its chat."""
+        self._depth = 1
         self._listener = listener
         self._sink = sink
         self._result = bytearray()
@@ -40,6 +46,7 @@ class OpenCall:
         self.makes_secret = False
         """If so its result is never shown, nor is the input or result of any call within it."""
         self._withheld: list[tuple[Stream, bytes]] = []
+        self._withheld_size = 0
         self._release_timer: asyncio.TimerHandle | None = None
         self._started = time.monotonic()
         listener(CallStarted(self.call))
@@ -76,12 +83,15 @@ class OpenCall:
     @contextmanager
     def child(self, role: Role, name: str, input_: str = "", *, gives_result: bool = False) -> Iterator["OpenCall"]:
         """A call within this one. With `gives_result`, its result and its outcome are this call's too."""
-        if sum(1 for _ in self._lineage()) >= DEPTH_LIMIT:
-            raise CallError(f"calls are nested deeper than the limit of {DEPTH_LIMIT}")
+        if self._depth == DEPTH_LIMIT:
+            raise AbortError(f"at '{name}', calls are nested deeper than the limit of {DEPTH_LIMIT}")
+        if self.root.calls_made == CALL_LIMIT:
+            raise AbortError(f"at '{name}', the run has made more calls than the limit of {CALL_LIMIT:,}")
+        self.root.calls_made += 1
         sink = (lambda data: self.write(Stream.STDOUT, data)) if gives_result else None
         shown_input = MASK if self.makes_secret and input_ else input_
         child = OpenCall(Call(name, role, shown_input, Spool(), self.call), self.secrets, self._listener, sink)
-        child.root = self.root
+        child.root, child._depth = self.root, self._depth + 1
         child.makes_secret = self.makes_secret and role is not Role.SET_UP
         try:
             yield child
@@ -108,13 +118,16 @@ class OpenCall:
         if not self._withheld:
             self._release_timer = asyncio.get_running_loop().call_later(_WITHHELD_SECONDS, self._release)
         self._withheld.append((stream, data))
+        self._withheld_size += len(data)
+        if self._withheld_size > _SECRET_LIMIT:
+            self._release()
 
     def _release(self) -> None:
         if self._release_timer:
             self._release_timer.cancel()
         if self.makes_secret:
             self.secrets.add(secrets_in(self.result))
-        withheld, self._withheld = self._withheld, []
+        withheld, self._withheld, self._withheld_size = self._withheld, [], 0
         with suppress(CallError):
             for stream, data in withheld:
                 self._spool(stream, self._maskers[stream].feed(data))
@@ -131,19 +144,13 @@ class OpenCall:
         self._listener(OutputGrew(self.call, start, spool.end))
 
     def _keep(self, data: bytes) -> None:
-        if len(self._result) + len(data) > RESULT_LIMIT:
-            raise result_too_large()
+        if len(self._result) + len(data) > (limit := _SECRET_LIMIT if self.makes_secret else RESULT_LIMIT):
+            raise too_large("its result", limit)
         self._result += data
 
-    def _lineage(self) -> Iterator[Call]:
-        call: Call | None = self.call
-        while call:
-            yield call
-            call = call.parent
 
-
-def result_too_large() -> CallError:
-    return CallError(f"its result is larger than the limit of {RESULT_LIMIT >> 20} MiB")
+def too_large(what: str, limit: int = RESULT_LIMIT) -> CallError:
+    return CallError(f"{what} is larger than the limit of {limit >> 20} MiB")
 
 
 def outcome_of(error: BaseException) -> Outcome:

@@ -84,12 +84,22 @@ def _fit(name: str, value: str) -> str:
     if len(data) <= room:
         return value if value.isascii() else os.fsdecode(data)
     import base64
-    import gzip
 
-    envelope = f'{{"_gz":"{base64.b64encode(gzip.compress(data, mtime=0)).decode()}"}}'
+    envelope = f'{{"_gz":"{base64.b64encode(_gzipped(data, room)).decode()}"}}'
     if len(envelope) > room:
         raise ValueError(f"is too long for an environment variable, even compressed ({len(data):,} bytes)")
     return envelope
+
+
+def _gzipped(data: bytes, room: int) -> bytes:
+    """It gives up once that room is passed, since a large value would take seconds."""
+    import zlib
+
+    packer, packed = zlib.compressobj(9, wbits=16 + zlib.MAX_WBITS), b""
+    for start in range(0, len(data), room):
+        if len(packed := packed + packer.compress(data[start : start + room])) > room:
+            break
+    return packed + packer.flush()
 
 
 def _native(name: str) -> str:

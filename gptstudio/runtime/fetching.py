@@ -70,12 +70,8 @@ async def _download(remote: Remote, folder: Path, call: OpenCall) -> None:
                 if response.status_code > 299 and address != candidates[-1]:
                     continue
                 await web.check_status(response)
-                data = bytearray()
-                async for chunk in response.aiter_bytes():
-                    data += chunk
-                    if len(data) > SIZE_LIMIT:
-                        raise CallError(f"it is larger than the limit of {SIZE_LIMIT >> 20} MiB")
-            name = re.sub(r"[^\w.-]", "_", PurePosixPath(urlsplit(address).path).name).strip(".") or "tool.gpt"
+                data = await web.read_whole(response, SIZE_LIMIT)
+            name = web.file_name(address) or "tool.gpt"
             (folder / name).write_bytes(data)
             (folder / ADDRESS_FILE).write_text(f"{name}\n{address}", "utf-8")
             return

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 from gptstudio.language.body import BodyKind
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime import web
-from gptstudio.runtime.calls import OpenCall
+from gptstudio.runtime.calls import RESULT_LIMIT, OpenCall
 from gptstudio.runtime.daemons import Daemon
 from gptstudio.runtime.environment import to_bytes
 from gptstudio.runtime.inputs import arguments_of, json_object
@@ -35,7 +35,7 @@ async def call_http(tool: LoadedTool, variables: Mapping[str, str], daemon: Daem
     async with web.request("POST", address, to_bytes(content), encoded, follow=False) as response:
         await web.check_status(response)
         if response.headers.get("content-type", "").startswith("application/json"):
-            call.write(Stream.STDOUT, _unquoted(await response.aread()))
+            call.write(Stream.STDOUT, _unquoted(await web.read_whole(response, RESULT_LIMIT)))
         else:
             async for chunk in response.aiter_bytes():
                 call.write(Stream.STDOUT, chunk)

@@ -12,19 +12,26 @@ from gptstudio.library.resolver import UnresolvedError
 from gptstudio.runtime.masking import MASK
 from gptstudio.runtime.outcome import NotStartedError
 
+NESTING_LIMIT = 128
+
 
 class _Digits(str):
     """A JSON number as it was written."""
 
 
 def json_object(text: str) -> dict[str, Any] | None:
+    """None for any other text. Raises `NotStartedError` past the limit of nesting."""
+    if not text.lstrip().startswith("{"):
+        return None
     try:
-        value = json.loads(text, parse_int=_Digits, parse_float=_Digits, parse_constant=_not_json)
+        value: dict[str, Any] = json.loads(text, parse_int=_Digits, parse_float=_Digits, parse_constant=_not_json)
+        if not _is_too_deep(value):
+            return value
     except ValueError:
         return None
     except RecursionError:
-        raise NotStartedError("the input's JSON is nested too deeply") from None
-    return value if isinstance(value, dict) else None
+        pass
+    raise NotStartedError(f"the input's JSON is nested deeper than the limit of {NESTING_LIMIT}")
 
 
 def arguments_of(text: str) -> dict[str, Any]:
@@ -32,10 +39,13 @@ def arguments_of(text: str) -> dict[str, Any]:
 
 
 def to_json(value: Any) -> str:
-    try:
-        return _compact(value)
-    except RecursionError:
-        raise NotStartedError("the input's JSON is nested too deeply") from None
+    if isinstance(value, _Digits):
+        return str(value)
+    if isinstance(value, Mapping):
+        return "{" + ",".join([f"{to_json(name)}:{to_json(item)}" for name, item in value.items()]) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join([to_json(item) for item in value]) + "]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def to_text(value: Any) -> str:
@@ -86,14 +96,13 @@ def bound_value(binding: Binding, caller_input: str) -> Any:
     return {name.lower(): value for name, value in arguments_of(caller_input).items()}.get(binding.argument.lower())
 
 
-def _compact(value: Any) -> str:
-    if isinstance(value, _Digits):
-        return str(value)
-    if isinstance(value, Mapping):
-        return "{" + ",".join([f"{_compact(name)}:{_compact(item)}" for name, item in value.items()]) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join([_compact(item) for item in value]) + "]"
-    return json.dumps(value, ensure_ascii=False)
+def _is_too_deep(value: dict[str, Any]) -> bool:
+    level: list[Any] = [value]
+    for _ in range(NESTING_LIMIT):
+        members = (member for each in level for member in (each.values() if isinstance(each, dict) else each))
+        if not (level := [member for member in members if isinstance(member, dict | list)]):
+            return False
+    return True
 
 
 def _not_json(word: str) -> None:

@@ -10,7 +10,7 @@ from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, Lis
 from gptstudio.runtime.masking import Secrets
 from gptstudio.runtime.outcome import STOPPED, SUCCESS, CallError, Ending, Outcome
 from gptstudio.runtime.request import RunRequest
-from gptstudio.runtime.spool import Spool
+from gptstudio.runtime.spool import FinishedSpools, Spool
 
 
 class Run:
@@ -30,6 +30,7 @@ class Run:
         self.calls: dict[Call, CallFinished | None] = {}
         """In the order of their starts, each with its ending once it has one."""
         self.secrets = Secrets(request.secrets)
+        self._finished_spools = FinishedSpools()
         self._why_stopped: Outcome | None = None
         call = Call(request.title, Role.RUN, _whole_input(request), Spool(), None)
         self._root = OpenCall(call, self.secrets, self._tell, result or (lambda _: None))
@@ -70,6 +71,8 @@ class Run:
             self.calls[event.call] = None
         elif isinstance(event, CallFinished):
             self.calls[event.call] = event
+            if event.call.parent:
+                self._finished_spools.add(event.call.spool)
         self._listener(event)
 
     def _finish(self, task: asyncio.Task[None]) -> None:

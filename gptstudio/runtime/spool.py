@@ -2,14 +2,18 @@
 
 from array import array
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Container, Iterator
 from enum import IntEnum
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 LIMIT = 512 * 2**20
+TURN_LIMIT = 2**20
 _SEGMENTS = 8
 _IN_MEMORY = 64 * 2**10
+_MEMORY_WEIGHT = 16
+_MOST_FILES = 64
 
 
 class Stream(IntEnum):
@@ -22,24 +26,37 @@ class Stream(IntEnum):
 
 
 class Spool:
-    """Offsets count from the first byte ever written. Past the limit, the oldest bytes go."""
+    """Offsets count from the first byte ever written. Past either limit, the oldest eighth goes.
 
-    def __init__(self, limit: int = LIMIT) -> None:
+    A turn is a stretch of one stream. Each takes memory, which alternating output would use up before the disk.
+    """
+
+    def __init__(self, limit: int = LIMIT, turn_limit: int = TURN_LIMIT) -> None:
         self.start = 0
         self.end = 0
         self._segment_size = limit // _SEGMENTS
         self._segments: list[IO[bytes]] = []
+        self._base = 0
+        """The offset of the first segment."""
+        self._turn_limit = turn_limit
         self._turn_starts = array("Q")
         self._turn_streams = bytearray()
+
+    @property
+    def size(self) -> int:
+        """How much it holds."""
+        return self.end - self._base
 
     def append(self, stream: Stream, data: bytes) -> None:
         if not self._turn_streams or self._turn_streams[-1] != stream:
             self._turn_starts.append(self.end)
             self._turn_streams.append(stream)
+            if len(self._turn_starts) > self._turn_limit:
+                self._drop_until(self._turn_starts[self._turn_limit // _SEGMENTS])
         while data:
-            if self.end - self.start == len(self._segments) * self._segment_size:
+            if self.size == len(self._segments) * self._segment_size:
                 self._add_segment()
-            offset = self.end % self._segment_size
+            offset = self.size % self._segment_size
             self._segments[-1].seek(offset)
             written = self._segments[-1].write(data[: self._segment_size - offset])
             self.end += written
@@ -50,7 +67,7 @@ class Spool:
         at, end = max(start, self.start), min(end, self.end)
         while at < end:
             turn = bisect_right(self._turn_starts, at)
-            index, offset = divmod(at - self.start, self._segment_size)
+            index, offset = divmod(at - self._base, self._segment_size)
             turn_end = self._turn_starts[turn] if turn < len(self._turn_starts) else end
             size = min(end - at, turn_end - at, self._segment_size - offset, 2**20)
             if (stream := Stream(self._turn_streams[turn - 1])) in streams:
@@ -65,12 +82,36 @@ class Spool:
     def close(self) -> None:
         while self._segments:
             self._segments.pop().close()
-        self.start = self.end = -(-self.end // self._segment_size) * self._segment_size
+        self.start = self._base = self.end
+        del self._turn_starts[:], self._turn_streams[:]
 
     def _add_segment(self) -> None:
         self._segments.append(SpooledTemporaryFile(_IN_MEMORY, buffering=0))  # noqa: SIM115
         if len(self._segments) > _SEGMENTS:
+            self._drop_until(max(self._base + self._segment_size, self.start))
+
+    def _drop_until(self, offset: int) -> None:
+        self.start = offset
+        while self._base + self._segment_size <= offset:
             self._segments.pop(0).close()
-            self.start += self._segment_size
-            gone = bisect_right(self._turn_starts, self.start) - 1
-            del self._turn_starts[:gone], self._turn_streams[:gone]
+            self._base += self._segment_size
+        gone = bisect_right(self._turn_starts, offset) - 1
+        del self._turn_starts[:gone], self._turn_streams[:gone]
+
+
+class FinishedSpools:
+    """Those of one run's finished calls. Together they may hold as much as one spool; then the oldest are closed."""
+
+    def __init__(self) -> None:
+        self._spools: deque[tuple[Spool, int]] = deque()
+        self._weight = 0
+
+    def add(self, spool: Spool) -> None:
+        # Memory is dearer than the disk, and an open file dearer than its size.
+        weight = spool.size * _MEMORY_WEIGHT if spool.size <= _IN_MEMORY else max(spool.size, LIMIT // _MOST_FILES)
+        self._spools.append((spool, weight))
+        self._weight += weight
+        while self._weight > LIMIT:
+            oldest, weight = self._spools.popleft()
+            oldest.close()
+            self._weight -= weight

@@ -1,12 +1,13 @@
 """The steps of one call: input filters, credentials, context, the body, output filters."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Protocol
 
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.library.program import Link, LoadedTool
-from gptstudio.runtime.calls import OpenCall
+from gptstudio.runtime.calls import RESULT_LIMIT, OpenCall, too_large
 from gptstudio.runtime.command import run_command
 from gptstudio.runtime.credential_steps import CredentialSteps
 from gptstudio.runtime.credentials import CredentialStore
@@ -59,6 +60,7 @@ class Steps:
         asker: str = "",
     ) -> None:
         """Run a tool, whose result goes to `call`."""
+        await asyncio.sleep(0)  # Calls that wait for nothing would otherwise hold up Stop and the window.
         check_supported(tool)
         environment = environment._replace(frames=(*environment.frames, Frame(tool, tuple(agents), asker=asker)))
         input_ = await self.filter_input(tool, input_, environment, call)
@@ -175,10 +177,11 @@ class Steps:
             call.give(await self.context(links, input_, environment, call))
 
     async def context(self, links: list[Link], input_: str, environment: Environment, call: OpenCall) -> str:
-        results = [
-            await self._result(Role.CONTEXT, link.target, bound_input(link, input_), environment, call)
-            for link in links
-        ]
+        results, size = [], 0
+        for link in links:
+            results.append(await self._result(Role.CONTEXT, link.target, bound_input(link, input_), environment, call))
+            if (size := size + len(results[-1])) > RESULT_LIMIT:
+                raise too_large("its context")
         return "\n".join(results)
 
     async def _filter(

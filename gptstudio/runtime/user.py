@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from enum import Enum
 from typing import Any, NamedTuple, Protocol
 
@@ -90,7 +91,8 @@ def read_question(asker: str, request: Mapping[str, Any]) -> Question:
     sensitive = _is_true(request.get("sensitive"))
     fields = request.get("fields") or []
     if isinstance(fields, str):
-        fields = json.loads(fields) if fields.lstrip().startswith("[") else fields.split(",")
+        with suppress(RecursionError):
+            fields = json.loads(fields) if fields.lstrip().startswith("[") else fields.split(",")
     if not isinstance(fields, list):
         raise ValueError("'fields' must be a list, or names with commas between them")
     named = (field for item in fields if (field := _field(item, sensitive)).name)

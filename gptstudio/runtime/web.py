@@ -1,9 +1,11 @@
 """HTTP requests, with their failures in plain words."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from importlib import import_module
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -45,8 +47,22 @@ def is_loopback(address: str) -> bool:
     return urlsplit(address).hostname in ("127.0.0.1", "localhost", "::1")
 
 
+def file_name(address: str) -> str:
+    """The last part of its path, made safe for any disk. It may be empty."""
+    return re.sub(r"[^\w.-]", "_", PurePosixPath(urlsplit(address).path).name).strip(".")
+
+
 async def check_status(response: "httpx2.Response") -> None:
     if response.status_code > 299:
         start = await anext(response.aiter_text(), "")
         answer = f"{response.url} answered {response.status_code} {response.reason_phrase}".strip()
         raise CallError(f"{answer}: {start.strip()[:4000]}" if start.strip() else answer)
+
+
+async def read_whole(response: "httpx2.Response", limit: int) -> bytes:
+    data = bytearray()
+    async for chunk in response.aiter_bytes():
+        data += chunk
+        if len(data) > limit:
+            raise CallError(f"the answer is larger than the limit of {limit >> 20} MiB")
+    return bytes(data)

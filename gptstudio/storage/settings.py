@@ -53,7 +53,7 @@ class Settings:
         try:
             try:
                 data = _checked(json.loads(self._path.read_bytes()))
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 aside = self._path.replace(self._path.with_suffix(f".damaged-{time.time_ns()}.json"))
                 self._warn(f"{self._path} is damaged ({error}). It was set aside as {aside.name}.")
                 return fresh

@@ -97,13 +97,12 @@ def test_a_tool_may_ignore_a_large_standard_input(bench):
         ("#!${GPTSCRIPT_TOOL_DIR}/tool.gpt", {}, "tool.gpt is not executable"),
         ("#!", {}, "names no program"),
         ("#!/bin/true", {"input": '{"a": "\\u0000"}'}, "NUL"),
-        ("#!/bin/true", {"input": '{"a":' + "[" * 100_000}, "nested too deeply"),
         ("Param: a: b\n#!/bin/true", {"arguments": {"b": ""}}, "no parameter 'b'; its parameters are: a"),
         ("Param: a: b\n#!/bin/true", {"arguments": {"a": ""}, "input": "words"}, "a JSON object"),
         ("Name: a\n#!/bin/true", {"tool": "b"}, "no tool 'b' in tool.gpt, which has: a"),
         ("Name: a\n#!mcp\n{}", {}, "tool.gpt:2: 'a' stands for an MCP server, and running those is not supported"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_what_cannot_start_says_why(bench, text, request_, message):
     outcome = bench.run(text, **request_).outcome

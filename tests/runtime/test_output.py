@@ -1,4 +1,6 @@
 from contextlib import closing
+from itertools import groupby
+from operator import itemgetter
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +18,18 @@ def test_a_spool_gives_back_the_newest_bytes_with_their_streams(chunks, start):
         read = [(stream, byte) for stream, data in spool.read(start, spool.end) for byte in data]
         assert read == written[max(start, spool.start) :]
         assert min(len(written), 112) <= spool.end - spool.start <= 128
+
+
+@given(st.lists(st.binary(min_size=1, max_size=20), min_size=20))
+def test_output_that_alternates_keeps_only_its_newest_turns(chunks):
+    turns = [(Stream(place % 2), data) for place, data in enumerate(chunks)]
+    with closing(Spool(limit=512, turn_limit=16)) as spool:
+        for turn in turns:
+            spool.append(*turn)
+        pieces = groupby(spool.read(0, spool.end), itemgetter(0))
+        kept = [(stream, b"".join(data for _, data in turn)) for stream, turn in pieces]
+        assert 14 <= len(kept) <= 16
+        assert kept == turns[-len(kept) :]
 
 
 @given(st.lists(st.text("ab", min_size=6, max_size=8), max_size=3), st.lists(st.text("ab", max_size=9)))

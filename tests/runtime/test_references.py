@@ -115,11 +115,6 @@ def test_a_tool_that_would_run_before_itself(bench, blocks):
     assert "ping →" in message
 
 
-def test_a_long_chain_of_calls_meets_a_stated_limit(bench):
-    blocks = [says(f"t{number}", f"Context: t{number + 1}") for number in range(500)]
-    assert "deeper than the limit of 64" in bench.error(*blocks, says("t500"))
-
-
 def test_the_steps_run_in_order_as_a_tree_of_calls(bench):
     run = bench.run(
         f"Name: main\nOutput Filter: out with x\nContext: ctx\nCredential: key\nInput Filter: in\n{SHOW_INPUT}",

@@ -2,9 +2,8 @@
 
 import asyncio
 import re
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryFile
-from urllib.parse import urlsplit
 
 from pydantic import Field
 
@@ -84,12 +83,7 @@ async def _text(
 ) -> str:
     async with web.request(method, _address(url), content, headers or ()) as response:
         await web.check_status(response)
-        parts = []
-        async for part in response.aiter_text():
-            parts.append(part)
-            if response.num_bytes_downloaded > RESULT_LIMIT:
-                raise CallError(f"the answer is larger than the limit of {RESULT_LIMIT >> 20} MiB")
-        return "".join(parts)
+        return (await web.read_whole(response, RESULT_LIMIT)).decode(response.encoding or "utf-8", "replace")
 
 
 def _address(url: str) -> str:
@@ -97,7 +91,7 @@ def _address(url: str) -> str:
 
 
 def _unused_path(folder: Path, url: str) -> str:
-    name = re.sub(r"[^\w.-]", "_", PurePosixPath(urlsplit(_address(url)).path).name).strip(".") or "download"
+    name = web.file_name(_address(url)) or "download"
     path, number = folder / name, 1
     while path.exists():
         path = folder / f"{(number := number + 1)}-{name}"
