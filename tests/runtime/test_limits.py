@@ -32,10 +32,10 @@ def nested(depth):
 @pytest.mark.parametrize(
     ("text", "code", "message"),
     [
-        (chain("Share Context", 256), 0, ""),
-        (chain("Share Context", 5000), 2, "tool.gpt:1282: references are nested deeper than the limit of 256"),
+        (chain("Share Context", 5000), 0, ""),
         (chain("Context", 63), 0, ""),
         (chain("Context", 64), 1, "at 't64', calls are nested deeper than the limit of 64"),
+        (chain("Context", 5000), 1, "at 't64', calls are nested deeper than the limit of 64"),
     ],
     ids=range(4),
 )
