@@ -4,8 +4,8 @@ import asyncio
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from gptstudio.storage.settings import Settings
@@ -66,6 +66,7 @@ class MainWindow(QMainWindow):
         self.commands.insert_menu(self.recent, after=Command.OPEN_FOLDER)
         Bindings(self)
         self._follow()
+        self.installEventFilter(self)
         self.setAcceptDrops(True)
         self.welcome.setFocus()
 
@@ -74,6 +75,7 @@ class MainWindow(QMainWindow):
         """It takes as long to import and build as the rest of the window, which is therefore painted first."""
         from gptstudio.ui.workbench import Workbench
 
+        self.removeEventFilter(self)
         self.equipped.emit(bench := Workbench(self))
         return bench
 
@@ -99,9 +101,13 @@ class MainWindow(QMainWindow):
                 task.cancel()
             await asyncio.wait(others, timeout=_PATIENCE_SECONDS)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if "bench" not in vars(self):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The workbench follows the first paint, unless a key is even quicker."""
+        if event.type() is QEvent.Type.Paint:
             QTimer.singleShot(0, self, lambda: self.bench)
+        elif event.type() is QEvent.Type.ShortcutOverride:
+            _ = self.bench
+        return False
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         return step_focus(self.centralWidget() or self, forwards=forwards)

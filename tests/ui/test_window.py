@@ -3,11 +3,22 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLabel, QLineEdit, QPlainTextEdit
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QLabel,
+    QLineEdit,
+    QPlainTextEdit,
+)
 
 from gptstudio.library.examples import EXAMPLES
 from gptstudio.storage.folders import documents_folder
+from gptstudio.ui.actions import Command
+from gptstudio.ui.window import MainWindow
 from tests.support.processes import eventually, is_alive
 
 WAITS_FOR_FILE = 'echo "first line for $WHO"; until [ -e go ]; do sleep 0.02; done; echo last line'
@@ -104,9 +115,9 @@ def test_quitting_with_unsaved_work_asks(app):
 def test_quitting_the_real_program_ends_the_whole_tree(write, work, tmp_path, number):
     write("tool.gpt", "#!/bin/sh\ntrap '' TERM\nsleep 60 &\necho $$ $! >pids.new; mv pids.new pids; wait")
     runs_at_once = (
-        "from gptstudio.cli import main; from gptstudio.ui.navigation import Navigation as N; opens = N.open\n"
+        "from gptstudio.cli import main; from gptstudio.ui.window import MainWindow as W; restore = W.restore\n"
         "from PySide6.QtCore import QTimer\n"
-        "N.open = lambda self, paths: (opens(self, paths), QTimer.singleShot(0, self.parent().run_requested.emit))\n"
+        "W.restore = lambda self: (restore(self), QTimer.singleShot(0, lambda: self.bench.running.run()))\n"
         "raise SystemExit(main())"
     )
     with subprocess.Popen(
@@ -120,9 +131,27 @@ def test_quitting_the_real_program_ends_the_whole_tree(write, work, tmp_path, nu
     assert list((tmp_path / "tmp").glob("gptstudio-*")) == []
 
 
+def test_a_key_that_comes_before_the_workbench_is_not_lost(qtbot, wait, write, monkeypatch):
+    monkeypatch.setattr(QTimer, "singleShot", lambda *_: None)
+    window = MainWindow()
+    window.navigation.open([write("tool.gpt", "#!sys.echo\nhi")])
+    window.show()
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    assert not window.commands[Command.RUN].isEnabled()
+    QTest.keyClick(window.windowHandle(), Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
+    assert len(window.bench.console.runs) == 1
+    wait(window.shut_down())
+    window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
 def test_every_control_has_a_name_and_no_label_reads_markup(app):
     app.open_text("Name: <b>x</b>\nDescription: <img src=x>\nParam: file: <i>a\nParam: token: b\n#!/bin/true")
     app.run()
+    app.press("Ctrl+4", "Ctrl+6", "Ctrl+7")
+    for berth in (app.window.tool_tabs.provider, app.window.tool_tabs.metadata, app.window.tool_tabs.graph):
+        berth.show_pane()
     app.press("Ctrl+,")
     for kind in (QAbstractButton, QLineEdit, QPlainTextEdit, QComboBox, QAbstractItemView):
         for control in app.window.findChildren(kind):

@@ -1,0 +1,40 @@
+import gc
+import sys
+import threading
+
+import psutil
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QApplication
+
+from gptstudio.ui.console.pane import KEPT_RUNS
+
+TOOL = "Param: n: x\nContext: day\n#!/bin/sh\nseq 20000; echo note >&2", "Name: day\n#!sys.echo\nMonday"
+
+
+def test_500_runs_in_a_row_leave_nothing_behind(app, tmp_path):
+    def holdings():
+        app.wait(app.window.bench.history.flush())
+        app.qtbot.wait(200)
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+        return {
+            "descriptors": psutil.Process().num_fds(),
+            "processes": psutil.Process().children(recursive=True),
+            "threads": threading.active_count(),
+            "files": sorted((tmp_path / "tmp").rglob("*")),
+            "objects of Qt": len(app.window.findChildren(QObject)),
+        }, sys.getallocatedblocks()
+
+    def run(times):
+        for _ in range(times):
+            app.press("Ctrl+Return")
+            app.wait(app.window.bench.console.running[0].finished)
+
+    app.open_text(*TOOL)
+    run(KEPT_RUNS + 10)
+    before, blocks_before = holdings()
+    run(500)
+    after, blocks_after = holdings()
+    assert after == before
+    assert blocks_after - blocks_before < 500, "a block of memory for each run"
+    assert app.output.endswith("\n20000\nnote\n")
