@@ -1,6 +1,7 @@
 """A run as a terminal sees it: progress on standard error, questions at the keyboard, signals as Stop."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -31,6 +32,7 @@ def run_to_the_end(
     request: RunRequest, shown: Container[Stream], result: Sink | None = None, action: Action = call_tool
 ) -> Outcome:
     """Those streams of every call go to standard error, and the result, unless told, to standard output."""
+    gc.freeze()  # What has been imported stays to the end, where looking for garbage in it would delay the exit.
     outlets = Outlets(request.timeout, shown)
 
     async def run() -> Outcome:

@@ -5,11 +5,11 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from gptstudio.language.directives import Directive
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.calls import OpenCall
-from gptstudio.runtime.dependencies.job import Prepared
 from gptstudio.runtime.environment import fitted, to_bytes
 from gptstudio.runtime.interpreter import command_for
 from gptstudio.runtime.outcome import NotStartedError, check_exit
@@ -19,6 +19,14 @@ from gptstudio.runtime.scope import Scope
 
 # These interpreters refuse a file by its name.
 _SUFFIXES = {"powershell": ".ps1", "pwsh": ".ps1", "cmd": ".bat"}
+
+
+class Prepared(NamedTuple):
+    """What its dependencies add to a command."""
+
+    variables: Mapping[str, str] = {}
+    script_folder: Path | None = None
+    """Where the script's file has to lie, if that matters."""
 
 
 async def run_command(

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Tool
@@ -24,8 +24,7 @@ from gptstudio.storage.vault import NOT_KEPT
 _EXPIRATION = "GPTSCRIPT_CREDENTIAL_EXPIRATION"
 
 
-@dataclass
-class CredentialSteps:
+class CredentialSteps(NamedTuple):
     scope: Scope
     store: CredentialStore
     providers: ProviderSettings

@@ -14,8 +14,7 @@ from gptstudio.library.program import LoadedTool
 from gptstudio.library.walking import walk
 from gptstudio.runtime import web
 from gptstudio.runtime.calls import OpenCall, outcome_of
-from gptstudio.runtime.command import launch_of
-from gptstudio.runtime.dependencies.job import Prepared
+from gptstudio.runtime.command import Prepared, launch_of
 from gptstudio.runtime.environment import Environment
 from gptstudio.runtime.events import Call, Role
 from gptstudio.runtime.interpreter import split_line

@@ -14,7 +14,8 @@ from gptstudio.runtime.events import Role
 from gptstudio.runtime.interpreter import find_program
 from gptstudio.runtime.locks import turn_at
 from gptstudio.runtime.outcome import CallError, NotStartedError
-from gptstudio.runtime.scope import Scope, set_up
+from gptstudio.runtime.scope import Scope
+from gptstudio.runtime.set_up import set_up
 from gptstudio.runtime.user import Permission
 
 

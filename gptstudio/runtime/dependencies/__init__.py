@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Mapping
+from importlib import import_module
 
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.calls import OpenCall
-from gptstudio.runtime.dependencies.go import GO_PROGRAM, prepare_go
-from gptstudio.runtime.dependencies.job import Job, Prepared
-from gptstudio.runtime.dependencies.node import prepare_node
-from gptstudio.runtime.dependencies.python import prepare_python
+from gptstudio.runtime.command import Prepared
 from gptstudio.runtime.scope import Scope
+
+GO_PROGRAM = "gptscript-go-tool"
+# Each is a module with a `prepare`, imported only when a tool needs it.
+_LANGUAGES = {"python": "python", "python3": "python", "node": "node", "npm": "node", "npx": "node", GO_PROGRAM: "go"}
 
 
 async def prepare(tool: LoadedTool, variables: Mapping[str, str], call: OpenCall, scope: Scope) -> Prepared:
-    job = Job(tool, variables, call, scope)
-    interpreter = tool.tool.body.interpreter
-    if re.fullmatch(r"python(3(\.\d+)?)?", interpreter):
-        return await prepare_python(job)
-    if interpreter in ("node", "npm", "npx"):
-        return await prepare_node(job)
-    if interpreter == GO_PROGRAM:
-        return await prepare_go(job)
-    return Prepared()
+    interpreter = re.sub(r"^python3\.\d+$", "python3", tool.tool.body.interpreter)
+    if not (language := _LANGUAGES.get(interpreter)):
+        return Prepared()
+    from gptstudio.runtime.dependencies.job import Job
+
+    prepared: Prepared = await import_module(f"{__name__}.{language}").prepare(Job(tool, variables, call, scope))
+    return prepared

@@ -3,13 +3,13 @@
 import sys
 
 from gptstudio.library.files import is_file, read_text
-from gptstudio.runtime.dependencies.job import Job, Prepared
+from gptstudio.runtime.command import Prepared
+from gptstudio.runtime.dependencies import GO_PROGRAM
+from gptstudio.runtime.dependencies.job import Job
 from gptstudio.runtime.locks import turn_at
 
-GO_PROGRAM = "gptscript-go-tool"
 
-
-async def prepare_go(job: Job) -> Prepared:
+async def prepare(job: Job) -> Prepared:
     folder = job.tool.folder
     modules = (above / "go.mod" for above in (folder, *folder.parents))
     module = next(filter(is_file, modules), None)

@@ -12,7 +12,8 @@ from gptstudio.runtime.calls import OpenCall
 from gptstudio.runtime.interpreter import find_program
 from gptstudio.runtime.locks import turn_at
 from gptstudio.runtime.process import uninterrupted
-from gptstudio.runtime.scope import Scope, set_up
+from gptstudio.runtime.scope import Scope
+from gptstudio.runtime.set_up import set_up
 from gptstudio.runtime.user import Permission
 
 NO_GPTSCRIPT = (
@@ -20,12 +21,6 @@ NO_GPTSCRIPT = (
     "Get the makers' build with `pip install --no-deps gptscript==0.9.8`, "
     "or name yours in GPTSCRIPT_BIN or in Settings."
 )
-
-
-class Prepared(NamedTuple):
-    variables: Mapping[str, str] = {}
-    script_folder: Path | None = None
-    """Where the script's file has to lie, if that matters."""
 
 
 class Job(NamedTuple):

@@ -3,14 +3,15 @@
 import os
 
 from gptstudio.library.files import is_file, read_text
-from gptstudio.runtime.dependencies.job import Job, Prepared, remove_tree
+from gptstudio.runtime.command import Prepared
+from gptstudio.runtime.dependencies.job import Job, remove_tree
 from gptstudio.storage.folders import cache_folder, fingerprint
 
 _TITLE = "Installing Node packages"
 _QUESTION = "Install its Node packages"
 
 
-async def prepare_node(job: Job) -> Prepared:
+async def prepare(job: Job) -> Prepared:
     own = job.tool.folder / "package.json"
     in_metadata = job.tool.tool.metadata.get("package.json")
     package = in_metadata or (read_text(own).text if is_file(own) else "")

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gptstudio.library.files import absolute, is_file, read_text
-from gptstudio.runtime.dependencies.job import Job, Prepared, remove_tree
+from gptstudio.runtime.command import Prepared
+from gptstudio.runtime.dependencies.job import Job, remove_tree
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.storage.folders import cache_folder, fingerprint
 
@@ -19,7 +20,7 @@ _QUOTES = "\"'"
 _SDK = re.compile(r"^\s*gptscript(?![\w.-])|gptscript-ai/py-gptscript", re.MULTILINE | re.IGNORECASE)
 
 
-async def prepare_python(job: Job) -> Prepared:
+async def prepare(job: Job) -> Prepared:
     requirements = _requirements(job)
     if not re.search(r"^\s*[^#\s]", requirements, re.MULTILINE):
         return Prepared()
