@@ -52,6 +52,7 @@ class CallPanel(OutputPanel):
         self.view.placeholder = "No input." if shows_input else "No output." if item.outcome else "Waiting for output…"
         self.show_transcript(item.input if shows_input else item.transcript)
         self.view.note_growth()
+        self.view.viewport().update()
         self._preview.setText(" ".join(item.call.input[:300].split()))
         failure, remedies = self._failure
         if failure:

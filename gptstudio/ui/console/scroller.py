@@ -57,6 +57,7 @@ class TranscriptScroller(QAbstractScrollArea):
         self.transcript, self.follows = transcript, True
         self._reset_layouts()
         self._refresh()
+        self._last_refresh = 0  # Its first output must not wait for the next frame.
 
     def set_wrapping(self, wraps: bool) -> None:
         self._wraps = wraps
@@ -64,7 +65,7 @@ class TranscriptScroller(QAbstractScrollArea):
 
     def note_growth(self) -> None:
         """The first output shows at once; a flood, once a frame."""
-        if not self._later.isActive():
+        if self.transcript.is_behind and not self._later.isActive():
             self._later.start(max(round((self._last_refresh + _FRAME_SECONDS - time.monotonic()) * 1000), 0))
 
     def layout_of(self, line: int) -> QTextLayout:
