@@ -9,7 +9,7 @@ from gptstudio.agent.routing import route
 from gptstudio.agent.toolbox import Toolbox
 from gptstudio.language.directives import Directive
 from gptstudio.runtime.calls import OpenCall
-from gptstudio.runtime.environment import Environment, to_bytes
+from gptstudio.runtime.environment import Environment, sendable, to_bytes
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.frames import CHAT_FINISH
 from gptstudio.runtime.model_services import Service
@@ -43,7 +43,7 @@ class Prompt:
             self.hear(input_)
 
     def hear(self, message: str) -> None:
-        self.conversation.add_message(self.call.secrets.mask(_sendable(message)))
+        self.conversation.add_message(self.call.secrets.mask(sendable(message)))
 
     async def run_once(self) -> None:
         """Text is shown as it comes. It is the result at once only if no call can follow it."""
@@ -130,11 +130,6 @@ class Prompt:
             int(values.get(Directive.MAX_TOKENS, 0)) or None,
             self.tool.tool.has(Directive.JSON_RESPONSE),
         )
-
-
-def _sendable(text: str) -> str:
-    """A command line may hold bytes that are not UTF-8."""
-    return to_bytes(text).decode(errors="replace")
 
 
 def _shown(request: Request) -> str:

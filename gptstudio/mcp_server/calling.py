@@ -32,7 +32,7 @@ async def reply_to(request: RunRequest, engine: Engine, history: History) -> Rep
         run.stop()
     if outcome.is_success:
         return Reply(output.result(run.secrets))
-    parts = [f"'{request.title}' {outcome.predicate}", output.last_words(), output.result(run.secrets)]
+    parts = [f"'{run.title}' {outcome.predicate}", output.last_words(), output.result(run.secrets)]
     return Reply("\n".join(filter(None, map(str.strip, parts))), is_error=True)
 
 

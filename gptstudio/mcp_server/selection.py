@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gptstudio.language.body import BodyKind
@@ -42,7 +42,19 @@ class Selection:
         if collection.kind is not CollectionKind.REGISTRY:
             return list(filter(is_file, collection.files))
         sections = [each for each in collection.sections if each.key not in (MODEL_PROVIDERS, AUTH_PROVIDERS)]
-        return [entry.file for section in sections for entry in section.entries if entry.file]
+        published = [entry.file for section in sections for entry in section.entries if entry.file]
+        for file in collection.files.keys() - published:
+            self._note_credentials(file)
+        return published
+
+    def _note_credentials(self, file: Path) -> None:
+        """Of a file that is not served, such as a provider's. Its own faults do not matter here."""
+        with suppress(LibraryError, NotFetchedError, UnresolvedError):
+            for tool in self._resolver.open(str(file), file.parent):
+                for directive in CREDENTIAL_DIRECTIVES:
+                    for reference in tool.tool.references(directive):
+                        for target in targets_of(self._resolver, tool, directive, reference):
+                            self._uses[target].add(directive)
 
     def _open(self, file: Path) -> list[LoadedTool]:
         with self._noting_problems(file):

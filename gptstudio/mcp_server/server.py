@@ -16,6 +16,7 @@ from gptstudio.mcp_server.calling import Reply, reply_to
 from gptstudio.mcp_server.catalogue import Catalogue
 from gptstudio.mcp_server.names import Served
 from gptstudio.runtime.engine import Engine
+from gptstudio.runtime.environment import sendable
 from gptstudio.runtime.request import RunRequest
 
 _WATCH_SECONDS = 2
@@ -70,7 +71,7 @@ class ToolServer:
             reply = await reply_to(request, self._engine, self._history)
         else:
             reply = Reply(f"there is no tool named '{wanted.name}'", is_error=True)
-        return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)
+        return types.CallToolResult(content=[types.TextContent(text=sendable(reply.text))], is_error=reply.is_error)
 
     async def _listing(self) -> list[types.Tool]:
         return list(map(_described, await self._catalogue.tools()))
@@ -85,4 +86,5 @@ class ToolServer:
 
 def _described(served: Served) -> types.Tool:
     name, description, schema = served.offer
-    return types.Tool(name=name, title=served.tool.title, description=description or None, input_schema=schema)
+    title = sendable(served.tool.title)
+    return types.Tool(name=name, title=title, description=description or None, input_schema=schema)

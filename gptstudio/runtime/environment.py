@@ -76,6 +76,11 @@ def to_bytes(text: str) -> bytes:
         return text.encode(errors="replace")
 
 
+def sendable(text: str) -> str:
+    """For JSON, which cannot hold the bytes of a command line or a file's name that are not UTF-8."""
+    return to_bytes(text).decode(errors="replace")
+
+
 def _fit(name: str, value: str) -> str:
     if "\0" in value:
         raise ValueError("holds a NUL character, which no environment variable can")

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 
 import pytest
@@ -86,6 +87,13 @@ def test_binary_and_endless_results(write):
     with serving("tool.gpt") as client:
         assert client.result("binary") == "a\0\ufffd\n"
         assert client.error("endless").startswith("'endless' failed: its result is larger than the limit of 64 MiB")
+
+
+def test_a_files_name_that_is_not_utf_8_and_arguments_that_are_nested_too_deeply(write):
+    write(os.fsdecode(b"caf\xe9.gpt"), "Param: a: 1\n#!/bin/false")
+    with serving(".") as client:
+        assert (client.names(), client.error("caf")) == (["caf"], "'caf\ufffd' exited with code 1")
+        assert "deeper than the limit of 128" in client.error("caf", a=json.loads("[" * 150 + "]" * 150))
 
 
 def test_calls_run_side_by_side_and_cancelling_one_ends_its_tree(write, work):

@@ -50,6 +50,14 @@ def test_a_registry_offers_what_it_lists_and_what_that_shares(write, names):
     assert names() == ["Shared"]
 
 
+def test_a_listed_tool_that_only_a_provider_uses_as_its_credential_is_not_offered(write, names):
+    write("index.yaml", "system:\n  a: {reference: a.gpt}\n  key: {reference: key.gpt}")
+    write("provider.gpt", "Model Provider: true\nCredential: key.gpt\n#!sys.daemon serve")
+    write("a.gpt", ECHO)
+    write("key.gpt", ECHO)
+    assert names() == ["a"]
+
+
 def test_what_is_broken_is_named_once_and_the_rest_is_served(write, work, names, warnings):
     write("bad.gpt", f"Name: bad\nChat: perhaps\n{ECHO}")
     write("binary.gpt", b"\0\1\2")
