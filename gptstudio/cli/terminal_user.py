@@ -1,0 +1,98 @@
+"""Questions, approvals and chats at the keyboard."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from gptstudio.runtime.events import Call
+from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.user import Approval, Consent, Field, Permission, Question, unanswered
+
+
+class TerminalUser:
+    can_chat = True
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+
+    async def chat(self, run: Call, name: str) -> str | None:
+        """Ctrl+D ends the chat."""
+        async with self._turn:
+            with suppress(CallError):
+                while not (message := await _read_line(f"{name}> ")).strip():
+                    pass
+                return message
+        _show("\n")
+        return None
+
+    async def approve(self, approval: Approval) -> Consent:
+        async with self._turn:
+            _show(f"'{approval.asker}' wants to call {approval.tool}:\n{approval.detail}\n")
+            typed = await _read_line("Allow? [y]es once, [a]ll in this run, [N]o: ")
+        choices = {"y": Consent.ONCE, "yes": Consent.ONCE, "a": Consent.FOR_THIS_RUN, "all": Consent.FOR_THIS_RUN}
+        return choices.get(typed.strip().lower(), Consent.DENIED)
+
+    async def answer(self, question: Question) -> Mapping[str, str]:
+        async with self._turn:
+            _show(f"{question.asker}: {question.message}\n")
+            return {field.name: await self._field(field) for field in question.fields}
+
+    async def permit(self, permission: Permission) -> bool:
+        async with self._turn:
+            _show(f"{permission.detail}\n")
+            return (await _read_line(f"{permission.question} [y/N] ")).strip().lower() in ("y", "yes")
+
+    async def _field(self, field: Field) -> str:
+        hints = "; ".join(filter(None, [field.description, " / ".join(field.options)]))
+        while True:
+            value = await _read_line(f"{field.name}{f' ({hints})' if hints else ''}: ", hidden=field.sensitive)
+            if not field.options or value in field.options:
+                return value
+
+
+async def _read_line(prompt: str, *, hidden: bool = False) -> str:
+    with _echo(enabled=not hidden):
+        _show(prompt)
+        line = await _typed_line(hidden=hidden)
+    if not line:
+        raise unanswered()
+    return line.rstrip("\r\n")
+
+
+async def _typed_line(*, hidden: bool) -> str:
+    """Empty at the end of input. A wait that is cancelled must not swallow the next line."""
+    if sys.platform == "win32":
+        from getpass import getpass
+
+        with suppress(EOFError):
+            return await asyncio.to_thread(getpass if hidden else input, "") + "\n"
+        return ""
+    loop, is_ready = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, is_ready.set)
+    try:
+        await is_ready.wait()
+    finally:
+        loop.remove_reader(sys.stdin)
+    return os.read(sys.stdin.fileno(), 2**16).decode(errors="replace")
+
+
+@contextmanager
+def _echo(*, enabled: bool) -> Iterator[None]:
+    if enabled or sys.platform == "win32":
+        yield
+        return
+    import termios
+
+    before = termios.tcgetattr(sys.stdin)
+    quiet = [*before[:3], before[3] & ~termios.ECHO | termios.ECHONL, *before[4:]]
+    termios.tcsetattr(sys.stdin, termios.TCSADRAIN, quiet)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
+
+
+def _show(text: str) -> None:
+    print(text, end="", file=sys.stderr, flush=True)
