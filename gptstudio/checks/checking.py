@@ -4,7 +4,9 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from threading import Event
 
 from gptstudio.checks.codes import Code
 from gptstudio.checks.cuts import find_cuts
@@ -29,15 +31,17 @@ from gptstudio.library.walking import walk
 def check_files(paths: Iterable[Path], texts: Mapping[Path, str] = {}, *, for_gptscript: bool = True) -> list[Finding]:
     """The findings in these .gpt files. `texts` stand in for the disk, also for files that are not there yet."""
     files = [path for path in map(absolute, paths) if path.name != INDEX_NAME]
-    return _in_order(_Round(texts).check_files(files), for_gptscript=for_gptscript)
+    return _in_order(chain.from_iterable(map(_Round(texts).check_file, files)), for_gptscript=for_gptscript)
 
 
-def check_path(path: Path, texts: Mapping[Path, str] = {}, *, for_gptscript: bool = True) -> list[Finding]:
-    """The findings in a registry with its index, a folder or a file."""
+def check_path(
+    path: Path, texts: Mapping[Path, str] = {}, *, for_gptscript: bool = True, stop: Event | None = None
+) -> list[Finding]:
+    """The findings in a registry with its index, a folder or a file. Another thread may cut it short with `stop`."""
     root = collection_root(absolute(path))
     if not is_folder(root):
         return check_files([root], texts, for_gptscript=for_gptscript)
-    return _in_order(_Round(texts).check_folder(root), for_gptscript=for_gptscript)
+    return _in_order(_Round(texts).check_folder(root, stop or Event()), for_gptscript=for_gptscript)
 
 
 def _in_order(findings: Iterable[Finding], *, for_gptscript: bool) -> list[Finding]:
@@ -54,7 +58,7 @@ class _Round:
         self._linking = Linking(texts)
         self._kinds: dict[Path, ToolKind] = {}
 
-    def check_folder(self, root: Path) -> Iterator[Finding]:
+    def check_folder(self, root: Path, stop: Event) -> Iterator[Finding]:
         closed: list[Problem] = []
         found = dict.fromkeys([*walk(root, closed), *(path for path in self._unsaved if path.is_relative_to(root))])
         yield from (unreadable(Path(problem.path), problem) for problem in closed)
@@ -68,7 +72,10 @@ class _Round:
             except LibraryError as error:
                 yield unreadable(index, error.problem)
         registered = [file for registry in registries.values() for file in registry.registered if is_tool_file(file)]
-        yield from self.check_files([*files, *registered])
+        for file in dict.fromkeys([*files, *registered]):
+            if stop.is_set():
+                return
+            yield from self.check_file(file)
         members: dict[Path | None, dict[Path, ToolKind]] = {}
         for file in filter(self._kinds.get, files):
             owner = next((folder for folder in file.parents if folder in registries), None)
@@ -77,22 +84,21 @@ class _Round:
         for folder, registry in registries.items():
             yield from registry.check(members.get(folder, {}), used)
 
-    def check_files(self, paths: Iterable[Path]) -> Iterator[Finding]:
-        for path in dict.fromkeys(paths):
-            try:
-                saved = self._read(path)
-            except LibraryError as error:
-                yield unreadable(path, error.problem)
-                continue
-            with self._linking.linked(path, saved.text) as (document, tools):
-                if tools:
-                    self._kinds[path] = kind_of(tools[0].tool)
-                file = CheckedFile(path, document)
-                yield from check_encoding(file, saved.encoding)
-                cuts = list(find_cuts(file))
-                yield from (cut.finding for cut in cuts)
-                bounds = [offset for cut in cuts for offset in cut.remains]
-                yield from (each for each in self._check(file, tools) if bisect_right(bounds, each.span.start) % 2 == 0)
+    def check_file(self, path: Path) -> Iterator[Finding]:
+        try:
+            saved = self._read(path)
+        except LibraryError as error:
+            yield unreadable(path, error.problem)
+            return
+        with self._linking.linked(path, saved.text) as (document, tools):
+            if tools:
+                self._kinds[path] = kind_of(tools[0].tool)
+            file = CheckedFile(path, document)
+            yield from check_encoding(file, saved.encoding)
+            cuts = list(find_cuts(file))
+            yield from (cut.finding for cut in cuts)
+            bounds = [offset for cut in cuts for offset in cut.remains]
+            yield from (each for each in self._check(file, tools) if bisect_right(bounds, each.span.start) % 2 == 0)
 
     def _check(self, file: CheckedFile, tools: list[LoadedTool]) -> Iterator[Finding]:
         yield from check_syntax(file)

@@ -5,6 +5,7 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.language.parser import parse
 from gptstudio.library.files import (
     INDEX_NAME,
     LibraryError,
@@ -12,9 +13,10 @@ from gptstudio.library.files import (
     is_file,
     is_folder,
     is_tool_file,
+    read_text,
 )
 from gptstudio.library.index import AUTH_PROVIDERS, Section, read_index
-from gptstudio.library.outline import FileOutline, as_auth_provider, read_outline
+from gptstudio.library.outline import FileOutline, as_auth_provider, outline
 from gptstudio.library.walking import walk
 
 
@@ -33,6 +35,8 @@ class Collection(NamedTuple):
     unreadable: tuple[Problem, ...] = ()
     """Folders that could not be looked into."""
     folders: tuple[Path, ...] = ()
+    by_text: Mapping[tuple[Path, int], FileOutline] = {}
+    """Each file's outline under a hash of its text, for the next scan."""
 
     @property
     def unregistered(self) -> list[Path]:
@@ -52,10 +56,22 @@ def collection_root(path: Path) -> Path:
     return path.parent if path.name == INDEX_NAME else path
 
 
-def scan(path: Path) -> Collection:
-    """Never raises: whatever cannot be read is in the result, with its problem."""
+def scan(path: Path, earlier: Collection | None = None) -> Collection:
+    """Never raises: whatever cannot be read is in the result, with its problem. Only what has changed is parsed."""
+    known = earlier.by_text if earlier else {}
+    by_text: dict[tuple[Path, int], FileOutline] = {}
+
+    def read_outline(file: Path) -> FileOutline:
+        try:
+            text = read_text(file).text
+        except LibraryError as error:
+            return FileOutline(problem=error.problem)
+        key = file, hash(text)
+        by_text[key] = found = known.get(key) or outline(parse(text), file)
+        return found
+
     if not is_folder(path):
-        return Collection(path, CollectionKind.FILE, {path: read_outline(path)})
+        return Collection(path, CollectionKind.FILE, {path: read_outline(path)}, by_text=by_text)
     unreadable: list[Problem] = []
     folders: list[Path] = []
     paths = list(filter(is_tool_file, walk(path, unreadable, folders)))
@@ -72,4 +88,4 @@ def scan(path: Path) -> Collection:
     for entry in (entry for section in sections if section.key == AUTH_PROVIDERS for entry in section.entries):
         if entry.file:
             files[entry.file] = as_auth_provider(files[entry.file])
-    return Collection(path, kind, files, sections, index_problem, tuple(unreadable), tuple(folders))
+    return Collection(path, kind, files, sections, index_problem, tuple(unreadable), tuple(folders), by_text)

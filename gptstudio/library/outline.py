@@ -8,8 +8,7 @@ from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.json_text import JsonError
-from gptstudio.language.parser import parse
-from gptstudio.library.files import FOLDER_DEFAULTS, LibraryError, Problem, read_text
+from gptstudio.library.files import FOLDER_DEFAULTS, Problem
 from gptstudio.library.provider_meta import NO_META, ProviderMeta, is_provider, meta_fault, read_meta
 
 
@@ -97,10 +96,3 @@ def as_auth_provider(file: FileOutline) -> FileOutline:
     """For a file that an index lists as one, whatever its first tool says of itself."""
     listed = [tool._replace(kind=ToolKind.AUTH_PROVIDER, meta=tool.meta or NO_META) for tool in file.tools[:1]]
     return file._replace(tools=(*listed, *file.tools[1:]))
-
-
-def read_outline(path: Path) -> FileOutline:
-    try:
-        return outline(parse(read_text(path).text), path)
-    except LibraryError as error:
-        return FileOutline(problem=error.problem)

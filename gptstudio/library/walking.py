@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gptstudio.library.files import Problem, cause_of
 
+DEPTH_LIMIT = 100
 _SKIPPED = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", "site-packages"}
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 
@@ -28,6 +29,9 @@ def walk(root: Path, unreadable: list[Problem], entered: list[Path] | None = Non
             seen.add(real)
             if entered is not None:
                 entered.append(Path(folder))
+            if folders and folder.count(os.sep) - str(root).count(os.sep) >= DEPTH_LIMIT:
+                unreadable.append(Problem(Path(folder), f"folders are nested deeper than the limit of {DEPTH_LIMIT}"))
+                folders.clear()
             folders[:] = sorted(set(folders) - _SKIPPED, key=str.casefold)
             links = (link for name in folders if (link := Path(folder, name)).is_symlink())
             starts += [str(link) for link in links if not Path(real).is_relative_to(os.path.realpath(link))]

@@ -8,7 +8,6 @@ from gptstudio.library.collection import collection_root
 from gptstudio.library.examples import EXAMPLES, is_example
 from gptstudio.library.files import INDEX_NAME, LibraryError, is_file, is_folder, registry_of
 from gptstudio.library.linker import find_tool
-from gptstudio.library.outline import outline
 from gptstudio.library.provider_meta import is_provider
 from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.library.templates import template_text
@@ -133,7 +132,7 @@ class Navigation(QObject):
     def _show_edits(self, buffer: Buffer) -> None:
         page = self._editors.page_of(buffer.path)
         if page and not page.edit.isReadOnly() and buffer.holds_tools:
-            self._shelf.show_edited(buffer.path, outline(buffer.document, buffer.path))
+            self._shelf.show_edited(buffer.path, buffer.outline)
 
     def _show_saved(self, before: Path, path: Path) -> None:
         if before != path:

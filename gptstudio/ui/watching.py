@@ -1,17 +1,22 @@
 """Notices changes on disk, such as a checkout, and tells the tree and the editors."""
 
+import asyncio
 import os
 import sys
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer
 
 from gptstudio.library.files import INDEX_NAME, is_folder
+from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.tabs import EditorTabs
 from gptstudio.ui.tree.shelf import Shelf
 
 # Each watch costs the system a handle, of which macOS allows few. Open files come first, then folders.
 WATCH_LIMIT = 200 if sys.platform == "darwin" else 4000
+_AT_ONCE = 200
 
 
 class Watching(QObject):
@@ -19,6 +24,7 @@ class Watching(QObject):
         super().__init__(editors)
         self._shelf = shelf
         self._editors = editors
+        self._tasks = Tasks(self)
         self._changed: set[Path] = set()
         self._watcher = QFileSystemWatcher(self)
         self._watcher.fileChanged.connect(self._note)
@@ -43,21 +49,31 @@ class Watching(QObject):
         self._watch()  # A file that was replaced has lost its watch.
 
     def _watch(self) -> None:
-        opened = [page.buffer.path for page in self._editors.pages if not page.buffer.is_builtin]
-        folders, files = [path.parent for path in opened], []
-        for root, collection in self._shelf.collections.items():
-            files += [root / INDEX_NAME, *(collection.files if collection else ())]
-            folders += [root, *(collection.folders if collection else ())]
-        # What is missing can only be noticed from above.
-        folders[:0] = [
-            _nearest_existing(path) for path in (*opened, *self._shelf.collections) if not os.path.lexists(path)
-        ]
-        wanted = set(list(dict.fromkeys(map(str, [*opened, *folders, *files])))[:WATCH_LIMIT])
+        wanted = list(dict.fromkeys(map(str, islice(self._wanted(), WATCH_LIMIT))))
         watched = {*self._watcher.files(), *self._watcher.directories()}
-        if stale := watched - wanted:
+        if stale := watched.difference(wanted):
             self._watcher.removePaths(list(stale))
-        if fresh := [path for path in wanted - watched if os.access(path, os.R_OK)]:
-            self._watcher.addPaths(fresh)
+        self._tasks.start(self._add([path for path in wanted if path not in watched]), replacing="add")
+
+    def _wanted(self) -> Iterator[Path]:
+        opened = [page.buffer.path for page in self._editors.pages if not page.buffer.is_builtin]
+        roots = self._shelf.collections
+        yield from opened
+        # What is missing can only be noticed from above.
+        yield from (_nearest_existing(path) for path in (*opened, *roots) if not os.path.lexists(path))
+        yield from (path.parent for path in opened)
+        for root in roots:
+            yield from (root, root / INDEX_NAME)
+        for collection in filter(None, roots.values()):
+            yield from collection.folders
+        for collection in filter(None, roots.values()):
+            yield from collection.files
+
+    async def _add(self, paths: list[str]) -> None:
+        for start in range(0, len(paths), _AT_ONCE):
+            if readable := [path for path in paths[start : start + _AT_ONCE] if os.access(path, os.R_OK)]:
+                self._watcher.addPaths(readable)
+            await asyncio.sleep(0.001)
 
 
 def _nearest_existing(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """Typing in a long file and in a short one, in the real window, with colours, form and checks on."""
 
 import asyncio
+import gc
 import statistics
 import time
 from pathlib import Path
@@ -73,6 +74,7 @@ async def measure(folder):
     short.write_text(file_text(100), "utf-8")
     window = MainWindow()
     window.show()
+    gc.freeze()  # As a launch does.
     window.activateWindow()
     window.navigation.open([long, short])
     await asyncio.sleep(3)

@@ -1,6 +1,7 @@
 """Opening a registry of 5,000 files and one of 500 in the real window, until the tree and Problems are filled."""
 
 import asyncio
+import gc
 import time
 from pathlib import Path
 
@@ -40,6 +41,7 @@ async def measure(folder):
     write_registry(small := folder / "small", 500)
     window = MainWindow()
     window.show()
+    gc.freeze()  # As a launch does.
     await asyncio.sleep(1)
     await opening(window, small)  # What is loaded on first use would flatter the ratio.
     rounds = [(*await opening(window, large), *await opening(window, small)) for _ in range(ROUNDS)]

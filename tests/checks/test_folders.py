@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 
@@ -98,3 +99,11 @@ def test_a_ring_of_thousands_from_two_threads(write, work):
         one, other = threads.map(check_path, [work, work])
     assert one == other
     assert [found.code for found in one] == ["cycle"] * count
+
+
+def test_a_round_that_is_stopped_checks_no_more_files(write, work):
+    write("a.gpt", "Tools: gone")
+    stop = Event()
+    assert check_path(work, stop=stop)
+    stop.set()
+    assert check_path(work, stop=stop) == []

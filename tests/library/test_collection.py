@@ -89,3 +89,12 @@ def test_scanning_skips_what_is_not_the_users_and_survives_odd_files(write, work
 def test_kinds(write, text, kind):
     path = write("tool.gpt", text)
     assert scan(path).files[path].tools[0].kind is kind
+
+
+def test_a_second_scan_parses_only_what_has_changed(write, work):
+    same, changed = write("same.gpt", "Name: one"), write("changed.gpt", "Name: two")
+    first = scan(work)
+    changed.write_text("Name: new")
+    second = scan(work, first)
+    assert second.files[same] is first.files[same]
+    assert second.files[changed].tools[0].name == "new"

@@ -44,7 +44,11 @@ def make_odd_folder(root):
     os.mkfifo(root / "escape\x1b[2J.gpt")
     (root / "private.gpt").touch(0)
     (root / "closed").mkdir(0)
+    root.joinpath(*"d" * 101).mkdir(parents=True)
+    if sys.platform == "linux":
+        (root / os.fsdecode(b"latin-\xe9.gpt")).write_text("Hi")
     return {
+        "d/d": "deeper than the limit of 100",
         "pipe.gpt": "not a regular file",
         "picture.gpt": "binary",
         "zeros.gpt": "binary",

@@ -14,6 +14,7 @@ from gptstudio.language.encoding import SavedText
 from gptstudio.language.parser import parse
 from gptstudio.language.spans import Span
 from gptstudio.library.files import LibraryError, is_tool_file, read_bytes
+from gptstudio.library.outline import FileOutline, outline
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.folders import fingerprint
 from gptstudio.ui.background import Tasks
@@ -48,7 +49,8 @@ class Buffer(QObject):
         self.qt_document.setModified(False)
         self.qt_document.modificationChanged.connect(self.state_changed)
         self.qt_document.contentsChanged.connect(self._parse_soon)
-        self.document, self.colouring = self._analyse(saved.text)
+        self.document, self.outline = self._analyse(saved.text)
+        self.colouring = self._colouring()
         self.is_stale = False
 
     @property
@@ -161,13 +163,14 @@ class Buffer(QObject):
         await asyncio.sleep(0.02 if len(self.document.text) < _LONG_TEXT else 0.25)
         self._accept(*await asyncio.to_thread(self._analyse, self.text()))
 
-    def _analyse(self, text: str) -> tuple[Document, Colouring]:
-        if self.holds_tools:
-            document = parse(text)
-            return document, Colouring(document)
-        document = Document(text)
-        return document, Colouring(document, self.path.suffix[1:].replace("yml", "yaml"))
+    def _analyse(self, text: str) -> tuple[Document, FileOutline]:
+        document = parse(text) if self.holds_tools else Document(text)
+        return document, outline(document, self.path)
 
-    def _accept(self, document: Document, colouring: Colouring) -> None:
-        self.document, self.colouring, self.is_stale = document, colouring, False
+    def _colouring(self) -> Colouring:
+        return Colouring(self.document, "" if self.holds_tools else self.path.suffix[1:].replace("yml", "yaml"))
+
+    def _accept(self, document: Document, tools: FileOutline) -> None:
+        self.document, self.outline, self.is_stale = document, tools, False
+        self.colouring = self._colouring()
         self.parsed.emit()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from PySide6.QtCore import QEvent, QRect, Qt
+from PySide6.QtCore import QEvent, QMimeData, QRect, Qt
 from PySide6.QtGui import (
     QKeyEvent,
     QPaintEvent,
@@ -13,6 +13,7 @@ from PySide6.QtGui import (
     QTextCharFormat,
     QTextCursor,
     QTextFormat,
+    QTextOption,
 )
 from PySide6.QtWidgets import QTextEdit
 
@@ -25,6 +26,7 @@ from gptstudio.ui.widgets.basic import styled
 from gptstudio.ui.widgets.plain_text import PlainText, to_units
 
 INDENT = "    "
+_LONG_LINE = 10_000
 
 
 class CodeEdit(PlainText):
@@ -41,6 +43,7 @@ class CodeEdit(PlainText):
         self.gutter = Gutter(self, self.visible_blocks)
         buffer.setParent(self)
         self.setDocument(buffer.qt_document)
+        self._fit_wrapping(buffer.document.text)
         styled(self, "code").setAccessibleName("Editor")
         self.ensurePolished()
         self.updateRequest.connect(self.gutter.update)
@@ -101,6 +104,10 @@ class CodeEdit(PlainText):
         super().paintEvent(event)
         self._highlighter.note_paint()
 
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        self._fit_wrapping(source.text())
+        super().insertFromMimeData(source)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._place_gutter()
@@ -118,6 +125,11 @@ class CodeEdit(PlainText):
         elif event.type() is QEvent.Type.StyleChange:
             self._highlighter.start_over()
             self._mark_document()
+
+    def _fit_wrapping(self, text: str) -> None:
+        """Wrapping between words takes Qt quadratic time over a line with none, such as an embedded picture."""
+        if max(map(len, text.split("\n"))) > _LONG_LINE:
+            self.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
 
     def _shift_lines(self, *, outwards: bool) -> None:
         selection = self.textCursor()

@@ -21,6 +21,7 @@ from gptstudio.ui.widgets.dialogs import choose, choose_new_file, inform
 from gptstudio.ui.widgets.diff_view import DiffView
 from gptstudio.ui.widgets.notices import Banner
 
+_LINE_LIMIT = 1_000_000
 _GONE = "This file is no longer on disk. Saving writes it again."
 _CHANGED = "This file has changed on disk, and you have unsaved changes."
 
@@ -49,7 +50,7 @@ class EditorPage(QFrame):
             page.banner.say("This tool is built into GPT Studio. Run it from its form, or name it under Tools.")
         else:
             try:
-                return cls(Buffer(path, read_text(path)))
+                return cls(Buffer(path, _read(path)))
             except LibraryError as error:
                 page = cls(Buffer(path, SavedText()))
                 page.banner.say(str(error.problem._replace(path=path.name)), is_error=True)
@@ -135,7 +136,7 @@ class EditorPage(QFrame):
 
     def _read_disk(self) -> SavedText | None:
         try:
-            return read_text(self.buffer.path)
+            return _read(self.buffer.path)
         except LibraryError as error:
             self.banner.say(str(error.problem._replace(path=self.buffer.path.name)), is_error=True)
             return None
@@ -175,6 +176,16 @@ class EditorPage(QFrame):
         if is_example(self.buffer.path):
             text = "This is an example. Saving makes a copy of your own; the original stays as it is."
             self.banner.say(text if self.buffer.is_modified else "")
+
+
+def _read(path: Path) -> SavedText:
+    """Qt lays a line out as a whole, at each keystroke in it."""
+    saved = read_text(path)
+    for number, line in enumerate(saved.text.split("\n"), 1):
+        if len(line) > _LINE_LIMIT:
+            cause = f"this line is longer than the editor's limit of {_LINE_LIMIT:,} characters"
+            raise LibraryError(Problem(path, cause, number))
+    return saved
 
 
 def _builtin_text(name: str) -> str:

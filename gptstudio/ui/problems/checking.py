@@ -1,12 +1,13 @@
 """Keeps the findings for all that is open up to date, off the UI thread."""
 
 import asyncio
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
+from threading import Event
 
 from PySide6.QtCore import QObject, Signal
 
-from gptstudio.checks import Finding, check_files, check_path
+from gptstudio.checks import Finding, check_path
 from gptstudio.library.files import INDEX_NAME
 from gptstudio.storage.settings import Setting, Settings
 from gptstudio.ui.background import Tasks
@@ -29,7 +30,7 @@ class Checking(QObject):
         self._on_disk: dict[Path, list[Finding]] = {}
         self._in_editors: dict[Path, list[Finding]] = {}
         shelf.scanned.connect(self._check_root)
-        shelf.removed.connect(self.changed)
+        shelf.removed.connect(self._forget_roots)
         editors.parsed.connect(self._check_buffer)
         editors.added.connect(lambda page: self._check_buffer(page.buffer))
         editors.closed.connect(self._forget)
@@ -48,18 +49,23 @@ class Checking(QObject):
 
     async def check(self, path: Path) -> list[Finding]:
         """One file, as the editors have it now."""
-        options = {"for_gptscript": self._settings.get(FOR_GPTSCRIPT)}
-        check = partial(check_path, path.parent) if path.name == INDEX_NAME else partial(check_files, [path])
-        return [each for each in await asyncio.to_thread(check, self._editors.texts(), **options) if each.path == path]
+        return [finding for finding in await self._check(path, self._editors.texts()) if finding.path == path]
+
+    async def _check(self, path: Path, texts: Mapping[Path, str]) -> list[Finding]:
+        """Cancelling stops the thread too, or quick saves in a huge registry would pile up work that nobody wants."""
+        stop, for_gptscript = Event(), self._settings.get(FOR_GPTSCRIPT)
+        try:
+            return await asyncio.to_thread(check_path, path, texts, for_gptscript=for_gptscript, stop=stop)
+        finally:
+            stop.set()
 
     def _check_root(self, root: Path) -> None:
         async def check() -> None:
             await asyncio.sleep(0.2)
-            self._on_disk[root] = await asyncio.to_thread(
-                check_path, root, for_gptscript=self._settings.get(FOR_GPTSCRIPT)
-            )
+            self._on_disk[root] = await self._check(root, {})
             self.changed.emit()
 
+        self._on_disk.setdefault(root, [])
         self._tasks.start(check(), replacing=("root", root))
         for page in self._editors.pages:
             self._check_buffer(page.buffer)
@@ -77,6 +83,12 @@ class Checking(QObject):
 
         if not buffer.is_builtin and (buffer.holds_tools or buffer.path.name == INDEX_NAME):
             self._tasks.start(check(), replacing=buffer.path)
+
+    def _forget_roots(self) -> None:
+        for root in self._on_disk.keys() - self._shelf.collections.keys():
+            self._tasks.cancel(("root", root))
+            del self._on_disk[root]
+        self.changed.emit()
 
     def _forget(self, path: Path) -> None:
         self._tasks.cancel(path)

@@ -48,8 +48,9 @@ class ProblemsPane(QStackedWidget):
     def _show(self) -> None:
         if (findings := self._checking.findings) == self.findings:
             return
-        self.findings = findings
-        self.list.show_rows([self._row(finding) for finding in findings[:_SHOWN]])
+        before, self.findings = self.findings, findings
+        if list(map(_look, findings[:_SHOWN])) != list(map(_look, before[:_SHOWN])):
+            self.list.show_rows([self._row(finding) for finding in findings[:_SHOWN]])
         self.setCurrentIndex(int(bool(findings)))
         self.counted.emit(len(findings))
 
@@ -85,3 +86,8 @@ class ProblemsPane(QStackedWidget):
                 self.said.emit(f"{fresh.fix.title}.")
 
         self._tasks.start(fix(), replacing="fix")
+
+
+def _look(finding: Finding) -> object:
+    """Without its offsets, which each keystroke above it changes."""
+    return finding.path, finding.line, finding.code, finding.message, finding.fix and finding.fix.title

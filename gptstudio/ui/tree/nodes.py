@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from PySide6.QtGui import QIcon
 from gptstudio.library.collection import Collection, CollectionKind
 from gptstudio.library.examples import EXAMPLES
 from gptstudio.library.files import INDEX_NAME, Problem
-from gptstudio.library.index import IndexEntry, Section
+from gptstudio.library.index import TOOLS, IndexEntry, Section
 from gptstudio.library.outline import FileOutline, ToolOutline
 from gptstudio.ui.icons import icon, kind_icon
 from gptstudio.ui.widgets.basic import home_relative
@@ -36,45 +35,65 @@ class Badge(NamedTuple):
     tint: str
 
 
-@dataclass(frozen=True)
-class Node:
+class Children:
+    """Made when they are first asked for. `labels` lets the filter pass them over unmade."""
+
+    __slots__ = ("_labels", "_make", "_nodes")
+
+    def __init__(self, make: Callable[[], Iterable["Node"]], labels: Callable[[], str] | None = None) -> None:
+        self._make = make
+        self._labels = labels
+        self._nodes: list[Node] | None = None
+
+    def nodes(self) -> list["Node"]:
+        if self._nodes is None:
+            self._nodes = list(self._make())
+        return self._nodes
+
+    def may_hold(self, words: list[str]) -> bool:
+        return not self._labels or all(map(self._labels().casefold().__contains__, words))
+
+
+class Node(NamedTuple):
     key: str
     """Tells it from its siblings, from one scan to the next."""
     label: str
     icon: QIcon
     detail: str = ""
     place: Place | None = None
-    make_children: Callable[[], Iterable["Node"]] | None = None
+    below: Children | None = None
     starts_open: bool = False
     is_faint: bool = False
     entry: tuple[Path, str, str] | None = None
     """The index, section and key that list it."""
 
-    @cached_property
+    @property
     def children(self) -> list["Node"]:
-        return list(self.make_children()) if self.make_children else []
+        return self.below.nodes() if self.below else []
 
 
 def collection_node(collection: Collection, outlines: Outlines) -> Node:
     path = collection.path
     if collection.kind is CollectionKind.FILE:
-        return replace(_file_node(str(path), path.name, path, outlines), starts_open=True)
+        return _file_node(str(path), path.name, path, outlines)._replace(starts_open=True)
     if collection.kind is CollectionKind.REGISTRY:
         picture, children = icon("registry", "accent"), partial(_registry_children, collection, outlines)
     else:
         picture, children = icon("folder", "accent"), partial(_plain_children, collection, outlines)
-    return replace(pending_node(path), icon=picture, make_children=children)
+    return pending_node(path)._replace(icon=picture, below=Children(children))
 
 
 def pending_node(path: Path) -> Node:
     label = "Examples" if path == EXAMPLES else path.name or str(path)
     waiting = [_remark("Reading…")]
-    return Node(str(path), label, icon("folder"), home_relative(path), None, lambda: waiting, starts_open=True)
+    return Node(str(path), label, icon("folder"), home_relative(path), None, Children(waiting.copy), starts_open=True)
 
 
 def builtins_node(tools: Iterable[ToolOutline]) -> Node:
     nodes = [_tool_node(tool.title, tool, Place(Path(tool.title), 0)) for tool in tools]
-    return Node("", "Built-in", icon("built-in", "accent"), "Tools that any file can reference", None, lambda: nodes)
+    return Node(
+        "", "Built-in", icon("built-in", "accent"), "Tools that any file can reference", None, Children(nodes.copy)
+    )
 
 
 def filtered(nodes: list[Node], text: str) -> list[Node]:
@@ -90,9 +109,9 @@ def filtered(nodes: list[Node], text: str) -> list[Node]:
             missing = [word for word in words if word not in node.label.casefold()]
             if not missing:
                 room -= 1
-                kept.append(replace(node, starts_open=node.place is not None))
-            elif children := keep(node.children, missing):
-                kept.append(replace(node, make_children=partial(list, children), starts_open=True))
+                kept.append(node._replace(starts_open=node.place is not None))
+            elif node.below and node.below.may_hold(missing) and (children := keep(node.children, missing)):
+                kept.append(node._replace(below=Children(children.copy), starts_open=True))
         return kept
 
     return keep(nodes, text.casefold().split())
@@ -100,13 +119,14 @@ def filtered(nodes: list[Node], text: str) -> list[Node]:
 
 def route_to(nodes: list[Node], place: Place) -> list[Node]:
     """From one of these nodes down to the tool, or else to its file. Empty if neither is there."""
+    file = Place(place.path)
     for node in nodes:
         if node.place is None:
             if route := route_to(node.children, place):
                 return [node, *route]
         elif node.place == place:
             return [node]
-        elif node.place == Place(place.path):
+        elif node.place == file:
             return [node, *route_to(node.children, place)]
     return []
 
@@ -124,7 +144,13 @@ def _registry_children(collection: Collection, outlines: Outlines) -> Iterable[N
 
         detail = f"These files are in the registry's folder, but {INDEX_NAME} does not list them"
         yield Node(
-            "/strays", "Not registered", icon("unregistered"), detail, None, stray_nodes, not collection.sections
+            "/strays",
+            "Not registered",
+            icon("unregistered"),
+            detail,
+            None,
+            Children(stray_nodes),
+            not collection.sections,
         )
     node = Node("/index", INDEX_NAME, icon("file"), place=Place(index))
     yield _marked(node, collection.index_problem, index)
@@ -133,20 +159,13 @@ def _registry_children(collection: Collection, outlines: Outlines) -> Iterable[N
 
 def _section_node(section: Section, index: Path, outlines: Outlines) -> Node:
     label = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", section.key).capitalize().replace("Mcp", "MCP")
-    entries = partial(
-        map,
-        lambda entry: replace(_entry_node(entry, index, outlines), entry=(index, section.key, entry.key)),
-        section.entries,
-    )
-    node = Node(
-        section.key,
-        label,
-        icon("section"),
-        section.key,
-        None,
-        entries if section.entries else None,
-        section.key == "tools",
-    )
+
+    def entry_nodes() -> Iterable[Node]:
+        for entry in section.entries:
+            yield _entry_node(entry, index, outlines)._replace(entry=(index, section.key, entry.key))
+
+    below = Children(entry_nodes) if section.entries else None
+    node = Node(section.key, label, icon("section"), section.key, None, below, starts_open=section.key == TOOLS)
     return _marked(node, section.problem, index)
 
 
@@ -170,19 +189,24 @@ def _folder_children(depth: int, paths: list[Path], outlines: Outlines) -> Itera
         if len(path.parts) > depth + 1:
             folders.setdefault(path.parts[depth], []).append(path)
     for name, inside in sorted(folders.items(), key=lambda item: item[0].casefold()):
-        yield Node(name, name, icon("folder"), make_children=partial(_folder_children, depth + 1, inside, outlines))
+        yield Node(name, name, icon("folder"), below=Children(partial(_folder_children, depth + 1, inside, outlines)))
     yield from (_file_node(path.name, path.name, path, outlines) for path in paths if len(path.parts) == depth + 1)
 
 
 def _file_node(key: str, label: str, path: Path, outlines: Outlines, *, is_stray: bool = False) -> Node:
     tools, problem = outlines[path]
-
-    def tool_nodes() -> Iterable[Node]:
-        return (_tool_node(str(index), tool, Place(path, index)) for index, tool in enumerate(tools))
-
+    below = Children(partial(_tool_nodes, path, tools), partial(_titles, tools)) if tools else None
     picture = icon("unregistered" if is_stray else "file")
-    node = Node(key, label, picture, home_relative(path), Place(path), tool_nodes if tools else None, is_faint=is_stray)
-    return replace(node, icon=icon("warning", "error"), detail=str(problem)) if problem else node
+    node = Node(key, label, picture, home_relative(path), Place(path), below, is_faint=is_stray)
+    return node._replace(icon=icon("warning", "error"), detail=str(problem)) if problem else node
+
+
+def _tool_nodes(path: Path, tools: Iterable[ToolOutline]) -> Iterable[Node]:
+    return (_tool_node(str(index), tool, Place(path, index)) for index, tool in enumerate(tools))
+
+
+def _titles(tools: Iterable[ToolOutline]) -> str:
+    return "\n".join([tool.title for tool in tools])
 
 
 def _tool_node(key: str, tool: ToolOutline, place: Place) -> Node:
@@ -194,7 +218,7 @@ def _tool_node(key: str, tool: ToolOutline, place: Place) -> Node:
 def _marked(node: Node, problem: Problem | None, index: Path) -> Node:
     if not problem:
         return node
-    return replace(node, icon=icon("warning", "error"), detail=str(problem), place=Place(index, line=problem.line))
+    return node._replace(icon=icon("warning", "error"), detail=str(problem), place=Place(index, line=problem.line))
 
 
 def _unreadable_node(problem: Problem) -> Node:

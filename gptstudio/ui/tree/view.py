@@ -1,33 +1,41 @@
 """Shows nodes. Only open branches have items, and an update touches only what differs."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
+from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from gptstudio.ui.tree.nodes import Node, Place, route_to
 from gptstudio.ui.widgets.basic import tooltip
 from gptstudio.ui.widgets.plain_text import is_return
 
+_ROWS_AT_ONCE = 300
+_BLANK = Node("", "", QIcon())
+
 
 class NodeItem(QTreeWidgetItem):
     def __init__(self, node: Node) -> None:
         super().__init__()
+        self.node = _BLANK
         self.show_node(node)
 
     def show_node(self, node: Node) -> None:
-        self.node = node
-        self.setText(0, node.label)
-        self.setIcon(0, node.icon)
-        self.setToolTip(0, tooltip(node.detail))
-        font = self.font(0)
-        font.setItalic(node.is_faint)
-        self.setFont(0, font)
-        policy = self.ChildIndicatorPolicy
-        self.setChildIndicatorPolicy(
-            policy.ShowIndicator if node.make_children else policy.DontShowIndicatorWhenChildless
-        )
+        old, self.node = self.node, node
+        if node.label != old.label:
+            self.setText(0, node.label)
+        if node.icon is not old.icon:
+            self.setIcon(0, node.icon)
+        if node.detail != old.detail:
+            self.setToolTip(0, tooltip(node.detail))
+        if node.is_faint != old.is_faint:
+            font = self.font(0)
+            font.setItalic(node.is_faint)
+            self.setFont(0, font)
+        if bool(node.below) != bool(old.below):
+            policy = self.ChildIndicatorPolicy
+            self.setChildIndicatorPolicy(policy.ShowIndicator if node.below else policy.DontShowIndicatorWhenChildless)
 
 
 class NodeView(QTreeWidget):
@@ -40,12 +48,16 @@ class NodeView(QTreeWidget):
     def __init__(self) -> None:
         super().__init__()
         self._nodes: list[Node] = []
+        self._room = _ROWS_AT_ONCE
+        """How many more rows may be added before the window has a turn."""
+        self._more = QTimer(self, singleShot=True)
+        self._more.timeout.connect(lambda: self.show_nodes(self._nodes))
         self.setHeaderHidden(True)
         self.setUniformRowHeights(True)
         self.setIndentation(14)
         self.setExpandsOnDoubleClick(False)
         self.setAccessibleName("Tools")
-        self.itemExpanded.connect(lambda item: self._fill(item, item.node.children))
+        self.itemExpanded.connect(self._open)
         self.itemClicked.connect(self._choose)
         self.currentItemChanged.connect(self._pass)
 
@@ -55,7 +67,7 @@ class NodeView(QTreeWidget):
         return item if isinstance(item, NodeItem) else None
 
     def show_nodes(self, nodes: list[Node], *, afresh: bool = False) -> None:
-        self._nodes = nodes
+        self._nodes, self._room = nodes, _ROWS_AT_ONCE
         with QSignalBlocker(self):
             if afresh:
                 self.clear()
@@ -70,6 +82,7 @@ class NodeView(QTreeWidget):
             parent, route = self._nearest_route(place) if place else (None, [])
             for node in route:
                 assert parent
+                self._room = sys.maxsize  # The row has to be there now.
                 if isinstance(parent, NodeItem):
                     self._fill(parent, parent.node.children)
                     parent.setExpanded(True)
@@ -97,19 +110,24 @@ class NodeView(QTreeWidget):
             item = item.parent()
         return self.invisibleRootItem(), route_to(self._nodes, place)
 
+    def _open(self, item: NodeItem) -> None:
+        self._room = _ROWS_AT_ONCE
+        self._fill(item, item.node.children)
+
     def _fill(self, parent: QTreeWidgetItem, nodes: list[Node]) -> None:
         items = children_of(parent)
+        pairs: Iterable[tuple[NodeItem, Node]] = zip(items, nodes, strict=True)
         if [item.node.key for item in items] != [node.key for node in nodes]:
-            items = self._rearrange(parent, items, nodes)
-        for item, node in zip(items, nodes, strict=True):
+            pairs = self._rearrange(parent, items, nodes)
+        for item, node in pairs:
             if item.node is not node:
-                old, item.node = item.node, node
-                if _look(old) != _look(node):
-                    item.show_node(node)
+                item.show_node(node)
             if item.isExpanded():
                 self._fill(item, node.children)
 
-    def _rearrange(self, parent: QTreeWidgetItem, items: list[NodeItem], nodes: list[Node]) -> list[NodeItem]:
+    def _rearrange(
+        self, parent: QTreeWidgetItem, items: list[NodeItem], nodes: list[Node]
+    ) -> list[tuple[NodeItem, Node]]:
         """Keep the items that are still wanted and still in order, since they hold what is open and selected."""
         places = {node.key: index for index, node in enumerate(nodes)}
         kept: dict[int, NodeItem] = {}
@@ -118,13 +136,19 @@ class NodeView(QTreeWidget):
                 kept[index] = item
             else:
                 parent.removeChild(item)
+        pairs: list[tuple[NodeItem, Node]] = []
         for index, node in enumerate(nodes):
-            if index not in kept:
-                kept[index] = NodeItem(node)
-                parent.insertChild(index, kept[index])
+            if index in kept:
+                pairs.append((kept[index], node))
+            elif self._room or not isinstance(parent, NodeItem):
+                self._room = max(self._room - 1, 0)
+                parent.insertChild(len(pairs), item := NodeItem(node))
+                pairs.append((item, node))
                 if node.starts_open:
-                    kept[index].setExpanded(True)
-        return [kept[index] for index in range(len(nodes))]
+                    item.setExpanded(True)
+            else:
+                self._more.start()
+        return pairs
 
     def _pass(self, item: NodeItem | None) -> None:
         if item and item.node.place:
@@ -145,7 +169,3 @@ def descendants_of(parent: QTreeWidgetItem) -> Iterator[NodeItem]:
     for item in children_of(parent):
         yield item
         yield from descendants_of(item)
-
-
-def _look(node: Node) -> object:
-    return node.label, node.icon.cacheKey(), node.detail, node.is_faint, node.make_children is None

@@ -1,6 +1,7 @@
 """Labels, buttons and layouts as this app wants them. A user's text is never read as markup."""
 
 import html
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -70,7 +71,9 @@ def caption(text: str) -> str:
 
 
 def home_relative(path: Path) -> str:
-    return str("~" / path.relative_to(Path.home())) if path.is_relative_to(Path.home()) else str(path)
+    """By strings, since the tree asks for thousands."""
+    home, text = os.path.expanduser("~"), str(path)  # noqa: PTH111
+    return f"~{text.removeprefix(home)}" if f"{text}{os.sep}".startswith(home + os.sep) else text
 
 
 def sentence(text: str) -> str:

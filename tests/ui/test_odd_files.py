@@ -1,0 +1,64 @@
+"""The window, on files and folders that are huge or not what they seem."""
+
+import os
+
+import pytest
+from PySide6.QtGui import QTextOption
+
+from tests.support.folders import make_odd_folder
+
+
+def test_an_odd_folder_opens_and_each_odd_file_says_what_it_is(app, work):
+    causes = make_odd_folder(work)
+    if os.access(work / "private.gpt", os.R_OK):  # As root. The commands' test gives up that privilege.
+        del causes["private.gpt"], causes["closed"]
+    app.open(work)
+    findings = app.until(lambda: app.window.bench.problems.findings)
+    for name, cause in causes.items():
+        assert [each for each in findings if str(each.path).endswith(name) and cause in each.message], name
+    for name in app.labels("work"):
+        app.pick("work", name)
+        if name in causes and name not in ("zeros.gpt", "closed"):
+            assert causes[name] in app.item("work", name).toolTip(0)
+            assert (causes[name] in app.page.banner.text, app.page.edit.isReadOnly()) == (True, True)
+    app.pick("work", "sound.gpt")
+    assert app.run() == "fine"
+
+
+@pytest.mark.parametrize(
+    ("index", "cause"),
+    [
+        ("tools: {a: [1], b: 2, c: {reference: [x]}, [d]: e}\nsystem: 3", "'system' must map"),
+        ('tools: {a: {reference: "\\0"}}', "there is no tool at"),
+        ("a: &a " + "x" * 10_000 + "\ntools: {" + "t: {reference: *a}, " * 200 + "}", "with its aliases expanded"),
+    ],
+    ids=["types", "nul", "aliases"],
+)
+def test_an_odd_index_is_a_problem_and_its_files_still_show(app, write, work, index, cause):
+    write("a.gpt", "Name: A")
+    write("index.yaml", index)
+    app.open(work)
+    app.until(lambda: any(cause in finding.message for finding in app.window.bench.problems.findings))
+    assert app.labels("work", "Not registered") == ["a.gpt"]
+
+
+def test_a_huge_folder_fills_in_turns_and_any_of_its_tools_can_be_reached(app, write, work):
+    names = [f"{number:04}.gpt" for number in range(1000)]
+    for name in names:
+        write(name, f"Name: tool {name[:4]}")
+    app.open(work)
+    app.until(lambda: app.labels("work") == names)
+    tree = app.window.tree
+    tree.filter.setText("tool 0998")
+    assert app.labels("work") == ["0998.gpt"]
+    tree.filter.clear()
+    assert 0 < app.item("work").childCount() < len(names)
+    app.open(work / "0999.gpt")
+    assert (app.selected, app.labels("work")) == (["tool 0999"], names)
+
+
+def test_a_line_of_a_million_characters_opens_and_a_longer_one_is_refused(app):
+    app.open_text("Hi\n" + "x" * 1_000_000)
+    assert app.page.edit.wordWrapMode() is QTextOption.WrapMode.WrapAnywhere
+    app.open_text("Hi\n" + "x" * 1_000_001, name="longer.gpt")
+    assert app.page.banner.text.startswith("longer.gpt:2: this line is longer than the editor's limit")
