@@ -53,8 +53,7 @@ def run_app(paths: list[Path], instance: Instance, give_up: GiveUp, *, is_from_d
         if sys.platform != "win32":
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 loop.add_signal_handler(number, window.close if number == signal.SIGINT else loop.stop)
-        gc.freeze()  # What is here stays to the end, and going through it would stall the window.
-        gc.enable()
+        window.equipped.connect(_collect_from_here)
         loop.run_forever()
         instance.close()  # Ending the tools may take seconds, and a launch meanwhile needs a window of its own.
         # Nothing may end the loop again before the tools have been ended.
@@ -63,6 +62,12 @@ def run_app(paths: list[Path], instance: Instance, give_up: GiveUp, *, is_from_d
             signal.signal(number, signal.SIG_IGN)
         loop.run_until_complete(window.shut_down())
     return 0
+
+
+def _collect_from_here() -> None:
+    """What a launch has made stays to the end, and going through it would stall the window."""
+    gc.freeze()
+    gc.enable()
 
 
 def _bring(window: MainWindow, paths: list[Path]) -> None:

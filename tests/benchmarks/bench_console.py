@@ -1,4 +1,4 @@
-"""A million lines into the real window's console, beside baselines of the same run."""
+"""A million lines into the real window's console, beside a pipe and a QPlainTextEdit."""
 
 import asyncio
 from pathlib import Path
@@ -19,43 +19,62 @@ def into_a_pipe():
     return milliseconds("sh", "-c", 'python3 -u -c "$0" | cat >/dev/null', SCRIPT)
 
 
-async def into_the_console(window):
-    window.bench.running.run()
-    view = window.bench.console.panel.view
-    result = await watched(lambda: not window.bench.console.running and view.transcript.end == LINES)
-    window.bench.console.clear()
+async def into_the_console(bench):
+    bench.running.run()
+    view = bench.console.panel.view
+    result = await watched(lambda: not bench.console.running and view.transcript.end == LINES)
+    bench.console.clear()
     return result
 
 
-async def into_a_text_edit():
+async def into_a_text_edit(seconds):
+    """The same tool, with what it has printed inserted at that interval."""
     edit = QPlainTextEdit()
+    edit.resize(600, 200)
     edit.show()
+    tool = await asyncio.create_subprocess_exec("python3", "-u", "-c", SCRIPT, stdout=asyncio.subprocess.PIPE)
+    unshown = bytearray()
 
-    async def fill():
-        for start in range(0, LINES, 3200):  # What one 256 KiB read of a pipe holds.
-            edit.appendPlainText("\n".join(f"{number:079}" for number in range(start, start + 3200)))
-            await asyncio.sleep(0)
+    async def read():
+        while chunk := await tool.stdout.read(2**18):
+            unshown.extend(chunk)
+        await tool.wait()
 
-    _, stall = await watched(asyncio.create_task(fill()).done)
+    async def insert(reading):
+        while unshown or not reading.done():
+            await asyncio.sleep(seconds)
+            if end := unshown.rfind(b"\n") + 1:
+                edit.appendPlainText(unshown[: end - 1].decode())
+                del unshown[:end]
+
+    _, stall = await watched(asyncio.create_task(insert(asyncio.create_task(read()))).done)
+    assert edit.blockCount() == LINES
     edit.deleteLater()
     return stall
 
 
-async def measure(folder):
-    (tool := folder / "tool.gpt").write_text(f"#!python3\n{SCRIPT}")
+async def measure(tool):
+    tool.write_text(f"#!python3\n{SCRIPT}")
     window = MainWindow()
     window.show()
     window.navigation.open([tool])
-    await asyncio.sleep(1)
+    await asyncio.sleep(1.5)
     idle = psutil.Process().memory_info().rss
-    rounds = [(into_a_pipe(), *await into_the_console(window)) for _ in range(ROUNDS)]
+    rounds = [(into_a_pipe(), *await into_the_console(window.bench)) for _ in range(ROUNDS)]
     growth = psutil.Process().memory_info().rss - idle
     pipe, console, stall = medians(rounds)
     report("A million lines into the console", console, pipe, "ms", at_most=2)
-    report("  the longest stall", stall, await into_a_text_edit(), "ms", at_most=0.1)
     report("  memory over the idle app, against 60 MB", growth / 1e6, 60, "MB", at_most=1)
+    for each in (100, 33):
+        report(
+            f"  longest stall, against a batch every {each} ms",
+            stall,
+            await into_a_text_edit(each / 1e3),
+            "ms",
+            at_most=0.1,
+        )
     await window.shut_down()
 
 
 with application() as loop:
-    loop.run_until_complete(measure(Path.cwd()))
+    loop.run_until_complete(measure(Path("tool.gpt").absolute()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QToolButton
 
 from gptstudio.runtime.spool import Spool
@@ -10,6 +11,8 @@ from gptstudio.ui.console.output_panel import OutputPanel
 from gptstudio.ui.console.transcript import Transcript
 from gptstudio.ui.widgets.basic import ElidedLabel, label, styled
 from gptstudio.ui.widgets.notices import Picture
+
+_ROOM_TO_GROW = 90
 
 
 class CallPanel(OutputPanel):
@@ -38,7 +41,16 @@ class CallPanel(OutputPanel):
     def show_status(self) -> None:
         if item := self._item:
             self._picture.show_icon(item.picture)
-            self.status.setText(f"{item.state} · {item.duration} · {item.amount}")
+            self._set_status(f"{item.state} · {item.duration} · {item.amount}", may_grow=not item.outcome)
+
+    def _set_status(self, text: str, *, may_grow: bool) -> None:
+        """At a fixed size, with room to spare: otherwise each new text would lay out the whole window again."""
+        needed = self.status.fontMetrics().size(0, text).grownBy(self.status.contentsMargins())
+        if not may_grow:
+            self.status.setFixedSize(needed)
+        elif needed.width() > self.status.minimumWidth():
+            self.status.setFixedSize(needed + QSize(_ROOM_TO_GROW, 0))
+        self.status.setText(text)
 
     def _show(self) -> None:
         for part in (self._picture, self.status, self.input_button):

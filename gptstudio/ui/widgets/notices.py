@@ -21,8 +21,9 @@ class Picture(QWidget):
         self.setFixedSize(size, size)
 
     def show_icon(self, picture: QIcon) -> None:
-        self._picture = picture
-        self.update()
+        if picture is not self._picture:
+            self._picture = picture
+            self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
