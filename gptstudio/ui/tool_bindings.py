@@ -58,10 +58,14 @@ class ToolBindings(QObject):
         bind(Command.REFETCH, partial(bench.running.run, refresh=True), self._has_tool)
         bind(Command.CLEAR, bench.console.clear)
         bind(Command.SAVE_TEST, lambda: start(self._save_test()), lambda: bench.console.finished_run)
-        bind(Command.RUN_TESTS, bench.registry_commands.run_tests, lambda: not self._running_tests())
+        bind(
+            Command.RUN_TESTS,
+            bench.registry_commands.run_tests,
+            lambda: window.shelf.collections and not self._running_tests(),
+        )
         bind(Command.COPY_COMMAND, bench.running.copy_command, self._has_tool)
         bind(Command.COPY_SCHEMA, bench.running.copy_schema, self._has_tool)
-        bind(Command.COPY_MCP, bench.registry_commands.copy_mcp_configuration)
+        bind(Command.COPY_MCP, bench.registry_commands.copy_mcp_configuration, lambda: window.shelf.collections)
         bind(Command.SETTINGS, partial(self._show_settings, lambda dialog: dialog.general))
         bind(Command.MODELS, partial(self._show_settings, lambda dialog: dialog.models))
         bind(Command.REGISTRY, partial(self._show_settings, lambda dialog: dialog.registry))
