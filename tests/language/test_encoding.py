@@ -1,10 +1,13 @@
 import codecs
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gptstudio.language.encoding import Encoding, EncodingError, decode
+from gptstudio.language.parser import parse
+from tests.support.texts import gpt_texts
 
 TEXT = "Name: café €\n\n#!/bin/sh\necho “hi”\n"
 
@@ -30,6 +33,20 @@ def test_every_form_reads_alike_and_an_edit_keeps_its_form(mark, codec, newline)
 def test_any_text_is_written_back_as_it_came(data):
     saved = decode(data)
     assert saved.encode(saved.text) == data
+
+
+@given(st.sampled_from([encoding.mark for encoding in Encoding]), st.binary())
+def test_any_bytes_are_refused_or_parse_and_come_back(mark, data):
+    with suppress(EncodingError):
+        saved = decode(mark + data)
+        assert saved.encode(parse(saved.text).text) == mark + data
+
+
+@given(gpt_texts() | st.text(), st.sampled_from([encoding for encoding in Encoding if encoding.mark]))
+def test_any_text_reads_alike_in_any_encoding_and_an_edit_leaves_its_other_bytes(text, encoding):
+    saved = decode(encoding.encode(f"first\r\n{text}"))
+    assert saved.text == decode(f"first\n{text}".encode()).text
+    assert saved.encode(f"edited {saved.text}") == encoding.encode(f"edited first\r\n{text}")
 
 
 def test_mixed_endings_stay_with_their_lines():

@@ -58,7 +58,8 @@ def test_a_huge_folder_fills_in_turns_and_any_of_its_tools_can_be_reached(app, w
 
 
 def test_a_line_of_a_million_characters_opens_and_a_longer_one_is_refused(app):
-    app.open_text("Hi\n" + "x" * 1_000_000)
+    app.open_text(f"Description: {'x' * 999_987}\nHi")
+    assert len(app.window.bench.run_pane.description.text()) < 10_000
     assert app.page.edit.wordWrapMode() is QTextOption.WrapMode.WrapAnywhere
     app.open_text("Hi\n" + "x" * 1_000_001, name="longer.gpt")
     assert app.page.banner.text.startswith("longer.gpt:2: this line is longer than the editor's limit")

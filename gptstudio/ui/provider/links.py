@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLabel
 
 from gptstudio.ui.widgets.basic import show_text, styled, tooltip
 
+_LONGEST = 5000
 _ADDRESS = r"https?://(?:[^\s<>\"()]|\([^\s<>\"()]*\))+"
 _LINK = re.compile(rf"\[([^\[\]\n]+)\]\(({_ADDRESS})\)|{_ADDRESS}(?<![.,;:!?'])", re.IGNORECASE)
 
@@ -33,8 +34,8 @@ class LinkedText(QLabel):
         self.show_text(text)
 
     def show_text(self, text: str) -> None:
-        show_text(self, linked(text))
+        show_text(self, linked(text[:_LONGEST]))
         flags = Qt.TextInteractionFlag
         self.setTextInteractionFlags(
-            flags.TextBrowserInteraction if _LINK.search(text) else flags.TextSelectableByMouse
+            flags.TextBrowserInteraction if _LINK.search(text, 0, _LONGEST) else flags.TextSelectableByMouse
         )

@@ -28,6 +28,7 @@ from gptstudio.library.files import absolute
 from gptstudio.ui.icons import icon
 
 STRETCH = None
+_LONGEST_LABEL = 5000
 W = TypeVar("W", bound=QWidget)
 Margins = int | tuple[int, int, int, int]
 
@@ -54,7 +55,9 @@ def label(text: str = "", role: str = "", *, wraps: bool = False) -> QLabel:
 
 
 def show_text(widget: QLabel, text: str) -> None:
-    """An empty label takes no room."""
+    """An empty label takes no room. A very long one is cut, since Qt would take minutes to wrap it."""
+    if len(text) > _LONGEST_LABEL and widget.textFormat() is Qt.TextFormat.PlainText:
+        text = text[:_LONGEST_LABEL] + "…"
     widget.setText(text)
     if widget.parent() or not text:  # Shown before it has a parent, it would flash up as a window.
         widget.setVisible(bool(text))

@@ -1,0 +1,156 @@
+"""Whatever a file or a tool says is shown as it is written, in every widget of the window."""
+
+import json
+import re
+
+from PySide6.QtCore import QObject, Qt, QUrl, Slot
+from PySide6.QtGui import QAction, QDesktopServices, QTextDocumentFragment
+from PySide6.QtGui import Qt as GuiQt
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QLabel, QTabBar, QWidget
+
+from gptstudio.ui.actions import Command
+from gptstudio.ui.provider.links import LinkedText
+from tests.support.models import Says, calls
+
+MARK = "<i>q&z"
+"""Read as markup it loses its tag, as a caption its `&`, and escaped once too often it gains entities."""
+
+
+def as_html(text):
+    return QTextDocumentFragment.fromHtml(text).toPlainText()
+
+
+def as_guessed(text):
+    return as_html(text) if GuiQt.mightBeRichText(text) else text
+
+
+def as_caption(text):
+    return re.sub("&(.)", r"\1", text)
+
+
+def items_of(model, parent=None):
+    within = [parent] if parent else []
+    for row in range(model.rowCount(*within)):
+        yield from (model.index(row, column, *within) for column in range(model.columnCount(*within)))
+        yield from items_of(model, model.index(row, 0, *within))
+
+
+def texts_of(thing):
+    """As Qt would draw them."""
+    yield as_guessed(thing.toolTip()) if isinstance(thing, QWidget) else ""
+    if isinstance(thing, QLabel):
+        reading = {Qt.TextFormat.PlainText: str, Qt.TextFormat.RichText: as_html}.get(thing.textFormat(), as_guessed)
+        yield as_caption(reading(thing.text())) if thing.buddy() else reading(thing.text())
+    elif isinstance(thing, QAbstractButton | QAction):
+        yield as_caption(thing.text())
+    elif isinstance(thing, QTabBar):
+        for index in range(thing.count()):
+            yield from (as_caption(thing.tabText(index)), as_guessed(thing.tabToolTip(index)))
+    elif isinstance(thing, QAbstractItemView) and thing.inherits("QTreeWidget"):
+        for index in items_of(thing.model()):
+            yield from (index.data() or "", as_guessed(index.data(Qt.ItemDataRole.ToolTipRole) or ""))
+
+
+def assert_all_is_text(app):
+    """Gives the kinds of widget that show the mark."""
+    kinds = set()
+    for thing in app.window.findChildren(QObject):
+        for text in map(str.lower, texts_of(thing)):
+            assert not re.search("q&*z|&lt;|&amp;", text.replace(MARK, "")), (thing, text)
+            kinds |= {type(thing).__name__} if MARK in text else set()
+    return kinds
+
+
+def visit_every_pane(app):
+    for tabs in (app.window.bottom, app.window.tool_tabs):
+        for index in filter(tabs.isTabVisible, range(tabs.count())):
+            tabs.setCurrentIndex(index)
+            app.qtbot.wait(50)
+
+
+def test_names_descriptions_and_output_stay_text(app, write, work):
+    variable = dict.fromkeys(["name", "friendlyName", "description"], MARK)
+    meta = json.dumps(dict.fromkeys(["description", "link", "icon"], MARK) | {"envVars": [variable]})
+    write(
+        f"{MARK}/index.yaml",
+        f"'{MARK}':\n  '{MARK}': {{reference: './{MARK}.gpt'}}\n  gone: {{reference: '{MARK}'}}\nother {MARK}:",
+    )
+    write(
+        f"{MARK}/{MARK}.gpt.tests.yaml", f"version: 1\ntests:\n- {{name: '{MARK}', expect: {{output: 'not {MARK}'}}}}"
+    )
+    app.open(work / MARK)
+    app.open_text(
+        f"Name: {MARK}\nDescription: {MARK}\nParam: {MARK}: {MARK}\nMetadata: {MARK}: {MARK}\nTools: {MARK} provider\n"
+        f"#!/bin/sh\necho '{MARK}'; echo '{MARK}' >&2; exit 3",
+        f"Name: {MARK} provider\nModel Provider: true\nMetadata: providerMeta: {meta}\n#!sys.daemon '{MARK}'",
+        f"Name: broken\nTools: {MARK} providr, {MARK}",
+        name=f"{MARK}/{MARK}.gpt",
+    )
+    app.until(lambda: app.window.bench.problems.findings)
+    app.run()
+    app.press("Ctrl+T")
+    app.window.commands[Command.USAGES].trigger()
+    app.until(app.window.bench.guide.usages.topLevelItemCount)
+    app.until(lambda: not app.window.bottom.tests.pane.is_running)
+    app.window.recent.aboutToShow.emit()
+    kinds = set()
+    for tool in range(3):
+        app.page.go_to_tool(tool)
+        visit_every_pane(app)
+        kinds |= assert_all_is_text(app)
+
+    view = app.window.tree.view
+    view.customContextMenuRequested.emit(view.visualItemRect(app.item(MARK, MARK, MARK)).center())
+    assert_all_is_text(app)
+    QApplication.activePopupWidget().close()
+
+    app.page.go_to_tool(0)
+    app.page.edit.insertPlainText("# unsaved\n")
+    for command in (Command.FIND_TOOL, Command.RENAME, Command.SAVE_TEST, Command.NEW_TOOL, Command.CLOSE):
+        app.window.commands[command].trigger()
+        dialog = app.dialog()
+        assert_all_is_text(app)
+        dialog.reject()
+        app.activate(app.window)
+    app.window.commands[Command.REGISTRY].trigger()
+    assert_all_is_text(app)
+    assert kinds >= {"QLabel", "LinkedText", "QPushButton", "QAction", "QTabBar", "NodeView", "PlaceList"}
+
+
+def test_what_a_tool_asks_stays_text(app, model):
+    model.script = [calls(("exec", {"command": f"echo '{MARK}'"})), Says(MARK)]
+    app.open_text(f"Name: {MARK}\nTools: sys.exec\nHi")
+    app.press("Ctrl+Return")
+    dialog = app.dialog()
+    assert_all_is_text(app)
+    dialog.reject()
+    app.finish()
+    assert_all_is_text(app)
+
+
+class Browser(QObject):
+    def __init__(self):
+        super().__init__()
+        self.opened = []
+
+    @Slot(QUrl)
+    def open(self, address):
+        self.opened.append(address.toString())
+
+
+def test_only_web_links_open(app):
+    others = '[a](file:///etc/hosts) <a href="file:///etc/hosts">b</a> [c](mailto:a@b) [d](javascript:x) ftp://e'
+    meta = json.dumps({"link": "file:///etc", "description": f"{others} [docs](https://example.com/a)"})
+    app.open_text(f"Name: p\nModel Provider: true\nMetadata: providerMeta: {meta}")
+    browser, schemes = Browser(), ("https", "file", "mailto", "javascript", "ftp")
+    for scheme in schemes:
+        QDesktopServices.setUrlHandler(scheme, browser, "open")
+    try:
+        for label in app.window.findChildren(LinkedText):
+            for address in re.findall(r'<a href="(.*?)"', label.text()):
+                label.linkActivated.emit(address)
+    finally:
+        for scheme in schemes:
+            QDesktopServices.unsetUrlHandler(scheme)
+    assert browser.opened == ["https://example.com/a"]
+    assert not any(label.openExternalLinks() for label in app.window.findChildren(QLabel))
