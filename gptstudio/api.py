@@ -14,6 +14,7 @@ from gptstudio.language.parser import parse
 from gptstudio.language.schema import input_schema
 from gptstudio.library.files import LibraryError, Problem, absolute, file_for, read_text
 from gptstudio.library.outline import kind_of
+from gptstudio.runtime.calls import RESULT_LIMIT, too_large
 from gptstudio.runtime.events import Event, OutputGrew
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.request import RunRequest
@@ -97,11 +98,17 @@ async def _run(request: RunRequest) -> RunResult:
         if isinstance(event, OutputGrew):
             for _, data in event.call.spool.read(event.start, event.end, (Stream.STDERR, Stream.NOTE)):
                 log.extend(data)
+                del log[:-RESULT_LIMIT]
+
+    def keep_output(data: bytes) -> None:
+        if len(output) + len(data) > RESULT_LIMIT:
+            raise too_large("its result")
+        output.extend(data)
 
     engine = new_engine(
         Nobody("pass yes=True to agree"), Settings(lambda message: warnings.warn(message, stacklevel=1))
     )
-    run = engine.start(request, keep_log, output.extend)
+    run = engine.start(request, keep_log, keep_output)
     try:
         outcome = await asyncio.shield(run.finished)
     finally:

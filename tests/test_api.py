@@ -41,3 +41,13 @@ def test_the_manuals_examples_run(write):
         '["greet.gpt"]',
         "gone.txt does not exist",
     ]
+
+
+def test_a_tool_that_prints_without_end_fails_at_the_limit(write):
+    done = subprocess.run(
+        [sys.executable, "-c", "import gptstudio; print(gptstudio.run_tool('tool.gpt').message)"],
+        cwd=write("tool.gpt", "#!yes").parent,
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "its result is larger than the limit of 64 MiB\n"

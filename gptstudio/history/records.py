@@ -89,8 +89,8 @@ def _ending_of(spool: Spool, size: int, secrets: Secrets) -> Output:
     pieces = [(stream, maskers[stream].feed(data)) for stream, data in spool.read(start, spool.end)]
     pieces += [(stream, rest) for stream, masker in maskers.items() if (rest := masker.feed(b"", final=True))]
     turns = [(stream, b"".join(data for _, data in turn)) for stream, turn in groupby(pieces, itemgetter(0))]
-    if start and turns:
-        stream, data = turns[0]
+    if start:
+        stream, data = turns[0] if turns else (Stream.STDOUT, b"")
         half_line = data.find(b"\n", 0, -1) + 1
         turns[:1] = [_note(f"History has not kept the first {start + half_line:,} bytes."), (stream, data[half_line:])]
     return tuple(turns)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from itertools import islice
 
+from gptstudio.library.files import printable
 from gptstudio.saved_runs.model import Expectation
 from gptstudio.saved_runs.reading import pattern_of
 
@@ -26,8 +27,7 @@ def unmet(expect: Expectation, output: str) -> Iterator[tuple[str, str]]:
 
 def visible(line: str) -> str:
     """With controls spelled out, or two lines that differ could look alike."""
-    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line[:_SHOWN_COLUMNS])
-    return shown + "…" * (len(line) > _SHOWN_COLUMNS)
+    return printable(line[:_SHOWN_COLUMNS]) + "…" * (len(line) > _SHOWN_COLUMNS)
 
 
 def _brief(text: str) -> str:

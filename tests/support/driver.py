@@ -123,6 +123,17 @@ class Driver:
     def pick(self, *labels):
         self.click_item(self.item(*labels))
 
+    def pick_from_menu(self, item, *labels):
+        view = self.window.tree.view
+        view.scrollToItem(item)
+        view.customContextMenuRequested.emit(view.visualItemRect(item).center())
+        popup = menu = QApplication.activePopupWidget()
+        for label in labels:
+            action = next(action for action in menu.actions() if action.text() == label)
+            menu = action.menu() if label != labels[-1] else menu
+        action.trigger()
+        popup.close()
+
     @property
     def selected(self):
         return [item.text(0) for item in self.window.tree.view.selectedItems()]

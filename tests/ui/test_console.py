@@ -169,3 +169,16 @@ def test_a_failure_shows_where_it_happened(app):
     app.type("Tools: gone\n")
     app.run()
     assert app.window.bench.console.panel.banner.text == "tool.gpt:1: there is no tool or file named 'gone'"
+
+
+def test_binary_output_without_end_loses_its_oldest_part_and_can_be_stopped(app):
+    app.open_text("#!python3\nimport sys\nwhile True: sys.stdout.buffer.write((b'\\xff\\0' * 400 + b'\\n') * 1000)")
+    app.press("Ctrl+Return")
+    panel = app.window.bench.console.panel
+    assert "oldest part of this output is gone" in app.until(lambda: panel.banner.text, 100)
+    app.press("Ctrl+.")
+    app.finish(read=False)
+    transcript = panel.view.transcript
+    assert (app.status[:7], transcript.first > 0) == ("stopped", True)
+    assert transcript.spool.end - transcript.spool.start <= 512 * 2**20
+    assert transcript.line(transcript.first + 1).text == "\ufffd\0" * 400

@@ -1,5 +1,4 @@
 import pytest
-from PySide6.QtWidgets import QApplication
 
 from gptstudio.checks import check_path
 from gptstudio.library.templates import TEMPLATES
@@ -8,18 +7,6 @@ from gptstudio.ui.actions import Command
 INDEX = (
     "# Ours\ntools:\n    a:\n        reference: './a'  # first\n        all: true\n\nextra:\n  z: {reference: ./a}\n"
 )
-
-
-def pick_from_menu(app, item, *labels):
-    view = app.window.tree.view
-    view.scrollToItem(item)
-    view.customContextMenuRequested.emit(view.visualItemRect(item).center())
-    popup = menu = QApplication.activePopupWidget()
-    for label in labels:
-        action = next(action for action in menu.actions() if action.text() == label)
-        menu = action.menu() if label != labels[-1] else menu
-    action.trigger()
-    popup.close()
 
 
 @pytest.fixture
@@ -32,22 +19,22 @@ def index(app, write, work):
 
 
 def test_registering_adds_only_its_lines_and_unregistering_takes_them_away(app, index):
-    pick_from_menu(app, app.item("work", "Not registered", "b/tool.gpt"), "Register Under", "tools")
+    app.pick_from_menu(app.item("work", "Not registered", "b/tool.gpt"), "Register Under", "tools")
     assert index.read_text() == INDEX.replace("true\n", "true\n    b:\n        reference: ./b\n")
     app.until(lambda: app.labels("work", "Tools") == ["a", "b"])
-    pick_from_menu(app, app.item("work", "Tools", "b"), "Unregister")
+    app.pick_from_menu(app.item("work", "Tools", "b"), "Unregister")
     assert index.read_text() == INDEX
 
 
 def test_an_entry_moves_with_its_other_keys_and_comments(app, index):
-    pick_from_menu(app, app.item("work", "Tools", "a"), "Move to Section", "extra")
+    app.pick_from_menu(app.item("work", "Tools", "a"), "Move to Section", "extra")
     moved = "  a:\n      reference: './a'  # first\n      all: true\n"
     assert index.read_text() == "# Ours\ntools:\n\nextra:\n  z: {reference: ./a}\n" + moved
 
 
 def test_the_trash_takes_the_folder_and_its_entries(app, index, work, home):
     (home / ".local/share").mkdir(parents=True, exist_ok=True)
-    pick_from_menu(app, app.item("work", "Tools", "a"), "Move to Trash…")
+    app.pick_from_menu(app.item("work", "Tools", "a"), "Move to Trash…")
     assert "Move the folder a to the trash?" in app.answer("Move to Trash")
     assert ((work / "a").exists(), index.read_text()) == (False, "# Ours\ntools:\n\nextra:\n")
     assert (home / ".local/share/Trash/files/a/tool.gpt").read_text() == "Name: A"
@@ -79,7 +66,7 @@ def test_the_trash_leaves_a_folder_that_holds_other_tools_and_saving_brings_a_fi
     write("index.yaml", "tools:\n  a: {reference: ./a}\n")
     other = write("a/b.gpt", "Name: B")
     path = app.open_text("Name: A", name="a/tool.gpt")
-    pick_from_menu(app, app.item("tool.gpt"), "Move to Trash…")
+    app.pick_from_menu(app.item("tool.gpt"), "Move to Trash…")
     app.answer("Move to Trash")
     assert (path.exists(), other.exists()) == (False, True)
     other.unlink()
@@ -94,6 +81,6 @@ def test_a_taken_name_and_an_unsaved_index(app, index, write):
     app.open(index)
     app.pick("work", "index.yaml")
     app.type("# typed\n")
-    pick_from_menu(app, app.item("work", "Not registered", "x/a/tool.gpt"), "Register Under", "tools")
+    app.pick_from_menu(app.item("work", "Not registered", "x/a/tool.gpt"), "Register Under", "tools")
     assert ("    x-a:\n" in app.page.buffer.text(), "Save for it to count" in app.page.banner.text) == (True, True)
     assert index.read_text() == INDEX

@@ -173,3 +173,21 @@ def test_the_mcp_configuration_names_the_current_registry(app, registry, work):
     app.window.commands[Command.COPY_MCP].trigger()
     (server,) = json.loads(QApplication.clipboard().text())["mcpServers"].values()
     assert server["args"][-2:] == ["mcp", str(work)]
+    app.pick_from_menu(app.item("work", "System", "greet"), "Copy MCP Configuration")
+    assert json.loads(QApplication.clipboard().text())["mcpServers"]["greet"]["args"][-1].endswith("tool.gpt")
+
+
+def test_tests_follow_their_tool_through_a_rename_and_into_the_trash(app, registry, write, work, home):
+    app.press("F2")
+    app.dialog()
+    app.type("Say Hi")
+    app.answer("OK")
+    app.answer("Rename")
+    tests = work / "greet/tool.gpt.tests.yaml"
+    assert tests.read_text() == TESTS.replace("tool: greet", "tool: Say Hi")
+    assert run_tests(app).tally.text() == "3 passed"
+    write("greet/neighbour.gpt", "#!true")
+    (home / ".local/share").mkdir(parents=True, exist_ok=True)
+    app.pick_from_menu(app.item("work", "System", "greet"), "Move to Trash…")
+    assert "Its tests go with it." in app.answer("Move to Trash")
+    assert [path.name for path in tests.parent.iterdir()] == ["neighbour.gpt"]

@@ -114,7 +114,7 @@ class OutputPanel(QFrame):
 
     def _note_loss(self) -> None:
         if self.view.transcript.spool.start and not self.banner.text:
-            self.banner.say(f"The output has passed the limit of {LIMIT >> 20} MiB, so its oldest part is gone.")
+            self.banner.say(f"The oldest part of this output is gone. At most {LIMIT >> 20} MiB is kept.")
 
     def _show_menu(self, point: QPoint) -> None:
         menu = QMenu(self)

@@ -6,10 +6,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLayout
 
 from gptstudio.guidance.links import Definition, Links, Usage, reference_at
-from gptstudio.guidance.renaming import Renaming, plan_renaming
+from gptstudio.guidance.renaming import FileChange, Renaming, plan_renaming
 from gptstudio.language.edits import EditError
 from gptstudio.library.files import LibraryError
 from gptstudio.library.outline import kind_of
+from gptstudio.saved_runs.model import tests_file_of
 from gptstudio.storage.folders import cache_folder
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.file_edits import FileEdits
@@ -101,12 +102,20 @@ class Guide(QObject):
                 return
             try:
                 plan = await asyncio.to_thread(plan_renaming, self.links(), tool, name := answers["Name"])
+                plan.changes.extend(self._renaming_in_tests(tool, name))
                 if await inform(self._editors, "Rename", _preview(plan), agree="Rename"):
                     FileEdits(self._editors).apply_together(plan.changes)
                     self.said.emit(f"Renamed in {counted(len(plan.changes), 'file')}.")
                 return
             except (EditError, LibraryError) as error:
                 fault = str(error)
+
+    def _renaming_in_tests(self, tool: Definition, name: str) -> list[FileChange]:
+        from gptstudio.saved_runs.writing import rename_tool
+
+        text = FileEdits(self._editors).text(path := tests_file_of(tool.path))
+        edits = rename_tool(text, path, tool.tool.name, " ".join(name.split())) if tool.tool.name else []
+        return [FileChange(path, text, edits)] if edits else []
 
     def _subject(self, *, or_current: bool = True) -> Definition | None:
         """The tool that the cursor's reference leads to, or else the tool that it is in."""

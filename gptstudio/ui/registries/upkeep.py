@@ -17,6 +17,7 @@ from gptstudio.library.index_edits import move_entry, register, unregister
 from gptstudio.library.outline import file_title
 from gptstudio.library.templates import key_for, reference_to
 from gptstudio.library.walking import walk
+from gptstudio.saved_runs.model import tests_file_of
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.file_edits import FileEdits
 from gptstudio.ui.tree.nodes import Node
@@ -84,12 +85,14 @@ class Upkeep:
             sections = ()
         entries = [(section.key, entry.key) for section in sections for entry in section.entries if entry.file == file]
         detail = home_relative(target) + (f"\nIts entry in {INDEX_NAME} is removed too." if entries else "")
+        detail += "\nIts tests go with it." if is_file(tests_file_of(file)) else ""
         question = f"Move the {'folder' if is_own_folder else 'file'} {target.name} to the trash?"
         if not await choose(self._parent, question, detail, "Move to Trash", destructive="Move to Trash"):
             return
         if not QFile(str(target)).moveToTrash():
             self._warn(f"{home_relative(target)} could not be moved to the trash, and is still there.")
             return
+        QFile(str(tests_file_of(file))).moveToTrash()  # If it has tests, they could only fail now.
         for section, key in entries:
             self._edit(index, partial(unregister, section=section, key=key))
         self._shelf.rescan(file)
