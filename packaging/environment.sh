@@ -17,3 +17,5 @@ install=".venv/bin/python -m pip install --quiet --disable-pip-version-check --n
 echo "Installing Python packages into .venv"
 $install -r packaging/requirements.txt
 $install --no-build-isolation --editable .
+# As pip does for what it copies. With PYTHONDONTWRITEBYTECODE set, every start would compile the checkout.
+.venv/bin/python -m compileall -q gptstudio

@@ -2,6 +2,7 @@ import json
 import sqlite3
 import stat
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,8 @@ from gptstudio.history.requests import ARGUMENT, INPUT, VARIABLE, Gap
 from gptstudio.history.store import MEGABYTES, History
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.masking import MASK
+from gptstudio.runtime.outcome import SUCCESS, Ending, Outcome
+from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Stream
 from tests.support.keyrings import files_holding
 from tests.support.processes import gptstudio, started
@@ -194,3 +197,20 @@ def test_a_store_that_cannot_be_made_does_not_fail_the_run(write, monkeypatch):
     done = gptstudio("run", write("tool.gpt", "#!sys.echo\nhi"), "\udcff")
     assert (done.returncode, done.stdout) == (0, "hi")
     assert "cannot be used: not a directory" in done.stderr
+
+
+def test_a_store_of_version_1_opens_whole(kept, bench):
+    kept.path.parent.mkdir(parents=True)
+    in_sql(Path(__file__).with_name("version-1.sql").read_text())(kept.path)
+    input_ = '{"who":"Ada"}'
+    options = {"variables": {"A": "1"}, "workspace": Path("/w"), "timeout": 9, "default_model": "tiny"}
+    request = (RunRequest("/tools/tool.gpt", Path("/tools"), "Greet", input_, **options), (Gap(ARGUMENT, "token"),))
+    output = ((Stream.STDOUT, b"Hi"), (Stream.STDERR, b"!"))
+    calls = (
+        (None, "Greet", Role.RUN, input_, output, Outcome(Ending.TIMED_OUT, 0, "too slow"), 9, None),
+        (0, "tiny", Role.MODEL, "[user] Ada", (), SUCCESS, 0.25, (12, 3)),
+    )
+    assert kept.last() == (1798200000.5, "window", request, calls)
+    assert bench.wait(kept.history.forms()) == [request]
+    kept.run(ECHO)
+    assert ([run.number for run in kept.find()], kept.warnings) == ([8, 7], [])
