@@ -13,9 +13,10 @@ from gptstudio.checks.cuts import find_cuts
 from gptstudio.checks.findings import CheckedFile, Finding, unreadable
 from gptstudio.checks.headers import check_headers
 from gptstudio.checks.linking import Linking
-from gptstudio.checks.metadata import check_metadata_blocks, check_metadata_titles, check_provider_meta
+from gptstudio.checks.metadata import check_metadata_blocks, check_metadata_titles
 from gptstudio.checks.parameters import check_parameters
 from gptstudio.checks.portability import check_encoding, check_portability
+from gptstudio.checks.provider_meta import check_provider_meta
 from gptstudio.checks.references import check_references
 from gptstudio.checks.registry import Registry
 from gptstudio.checks.syntax import check_syntax

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from gptstudio.library.files import LibraryError, Problem, absolute, file_for, read_text
-from gptstudio.library.yaml_nodes import MERGE_KEY, is_mapping, is_null, is_scalar, line_of, with_merged
-from gptstudio.library.yaml_nodes import compose as compose
+from gptstudio.library.yaml_nodes import MERGE_KEY, compose, is_mapping, is_null, is_scalar, line_of, with_merged
 
 if TYPE_CHECKING:
     from ruamel.yaml.nodes import MappingNode, Node
