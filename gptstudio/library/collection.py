@@ -30,6 +30,7 @@ class Collection(NamedTuple):
     path: Path
     kind: CollectionKind
     files: Mapping[Path, FileOutline]
+    unregistered: tuple[Path, ...]
     sections: tuple[Section, ...] = ()
     index_problem: Problem | None = None
     unreadable: tuple[Problem, ...] = ()
@@ -37,11 +38,6 @@ class Collection(NamedTuple):
     folders: tuple[Path, ...] = ()
     by_text: Mapping[tuple[Path, int], FileOutline] = {}
     """Each file's outline under a hash of its text, for the next scan."""
-
-    @property
-    def unregistered(self) -> list[Path]:
-        registered = {entry.file for section in self.sections for entry in section.entries}
-        return [path for path in self.files if path not in registered]
 
     @property
     def problems(self) -> list[Problem]:
@@ -71,7 +67,7 @@ def scan(path: Path, earlier: Collection | None = None) -> Collection:
         return found
 
     if not is_folder(path):
-        return Collection(path, CollectionKind.FILE, {path: read_outline(path)}, by_text=by_text)
+        return Collection(path, CollectionKind.FILE, {path: read_outline(path)}, (path,), by_text=by_text)
     unreadable: list[Problem] = []
     folders: list[Path] = []
     paths = list(filter(is_tool_file, walk(path, unreadable, folders)))
@@ -83,9 +79,12 @@ def scan(path: Path, earlier: Collection | None = None) -> Collection:
             sections = read_index(path / INDEX_NAME)
         except LibraryError as error:
             index_problem = error.problem
-    paths += [entry.file for section in sections for entry in section.entries if entry.file]
-    files = {file: read_outline(file) for file in dict.fromkeys(paths)}
+    registered = dict.fromkeys(entry.file for section in sections for entry in section.entries if entry.file)
+    unregistered = tuple(file for file in paths if file not in registered)
+    files = {file: read_outline(file) for file in dict.fromkeys([*paths, *registered])}
     for entry in (entry for section in sections if section.key == AUTH_PROVIDERS for entry in section.entries):
         if entry.file:
             files[entry.file] = as_auth_provider(files[entry.file])
-    return Collection(path, kind, files, sections, index_problem, tuple(unreadable), tuple(folders), by_text)
+    return Collection(
+        path, kind, files, unregistered, sections, index_problem, tuple(unreadable), tuple(folders), by_text
+    )

@@ -19,10 +19,20 @@ async def opening(window, root):
     window.navigation.open([root])
     elapsed, stall = await watched(lambda: window.bench.problems.findings)
     filtering = await typing(window.tree.filter, "delete zz")
+    browsing = await opening_a_file(window, next(iter(window.shelf.collections[root].files)))
     window.shelf.remove(root)
     await asyncio.sleep(0.5)
     assert not window.bench.problems.findings
-    return elapsed, stall, filtering
+    return elapsed, stall, filtering, browsing
+
+
+async def opening_a_file(window, path):
+    start = time.perf_counter()
+    window.navigation.open([path])
+    await asyncio.sleep(0.001)
+    elapsed = (time.perf_counter() - start) * 1e3
+    window.editors.close_current()
+    return elapsed
 
 
 async def typing(field, text):
@@ -45,10 +55,11 @@ async def measure(folder):
     await asyncio.sleep(1)
     await opening(window, small)  # What is loaded on first use would flatter the ratio.
     rounds = [(*await opening(window, large), *await opening(window, small)) for _ in range(ROUNDS)]
-    elapsed, stall, key, small_elapsed, small_stall, small_key = medians(rounds)
+    elapsed, stall, key, file, small_elapsed, small_stall, small_key, small_file = medians(rounds)
     report("Scan and check 5,000 files, against 500", elapsed, small_elapsed, "ms", at_most=11)
     report("  the longest stall", stall, small_stall, "ms")
     report("  the slowest key in the tree's filter", key, small_key, "ms")
+    report("  opening one of its files", file, small_file, "ms")
     await window.shut_down()
 
 

@@ -21,7 +21,7 @@ def test_a_registry_keeps_its_order_its_unusual_sections_and_its_strays(write, w
         ("tools", [("b", second)]),
         ("empty", []),
     ]
-    assert collection.unregistered == [stray]
+    assert collection.unregistered == (stray,)
     assert list(map(str, collection.problems)) == ["c.gpt:1: Chat must be true or false, not 'no'"]
 
 
@@ -47,7 +47,7 @@ def test_a_broken_index_is_reported_and_the_files_still_show(write, work, index,
     tool = write("a/tool.gpt", "Name: A")
     collection = scan(work)
     assert str(collection.problems[0]).startswith(problem)
-    assert collection.unregistered == [tool]
+    assert collection.unregistered == (tool,)
 
 
 def test_an_anchor_may_be_used_twice(write, work):

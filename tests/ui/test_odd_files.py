@@ -63,3 +63,13 @@ def test_a_line_of_a_million_characters_opens_and_a_longer_one_is_refused(app):
     assert app.page.edit.wordWrapMode() is QTextOption.WrapMode.WrapAnywhere
     app.open_text("Hi\n" + "x" * 1_000_001, name="longer.gpt")
     assert app.page.banner.text.startswith("longer.gpt:2: this line is longer than the editor's limit")
+
+
+def test_an_edit_makes_only_its_own_files_row_anew(app, write, work):
+    write("a.gpt", "Name: A")
+    app.open(work, write("b.gpt", "Name: B"))
+    other = app.item("work", "a.gpt").node
+    app.press("End")
+    app.type("ee")
+    app.until(lambda: app.labels("work", "b.gpt") == ["Bee"])
+    assert app.item("work", "a.gpt").node is other

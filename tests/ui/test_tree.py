@@ -96,7 +96,7 @@ def test_the_arrow_keys_browse_without_piling_up_tabs(app, write, work):
 
 def test_the_window_works_while_a_scan_is_stuck(app, write, work, monkeypatch):
     release, scan = threading.Event(), shelf.scan
-    monkeypatch.setattr(shelf, "scan", lambda path: release.wait(20) and scan(path))
+    monkeypatch.setattr(shelf, "scan", lambda *given: release.wait(20) and scan(*given))
     app.window.navigation.open([work, write("tool.gpt", "Name: Early\n#!sys.echo\nran")])
     assert (app.run(), app.labels("work")) == ("ran", ["Reading…"])
     release.set()

@@ -1,5 +1,7 @@
 """The state of every provider in the tree, for its badge."""
 
+import asyncio
+
 from PySide6.QtCore import QObject
 
 from gptstudio.providers.status import read_status
@@ -36,6 +38,7 @@ class ProviderBadges(QObject):
             for index, tool in enumerate(outline.tools):
                 if tool.meta is not None:
                     provider = ProviderId(path, tool.name, tuple(each.name for each in outline.tools))
+                    await asyncio.sleep(0)  # Reading may not wait for anything, and there may be hundreds.
                     state = (await read_status(self._engine, provider, tool.meta)).state
                     badges[Place(path, index)] = badge = Badge(state.value, TINTS[state])
                     badges.setdefault(Place(path), badge)

@@ -26,6 +26,7 @@ class Badges(QStyledItemDelegate):
         self._shelf = shelf
         self._tallies: Mapping[Place, Tally] = {}
         self._sums: dict[int, tuple[Node, Tally]] = {}
+        shelf.changed.connect(lambda: self._sums.clear())  # Or they would keep every earlier node alive.
         shelf.badges_changed.connect(view.viewport().update)
 
     def show_tallies(self, tallies: Mapping[Place, Tally]) -> None:

@@ -17,7 +17,7 @@ from gptstudio.ui.icons import icon, kind_icon
 from gptstudio.ui.widgets.basic import home_relative
 
 MATCH_LIMIT = 300
-Outlines = Mapping[Path, FileOutline]
+Entry = tuple[Path, str, str]
 
 
 class Place(NamedTuple):
@@ -64,7 +64,7 @@ class Node(NamedTuple):
     below: Children | None = None
     starts_open: bool = False
     is_faint: bool = False
-    entry: tuple[Path, str, str] | None = None
+    entry: Entry | None = None
     """The index, section and key that list it."""
 
     @property
@@ -72,14 +72,34 @@ class Node(NamedTuple):
         return self.below.nodes() if self.below else []
 
 
-def collection_node(collection: Collection, outlines: Outlines) -> Node:
+class FileNodes:
+    """The nodes of one collection's files. Of thousands, an edit or a scan makes anew only those that have changed."""
+
+    def __init__(self, outlines: Mapping[Path, FileOutline], earlier: "FileNodes | None") -> None:
+        self._outlines = outlines
+        self._made: dict[object, tuple[FileOutline, Node]] = earlier._made if earlier else {}
+
+    def node(self, key: str, label: str, path: Path, *, is_stray: bool = False, entry: Entry | None = None) -> Node:
+        # By strings, since paths are slow to compare.
+        outline, row = self._outlines[path], (key, str(path), is_stray, entry and entry[1])
+        if row not in self._made or self._made[row][0] is not outline:
+            tools = outline.tools
+            below = Children(partial(_tool_nodes, path, tools), partial(_titles, tools)) if tools else None
+            picture, detail = icon("unregistered" if is_stray else "file"), home_relative(path)
+            if outline.problem:
+                picture, detail = icon("warning", "error"), str(outline.problem)
+            self._made[row] = outline, Node(key, label, picture, detail, Place(path), below, False, is_stray, entry)
+        return self._made[row][1]
+
+
+def collection_node(collection: Collection, files: FileNodes) -> Node:
     path = collection.path
     if collection.kind is CollectionKind.FILE:
-        return _file_node(str(path), path.name, path, outlines)._replace(starts_open=True)
+        return files.node(str(path), path.name, path)._replace(starts_open=True)
     if collection.kind is CollectionKind.REGISTRY:
-        picture, children = icon("registry", "accent"), partial(_registry_children, collection, outlines)
+        picture, children = icon("registry", "accent"), partial(_registry_children, collection, files)
     else:
-        picture, children = icon("folder", "accent"), partial(_plain_children, collection, outlines)
+        picture, children = icon("folder", "accent"), partial(_plain_children, collection, files)
     return pending_node(path)._replace(icon=picture, below=Children(children))
 
 
@@ -131,16 +151,16 @@ def route_to(nodes: list[Node], place: Place) -> list[Node]:
     return []
 
 
-def _registry_children(collection: Collection, outlines: Outlines) -> Iterable[Node]:
+def _registry_children(collection: Collection, files: FileNodes) -> Iterable[Node]:
     index = collection.path / INDEX_NAME
     for section in collection.sections:
-        yield _section_node(section, index, outlines)
+        yield _section_node(section, index, files)
     if strays := collection.unregistered:
 
         def stray_nodes() -> Iterable[Node]:
             for path in strays:
                 name = path.relative_to(collection.path).as_posix()
-                yield _file_node(name, name, path, outlines, is_stray=True)
+                yield files.node(name, name, path, is_stray=True)
 
         detail = f"These files are in the registry's folder, but {INDEX_NAME} does not list them"
         yield Node(
@@ -157,48 +177,40 @@ def _registry_children(collection: Collection, outlines: Outlines) -> Iterable[N
     yield from map(_unreadable_node, collection.unreadable)
 
 
-def _section_node(section: Section, index: Path, outlines: Outlines) -> Node:
+def _section_node(section: Section, index: Path, files: FileNodes) -> Node:
     label = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", section.key).capitalize().replace("Mcp", "MCP")
 
     def entry_nodes() -> Iterable[Node]:
-        for entry in section.entries:
-            yield _entry_node(entry, index, outlines)._replace(entry=(index, section.key, entry.key))
+        return (_entry_node(entry, (index, section.key, entry.key), files) for entry in section.entries)
 
     below = Children(entry_nodes) if section.entries else None
     node = Node(section.key, label, icon("section"), section.key, None, below, starts_open=section.key == TOOLS)
     return _marked(node, section.problem, index)
 
 
-def _entry_node(entry: IndexEntry, index: Path, outlines: Outlines) -> Node:
+def _entry_node(entry: IndexEntry, listed: Entry, files: FileNodes) -> Node:
     if entry.file:
-        return _file_node(entry.key, entry.key, entry.file, outlines)
-    node = Node(entry.key, entry.key, icon("http"), entry.reference, Place(index, line=entry.line))
+        return files.node(entry.key, entry.key, entry.file, entry=listed)
+    index = listed[0]
+    node = Node(entry.key, entry.key, icon("http"), entry.reference, Place(index, line=entry.line), entry=listed)
     return _marked(node, entry.problem, index)
 
 
-def _plain_children(collection: Collection, outlines: Outlines) -> Iterable[Node]:
-    yield from _folder_children(len(collection.path.parts), list(collection.files), outlines)
+def _plain_children(collection: Collection, files: FileNodes) -> Iterable[Node]:
+    yield from _folder_children(len(collection.path.parts), list(collection.files), files)
     yield from map(_unreadable_node, collection.unreadable)
     if not collection.files:
         yield _remark("No .gpt files here")
 
 
-def _folder_children(depth: int, paths: list[Path], outlines: Outlines) -> Iterable[Node]:
+def _folder_children(depth: int, paths: list[Path], files: FileNodes) -> Iterable[Node]:
     folders: dict[str, list[Path]] = {}
     for path in paths:
         if len(path.parts) > depth + 1:
             folders.setdefault(path.parts[depth], []).append(path)
     for name, inside in sorted(folders.items(), key=lambda item: item[0].casefold()):
-        yield Node(name, name, icon("folder"), below=Children(partial(_folder_children, depth + 1, inside, outlines)))
-    yield from (_file_node(path.name, path.name, path, outlines) for path in paths if len(path.parts) == depth + 1)
-
-
-def _file_node(key: str, label: str, path: Path, outlines: Outlines, *, is_stray: bool = False) -> Node:
-    tools, problem = outlines[path]
-    below = Children(partial(_tool_nodes, path, tools), partial(_titles, tools)) if tools else None
-    picture = icon("unregistered" if is_stray else "file")
-    node = Node(key, label, picture, home_relative(path), Place(path), below, is_faint=is_stray)
-    return node._replace(icon=icon("warning", "error"), detail=str(problem)) if problem else node
+        yield Node(name, name, icon("folder"), below=Children(partial(_folder_children, depth + 1, inside, files)))
+    yield from (files.node(path.name, path.name, path) for path in paths if len(path.parts) == depth + 1)
 
 
 def _tool_nodes(path: Path, tools: Iterable[ToolOutline]) -> Iterable[Node]:

@@ -14,7 +14,7 @@ from gptstudio.library.outline import FileOutline, ToolOutline, as_auth_provider
 from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.storage.settings import Setting, Settings
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.tree.nodes import Badge, Node, Place, builtins_node, collection_node, pending_node
+from gptstudio.ui.tree.nodes import Badge, FileNodes, Node, Place, builtins_node, collection_node, pending_node
 
 # The examples are stored by name, since their folder moves with each installation.
 _EXAMPLES_NAME = "examples"
@@ -32,6 +32,7 @@ class Shelf(QObject):
         self._settings = settings
         self._tasks = Tasks(self)
         self._edited: dict[Path, FileOutline] = {}
+        self._file_nodes: dict[Path, FileNodes] = {}
         self.badges: dict[Place, Badge] = {}
         self._builtins: list[ToolOutline] = []
         self.collections: dict[Path, Collection | None] = {
@@ -42,11 +43,14 @@ class Shelf(QObject):
         self._tasks.start(self._list_builtins())
 
     def nodes(self) -> list[Node]:
-        nodes = [
-            collection_node(collection, ChainMap(self._edited, dict(collection.files)))
+        self._file_nodes = {
+            root: FileNodes(ChainMap(self._edited, dict(collection.files)), self._file_nodes.get(root))
+            for root, collection in self.collections.items()
             if collection
-            else pending_node(path)
-            for path, collection in self.collections.items()
+        }
+        nodes = [
+            collection_node(collection, self._file_nodes[root]) if collection else pending_node(root)
+            for root, collection in self.collections.items()
         ]
         return [*nodes, builtins_node(self._builtins)] if self._builtins else nodes
 
@@ -88,21 +92,10 @@ class Shelf(QObject):
 
     def rescan(self, *changed: Path) -> bool:
         """Read again what changes at these paths touch, or with none, all. False if they touch nothing."""
-
-        def is_touched(root: Path, collection: Collection | None, path: Path) -> bool:
-            is_missing = bool(
-                collection and collection.kind is CollectionKind.FILE
-            )  # Or it is a file, and quickly read.
-            return (
-                path.is_relative_to(root)
-                or (is_missing and root.is_relative_to(path))
-                or bool(collection and path in collection.files)
-            )
-
         touched = [
             root
             for root, each in self.collections.items()
-            if not changed or any(is_touched(root, each, path) for path in changed)
+            if not changed or any(_is_touched(root, each, path) for path in changed)
         ]
         for root in touched:
             self._scan(root)
@@ -111,9 +104,11 @@ class Shelf(QObject):
     def show_edited(self, file: Path, outline: FileOutline | None) -> None:
         """Show a file as the editor has it, or with None as it is on disk."""
         outline = as_auth_provider(outline) if outline and self.is_auth_provider(file) else outline
-        if self._edited.get(file) != outline:
-            self._edited.pop(file, None)
-            self._edited |= {file: outline} if outline else {}
+        scanned = (each.files.get(file) for each in filter(None, self.collections.values()))
+        on_disk = next(filter(None, scanned), None)
+        before = self._edited.pop(file, on_disk)
+        self._edited |= {file: outline} if outline else {}
+        if before != (outline or on_disk):
             self.changed.emit()
 
     def _store(self) -> None:
@@ -122,7 +117,7 @@ class Shelf(QObject):
 
     def _scan(self, root: Path) -> None:
         async def read() -> None:
-            self.collections[root] = await asyncio.to_thread(scan, root)
+            self.collections[root] = await asyncio.to_thread(scan, root, self.collections.get(root))
             self.scanned.emit(root)
             self.changed.emit()
 
@@ -133,3 +128,12 @@ class Shelf(QObject):
         tools = await asyncio.to_thread(builtin_tools)
         self._builtins = [outline_tool(tool, Path(name)) for name, tool in tools.items()]
         self.changed.emit()
+
+
+def _is_touched(root: Path, collection: Collection | None, path: Path) -> bool:
+    if path.is_relative_to(root):
+        return True
+    if not collection:
+        return False
+    # A root that is missing is taken for a file, and can come back only by a change above it.
+    return path in collection.files or (collection.kind is CollectionKind.FILE and root.is_relative_to(path))
