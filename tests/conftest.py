@@ -13,6 +13,7 @@ import pytest
 from gptstudio.runtime.model_services import DEFAULT_MODEL
 from gptstudio.storage.settings import Settings
 from gptstudio.ui.background import install_loop
+from tests.support.folders import odd_folder
 from tests.support.keyrings import MemoryKeyring
 from tests.support.models import Model, check_pairing
 from tests.support.processes import end_leftovers
@@ -77,6 +78,12 @@ def write(work):
         return path
 
     return write
+
+
+@pytest.fixture
+def oddities(work):
+    with odd_folder(work) as causes:
+        yield causes
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from tests.support.folders import make_odd_folder, without_privileges
+from tests.support.folders import without_privileges
 from tests.support.processes import gptstudio
 
 
@@ -147,12 +147,11 @@ def test_long_runs_of_awkward_characters(write, work):
 
 
 @pytest.mark.parametrize("command", ["list", "check"])
-def test_an_odd_folder_gives_its_sound_tools_and_names_the_rest(work, command):
-    causes = make_odd_folder(work)
+def test_an_odd_folder_gives_its_sound_tools_and_names_the_rest(work, oddities, command):
     done = gptstudio(command, work, preexec_fn=without_privileges)
     said = (done.stdout + done.stderr).splitlines()
     assert done.returncode == 1
-    for name, cause in causes.items():
+    for name, cause in oddities.items():
         assert [line for line in said if f"{name}:" in line and cause in line], name
     assert "\x1b" not in done.stdout + done.stderr
     assert done.stdout.count("Sound") == (command == "list")

@@ -29,7 +29,8 @@ def contents(root):
     return {path: path.is_file() and path.read_bytes() for path in root.rglob("*")}
 
 
-def make_odd_folder(root):
+@contextmanager
+def odd_folder(root):
     """One sound tool among things that are none. Gives the cause that should be named for each."""
     (root / "sound.gpt").write_text("Name: Sound \x1b[2J\n#!sys.echo\nfine")
     os.mkfifo(root / "pipe.gpt")
@@ -47,7 +48,7 @@ def make_odd_folder(root):
     root.joinpath(*"d" * 101).mkdir(parents=True)
     if sys.platform == "linux":
         (root / os.fsdecode(b"latin-\xe9.gpt")).write_text("Hi")
-    return {
+    yield {
         "d/d": "deeper than the limit of 100",
         "pipe.gpt": "not a regular file",
         "picture.gpt": "binary",
@@ -58,3 +59,4 @@ def make_odd_folder(root):
         "private.gpt": "permission denied",
         "closed": "permission denied",
     }
+    (root / "closed").chmod(0o700)  # Or only root could clear it away.

@@ -5,22 +5,19 @@ import os
 import pytest
 from PySide6.QtGui import QTextOption
 
-from tests.support.folders import make_odd_folder
 
-
-def test_an_odd_folder_opens_and_each_odd_file_says_what_it_is(app, work):
-    causes = make_odd_folder(work)
+def test_an_odd_folder_opens_and_each_odd_file_says_what_it_is(app, work, oddities):
     if os.access(work / "private.gpt", os.R_OK):  # As root. The commands' test gives up that privilege.
-        del causes["private.gpt"], causes["closed"]
+        del oddities["private.gpt"], oddities["closed"]
     app.open(work)
     findings = app.until(lambda: app.window.bench.problems.findings)
-    for name, cause in causes.items():
+    for name, cause in oddities.items():
         assert [each for each in findings if str(each.path).endswith(name) and cause in each.message], name
     for name in app.labels("work"):
         app.pick("work", name)
-        if name in causes and name not in ("zeros.gpt", "closed"):
-            assert causes[name] in app.item("work", name).toolTip(0)
-            assert (causes[name] in app.page.banner.text, app.page.edit.isReadOnly()) == (True, True)
+        if name in oddities and name not in ("zeros.gpt", "closed"):
+            assert oddities[name] in app.item("work", name).toolTip(0)
+            assert (oddities[name] in app.page.banner.text, app.page.edit.isReadOnly()) == (True, True)
     app.pick("work", "sound.gpt")
     assert app.run() == "fine"
 
