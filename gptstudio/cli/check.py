@@ -5,7 +5,9 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gptstudio.checks import Finding, Severity, check_path
+from gptstudio.checks.checking import check_path
+from gptstudio.checks.codes import Severity
+from gptstudio.checks.findings import Finding
 from gptstudio.cli.messages import refuse, say
 from gptstudio.library.files import printable, short_path
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gptstudio.checks import check_files
+from gptstudio.checks.checking import check_files
 from gptstudio.checks.codes import Code
 from gptstudio.language.edits import apply_edits
 

@@ -17,7 +17,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTextEdit
 
-from gptstudio.checks import Finding, Severity
+from gptstudio.checks.codes import Severity
+from gptstudio.checks.findings import Finding
 from gptstudio.ui.editor.buffer import Buffer
 from gptstudio.ui.editor.gutter import Gutter
 from gptstudio.ui.editor.highlighter import Highlighter

@@ -7,7 +7,8 @@ from threading import Event
 
 from PySide6.QtCore import QObject, Signal
 
-from gptstudio.checks import Finding, check_path
+from gptstudio.checks.checking import check_path
+from gptstudio.checks.findings import Finding
 from gptstudio.library.files import INDEX_NAME
 from gptstudio.storage.settings import Setting, Settings
 from gptstudio.ui.background import Tasks

@@ -6,7 +6,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
-from gptstudio.checks import Finding, Severity
+from gptstudio.checks.codes import Severity
+from gptstudio.checks.findings import Finding
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.tabs import EditorTabs
 from gptstudio.ui.icons import icon
