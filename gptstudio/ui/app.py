@@ -30,6 +30,8 @@ def application(app: Application | None = None) -> Iterator[asyncio.AbstractEven
     app.setWindowIcon(app_icon())
     # Each time that Qt calls Python, it waits this long for a thread that is scanning or parsing.
     sys.setswitchinterval(0.0005)
+    # A full collection stalls the window for as long as it takes to visit every open tool, so they are made rare.
+    gc.set_threshold(2000, 10, 200)
     with closing(install_loop(app)) as loop:
         yield loop
 

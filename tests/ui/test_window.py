@@ -164,3 +164,11 @@ def test_every_control_has_a_name_and_no_label_reads_markup(app):
         Qt.TextFormat.PlainText
     }
     assert "&lt;img" in app.item("tool.gpt", "<b>x</b>").toolTip(0)
+
+
+def test_the_first_paint_needs_neither_the_engine_nor_a_slow_library():
+    script = "import sys, gptstudio.ui.app; print(*sys.modules)"
+    loaded = set(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split())
+    assert "gptstudio.ui.window" in loaded
+    slow = {"pydantic", "keyring", "httpx2", "psutil", "pygments", "ruamel", "sqlite3", "mcp", "openai", "anthropic"}
+    assert loaded.isdisjoint({*slow, "gptstudio.runtime.engine", "gptstudio.checks.checking"})

@@ -54,6 +54,7 @@ class TranscriptScroller(QAbstractScrollArea):
         return max((self.viewport().height() - TOP_MARGIN) // self.layouts.row_height, 1)
 
     def show_transcript(self, transcript: Transcript) -> None:
+        self.transcript.let_go()
         self.transcript, self.follows = transcript, True
         self._reset_layouts()
         self._refresh()

@@ -61,6 +61,11 @@ class Transcript:
             self._last_lines += self._typesetter.feed(*piece)
         self._read_to, self._open_line = self.spool.end, self._typesetter.open_line
 
+    def let_go(self) -> None:
+        """Forget the lines that are set, which take many times the room of their bytes. `catch_up` undoes it."""
+        self._cache.clear()
+        self._turn_to(self._pages.pop())
+
     def line(self, number: int) -> Line:
         first, lines = self._page_with(number)
         return lines[number - first] if 0 <= number - first < len(lines) else Line()
