@@ -48,20 +48,21 @@ class PastRun(NamedTuple):
         calls = list(run.calls)[:CALL_LIMIT]
         places = {call: place for place, call in enumerate(calls)}
         sizes = [size for call in calls for size in (len(call.input), call.spool.end - call.spool.start)]
-        share, mask = _largest_share(sizes, room), run.secrets.mask
+        share, secrets = _largest_share(sizes, room), run.unfit_to_store()
+        mask = secrets.mask
         kept = []
         for call in calls:
             _, outcome, seconds, tokens = run.calls[call] or CallFinished(call, STOPPED, 0)
             input_ = mask(call.input)
             input_ = input_ if len(input_) <= share else f"{input_[:share]}…"
-            output = _ending_of(call.spool, share, run.secrets)
+            output = _ending_of(call.spool, share, secrets)
             if call is run.call and (lost := len(run.calls) - len(calls)):
                 output += (_note(f"History has not kept the last {lost:,} calls."),)
             parent = places[call.parent] if call.parent else None
             outcome = outcome._replace(message=mask(outcome.message))
             name = mask(call.name if call.parent else run.title)
             kept.append(PastCall(parent, name, call.role, input_, output, outcome, seconds, tokens))
-        return cls(time.time() - kept[0].seconds, origin, PastRequest.of(run.request, run.secrets), tuple(kept))
+        return cls(time.time() - kept[0].seconds, origin, PastRequest.of(run.request, secrets), tuple(kept))
 
     def replayed(self) -> Iterator[CallFinished]:
         """Its calls as a run tells of them, each after its caller. Their spools are the reader's to close."""

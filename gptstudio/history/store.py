@@ -24,6 +24,7 @@ _RUN_LIMIT = 2**20
 class History:
     def __init__(self, settings: Settings, warn: Callable[[str], None]) -> None:
         self.path = data_folder() / "history.sqlite3"
+        self.after_removal: list[Callable[[], None]] = []
         self._settings = settings
         self._warn = warn
         self._trouble = ""
@@ -61,15 +62,20 @@ class History:
         return await self._use_if_there(partial(tables.read_run, number=number))
 
     async def clear(self) -> None:
-        await self._use_if_there(partial(tables.fit, limit=0), writes=True)
+        await self._fit(0)
 
     async def set_megabytes(self, megabytes: int) -> None:
         self._settings.set(MEGABYTES, megabytes)
-        await self._use_if_there(partial(tables.fit, limit=megabytes << 20), writes=True)
+        await self._fit(megabytes << 20)
 
     async def flush(self) -> None:
         """Wait for the writes that are under way."""
         await asyncio.gather(*self._writes)
+
+    async def _fit(self, limit: int) -> None:
+        await self._use_if_there(partial(tables.fit, limit=limit), writes=True)
+        for watcher in self.after_removal:
+            watcher()
 
     async def _use_if_there(self, work: Callable[[sqlite3.Connection], T], *, writes: bool = False) -> T | None:
         return await self._use(work, writes=writes) if is_file(self.path) else None

@@ -66,7 +66,9 @@ class ToolServer:
     async def _call_tool(self, _: Context, wanted: types.CallToolRequestParams) -> types.CallToolResult:
         if served := await self._catalogue.find(wanted.name):
             tool = served.tool
-            input_ = input_for(tool.tool, wanted.arguments or {})
+            # Clients send null for what they leave out.
+            given = {name: value for name, value in (wanted.arguments or {}).items() if value is not None}
+            input_ = input_for(tool.tool, given)
             request = self._template._replace(source=str(tool.file.path), tool=tool.tool.name or None, input=input_)
             reply = await reply_to(request, self._engine, self._history)
         else:

@@ -28,7 +28,7 @@ class OpenCall:
     """Standard output is the call's result. It goes, unmasked, to the sink, or else is kept for the caller."""
 
     def __init__(self, call: Call, secrets: Secrets, listener: Listener, sink: Sink | None = None) -> None:
-        self.call = call._replace(input=secrets.mask(with_secrets_hidden(call.input)))
+        self.call = call._replace(input=secrets.mask(with_secrets_hidden(call.input, secrets.suspected)))
         self.title = call.name
         """A run starts under the name that it was asked for, and takes its tool's once that is found."""
         self.secrets = secrets

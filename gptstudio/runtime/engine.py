@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gptstudio.library.files import absolute, file_for, is_folder, registry_of
-from gptstudio.library.linker import find_tool
+from gptstudio.library.linker import CREDENTIAL_DIRECTIVES, find_tool
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import Resolver
 from gptstudio.runtime.calls import OpenCall, Sink
@@ -36,7 +36,7 @@ Action = Callable[[Steps, LoadedTool, Environment, OpenCall], Awaitable[object]]
 
 async def call_tool(steps: Steps, tool: LoadedTool, environment: Environment, call: OpenCall) -> None:
     input_ = steps.scope.request.whole_input()
-    if tool.tool.type == "credential" and tool.tool.body.text:
+    if _gives_a_credential(tool) and tool.tool.body.text:
         await steps.credentials.run_tool(tool, input_, environment, call)
     else:
         await steps.call(tool, input_, environment, call)
@@ -134,6 +134,13 @@ class Engine:
             return workspace
         self._scratch = self._scratch or TemporaryDirectory(prefix="gptstudio-workspace-", ignore_cleanup_errors=True)
         return Path(self._scratch.name)
+
+
+def _gives_a_credential(tool: LoadedTool) -> bool:
+    """`Type:` is optional, so its use in its own file tells too."""
+    users = tool.file.document.tools if tool.tool.name else ()
+    used = (each.target for user in users for kind in CREDENTIAL_DIRECTIVES for each in user.references(kind))
+    return tool.tool.type == "credential" or tool.tool.name.lower() in map(str.lower, used)
 
 
 def _check_arguments(tool: LoadedTool, arguments: Mapping[str, str]) -> None:

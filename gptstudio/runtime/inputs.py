@@ -53,20 +53,25 @@ def to_text(value: Any) -> str:
     return str(value) if isinstance(value, str) else to_json(value)
 
 
-def with_secrets_hidden(input_: str) -> str:
-    """An argument that is secret by its name is hidden even if it is too short to be masked."""
+def with_secrets_hidden(input_: str, found: set[str]) -> str:
+    """Hide what is secret by its name, at any depth and even if too short to be masked. Its values join `found`."""
 
     def shown(name: str, value: Any) -> Any:
-        if names_a_secret(name):
-            return MASK if value != "" else value
+        if isinstance(value, dict):
+            return {name: shown(name, item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [shown(name, item) for item in value]
+        if isinstance(value, str) and value and names_a_secret(name):
+            found.add(value)
+            return MASK
         # An input filter gets the whole input once more, under this name.
-        return with_secrets_hidden(value) if name == "input" and type(value) is str else value
+        return with_secrets_hidden(value, found) if name == "input" and type(value) is str else value
 
     try:
         arguments = arguments_of(input_)
-        hidden = {name: shown(name, value) for name, value in arguments.items()}
+        hidden = shown("", arguments)
         return input_ if hidden == arguments else to_json(hidden)
-    except NotStartedError:
+    except (NotStartedError, RecursionError):
         return MASK
 
 

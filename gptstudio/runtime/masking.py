@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 MASK = "••••••"
 SHORTEST = 6
+_SHORTEST_SUSPECT = 4
 
 
 class Secrets:
@@ -14,16 +15,23 @@ class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
         self.values: set[str] = set()
         self.forms: set[bytes] = set()
+        self.suspected: set[str] = set()
+        """What only looks like a secret. A model or a client may need to read it, but it is not stored."""
         self.add(values)
 
-    def add(self, values: Iterable[str]) -> None:
+    def add(self, values: Iterable[str], shortest: int = SHORTEST) -> None:
         for value in values:
-            if len(value) >= SHORTEST:
+            if len(value) >= shortest:
                 self.values.add(value)
                 # Tools get their input as JSON and often print it; addresses escape it; a shell joins its lines.
                 in_json = (json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))
                 forms = {value, *map(str.strip, value.splitlines()), *in_json, quote(value, ":", errors="replace")}
-                self.forms |= {form.encode(errors="replace") for form in forms if len(form) >= SHORTEST}
+                self.forms |= {form.encode(errors="replace") for form in forms if len(form) >= shortest}
+
+    def with_suspects(self) -> "Secrets":
+        wider = Secrets(self.values)
+        wider.add(self.suspected, _SHORTEST_SUSPECT)
+        return wider
 
     def mask(self, text: str) -> str:
         if not self.forms:

@@ -2,15 +2,19 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from gptstudio.library.files import LibraryError
 from gptstudio.runtime.calls import OpenCall, Sink, outcome_of
+from gptstudio.runtime.credentials import Credential
 from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, Listener, Role
-from gptstudio.runtime.masking import Secrets
+from gptstudio.runtime.masking import SHORTEST, Secrets
 from gptstudio.runtime.outcome import STOPPED, SUCCESS, CallError, Ending, Outcome
 from gptstudio.runtime.request import RunRequest
-from gptstudio.runtime.spool import FinishedSpools, Spool
+from gptstudio.runtime.spool import FinishedSpools, Spool, Stream
+
+_CREDENTIAL_SIZE = 2**16
 
 
 class Run:
@@ -62,6 +66,13 @@ class Run:
     def masked(self, result: bytes | bytearray) -> str:
         """The run's result with its secrets masked. A credential tool's is never shown."""
         return "" if self._root.makes_secret else self.secrets.mask(result.decode(errors="replace"))
+
+    def unfit_to_store(self) -> Secrets:
+        """Its secrets, and all that looks like one. A tool may print a credential without saying that it is such."""
+        with suppress(ValueError):
+            printed = Credential.from_output(self.call.spool.tail(_CREDENTIAL_SIZE, (Stream.STDOUT,)))
+            self.secrets.suspected.update(value for value in printed.secrets if len(value) >= SHORTEST)
+        return self.secrets.with_suspects()
 
     def _time_out(self) -> None:
         self.stop(Outcome(Ending.TIMED_OUT, message=f"stopped at the time limit of {self.request.timeout:g} s"))

@@ -41,8 +41,10 @@ class Capture(NamedTuple):
         if not (tool and is_tool_file(tool.file.path) and is_file(tool.file.path)):
             raise EditError("a test is kept beside its tool, so that must be a saved .gpt file of your own")
 
+        secrets = run.unfit_to_store()
+
         def kept(name: str, value: str, is_secret: bool) -> str | Secret:
-            return Secret(shell_variable(name)) if value and (is_secret or run.secrets.mask(value) != value) else value
+            return Secret(shell_variable(name)) if value and (is_secret or secrets.mask(value) != value) else value
 
         input_ = request.whole_input()
         arguments = arguments_of(input_)
@@ -59,26 +61,28 @@ class Capture(NamedTuple):
             request.timeout,
             Expectation(outcome.exit_code),
         )
-        return cls(tool.file.path, saved, frozenset(filter(None, [*request.secrets, *run.secrets.values])))
+        return cls(tool.file.path, saved, frozenset(filter(None, [*request.secrets, *secrets.values])))
 
     def named(self, name: str, expect: Expectation) -> SavedRun:
         """Raises `EditError` if that would hold a secret, even one too short to have been masked."""
         if not name.strip():
             raise EditError("a test needs a name")
         run = self.run._replace(name=name.strip(), expect=expect)
-        for part, text in _texts(run):
+        for part, text, remedy in _texts(run):
             if any(secret in text for secret in self.secrets):
-                raise EditError(f"{part} holds a secret, which a test never does")
+                raise EditError(f"{part} holds a secret, and none may go into a test; {remedy}")
         return run
 
 
-def _texts(run: SavedRun) -> Iterator[tuple[str, str]]:
-    yield from (("the name", run.name), ("the input", run.input))
+def _texts(run: SavedRun) -> Iterator[tuple[str, str, str]]:
+    """Each with what it is, and how to rid it of a secret."""
+    yield "the input", run.input, "give the secret a parameter of its own"
     for name, value in (*run.arguments.items(), *run.variables.items()):
         if isinstance(value, str):
-            yield f"the value of {name}", value
+            yield f"the value of {name}", value, "run the tool with another"
+    yield "the name", run.name, "choose another"
     for text in (run.expect.output or "", *run.expect.contains, *run.expect.matches):
-        yield "the expected text", text
+        yield "the expected text", text, "expect a part without it"
 
 
 def _relative(folder: Path, start: Path) -> str:

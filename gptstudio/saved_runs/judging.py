@@ -8,6 +8,7 @@ from gptstudio.library.files import printable
 from gptstudio.saved_runs.model import Expectation
 from gptstudio.saved_runs.reading import pattern_of
 
+_SEARCH_SECONDS = 5
 _COMPARED_LINES = 2000
 _SHOWN_LINES = 200
 _SHOWN_COLUMNS = 400
@@ -21,7 +22,12 @@ def unmet(expect: Expectation, output: str) -> Iterator[tuple[str, str]]:
         if text not in output:
             yield f"the output lacks {_brief(text)}", _diff("expected somewhere in it", text + "\n", output)
     for pattern in expect.matches:
-        if not pattern_of(pattern).search(output):
+        try:
+            is_found = pattern_of(pattern).search(output, concurrent=True, timeout=_SEARCH_SECONDS)
+        except TimeoutError:
+            yield f"the search for {_brief(pattern)} was given up after {_SEARCH_SECONDS} s; simplify it", ""
+            continue
+        if not is_found:
             yield f"nothing in the output matches {_brief(pattern)}", _diff("expected to match", pattern + "\n", output)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
+import regex
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from gptstudio.language.variables import is_variable_name
@@ -32,11 +33,11 @@ def read_entries(text: str, path: Path) -> list[Entry]:
     return list(_Reader(path).entries(root)) if root else []
 
 
-def pattern_of(text: str) -> re.Pattern[str]:
-    """Raises `ValueError` with what to tell the user."""
+def pattern_of(text: str) -> "regex.Pattern[str]":
+    """Raises `ValueError` with what to tell the user. Unlike one of `re`, this pattern's search can be timed out."""
     try:
-        return re.compile(text, re.MULTILINE)
-    except (re.error, OverflowError, RecursionError) as error:
+        return regex.compile(text, regex.MULTILINE)
+    except (regex.error, OverflowError, RecursionError) as error:
         raise ValueError(f"this is not a regular expression: {error}") from None
 
 

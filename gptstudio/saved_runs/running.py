@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gptstudio.library.files import absolute, registry_of
 from gptstudio.runtime.calls import RESULT_LIMIT
 from gptstudio.runtime.engine import Engine
+from gptstudio.runtime.masking import MASK
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.process import uninterrupted
 from gptstudio.runtime.request import RunRequest
@@ -23,6 +24,7 @@ from gptstudio.saved_runs.results import Result
 
 DEFAULT_TIMEOUT = 300
 _LOG_SIZE = 4000
+_ABOUT_MASKS = f"A secret, or an argument that is named like one, is compared as {MASK}"
 
 
 class Verdict(NamedTuple):
@@ -95,16 +97,19 @@ async def _judged(run: Run, expect: Expectation, result: Result) -> tuple[str, s
         faults.append((outcome.message or str(outcome), ""))
     else:
         if outcome.exit_code != expect.exit:
-            codes = f"--- expected\n+++ actual\n-exit {expect.exit}\n+exit {outcome.exit_code}"
             why = f" ({outcome.message})" if outcome.message else ""
-            faults.append((f"the exit code is {outcome.exit_code}, not {expect.exit}{why}", codes))
+            faults.append((f"the exit code is {outcome.exit_code}, not {expect.exit}{why}", ""))
         if output is not None:
             faults += await asyncio.to_thread(lambda: list(unmet(expect, output)))
         elif expect != Expectation(expect.exit):
             faults.append((f"the output is larger than the limit of {result.limit >> 20} MiB", ""))
     if not faults:
         return "", ""
-    return "; ".join(fault for fault, _ in faults), "\n\n".join(filter(None, [*(d for _, d in faults), _log_of(run)]))
+    diffs = [diff for _, diff in faults if diff]
+    if not diffs and outcome.ending in JUDGED_ENDINGS and outcome.exit_code != expect.exit:
+        diffs = [f"--- expected\n+++ actual\n-exit {expect.exit}\n+exit {outcome.exit_code}"]
+    notes = [_ABOUT_MASKS] if diffs and MASK in (output or "") else []
+    return "; ".join(fault for fault, _ in faults), "\n\n".join(filter(None, [*diffs, *notes, _log_of(run)]))
 
 
 def _log_of(run: Run) -> str:

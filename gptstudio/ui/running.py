@@ -39,7 +39,8 @@ class Running(QObject):
         self._editors = editors
         self._form = form
         self._console = console
-        self._tasks.start(self._recall_forms())
+        self._recall_forms()
+        history.after_removal.append(self._recall_forms)
 
     def run(self, *, refresh: bool = False) -> None:
         if request := self._request():
@@ -52,8 +53,7 @@ class Running(QObject):
             labels = {f"{gap.name} ({gap.kind})" if gap.name else "Input": gap for gap in past.gaps}
             properties = {label: {"writeOnly": True} for label in labels}
             why = "History keeps no secret, and no very long value. Enter these again, or leave them out."
-            title = f"Run “{past.request.title}” again"
-            answers = await FormDialog(self._console, title, why, properties).answers() if labels else {}
+            answers = await FormDialog(self._console, "Run Again", why, properties).answers() if labels else {}
             if answers is not None:
                 request = past.completed({gap: answers[label] for label, gap in labels.items()})
                 self._start(request._replace(unsaved=self._editors.texts()), is_from_form=False)
@@ -94,8 +94,11 @@ class Running(QObject):
         self._history.follow(self._console.start(request), "window", is_from_form=is_from_form)
         self.started.emit()
 
-    async def _recall_forms(self) -> None:
-        self._form.recall(past.request for past in await self._history.forms())
+    def _recall_forms(self) -> None:
+        async def recall() -> None:
+            self._form.recall(past.request for past in await self._history.forms())
+
+        self._tasks.start(recall(), replacing="recall")
 
     def _request(self) -> RunRequest | None:
         if page := self._editors.current:

@@ -14,6 +14,7 @@ from gptstudio.runtime.outcome import SUCCESS, Ending, Outcome
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Stream
 from tests.support.keyrings import files_holding
+from tests.support.models import Says, calls
 from tests.support.processes import gptstudio, started
 from tests.support.runs import spooled
 
@@ -93,6 +94,17 @@ def test_no_secret_reaches_the_file_and_each_can_be_given_again(kept, tmp_path):
     again = past.request.completed(dict(zip(gaps, ["new", "", "other-value"], strict=True)))
     assert json.loads(again.input) == {"plain": "yes", "password": "new"}
     assert (again.variables, again.secrets) == ({"OPEN": "1", "HIDDEN": "other-value"}, ["other-value", "new"])
+
+
+def test_what_only_looks_like_a_secret_is_not_stored_either(kept, tmp_path, model):
+    model.script = [calls(("login", {"password": "from-the-model"})), Says("Done.")]
+    kept.run("Tools: login\nGo.", "Name: login\nParam: password: x\n#!printenv PASSWORD")
+    assert model.results() == ["from-the-model\n"]
+    kept.run("#!printenv GPTSCRIPT_INPUT", input='{"auth": [{"password": "zq12"}], "n": 1}')
+    assert (kept.last().request.request.input, kept.last().request.gaps) == ('{"n":1}', (Gap(ARGUMENT, "auth"),))
+    kept.run("#!/bin/sh\n" + r'''echo "{\"env\": {\"TOKEN\": \"$(echo depytnu | rev)\"}}"''')
+    assert output_of(kept.last().calls[0]) == f'{{"env": {{"TOKEN": "{MASK}"}}}}\n'
+    assert [files_holding(secret, tmp_path) for secret in ("from-the-model", "zq12", "untyped")] == [[], [], []]
 
 
 def test_a_long_run_keeps_the_end_of_its_output_and_all_of_its_short_calls(kept):

@@ -31,6 +31,7 @@ def test_only_declared_arguments_reach_a_tool_and_the_options_apply(write, work)
     )
     with serving("--chdir", "sub", "--workspace", "space", "--env", "C=c", "show.gpt") as client:
         assert client.result("show", a=[1, "é"], b="no") == f'{{"a":[1,"é"]}}//c {work}/sub {work}/sub/space\n'
+        assert client.result("show", a=None).startswith("{}/")
 
 
 def test_each_kind_of_failure_is_an_error_result_and_the_server_goes_on(write, server):

@@ -167,3 +167,9 @@ def test_secrets_that_a_locked_keyring_hid_are_not_overwritten(bench, work, secr
         locked.setattr(secrets_store, "get_password", lambda *_: 1 / 0)
         assert not bench.wait(registry.set_variables(seen))
     assert SECRET in str(secrets_store.entries)
+
+
+def test_a_tool_that_its_file_uses_as_a_credential_is_not_shown_when_run_alone(bench):
+    key = 'Name: Key\n#!sys.echo\n{"env": {"TOKEN": "abc"}}'
+    watched = bench.run("Credential: key as acme\n#!true", key, tool="key")
+    assert ("abc" in watched.result, watched.shown.strip()) == (True, "'Key' set TOKEN.")

@@ -138,3 +138,21 @@ def test_a_run_that_quitting_stops_is_kept(launch):
     pane = history_of(app, 1)
     shows(app, pane, "begun\n")
     assert pane.panel.status.text().startswith("stopped")
+
+
+def test_clearing_makes_forms_forget_at_once(launch):
+    first = launch()
+    path = first.open_text(*GREET)
+    run_with(first, who="Ada")
+    first.page.go_to_tool(1)
+    first.wait(first.window.shut_down())
+    app = launch()
+    pane = history_of(app, 1)
+    app.click_button("Clear history")
+    app.answer("Clear")
+    app.until(lambda: not pane.list.rows)
+    app.open(path)
+    app.page.go_to_tool(0)
+    assert app.window.bench.run_pane.form.values() == {}
+    app.press("Ctrl+1", "Ctrl+E")
+    assert app.fields["who"].isAncestorOf(QApplication.focusWidget())

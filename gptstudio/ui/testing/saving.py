@@ -46,7 +46,7 @@ class SaveTestDialog(FormDialog):
         self._name.changed.connect(self._name_button)
         self._way.changed.connect(self._suggest_text)
         plain = [value for value in run.arguments.values() if isinstance(value, str)]
-        self._name.set_value(" ".join((", ".join(filter(None, plain)) or run.input.strip("{}")).split())[:40] or "runs")
+        self._name.set_value(" ".join(", ".join(filter(None, plain)).split())[:40] or "first run")
         self._name.input.begin_typing()
         self._code.set_value(str(run.expect.exit))
         self._suggest_text()
@@ -93,5 +93,5 @@ def _explanation(capture: Capture) -> str:
     run, name = capture.run, tests_file_of(capture.tool_file).name
     place = "in your own copy of the examples" if is_example(capture.tool_file) else "beside the tool"
     secrets = [each.variable for each in (*run.arguments.values(), *run.variables.values()) if isinstance(each, Secret)]
-    note = f" No secret does: the test reads {', '.join(secrets)} from the environment or the saved variables."
+    note = f" Its secrets stay out: the test reads {', '.join(secrets)} from the environment or the saved variables."
     return f"This run's input goes into {name}, {place}.{note if secrets else ''}"

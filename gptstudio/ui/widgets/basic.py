@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QMimeData, QSize, Qt
-from PySide6.QtGui import QIcon, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QMimeData, QSize, Qt
+from PySide6.QtGui import QIcon, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -107,7 +107,7 @@ def icon_button(name: str, purpose: str, action: Callable[[], object], *, checka
 
 
 def line_edit(name: str, placeholder: str = "", text: str = "") -> QLineEdit:
-    widget = QLineEdit()
+    widget = _LineEdit()
     widget.setMaxLength(2**30)
     widget.setText(text)
     widget.setAccessibleName(name)
@@ -173,6 +173,15 @@ def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int], stretched: 
     widget.setStretchFactor(widget.indexOf(stretched), 1)
     widget.setSizes(list(sizes.values()))
     return widget
+
+
+class _LineEdit(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        """On X11 it would take Ctrl+E for the end of the line, and so keep it from the window."""
+        is_asked = event.type() is QEvent.Type.ShortcutOverride
+        if is_asked and isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.MoveToEndOfLine):
+            return False
+        return super().event(event)
 
 
 class ElidedLabel(QLabel):
