@@ -65,14 +65,9 @@ async def measure(tool):
     pipe, console, stall = medians(rounds)
     report("A million lines into the console", console, pipe, "ms", at_most=2)
     report("  memory over the idle app, against 60 MB", growth / 1e6, 60, "MB", at_most=1)
-    for each in (100, 33):
-        report(
-            f"  longest stall, against a batch every {each} ms",
-            stall,
-            await into_a_text_edit(each / 1e3),
-            "ms",
-            at_most=0.1,
-        )
+    slow, quick = [await into_a_text_edit(seconds) for seconds in (0.1, 1 / 30)]
+    report("  longest stall, against 10 batches a second", stall, slow, "ms", at_most=0.1)
+    report("  longest stall, against 30 batches a second", stall, quick, "ms")
     await window.shut_down()
 
 

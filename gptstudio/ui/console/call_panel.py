@@ -44,7 +44,7 @@ class CallPanel(OutputPanel):
             self._set_status(f"{item.state} · {item.duration} · {item.amount}", may_grow=not item.outcome)
 
     def _set_status(self, text: str, *, may_grow: bool) -> None:
-        """At a fixed size, with room to spare: otherwise each new text would lay out the whole window again."""
+        """At a fixed size, with room to spare: otherwise each frame of a flood would move the buttons."""
         needed = self.status.fontMetrics().size(0, text).grownBy(self.status.contentsMargins())
         if not may_grow:
             self.status.setFixedSize(needed)

@@ -50,7 +50,9 @@ class OutputPanel(QFrame):
             margins=(8, 3, 6, 3),
             spacing=2,
         )
-        self.rows = column(framed(self.tools, "header"), self.banner, self.view, self.find_bar, spacing=0)
+        header = framed(self.tools, "header")
+        header.setMinimumWidth(400)  # Whatever it says at the moment, so that the splitters need not hear of it.
+        self.rows = column(header, self.banner, self.view, self.find_bar, spacing=0)
         styled(self, "page").setLayout(self.rows)
         self.setFocusProxy(self.view)
 

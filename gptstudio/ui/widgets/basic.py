@@ -165,7 +165,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
 
 
 def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int], stretched: QWidget) -> QSplitter:
-    widget = QSplitter(orientation)
+    widget = _Splitter(orientation)
     widget.setHandleWidth(1)
     widget.setChildrenCollapsible(False)
     for part in sizes:
@@ -173,6 +173,19 @@ def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int], stretched: 
     widget.setStretchFactor(widget.indexOf(stretched), 1)
     widget.setSizes(list(sizes.values()))
     return widget
+
+
+class _Splitter(QSplitter):
+    _needs: list[tuple[bool, QSize]] | None = None
+
+    def event(self, event: QEvent) -> bool:
+        """Any new text in a pane asks for a new layout, and Qt would go on to lay out and paint the whole window."""
+        if event.type() is QEvent.Type.LayoutRequest:
+            parts = filter(None, map(self.widget, range(self.count())))
+            before, self._needs = self._needs, [(part.isHidden(), part.minimumSizeHint()) for part in parts]
+            if before == self._needs:
+                return True
+        return super().event(event)
 
 
 class _LineEdit(QLineEdit):
