@@ -1,6 +1,5 @@
 """Qt's application object, and what to say when it cannot be made."""
 
-import ctypes
 import os
 import sys
 from collections.abc import Callable
@@ -26,7 +25,7 @@ class Application(QApplication):
     """With paths. macOS sends an event for a file that is opened, where other systems start the program."""
 
     def __init__(self) -> None:
-        super().__init__(["gptstudio"])
+        super().__init__(["gptstudio", "-style", "Fusion"])
         self.setApplicationName("GPT Studio")
         self.setApplicationVersion(__version__)
         self.setDesktopFileName("gptstudio")  # How Wayland finds the icon.
@@ -62,6 +61,8 @@ def start_qt(give_up: GiveUp) -> Application:
 
 def _why_not_started() -> str:
     """Qt blames libxcb-cursor for every failure, so the linker is asked which library is really missing."""
+    import ctypes
+
     usual = "wayland" if os.environ.get("WAYLAND_DISPLAY") and not os.environ.get("DISPLAY") else "xcb"
     plugin = _PLUGINS / "platforms" / f"libq{os.environ.get('QT_QPA_PLATFORM') or usual}.so"
     try:

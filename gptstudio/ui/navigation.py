@@ -6,12 +6,9 @@ from PySide6.QtCore import QObject, Signal
 
 from gptstudio.library.collection import collection_root
 from gptstudio.library.examples import EXAMPLES, is_example
-from gptstudio.library.files import INDEX_NAME, LibraryError, is_file, is_folder, registry_of
-from gptstudio.library.linker import find_tool
+from gptstudio.library.files import INDEX_NAME, is_file, is_folder, registry_of
 from gptstudio.library.provider_meta import is_provider
-from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.library.templates import template_text
-from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.ui.current_tool import CurrentTool
 from gptstudio.ui.editor.buffer import Buffer
 from gptstudio.ui.editor.tabs import EditorTabs
@@ -98,19 +95,6 @@ class Navigation(QObject):
         if not in_passing:
             page.setFocus()
             self.opened.emit(place.path)
-
-    def go_to_tool(self, source: str, folder: Path, name: str | None) -> bool:
-        """As a run names it. False if there is no such tool here."""
-        try:
-            resolver = Resolver(builtin_tools, self._editors.texts(), lambda _: False, keeps_broken=True)
-            found = find_tool(resolver, source, name, folder)
-        except (LibraryError, NotFetchedError):
-            return False
-        path, document, _ = found.file
-        if path.is_absolute():
-            self.open([path])
-        self.go(Place(path, document.index_named(found.tool.name) or 0))
-        return True
 
     def go_to_line(self, line: int) -> None:
         if page := self._editors.current:

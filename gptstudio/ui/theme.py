@@ -102,8 +102,6 @@ def apply_theme(theme: Colours, font: QFont) -> None:
     )
     if sheet == app.styleSheet():
         return
-    if not app.styleSheet():
-        app.setStyle("Fusion")
     role = QPalette.ColorRole
     palette = QPalette(QColor(theme.window), QColor(theme.window))
     for value, roles in (

@@ -77,6 +77,7 @@ class MainWindow(QMainWindow):
 
         self.removeEventFilter(self)
         self.equipped.emit(bench := Workbench(self))
+        self.shelf.begin()
         return bench
 
     def warn(self, message: str) -> None:

@@ -9,6 +9,10 @@ from PySide6.QtCore import QObject
 from gptstudio.agent import new_engine
 from gptstudio.history.requests import PastRequest
 from gptstudio.history.store import History
+from gptstudio.library.files import LibraryError
+from gptstudio.library.linker import find_tool
+from gptstudio.library.resolver import NotFetchedError, Resolver
+from gptstudio.runtime.builtin_tools import builtin_tools
 from gptstudio.ui.actions import Command
 from gptstudio.ui.console.chat_box import ChatBox
 from gptstudio.ui.console.pane import ConsolePane
@@ -23,6 +27,7 @@ from gptstudio.ui.registries.upkeep import Upkeep
 from gptstudio.ui.registry_commands import RegistryCommands
 from gptstudio.ui.running import Running
 from gptstudio.ui.tool_bindings import ToolBindings
+from gptstudio.ui.tree.nodes import Place
 from gptstudio.ui.user import WindowUser
 
 if TYPE_CHECKING:
@@ -57,7 +62,6 @@ class Workbench(QObject):
         ToolBindings(window, self)
         self._follow()
         self._checking.check_all()
-        self._badges.refresh()
 
     @cached_property
     def settings_dialog(self) -> "SettingsDialog":
@@ -128,12 +132,19 @@ class Workbench(QObject):
         bottom.tests.pane.run(root)
 
     def _edit_request(self, past: PastRequest) -> None:
-        request = past.request
-        if self._window.navigation.go_to_tool(request.source, request.folder, request.tool):
-            self.run_pane.fill(request)
-            self._window.tool_tabs.show_form()
-        else:
-            self._window.say(f"“{request.title}” is no longer there, or is not a file on this machine.")
+        request, window = past.request, self._window
+        try:
+            resolver = Resolver(builtin_tools, window.editors.texts(), lambda _: False, keeps_broken=True)
+            found = find_tool(resolver, request.source, request.tool, request.folder)
+        except (LibraryError, NotFetchedError):
+            window.say(f"“{request.title}” is no longer there, or is not a file on this machine.")
+            return
+        path, document, _ = found.file
+        if path.is_absolute():
+            window.navigation.open([path])
+        window.navigation.go(Place(path, document.index_named(found.tool.name) or 0))
+        self.run_pane.fill(request)
+        window.tool_tabs.show_form()
 
     def _services(self) -> "ServicesPane":
         from gptstudio.ui.console.services import ServicesPane

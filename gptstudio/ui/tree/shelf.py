@@ -39,6 +39,11 @@ class Shelf(QObject):
             EXAMPLES if name == _EXAMPLES_NAME else Path(name): None for name in settings.get(_OPEN)
         }
         """None until its first scan is done."""
+        self._has_begun = False
+
+    def begin(self) -> None:
+        """Nothing is scanned until now, since a thread at work would hold up the window's launch."""
+        self._has_begun = True
         self.rescan()
         self._tasks.start(self._list_builtins())
 
@@ -121,10 +126,11 @@ class Shelf(QObject):
             self.scanned.emit(root)
             self.changed.emit()
 
-        self._tasks.start(read(), replacing=root)
+        if self._has_begun:
+            self._tasks.start(read(), replacing=root)
 
     async def _list_builtins(self) -> None:
-        await asyncio.sleep(0.05)  # Importing them would compete with the first paint.
+        await asyncio.sleep(0.2)  # Importing them is slow, and the user's own tools come first.
         tools = await asyncio.to_thread(builtin_tools)
         self._builtins = [outline_tool(tool, Path(name)) for name, tool in tools.items()]
         self.changed.emit()
