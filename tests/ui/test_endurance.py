@@ -17,6 +17,8 @@ def test_500_runs_in_a_row_leave_nothing_behind(app, tmp_path):
         app.qtbot.wait(200)
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         gc.collect()
+        # Python caches up to 4,096 names of attributes, and the function that drops them depends on its version.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         return {
             "descriptors": psutil.Process().num_fds(),
             "processes": psutil.Process().children(recursive=True),
