@@ -24,6 +24,7 @@ def check_commands(program, resources):
     notes = resources / "examples/files/notes.txt"
     assert "A tool is a header" in output_of(program, "run", "--arg", f"filename={notes}", "sys.read")
     assert "SQLite Query" in output_of(program, "list", resources / "examples")
+    assert "2 passed" in output_of(program, "test", resources / "examples/greeting")
 
 
 def check_window(screen, program, resources, home):
