@@ -99,6 +99,15 @@ def is_tool_file(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
 
 
+def stamp_of(path: Path) -> object:
+    """Differs after any change of the file or folder. None if it cannot be looked at."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
 def is_file(path: Path) -> bool:
     """False too for a path that cannot be looked at, where `Path.is_file` raises."""
     return os.path.isfile(path)  # noqa: PTH113

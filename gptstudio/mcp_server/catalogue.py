@@ -4,10 +4,9 @@ import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from gptstudio.library.files import stamp_of
 from gptstudio.mcp_server.names import Served, named
 from gptstudio.mcp_server.selection import Selection
-
-_Stamp = tuple[int, int, int] | None
 
 
 class Catalogue:
@@ -16,7 +15,7 @@ class Catalogue:
         self._warn = warn
         self._turn = asyncio.Lock()
         self._sources = set(paths)
-        self._stamps: dict[Path, _Stamp] = {}
+        self.stamp_ofs: dict[Path, object] = {}
         self._problems: list[str] = []
         self._served: dict[tuple[str, str], Served] = {}
         self._identities: dict[str, tuple[str, str]] = {}
@@ -25,10 +24,10 @@ class Catalogue:
     async def tools(self) -> list[Served]:
         async with self._turn:
             # Stamped before the reading, so that an edit made during it shows the next time.
-            stamps = await asyncio.to_thread(lambda: {path: _stamp(path) for path in self._sources})
-            if stamps != self._stamps:
+            stamps = await asyncio.to_thread(lambda: {path: stamp_of(path) for path in self._sources})
+            if stamps != self.stamp_ofs:
                 self._adopt(await asyncio.to_thread(Selection, self._paths))
-                self._stamps = stamps
+                self.stamp_ofs = stamps
         return list(self._served.values())
 
     async def find(self, name: str) -> Served | None:
@@ -44,11 +43,3 @@ class Catalogue:
         self._sources, self._problems = selection.sources, problems
         self._served = {each.identity: each for each in named(selection.tools)}
         self._identities |= {each.offer.name.lower(): identity for identity, each in self._served.items()}
-
-
-def _stamp(path: Path) -> _Stamp:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size

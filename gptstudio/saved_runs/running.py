@@ -92,24 +92,21 @@ async def _request(engine: Engine, test: Test) -> RunRequest:
 
 async def _judged(run: Run, expect: Expectation, result: Result) -> tuple[str, str]:
     outcome, output = run.finished.result(), result.text(run)
-    faults: list[tuple[str, str]] = []
     if outcome.ending not in JUDGED_ENDINGS:
-        faults.append((outcome.message or str(outcome), ""))
-    else:
-        if outcome.exit_code != expect.exit:
-            why = f" ({outcome.message})" if outcome.message else ""
-            faults.append((f"the exit code is {outcome.exit_code}, not {expect.exit}{why}", ""))
-        if output is not None:
-            faults += await asyncio.to_thread(lambda: list(unmet(expect, output)))
-        elif expect != Expectation(expect.exit):
-            faults.append((f"the output is larger than the limit of {result.limit >> 20} MiB", ""))
-    if not faults:
-        return "", ""
-    diffs = [diff for _, diff in faults if diff]
-    if not diffs and outcome.ending in JUDGED_ENDINGS and outcome.exit_code != expect.exit:
-        diffs = [f"--- expected\n+++ actual\n-exit {expect.exit}\n+exit {outcome.exit_code}"]
-    notes = [_ABOUT_MASKS] if diffs and MASK in (output or "") else []
-    return "; ".join(fault for fault, _ in faults), "\n\n".join(filter(None, [*diffs, *notes, _log_of(run)]))
+        return outcome.message or str(outcome), _log_of(run)
+    found: list[tuple[str, str]] = []
+    if output is not None:
+        found = await asyncio.to_thread(lambda: list(unmet(expect, output)))
+    elif expect != Expectation(expect.exit):
+        found = [(f"the output is larger than the limit of {result.limit >> 20} MiB", "")]
+    faults, details = [fault for fault, _ in found], [diff for _, diff in found if diff]
+    if details and MASK in (output or ""):
+        details.append(_ABOUT_MASKS)
+    if outcome.exit_code != expect.exit:
+        why = f" ({outcome.message})" if outcome.message else ""
+        faults.insert(0, f"the exit code is {outcome.exit_code}, not {expect.exit}{why}")
+        details = details or [f"--- expected\n+++ actual\n-exit {expect.exit}\n+exit {outcome.exit_code}"]
+    return ("; ".join(faults), "\n\n".join(filter(None, [*details, _log_of(run)]))) if faults else ("", "")
 
 
 def _log_of(run: Run) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
-from gptstudio.library.files import LibraryError, absolute, read_text
+from gptstudio.library.files import LibraryError, absolute, read_text, stamp_of
 from gptstudio.runtime.request import RunRequest
 from gptstudio.saved_runs.model import Test, Values, tests_file_of
 from gptstudio.ui.background import Tasks
@@ -38,12 +38,10 @@ class PresetBox(QComboBox):
         self.refresh()
 
     def refresh(self) -> None:
-        state: object = None
-        with suppress(OSError):
-            state = self._file, (status := self._file.stat()).st_mtime_ns, status.st_size
-        if state != self._read_state:
-            self._read_state = state
-            self._tasks.start(self._read(self._file if state else None), replacing="read")
+        stamp = stamp_of(self._file)
+        if (self._file, stamp) != self._read_state:
+            self._read_state = self._file, stamp
+            self._tasks.start(self._read(self._file if stamp else None), replacing="read")
 
     async def _read(self, file: Path | None) -> None:
         self._in_file = await asyncio.to_thread(_tests_in, file) if file else []

@@ -1,7 +1,6 @@
 """The History pane: past runs, beside the input or output of the selected call."""
 
 import asyncio
-from contextlib import suppress
 
 from PySide6.QtCore import Qt, QTimer, Signal, SignalInstance
 from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
@@ -9,6 +8,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from gptstudio.history.requests import PastRequest
 from gptstudio.history.store import History
+from gptstudio.library.files import stamp_of
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.console.call_item import CallItem
 from gptstudio.ui.console.call_panel import CallPanel
@@ -74,9 +74,7 @@ class HistoryPane(QStackedWidget):
             super().keyPressEvent(event)
 
     def _notice(self) -> None:
-        state: object = self._history.megabytes
-        with suppress(OSError):
-            state = state, (status := self._history.path.stat()).st_mtime_ns, status.st_size
+        state = self._history.megabytes, stamp_of(self._history.path)
         if state != self._seen and not self._tasks.is_running("find"):
             self._seen = state
             self._tasks.start(self._find(), replacing="find")
