@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         registry,
         run_tool,
     )
-    from gptstudio.runtime.builtins.definition import generate_schema
+    from gptstudio.kinds.builtins.definition import generate_schema
 
 __all__ = [
     "ParsedFile",
@@ -38,5 +38,5 @@ __all__ = [
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    home = "runtime.builtins.definition" if name == "generate_schema" else "api"
+    home = "kinds.builtins.definition" if name == "generate_schema" else "api"
     return getattr(import_module(f"{__name__}.{home}"), name)

@@ -15,9 +15,10 @@ from gptstudio.agent import LiveModels
 from gptstudio.composition import new_engine
 from gptstudio.config.config import Config
 from gptstudio.config.settings import Settings
+from gptstudio.formats.problems import FileError
 from gptstudio.language.parser import parse
 from gptstudio.language.schema import input_schema
-from gptstudio.library.files import LibraryError, Problem, absolute, file_for, read_text
+from gptstudio.library.files import absolute, file_for, read_text
 from gptstudio.library.outline import kind_of
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.tool_ref import ToolRef
@@ -71,7 +72,7 @@ def parse_file(path: str | os.PathLike[str]) -> ParsedFile:
     file = file_for(Path(path)) or Path(path)
     try:
         document = parse(read_text(file).text)
-    except LibraryError as error:
+    except FileError as error:
         raise ToolError(str(error)) from None
     tools = (
         ParsedTool(
@@ -86,7 +87,7 @@ def parse_file(path: str | os.PathLike[str]) -> ParsedFile:
         for tool in document.tools
     )
     return ParsedFile(
-        tools=tuple(tools), problems=tuple(str(Problem.of(file, document, each)) for each in document.diagnostics)
+        tools=tuple(tools), problems=tuple(str(document.problem(file, each)) for each in document.diagnostics)
     )
 
 
@@ -110,7 +111,7 @@ def run_tool(
 
 def registry() -> list[ToolDefinition]:
     """Every built-in, in the order of their names."""
-    from gptstudio.runtime.builtins import BUILTINS
+    from gptstudio.kinds.builtins import BUILTINS
 
     return [
         ToolDefinition(name, builtin.description, builtin.input_schema, partial(_run_builtin, name))
@@ -120,7 +121,7 @@ def registry() -> list[ToolDefinition]:
 
 async def _run_builtin(name: str, arguments: Mapping[str, Any]) -> str:
     """The arguments and the result pass as Python values, so bytes that are not UTF-8 stay as they are."""
-    from gptstudio.runtime.builtins import BUILTINS
+    from gptstudio.kinds.builtins import BUILTINS
 
     returned = []
 

@@ -6,8 +6,8 @@ from gptstudio.agent.chat_marks import mark
 from gptstudio.agent.prompt import Answer, Prompt
 from gptstudio.runtime.filters import filter_input, filter_output
 from gptstudio.runtime.outcome import AbortError, CallError
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.processes.process import uninterrupted
+from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import to_bytes
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from gptstudio.config.models import Service
-from gptstudio.library.files import cut
+from gptstudio.formats.problems import cut
 from gptstudio.runtime.outcome import CallError, Ending, Outcome
-from gptstudio.runtime.output.masking import Secrets
+from gptstudio.secrets.masking import Secrets
 
 _TOO_LONG = re.compile(
     r"context.(length|window|size|limit)|prompt is too long|too many tokens|request.too.large", re.IGNORECASE

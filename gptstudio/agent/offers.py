@@ -91,7 +91,7 @@ def schema_of(tool: Tool) -> Schema:
     if takes_a_prompt(tool):
         return _PROMPT_SCHEMA
     if INPUT_SCHEMA in tool.metadata and not schema_fault(tool):
-        from gptstudio.language.schema_faults import faults_of_schema
+        from gptstudio.formats.schema_faults import faults_of_schema
 
         if faults_of_schema(written_schema(tool)):
             return parameter_schema(tool)

@@ -18,10 +18,10 @@ from gptstudio.runtime.events import LOADING, PREVIEW, Role
 from gptstudio.runtime.filters import context_texts
 from gptstudio.runtime.models import Asked, Asker, ModelRequest, ModelTurn, Quirks, Reply, Stop, ToolResult
 from gptstudio.runtime.outcome import CallError
-from gptstudio.runtime.output.masking import SeriesMasker
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.routing import planned_route, route
+from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import sendable, to_bytes
+from gptstudio.secrets.masking import SeriesMasker
 
 TURN_LIMIT = 50
 _PREAMBLE = (

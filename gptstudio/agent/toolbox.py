@@ -13,8 +13,8 @@ from gptstudio.runtime.events import NO_SUCH_TOOL
 from gptstudio.runtime.inputs import arguments_of, bound_input, json_object
 from gptstudio.runtime.models import ToolCall, ToolResult
 from gptstudio.runtime.outcome import CallError
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.processes.process import uninterrupted
+from gptstudio.runtime.spool import Stream
 
 _SAID = LONGEST_RESULT // 4
 
@@ -99,6 +99,6 @@ class Toolbox:
 def _uses_files(tool: LoadedTool) -> bool:
     if tool.tool.body.kind is not BodyKind.BUILTIN:
         return False
-    from gptstudio.runtime.builtins import BUILTINS
+    from gptstudio.kinds.builtins import BUILTINS
 
     return BUILTINS[tool.title].uses_files

@@ -7,9 +7,9 @@ from gptstudio.agent.inspection import RECEIVED, REPLY, SENT, reply_details
 from gptstudio.runtime.models import Json, Reply
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.output.call_output import CallOutput
-from gptstudio.runtime.output.masking import SeriesMasker
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import to_bytes
+from gptstudio.secrets.masking import SeriesMasker
 
 
 class Transcript:

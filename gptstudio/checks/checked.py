@@ -4,12 +4,12 @@ from pathlib import Path
 
 from gptstudio.checks.findings import Code, Finding, Fix
 from gptstudio.checks.linker import TolerantLinker
+from gptstudio.formats.edits import TextEdit, line_end
+from gptstudio.formats.encoding import Encoding
+from gptstudio.formats.problems import FileError, Problem, cut, printable
+from gptstudio.formats.spans import Span, trimmed
+from gptstudio.formats.spelling import Speller
 from gptstudio.language.document import Document
-from gptstudio.language.edits import TextEdit, line_end
-from gptstudio.language.encoding import Encoding
-from gptstudio.language.spans import Span, trimmed
-from gptstudio.language.spelling import Speller
-from gptstudio.library.files import LibraryError, Problem, cut, printable
 from gptstudio.library.index import IndexEntry, Section, referenced_path, sections_of
 from gptstudio.library.outline import ToolKind
 from gptstudio.library.program import LoadedTool
@@ -71,7 +71,7 @@ class CheckedIndex(CheckedText):
         self.problem: Problem | None = None
         try:
             self.sections = sections_of(text, path)
-        except LibraryError as error:
+        except FileError as error:
             self.problem = error.problem
         self.entries = [self._counting_unsaved(entry, resolver) for each in self.sections for entry in each.entries]
         self.registered = [entry.file for entry in self.entries if entry.file]

@@ -4,8 +4,8 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from gptstudio.language.edits import TextEdit
-from gptstudio.language.spans import Span
+from gptstudio.formats.edits import TextEdit
+from gptstudio.formats.spans import Span
 
 
 class Severity(Enum):

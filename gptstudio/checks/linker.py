@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from gptstudio.formats.problems import FileError
 from gptstudio.language.document import Document
 from gptstudio.language.references import Reference
 from gptstudio.library.cycles import tools_on_cycles
-from gptstudio.library.files import LibraryError
 from gptstudio.library.linker import references_of
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.program import LoadedTool, ToolFile
@@ -15,7 +15,7 @@ from gptstudio.library.resolver import NotFetchedError, UnresolvedError
 from gptstudio.library.server_tools import NotConnectedError
 from gptstudio.runtime.catalogue import new_resolver
 
-Resolved = list[LoadedTool] | UnresolvedError | LibraryError | NotFetchedError
+Resolved = list[LoadedTool] | UnresolvedError | FileError | NotFetchedError
 
 
 class TolerantLinker:
@@ -46,7 +46,7 @@ class TolerantLinker:
         if key not in resolved:
             try:
                 resolved[key] = self.resolver.resolve(reference, file)
-            except (UnresolvedError, LibraryError, NotFetchedError) as error:
+            except (UnresolvedError, FileError, NotFetchedError) as error:
                 resolved[key] = error.with_traceback(None)
             except (OSError, ValueError):  # The system refuses even to look for such a name.
                 resolved[key] = UnresolvedError(f"there is no tool or file named '{reference.source}'")

@@ -4,7 +4,7 @@ import os
 from itertools import islice
 from pathlib import Path
 
-from gptstudio.language.spelling import Speller
+from gptstudio.formats.spelling import Speller
 from gptstudio.library.files import file_for
 from gptstudio.storage.scan_cache import looking_at
 

@@ -14,15 +14,16 @@ from gptstudio.checks.checked import CheckedFile, CheckedIndex, CheckedText
 from gptstudio.checks.declarations import Subject, checks_of
 from gptstudio.checks.findings import Finding, error
 from gptstudio.checks.linker import TolerantLinker
+from gptstudio.formats.encoding import SavedText
+from gptstudio.formats.problems import FileError, Problem
+from gptstudio.formats.spans import NOWHERE
+from gptstudio.kinds.openapi import read_source
 from gptstudio.language.document import Document, Fault
-from gptstudio.language.encoding import SavedText
-from gptstudio.language.spans import NOWHERE
 from gptstudio.library.collection import collection_root
-from gptstudio.library.files import INDEX_NAME, LibraryError, Problem, absolute, is_folder, is_tool_file
+from gptstudio.library.files import INDEX_NAME, absolute, is_folder, is_tool_file
 from gptstudio.library.local_copies import NO_SETTINGS, LocalCopies
 from gptstudio.library.outline import ToolKind, kind_of
 from gptstudio.library.sources import holds_tools
-from gptstudio.library.sources.openapi import read_source
 from gptstudio.library.walking import walk
 from gptstudio.storage.scan_cache import cached
 
@@ -112,7 +113,7 @@ class _Round:
         for path in (each for each in found if each.name == INDEX_NAME and each.parent in folders):
             try:
                 indexes[path.parent] = CheckedIndex(path, self._read(path).text, self._linker.resolver)
-            except LibraryError as failure:
+            except FileError as failure:
                 yield _unreadable(path, failure.problem)
         registered = [file for index in indexes.values() for file in index.registered if holds_tools(file)]
         for file in dict.fromkeys([*files, *registered]):
@@ -131,7 +132,7 @@ class _Round:
     def check_file(self, path: Path) -> Iterator[Finding]:
         try:
             saved = self._read(path)
-        except LibraryError as failure:
+        except FileError as failure:
             yield _unreadable(path, failure.problem)
             return
         with self._linker.linked(path, saved.text) as (document, tools):
@@ -144,6 +145,6 @@ class _Round:
         if text is None:
             return read_source(path)
         # Unsaved text will be saved in the encoding that its file has.
-        with suppress(LibraryError):
+        with suppress(FileError):
             return SavedText(text, read_source(path).encoding)
         return SavedText(text)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gptstudio.formats.spans import Span
 from gptstudio.language.body import Body, BodyKind
-from gptstudio.language.spans import Span
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "ash")
 _EXPANSION = re.compile(r"(?<![\\$])\$(?:\{[!#]?)?([A-Za-z_]\w*)", re.ASCII)

@@ -9,7 +9,7 @@ from gptstudio.checks.runner import check_path
 from gptstudio.cli.map_option import add_map_option, mapped_folders
 from gptstudio.cli.messages import missing_path_problem, refuse, say
 from gptstudio.config.settings import Settings
-from gptstudio.library.files import printable, short_path
+from gptstudio.formats.problems import printable, short_path
 from gptstudio.library.local_copies import LocalCopies
 
 

@@ -53,8 +53,8 @@ class Connector:
         """Loading a run is what fetches and connects, so this is a run that then does nothing."""
         from gptstudio.cli.terminal import run_to_the_end
         from gptstudio.runtime.outcome import Ending
-        from gptstudio.runtime.output.spool import Stream
         from gptstudio.runtime.request import RunRequest
+        from gptstudio.runtime.spool import Stream
 
         loaded: list[LoadedTool] = []
 

@@ -8,11 +8,12 @@ from pathlib import Path
 from gptstudio.cli.environment_option import add_environment_option
 from gptstudio.cli.messages import refuse, say
 from gptstudio.cli.terminal import terminal_user
-from gptstudio.language.spelling import closest_match, did_you_mean
+from gptstudio.formats.problems import FileError
+from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.language.variables import is_variable_name
 from gptstudio.library.environments import find_environment
-from gptstudio.library.files import INDEX_NAME, LibraryError, registry_of
-from gptstudio.runtime.credentials.store import CredentialStore
+from gptstudio.library.files import INDEX_NAME, registry_of
+from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.questions.user import Field, NobodyToAskError, Question
 from gptstudio.storage.vault import Vault
@@ -36,7 +37,7 @@ def main(options: Namespace) -> int:
         environment = find_environment(registry_of(Path.cwd() / INDEX_NAME), options.environment)
         options.alias = options.alias and environment.own_name(options.alias)
         asyncio.run(_perform(options))
-    except LibraryError as error:
+    except FileError as error:
         return refuse(error)
     except CallError as error:
         say(error)

@@ -4,8 +4,9 @@ from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
 
+from gptstudio.formats.problems import FileError, Problem
 from gptstudio.library.environments import FILE_NAME, find_environment
-from gptstudio.library.files import LibraryError, Problem, registry_of
+from gptstudio.library.files import registry_of
 
 
 def add_environment_option(parser: ArgumentParser) -> None:
@@ -17,6 +18,6 @@ def environment_problem(name: str, files: Iterable[Path]) -> Problem | None:
     try:
         for root in dict.fromkeys(map(registry_of, files if name else ())):
             find_environment(root, name)
-    except LibraryError as error:
+    except FileError as error:
         return error.problem
     return None

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from gptstudio.cli.messages import refuse, say
 from gptstudio.desktop.launcher import LAUNCHER, find_launcher
-from gptstudio.library.files import cause_of
+from gptstudio.formats.problems import cause_of
 
 if sys.platform == "win32":
     from gptstudio.desktop.windows import install, remove

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from gptstudio.cli.connect_option import Connector, add_connect_option, is_remote
 from gptstudio.cli.messages import refuse, say
+from gptstudio.formats.problems import printable, short_path
 from gptstudio.library.collection import Collection, CollectionKind, collection_root, scan
-from gptstudio.library.files import absolute, printable, short_path
+from gptstudio.library.files import absolute
 from gptstudio.library.outline import ToolKind, ToolOutline, outline, outline_tool
 
 

@@ -12,8 +12,9 @@ from gptstudio.cli.map_option import add_map_option, mapped_folders
 from gptstudio.cli.messages import missing_path_problem, refuse, say
 from gptstudio.config.config import Config
 from gptstudio.config.settings import Settings
+from gptstudio.formats.problems import FileError, Problem, printable, short_path
 from gptstudio.library.collection import collection_root, scan
-from gptstudio.library.files import LibraryError, Problem, absolute, printable, short_path
+from gptstudio.library.files import absolute
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.needs.need import Report
 from gptstudio.needs.survey import Survey
@@ -56,7 +57,7 @@ async def _survey(files: list[Path], template: RunRequest, problems: list[Proble
     for file in files:
         try:
             reports += await survey.of_file(template._replace(tool=ToolRef(str(file))))
-        except LibraryError as error:
+        except FileError as error:
             problems.append(error.problem)
     return reports
 

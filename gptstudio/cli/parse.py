@@ -8,10 +8,11 @@ from itertools import islice
 from pathlib import Path
 
 from gptstudio.cli.messages import refuse
+from gptstudio.formats.problems import FileError
 from gptstudio.language.document import FaultScope
 from gptstudio.language.gptscript_json import nodes_of
 from gptstudio.language.parser import parse
-from gptstudio.library.files import LibraryError, Problem, file_for, read_text
+from gptstudio.library.files import file_for, read_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,8 +25,8 @@ def main(options: Namespace) -> int:
     try:
         document = parse(read_text(path).text)
         if faults := [fault for fault in document.diagnostics if fault.scope is FaultScope.SYNTAX]:
-            raise LibraryError(*(Problem.of(path, document, fault) for fault in faults))
-    except LibraryError as error:
+            raise FileError(*(document.problem(path, fault) for fault in faults))
+    except FileError as error:
         return refuse(error)
     _print_nodes(nodes_of(document, str(path)))
     return 0

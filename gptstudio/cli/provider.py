@@ -10,10 +10,10 @@ from gptstudio.cli.terminal import run_to_the_end
 from gptstudio.config.config import Config
 from gptstudio.config.providers import ProviderId
 from gptstudio.config.settings import Settings
+from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.problems import FileError, Problem
 from gptstudio.language.body import BodyKind
-from gptstudio.language.json_text import JsonError
 from gptstudio.language.provider_meta import is_provider, meta_fault, read_meta
-from gptstudio.library.files import LibraryError, Problem
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import NotFetchedError, UnresolvedError, pick
 from gptstudio.library.tool_ref import ToolRef
@@ -23,8 +23,8 @@ from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.runtime.engine import Action
 from gptstudio.runtime.outcome import Outcome
 from gptstudio.runtime.output.collector import Collector
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.spool import Stream
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def main(options: Namespace) -> int:
         provider = _find(options.path, options.sub_tool)
         if options.action == "show":
             return asyncio.run(_show(provider))
-    except (LibraryError, NotFetchedError, UnresolvedError) as error:
+    except (FileError, NotFetchedError, UnresolvedError) as error:
         return refuse(error)
     request = RunRequest(ToolRef.of(options.path, provider.tool), Path.cwd(), is_permitted=options.yes)
     collector = Collector()
@@ -64,7 +64,7 @@ def _find(path: str, name: str | None) -> LoadedTool:
     daemons = (item for item in tools if item.tool.body.kind is BodyKind.DAEMON)
     if found := next((item for item in tools if is_provider(item.tool)), None) or next(daemons, None):
         return found
-    raise LibraryError(Problem(tools[0].file.path, "there is no provider in this file"))
+    raise FileError(Problem(tools[0].file.path, "there is no provider in this file"))
 
 
 async def _record(provider: LoadedTool, action: Action, outcome: Outcome, result: str) -> None:
@@ -82,7 +82,7 @@ async def _show(provider: LoadedTool) -> int:
     try:
         meta = read_meta(document, provider.tool)
     except JsonError as error:
-        raise LibraryError(provider.problem(meta_fault(error), error.offset)) from None
+        raise FileError(provider.problem(meta_fault(error), error.offset)) from None
     identity = ProviderId.of(provider.file.path, document, provider.tool)
     status = await read_status(Config(Settings(say)), identity, meta)
     stored, values = status.configuration.stored, status.configuration.values

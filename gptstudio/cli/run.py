@@ -8,11 +8,12 @@ from pathlib import Path
 from gptstudio.cli.messages import refuse, say
 from gptstudio.cli.run_options import add_pairs, add_run_options, request_for
 from gptstudio.cli.terminal import run_to_the_end
-from gptstudio.language.encoding import EncodingError, decode_characters
-from gptstudio.library.files import SIZE_LIMIT, LibraryError, Problem, cause_of, limit_in_words
+from gptstudio.formats.encoding import EncodingError, decode_characters
+from gptstudio.formats.problems import FileError, Problem, cause_of, limit_in_words
+from gptstudio.library.files import SIZE_LIMIT
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.output.collector import RESULT_LIMIT
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
 
 _PIPED = "(standard input)"
 """The name of the unsaved file, in the working folder, that stands for a tool read from standard input."""
@@ -40,7 +41,7 @@ def main(options: Namespace) -> int:
         if options.file == "-":
             tool_text = _read("-", request.folder, SIZE_LIMIT).replace("\r\n", "\n")
             request = request._replace(unsaved={request.folder / _PIPED: tool_text})
-    except LibraryError as error:
+    except FileError as error:
         return refuse(error)
     request = request._replace(input=text, arguments=dict(options.arg), refresh=options.refresh)
     outcome = run_to_the_end(request, (Stream.STDERR, Stream.NOTE))
@@ -56,6 +57,6 @@ def _read(name: str, folder: Path, limit: int) -> str:
                 raise OSError(f"the input is larger than the limit of {limit_in_words(limit)}")
         return decode_characters(data)[0]
     except OSError as error:
-        raise LibraryError(Problem(name, cause_of(error))) from None
+        raise FileError(Problem(name, cause_of(error))) from None
     except EncodingError as error:
-        raise LibraryError(Problem(name, str(error), error.line)) from None
+        raise FileError(Problem(name, str(error), error.line)) from None

@@ -7,7 +7,7 @@ from gptstudio.agent.offers import file_offers, offers_json
 from gptstudio.cli.connect_option import Connector, add_connect_option, is_remote
 from gptstudio.cli.messages import refuse, say
 from gptstudio.config.models import Api
-from gptstudio.library.files import LibraryError, Problem
+from gptstudio.formats.problems import FileError
 from gptstudio.library.resolver import NotFetchedError, UnresolvedError
 from gptstudio.library.server_tools import is_block
 from gptstudio.runtime.catalogue import new_resolver
@@ -27,7 +27,7 @@ def main(options: Namespace) -> int:
         found = new_resolver().open(options.file, Path.cwd())
     except NotFetchedError as error:
         return refuse(f"{error}; --connect fetches it")
-    except (LibraryError, UnresolvedError) as error:
+    except (FileError, UnresolvedError) as error:
         return refuse(error)
     tools = [each.tool for each in found]
     if options.connect:
@@ -37,6 +37,6 @@ def main(options: Namespace) -> int:
             say(block.problem(f"'{block.title}' is an MCP server, and is left out; --connect adds its tools"))
     path, document, address = found[0].file
     for fault in () if document.is_gpt else filter(None, map(document.fault_in, document.tools)):
-        say(Problem.of(address or path, document, fault))
+        say(document.problem(address or path, fault))
     print(offers_json(file_offers(tools, found[0].file.path), Api[options.format.upper()]))
     return 1 if connector.has_failed else 0

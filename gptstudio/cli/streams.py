@@ -9,10 +9,10 @@ import time
 from collections.abc import Container
 from contextlib import suppress
 
-from gptstudio.library.files import printable
+from gptstudio.formats.problems import printable
 from gptstudio.runtime.events import Event, OutputGrew, Progressed
 from gptstudio.runtime.outcome import CallError, Ending, Outcome
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
 
 _STDOUT, _STDERR = 1, 2
 _SECONDS_BETWEEN_REPORTS = 0.2

@@ -18,9 +18,9 @@ from gptstudio.history.store import History
 from gptstudio.runtime.engine import Action, Engine, call_tool
 from gptstudio.runtime.outcome import Ending, Outcome
 from gptstudio.runtime.output.call_output import Sink
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.questions.user import Nobody, User
 from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.threads import DaemonThreads
 
 

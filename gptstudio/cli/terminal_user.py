@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from gptstudio.cli.turns import Turns
 from gptstudio.runtime.events import Call
 from gptstudio.runtime.outcome import CallError
-from gptstudio.runtime.output.masking import MASK
 from gptstudio.runtime.processes.process import Terminal
 from gptstudio.runtime.questions.user import (
     ALTERNATIVE,
@@ -20,6 +19,7 @@ from gptstudio.runtime.questions.user import (
     Question,
     UnansweredError,
 )
+from gptstudio.secrets.masking import MASK
 
 
 class TerminalUser:

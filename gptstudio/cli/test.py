@@ -10,7 +10,8 @@ from gptstudio.cli.environment_option import add_environment_option, environment
 from gptstudio.cli.map_option import add_map_option, mapped_folders
 from gptstudio.cli.messages import missing_path_problem, refuse, say
 from gptstudio.cli.terminal import on_signals, terminal_engine, terminal_user
-from gptstudio.library.files import TESTS_SUFFIX, absolute, cause_of, short_path
+from gptstudio.formats.problems import cause_of, short_path
+from gptstudio.library.files import TESTS_SUFFIX, absolute
 from gptstudio.runtime.threads import DaemonThreads
 from gptstudio.saved_runs.differences import visible
 from gptstudio.saved_runs.finding import find_tests

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from gptstudio.runtime.outcome import NotStartedError
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.processes.process import Launch, run_process
+from gptstudio.runtime.spool import Stream
 
 PATIENCE_SECONDS = 10
 _KEPT_BYTES = 2**18

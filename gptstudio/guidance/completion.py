@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.formats.edits import line_start
 from gptstudio.guidance.operations import is_document, operation_names, operation_references
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive, ValueKind
 from gptstudio.language.document import Document, Entry, Tool
-from gptstudio.language.edits import line_start
 from gptstudio.language.variables import spellings
 from gptstudio.library.files import is_tool_file
 from gptstudio.runtime.catalogue import builtin_tools

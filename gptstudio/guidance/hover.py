@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
+from gptstudio.formats.edits import line_end, line_start
 from gptstudio.guidance.links import Definition, Links, reference_at
 from gptstudio.language.directives import HELP
 from gptstudio.language.document import Document
-from gptstudio.language.edits import line_end, line_start
 from gptstudio.language.variables import spellings
 from gptstudio.library.outline import kind_of
 

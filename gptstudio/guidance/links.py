@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.formats.problems import FileError
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.parser import parse
 from gptstudio.language.references import Reference
-from gptstudio.library.files import LibraryError, is_tool_file, read_text, registry_of
+from gptstudio.library.files import is_tool_file, read_text, registry_of
 from gptstudio.library.local_copies import NO_SETTINGS, LocalCopies
 from gptstudio.library.program import ToolFile
 from gptstudio.library.resolver import NotFetchedError, UnresolvedError
@@ -62,7 +63,7 @@ class Links:
             return [Definition(path, document, document.tools[index])]
         try:
             found = self._resolver.resolve(reference, ToolFile(path, document))
-        except (LibraryError, NotFetchedError, UnresolvedError):
+        except (FileError, NotFetchedError, UnresolvedError):
             return []
         return [Definition(each.file.path, each.file.document, each.tool) for each in found]
 
@@ -83,7 +84,7 @@ class Links:
         """A file's tools, and all on disk that their references lead to, however indirectly."""
         try:
             document = parse(self._texts[path] if path in self._texts else read_text(path).text)
-        except LibraryError:
+        except FileError:
             return []
         reached = [Definition(path, document, tool) for tool in document.tools]
         seen = {each.identity for each in reached}
@@ -98,7 +99,7 @@ class Links:
     def _usages_in(self, path: Path) -> Iterator[Usage]:
         try:
             document = parse(self._texts[path] if path in self._texts else read_text(path).text)
-        except LibraryError:
+        except FileError:
             return
         for tool in document.tools:
             yield from usages_by(Definition(path, document, tool))

@@ -7,18 +7,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.formats.edits import EditError, TextEdit
+from gptstudio.formats.problems import FileError
+from gptstudio.formats.spans import Span, trimmed
+from gptstudio.formats.yaml_edits import scalar
+from gptstudio.formats.yaml_nodes import is_mapping, is_scalar
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.changes import FileChange
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, TextBlock
-from gptstudio.language.edits import EditError, TextEdit
 from gptstudio.language.parser import parse
 from gptstudio.language.references import Reference, parse_references
-from gptstudio.language.spans import Span, trimmed
 from gptstudio.library.files import (
     FOLDER_DEFAULTS,
     INDEX_NAME,
-    LibraryError,
     absolute,
     file_for,
     is_file,
@@ -30,8 +32,6 @@ from gptstudio.library.files import (
 from gptstudio.library.index import index_nodes
 from gptstudio.library.tool_folders import attachments_of, can_be_named, named_files
 from gptstudio.library.walking import listing_of, walk
-from gptstudio.library.yaml_edits import scalar
-from gptstudio.library.yaml_nodes import is_mapping, is_scalar
 from gptstudio.storage.moving import Moves, moved
 
 _IMAGE_NAME = re.compile(r"""(?i)(?<![^\s"':])[^\s"':]+\.(?:svg|png|jpe?g|gif|webp|ico)(?![^\s"'])""")
@@ -68,7 +68,7 @@ def _plan(source: Path, target: Path, files: Iterable[Path], texts: Mapping[Path
         moves[attached] = target.with_name(target.name + attached.name.removeprefix(source.name))
     changes = []
     for path in files:
-        with suppress(LibraryError):  # What cannot be read has no references that work.
+        with suppress(FileError):  # What cannot be read has no references that work.
             text = texts[path] if path in texts else read_text(path).text
             mender = _Mender(path, moves)
             if edits := sorted(set(mender.in_index(text) if path.name == INDEX_NAME else mender.in_tools(parse(text)))):

@@ -4,10 +4,11 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from gptstudio.formats.problems import FileError
+from gptstudio.kinds import openapi
 from gptstudio.language.document import Document
-from gptstudio.library.files import LibraryError, absolute, stamp_of
+from gptstudio.library.files import absolute, stamp_of
 from gptstudio.library.remotes import download_of
-from gptstudio.library.sources import openapi
 
 _QUICK_TO_READ = 2**18
 _MOST_NEIGHBOURS = 200
@@ -31,7 +32,7 @@ def is_document(file: Path) -> bool:
 
 
 def _file_of(path: Path, source: str) -> Path:
-    with suppress(LibraryError):
+    with suppress(FileError):
         if "://" in source and (download := download_of(source)):
             return download
     return absolute(path.parent / source)
@@ -52,7 +53,7 @@ def _is_one(file: Path, _stamp: object) -> bool:
 
 @lru_cache(64)
 def _names(file: Path, _stamp: object) -> list[str]:
-    with suppress(LibraryError):
+    with suppress(FileError):
         if document := openapi.read(file, openapi.read_source(file).text):
             return document.names
     return []

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator
 from itertools import count
 from typing import Any, NamedTuple
 
+from gptstudio.config.credential import looks_random
+from gptstudio.formats.edits import TextEdit, apply_edits
+from gptstudio.formats.spans import Span
+from gptstudio.kinds.mcp.block import VARIABLE
 from gptstudio.language.body import MCP_MARKER, BodyKind
 from gptstudio.language.document import Document
-from gptstudio.language.edits import TextEdit, apply_edits
-from gptstudio.language.mcp_block import VARIABLE
 from gptstudio.language.parser import parse
 from gptstudio.language.schema import names_a_secret
-from gptstudio.language.spans import Span
-from gptstudio.runtime.credentials.credential import looks_random
 
 PASTE_LIMIT = 2**20
 _ADDRESS_KEYS = ("url", "server", "baseURL", "serverUrl", "httpUrl")

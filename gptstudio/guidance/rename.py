@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gptstudio.formats.edits import EditError, TextEdit
+from gptstudio.formats.spans import Span, trimmed
 from gptstudio.guidance.links import Definition, Links, Usage
 from gptstudio.language.body import BodyKind
 from gptstudio.language.changes import FileChange
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Tool
-from gptstudio.language.edits import EditError, TextEdit
 from gptstudio.language.metadata import rename_tool
 from gptstudio.language.references import parse_references
-from gptstudio.language.spans import Span, trimmed
 from gptstudio.library.program import DAEMON_DOMAIN
 
 

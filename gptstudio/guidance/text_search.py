@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 import regex
 
+from gptstudio.formats.edits import TextEdit
+from gptstudio.formats.encoding import EncodingError, decode
+from gptstudio.formats.problems import FileError, short_path
+from gptstudio.formats.spans import Span
 from gptstudio.guidance.open_files import files_of
 from gptstudio.language.changes import FileChange
-from gptstudio.language.edits import TextEdit
-from gptstudio.language.encoding import EncodingError, decode
-from gptstudio.language.spans import Span
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import LibraryError, read_bytes, short_path
+from gptstudio.library.files import read_bytes
 
 MATCH_LIMIT = 10_000
 FILE_SIZE_LIMIT = 2 * 2**20
@@ -146,7 +147,7 @@ class Search:
             text = decode(read_bytes(path, FILE_SIZE_LIMIT)).text
         except EncodingError:
             return ""
-        except LibraryError:
+        except FileError:
             self.unread.append(path)
             return ""
         return "" if "\0" in text else text

@@ -9,11 +9,11 @@ from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from gptstudio.agent.inspection import REQUEST
+from gptstudio.formats.problems import cut
 from gptstudio.history.records import PastCall, PastRun
-from gptstudio.library.files import cut
 from gptstudio.runtime.delays import seconds_delayed
 from gptstudio.runtime.events import Role, Tokens, input_after_pause
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
 
 MOST_COMPARED = 6
 LONGEST_TEXT = 10_000

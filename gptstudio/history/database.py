@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
-from gptstudio.library.files import cause_of
+from gptstudio.formats.problems import cause_of
 
 _WAIT_SECONDS = 10
 _VERSION_1 = (

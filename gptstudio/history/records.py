@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from gptstudio.history.requests import PastRequest
 from gptstudio.runtime.events import Call, CallFinished, Role, Tokens
 from gptstudio.runtime.outcome import STOPPED, Outcome
-from gptstudio.runtime.output.masking import Masker, Secrets, SeriesMasker
-from gptstudio.runtime.output.spool import Spool, Stream
 from gptstudio.runtime.run import Run
+from gptstudio.runtime.spool import Spool, Stream
+from gptstudio.secrets.masking import Masker, Secrets, SeriesMasker
 
 CALL_LIMIT = 2000
 _CUT = "History has not kept the first"

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from gptstudio.language.shapes import Shape
+from gptstudio.formats.shapes import Shape
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.inputs import as_argument, json_object, to_json, to_text
 from gptstudio.runtime.outcome import CallError
-from gptstudio.runtime.output.masking import Secrets
 from gptstudio.runtime.request import RunRequest
+from gptstudio.secrets.masking import Secrets
 
 LONGEST_VALUE = 256 * 2**10
 

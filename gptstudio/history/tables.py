@@ -12,7 +12,7 @@ from gptstudio.history.records import PastCall, PastRun, note
 from gptstudio.history.requests import PastRequest
 from gptstudio.runtime.events import Role, Tokens
 from gptstudio.runtime.outcome import Ending, Outcome
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
 
 _PREVIEW = 300
 _DETAILS_LIMIT = 4 * 2**20

@@ -6,8 +6,8 @@ from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
-from gptstudio.language.edits import line_end
-from gptstudio.language.spans import NOWHERE, Span
+from gptstudio.formats.edits import line_end
+from gptstudio.formats.spans import NOWHERE, Span
 from gptstudio.language.values import trim
 
 

@@ -4,9 +4,9 @@ from bisect import bisect_right
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.formats.edits import TextEdit, apply_edits, text_diff
+from gptstudio.formats.spans import Span
 from gptstudio.language.document import Document
-from gptstudio.language.edits import TextEdit, apply_edits, text_diff
-from gptstudio.language.spans import Span
 
 
 class FileChange(NamedTuple):

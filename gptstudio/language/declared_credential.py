@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from gptstudio.formats.json_text import JsonError, JsonValue, read_json
+from gptstudio.formats.json_values import KIND_NAMES
+from gptstudio.formats.spans import Span
 from gptstudio.language.body import Body
-from gptstudio.language.json_text import JsonError, JsonValue, read_json
-from gptstudio.language.json_values import KIND_NAMES
 from gptstudio.language.references import Reference, parse_references
 from gptstudio.language.schema import names_a_secret
-from gptstudio.language.spans import Span
 from gptstudio.language.variables import is_variable_name
 
 _SCOPE_PARAMETERS = {"scope": "scope", "userScope": "user_scope", "optionalScope": "optional_scope"}

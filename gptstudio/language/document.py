@@ -6,12 +6,14 @@ from enum import Enum, auto
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 from typing import Any, Final, NamedTuple
 
+from gptstudio.formats.problems import Problem
+from gptstudio.formats.spans import NOWHERE, Span
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.references import Reference
-from gptstudio.language.spans import NOWHERE, Span
 
 Scalar = str | bool | int | float
 
@@ -210,6 +212,9 @@ class Document:
     def line_of(self, offset: int) -> int:
         """The line that holds an offset, counted from 1."""
         return bisect_right(self.line_starts, offset)
+
+    def problem(self, path: Path | str, diagnostic: Diagnostic) -> Problem:
+        return Problem(path, diagnostic.message, self.line_of(diagnostic.span.start))
 
     def fault_in(self, tool: Tool) -> Diagnostic | None:
         return next((each for each in self.diagnostics if tool.span.start <= each.span.start < tool.span.end), None)

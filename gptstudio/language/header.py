@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
+from gptstudio.formats.spans import Span, trimmed
 from gptstudio.language import limits, values
 from gptstudio.language.body import Body
 from gptstudio.language.directives import Directive, ValueKind
 from gptstudio.language.document import Diagnostic, Entry, Fault, FaultScope, Parameter, Scalar, Tool
 from gptstudio.language.references import Reference, parse_references
-from gptstudio.language.spans import Span, trimmed
 
 _SCALARS: dict[ValueKind, Callable[[str], Scalar]] = {
     ValueKind.LINE: str,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gptstudio.language.spans import Span
+from gptstudio.formats.spans import Span
 
 
 class LimitError(Exception):

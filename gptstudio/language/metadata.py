@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from gptstudio.formats.edits import EditError, TextEdit, apply_edits, insertion, line_end, line_start, whole_lines
+from gptstudio.formats.spans import Span, trimmed
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Entry, TextBlock, Tool
-from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end, line_start, whole_lines
 from gptstudio.language.parser import parse
-from gptstudio.language.spans import Span, trimmed
 from gptstudio.language.values import trim
 
 _TITLE_RULE = "may hold only ASCII letters, digits, spaces and !\"#$%&'()+,-._"

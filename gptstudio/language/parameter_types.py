@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from gptstudio.formats.json_values import as_text
+from gptstudio.formats.shapes import Schema, Shape
 from gptstudio.language.choices import choices_in
-from gptstudio.language.json_values import as_text
-from gptstudio.language.shapes import Schema, Shape
 
 _TELLING = ("type", "format", "enum", "items", "uniqueItems")
 _OPAQUE = ("$ref", "allOf", "anyOf", "oneOf", "const")

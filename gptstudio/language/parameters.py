@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from gptstudio.formats.edits import EditError, TextEdit, apply_edits, insertion, line_end, whole_lines
+from gptstudio.formats.json_text import JsonEditor, JsonError, JsonValue, read_json
+from gptstudio.formats.json_values import Place, is_same, loads
+from gptstudio.formats.spans import Span, trimmed
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Entry, Tool
-from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end, whole_lines
-from gptstudio.language.json_text import JsonEditor, JsonError, JsonValue, read_json
-from gptstudio.language.json_values import Place, is_same, loads
 from gptstudio.language.metadata import new_header_line, remove_metadata, set_metadata, source_of, verified
 from gptstudio.language.schema import INPUT_SCHEMA, schema_fault
-from gptstudio.language.spans import Span, trimmed
 from gptstudio.language.values import trim
 
 _NEW_SCHEMA = '{\n  "properties": {}\n}'

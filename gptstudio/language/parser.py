@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from gptstudio.formats.encoding import NUL_CAUSE
+from gptstudio.formats.spans import WHITE_SPACE, Span, trimmed
 from gptstudio.language import limits
 from gptstudio.language.body import Body, body_kind
 from gptstudio.language.directives import Directive, find_directive
 from gptstudio.language.document import Diagnostic, Document, Fault, FaultScope, MetadataBlocks, TextBlock, Tool
-from gptstudio.language.encoding import NUL_CAUSE
 from gptstudio.language.header import Header
-from gptstudio.language.spans import Span, trimmed
-from gptstudio.language.values import WHITE_SPACE, trim
+from gptstudio.language.values import trim
 
 DIVIDER, HEADER_END = "---", "==="
 

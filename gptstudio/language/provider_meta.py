@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from gptstudio.formats.json_text import JsonError, JsonValue, read_json
+from gptstudio.formats.json_values import KIND_NAMES
+from gptstudio.formats.spans import Span
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Tool
-from gptstudio.language.json_text import JsonError, JsonValue, read_json
-from gptstudio.language.json_values import KIND_NAMES
 from gptstudio.language.metadata import source_of
 from gptstudio.language.schema import names_a_secret
-from gptstudio.language.spans import Span
 
 PROVIDER_META = "providerMeta"
 VALIDATE = "validate"

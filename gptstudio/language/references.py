@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from gptstudio.language.spans import Span
+from gptstudio.formats.spans import Span
 
 # A quote counts only around a whole word, so that the apostrophe in a tool's name opens nothing.
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+')(?![^\s,])"""

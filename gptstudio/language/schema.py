@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from gptstudio.formats.json_text import JsonError, read_data
+from gptstudio.formats.shapes import Schema as Schema
+from gptstudio.formats.shapes import Shape
 from gptstudio.language.document import Tool
-from gptstudio.language.json_text import JsonError, read_data
-from gptstudio.language.shapes import Schema as Schema
-from gptstudio.language.shapes import Shape
 
 INPUT_SCHEMA = "inputSchema"
 REQUEST_BODY = "requestBodyContent"

@@ -4,8 +4,7 @@ import math
 import re
 import struct
 
-# Unicode's White_Space, which Go trims. Python's own strip() also takes four separator controls.
-WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+from gptstudio.formats.spans import WHITE_SPACE
 
 _HEX_DIGITS = "[0-9a-f]+(?:_[0-9a-f]+)*"
 _HEX_FLOAT = rf"(?i)[+-]?0x(?:_?{_HEX_DIGITS}\.?|(?:_?{_HEX_DIGITS})?\.{_HEX_DIGITS})p[+-]?[0-9]+(?:_[0-9]+)*"

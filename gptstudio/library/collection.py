@@ -5,19 +5,13 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from gptstudio.library.files import (
-    INDEX_NAME,
-    LibraryError,
-    Problem,
-    is_file,
-    is_folder,
-    is_tool_file,
-)
+from gptstudio.formats.problems import FileError, Problem
+from gptstudio.kinds.openapi import read_source
+from gptstudio.library.files import INDEX_NAME, is_file, is_folder, is_tool_file
 from gptstudio.library.helpers import find_helpers
 from gptstudio.library.index import AUTH_PROVIDERS, Section, read_index
 from gptstudio.library.outline import FileOutline, as_auth_provider, outline
 from gptstudio.library.sources import read_document
-from gptstudio.library.sources.openapi import read_source
 from gptstudio.library.walking import walk
 from gptstudio.storage.folders import fingerprint
 from gptstudio.storage.scan_cache import cached
@@ -70,7 +64,7 @@ def scan(path: Path, earlier: Collection | None = None) -> Collection:
     def read_outline(file: Path) -> FileOutline:
         try:
             text = read_source(file).text
-        except LibraryError as error:
+        except FileError as error:
             return FileOutline(problem=error.problem)
         key = file, fingerprint(text)
         by_text[key] = found = known.get(key) or outline(read_document(file, text), file)
@@ -87,7 +81,7 @@ def scan(path: Path, earlier: Collection | None = None) -> Collection:
     if kind is CollectionKind.REGISTRY:
         try:
             sections = read_index(path / INDEX_NAME)
-        except LibraryError as error:
+        except FileError as error:
             index_problem = error.problem
     registered = dict.fromkeys(entry.file for section in sections for entry in section.entries if entry.file)
     unregistered = tuple(file for file in paths if file not in registered)

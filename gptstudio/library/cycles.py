@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from gptstudio.formats.problems import Problem
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
-from gptstudio.library.files import Problem
 from gptstudio.library.program import SHARING, USING, Link, LoadedTool
 
 _RUN_TYPES = ("context", "input", "output")

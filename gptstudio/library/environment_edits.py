@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion
-from gptstudio.language.spans import Span
+from gptstudio.formats.edits import EditError, TextEdit, apply_edits, insertion
+from gptstudio.formats.problems import limit_in_words
+from gptstudio.formats.spans import Span
+from gptstudio.formats.yaml_edits import Written, mapping_edits, member_lines, scalar, verify
+from gptstudio.formats.yaml_nodes import compose, is_mapping
 from gptstudio.library.environments import (
     NAME_RULE,
     SIZE_LIMIT,
@@ -14,15 +17,12 @@ from gptstudio.library.environments import (
     environments_in,
     is_environment_name,
 )
-from gptstudio.library.files import limit_in_words
-from gptstudio.library.yaml_edits import Written, mapping_edits, member_lines, scalar, verify
-from gptstudio.library.yaml_nodes import compose, is_mapping
 
 _HEADING = f"# This registry's environments. The file holds no secret, so commit it.\nversion: {VERSION}"
 
 
 def save(text: str, path: Path, environment: Environment) -> list[TextEdit]:
-    """Add an environment, or change the one of its name. Raises `EditError` or `LibraryError`."""
+    """Add an environment, or change the one of its name. Raises `EditError` or `FileError`."""
     check_name(environment.name, ())
     return _changed_to(text, path, {**environments_in(text, path), environment.name: environment})
 

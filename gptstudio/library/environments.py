@@ -5,10 +5,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from gptstudio.formats.problems import FileError, Problem, limit_in_words
+from gptstudio.formats.yaml_nodes import MERGE_KEY, compose, is_mapping, is_sequence, with_merged
+from gptstudio.formats.yaml_reader import YamlReader
 from gptstudio.language.variables import is_variable_name
-from gptstudio.library.files import LibraryError, Problem, is_gone, limit_in_words, read_text
-from gptstudio.library.yaml_nodes import MERGE_KEY, compose, is_mapping, is_sequence, with_merged
-from gptstudio.library.yaml_reader import YamlReader
+from gptstudio.library.files import is_gone, read_text
 
 if TYPE_CHECKING:
     from ruamel.yaml.nodes import Node
@@ -57,20 +58,20 @@ def is_environment_name(name: str) -> bool:
 
 
 def find_environment(root: Path, name: str, unsaved: Mapping[Path, str] = {}) -> Environment:
-    """The environment of that name, or with no name, none. Raises `LibraryError` if there is no such one."""
+    """The environment of that name, or with no name, none. Raises `FileError` if there is no such one."""
     if not name:
         return NO_ENVIRONMENT
     if name in (known := read_environments(root, unsaved)):
         return known[name]
     path = root / FILE_NAME
     others = f"the known ones are: {', '.join(known)}" if known else "the file has none"
-    raise LibraryError(
+    raise FileError(
         Problem(path, f"there is no environment '{name}'; {'the file is missing' if is_gone(path) else others}")
     )
 
 
 def read_environments(root: Path, unsaved: Mapping[Path, str] = {}) -> Mapping[str, Environment]:
-    """A registry without the file has none. A faulty file raises `LibraryError`."""
+    """A registry without the file has none. A faulty file raises `FileError`."""
     if (path := root / FILE_NAME) in unsaved:
         return environments_in(unsaved[path], path)
     return {} if is_gone(path) else environments_in(read_text(path, SIZE_LIMIT).text, path)
@@ -80,7 +81,7 @@ def read_environments(root: Path, unsaved: Mapping[Path, str] = {}) -> Mapping[s
 def environments_in(text: str, path: Path) -> Mapping[str, Environment]:
     """The result is cached, since every test and every survey of needs asks, and reading YAML is slow."""
     if len(text) > SIZE_LIMIT:
-        raise LibraryError(Problem(path, f"the file is larger than the limit of {limit_in_words(SIZE_LIMIT)}"))
+        raise FileError(Problem(path, f"the file is larger than the limit of {limit_in_words(SIZE_LIMIT)}"))
     root = compose(text, path)
     return {each.name: each for each in _Reader(path).environments(root)} if root else {}
 

@@ -3,10 +3,9 @@
 import os
 import stat
 from pathlib import Path
-from typing import NamedTuple
 
-from gptstudio.language.document import Diagnostic, Document
-from gptstudio.language.encoding import EncodingError, SavedText, decode
+from gptstudio.formats.encoding import EncodingError, SavedText, decode
+from gptstudio.formats.problems import FileError, Problem, cause_of, limit_in_words
 from gptstudio.storage.scan_cache import looking_at
 
 SUFFIX = ".gpt"
@@ -18,29 +17,9 @@ SIZE_LIMIT = 32 * 2**20
 LINE_LIMIT = 500_000
 API_SIZE_LIMIT = 50 * 10**6
 API_LINE_LIMIT = 5_000_000
-_JOINERS = "\u200c\u200d"  # Invisible, but part of how Persian words and emoji are spelled.
 
 
-class Problem(NamedTuple):
-    path: Path | str
-    cause: str
-    line: int | None = None
-
-    def __str__(self) -> str:
-        return printable(f"{short_path(self.path)}{f':{self.line}' if self.line else ''}: {self.cause}")
-
-    @classmethod
-    def of(cls, path: Path | str, document: Document, diagnostic: Diagnostic) -> "Problem":
-        return cls(path, diagnostic.message, document.line_of(diagnostic.span.start))
-
-
-class LibraryError(Exception):
-    def __init__(self, *problems: Problem) -> None:
-        super().__init__("\n".join(map(str, problems)))
-        self.problem = problems[0]
-
-
-class TooLargeError(LibraryError):
+class TooLargeError(FileError):
     """A file has more bytes or lines than its reader allows."""
 
 
@@ -50,13 +29,13 @@ def read_bytes(path: Path, limit: int = SIZE_LIMIT) -> bytes:
         status = path.stat()
         # Opening a named pipe would wait for a writer.
         if not stat.S_ISREG(status.st_mode):
-            raise LibraryError(Problem(path, "this is not a regular file"))
+            raise FileError(Problem(path, "this is not a regular file"))
         if status.st_size > limit:
             raise TooLargeError(Problem(path, f"the file is larger than the limit of {limit_in_words(limit)}"))
         with path.open("rb", buffering=0) as file:
             return file.readall()
     except OSError as error:
-        raise LibraryError(Problem(path, cause_of(error))) from None
+        raise FileError(Problem(path, cause_of(error))) from None
 
 
 def read_text(path: Path, limit: int = SIZE_LIMIT, line_limit: int = LINE_LIMIT) -> SavedText:
@@ -65,31 +44,7 @@ def read_text(path: Path, limit: int = SIZE_LIMIT, line_limit: int = LINE_LIMIT)
     try:
         return decode(data)
     except EncodingError as error:
-        raise LibraryError(Problem(path, str(error), error.line)) from None
-
-
-def limit_in_words(size: int) -> str:
-    if not size % 10**6:
-        return f"{size // 10**6} MB"
-    return f"{size >> 20} MiB" if size >> 20 else f"{size >> 10} KiB"
-
-
-def cause_of(error: OSError) -> str:
-    """An error of the system, to follow a colon."""
-    text = error.strerror or str(error)
-    return text[:1].lower() + text[1:]
-
-
-def printable(text: str) -> str:
-    """One line that is safe for a terminal, whatever a file or its name holds."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() or each in _JOINERS else ascii(each)[1:-1] for each in text)
-
-
-def cut(text: str, length: int) -> str:
-    """The text, or if it is longer than that, its start and an ellipsis."""
-    return text if len(text) <= length else f"{text[:length]}…"
+        raise FileError(Problem(path, str(error), error.line)) from None
 
 
 def absolute(path: Path | str, start: Path | str = "") -> Path:
@@ -106,14 +61,6 @@ def without_loops(path: Path) -> Path:
     for part in path.parent.parts:
         folder = ways.setdefault(os.path.realpath(folder / part), folder / part)
     return folder / path.name
-
-
-def short_path(path: Path | str) -> str:
-    """The path from the working folder, if it lies within."""
-    try:
-        return str(path.relative_to(Path.cwd()) if isinstance(path, Path) else path)
-    except (ValueError, OSError):
-        return str(path)
 
 
 def is_tool_file(path: Path) -> bool:

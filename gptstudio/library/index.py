@@ -5,8 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from gptstudio.library.files import LibraryError, Problem, absolute, file_for, limit_in_words, read_text
-from gptstudio.library.yaml_nodes import MERGE_KEY, compose, is_mapping, is_null, is_scalar, line_of, with_merged
+from gptstudio.formats.problems import FileError, Problem, limit_in_words
+from gptstudio.formats.yaml_nodes import MERGE_KEY, compose, is_mapping, is_null, is_scalar, line_of, with_merged
+from gptstudio.library.files import absolute, file_for, read_text
 
 if TYPE_CHECKING:
     from ruamel.yaml.nodes import MappingNode, Node
@@ -46,15 +47,15 @@ def sections_of(text: str, path: Path) -> tuple[Section, ...]:
 def written_sections(text: str, path: Path) -> tuple[Section, ...]:
     """The sections as the text has them. This does not look at the disk, so no entry has a file."""
     if len(text) > INDEX_LIMIT:
-        raise LibraryError(Problem(path, f"the index is larger than the limit of {limit_in_words(INDEX_LIMIT)}"))
+        raise FileError(Problem(path, f"the index is larger than the limit of {limit_in_words(INDEX_LIMIT)}"))
     if "\xa0" in text and (pasted := re.search(r"(?m)^ *+(?:[\w-]++:)?\xa0", text)):
         line = text.count("\n", 0, pasted.start()) + 1
-        raise LibraryError(Problem(path, "there is a no-break space here; use an ordinary one", line))
+        raise FileError(Problem(path, "there is a no-break space here; use an ordinary one", line))
     root = index_nodes(text, path)
     if root is None or is_null(root):
         return ()
     if not is_mapping(root):
-        raise LibraryError(Problem(path, "an index maps sections, such as 'tools:', to their entries", line_of(root)))
+        raise FileError(Problem(path, "an index maps sections, such as 'tools:', to their entries", line_of(root)))
     return _Reader(path).sections(root)
 
 
@@ -126,7 +127,7 @@ class _Reader:
         self._room -= characters
         if self._room < 0:
             cause = f"with its aliases expanded, the index is larger than the limit of {limit_in_words(INDEX_LIMIT)}"
-            raise LibraryError(Problem(self._path, cause, line_of(node)))
+            raise FileError(Problem(self._path, cause, line_of(node)))
 
 
 def _length(node: "Node") -> int:

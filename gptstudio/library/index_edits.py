@@ -6,18 +6,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gptstudio.language.edits import EditError, TextEdit, apply_edits, insertion, line_end, line_start, whole_lines
-from gptstudio.language.spans import Span
+from gptstudio.formats.edits import EditError, TextEdit, apply_edits, insertion, line_end, line_start, whole_lines
+from gptstudio.formats.spans import Span
+from gptstudio.formats.yaml_edits import last_line_end, scalar, verify
+from gptstudio.formats.yaml_nodes import is_mapping
 from gptstudio.library.index import index_nodes, written_sections
-from gptstudio.library.yaml_edits import last_line_end, scalar, verify
-from gptstudio.library.yaml_nodes import is_mapping
 
 if TYPE_CHECKING:
     from ruamel.yaml.nodes import MappingNode, Node
 
 
 def register(text: str, path: Path, section: str, key: str, reference: str) -> list[TextEdit]:
-    """The edits that add an entry. A broken index raises `LibraryError`."""
+    """The edits that add an entry. A broken index raises `FileError`."""
     before = _entries(text, path)
     if any(entry[:2] == (section, key) for entry in before):
         raise EditError(f"'{key}' is already registered under {section}")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from gptstudio.formats.problems import FileError
 from gptstudio.language.directives import Directive
 from gptstudio.language.references import Binding, Reference
 from gptstudio.library.cycles import find_cycle
-from gptstudio.library.files import LibraryError
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import Resolver, UnresolvedError, listed
 from gptstudio.library.server_tools import NotConnectedError, is_block, settings_of
@@ -26,9 +26,9 @@ def link(resolver: Resolver, root: LoadedTool) -> list[LoadedTool]:
                 files_away[target] = files_away[tool] + (target.file is not tool.file)
                 if files_away[target] > CHAIN_LIMIT:
                     cause = f"references lead from file to file more than the limit of {CHAIN_LIMIT} times"
-                    raise LibraryError(tool.problem(cause, place))
+                    raise FileError(tool.problem(cause, place))
     if cycle := find_cycle(root):
-        raise LibraryError(cycle)
+        raise FileError(cycle)
     return unconnected
 
 
@@ -77,7 +77,7 @@ def targets_of(resolver: Resolver, tool: LoadedTool, directive: Directive, refer
                 for binding in reference.bindings if target.tool.parameters else ():
                     bound_parameter(binding, target)
     except UnresolvedError as error:
-        raise LibraryError(tool.problem(str(error), reference.span.start)) from None
+        raise FileError(tool.problem(str(error), reference.span.start)) from None
     return targets
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from gptstudio.config.registries import REPOSITORIES, mapped_repositories
 from gptstudio.config.settings import Settings
-from gptstudio.library.files import INDEX_NAME, LibraryError, is_file, is_gone, read_text, registry_of
+from gptstudio.formats.problems import FileError
+from gptstudio.library.files import INDEX_NAME, is_file, is_gone, read_text, registry_of
 from gptstudio.library.remotes import Remote, find_remote
 
 _ORIGIN = r'(?ims)^[ \t]*\[remote[ \t]+"origin"\](.*?)(?=^[ \t]*\[|\Z)'
@@ -68,7 +69,7 @@ def _origin_of(checkout: Path) -> str:
         section = re.search(_ORIGIN, _text_of(git / "config"))
         url = section and re.search(_URL, section[1])
         return repository_name(url[1]) if url else ""
-    except (LibraryError, ValueError):
+    except (FileError, ValueError):
         return ""
 
 

@@ -5,13 +5,13 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.problems import Problem
 from gptstudio.language.body import BodyKind
 from gptstudio.language.declared_credential import validation_tool_of
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Tool
-from gptstudio.language.json_text import JsonError
 from gptstudio.language.provider_meta import NO_META, ProviderMeta, is_provider, meta_fault, read_meta
-from gptstudio.library.files import Problem
 from gptstudio.library.titles import title_of
 
 
@@ -93,7 +93,7 @@ def outline_tool(tool: Tool, path: Path, meta: ProviderMeta | None = None) -> To
 
 
 def outline(document: Document, path: Path) -> FileOutline:
-    problem = Problem.of(path, document, document.diagnostics[0]) if document.diagnostics else None
+    problem = document.problem(path, document.diagnostics[0]) if document.diagnostics else None
     tools = []
     for tool in document.tools:
         meta = None

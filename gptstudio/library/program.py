@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from gptstudio.formats.problems import Problem
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive, ValueKind
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.provider_meta import VALIDATE, is_provider
 from gptstudio.language.references import Reference
-from gptstudio.library.files import Problem
 from gptstudio.library.remotes import fetched_folder
 from gptstudio.library.titles import title_of
 from gptstudio.library.tool_ref import ToolRef

@@ -6,24 +6,22 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urljoin
 
+from gptstudio.formats.problems import FileError, Problem, short_path
+from gptstudio.formats.spans import WHITE_SPACE, Span
+from gptstudio.formats.spelling import closest_match, did_you_mean
+from gptstudio.kinds.openapi import read_source
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.parser import DIVIDER, parse
 from gptstudio.language.references import Reference, parse_references
-from gptstudio.language.spans import Span
-from gptstudio.language.spelling import closest_match, did_you_mean
-from gptstudio.language.values import WHITE_SPACE
 from gptstudio.library.files import (
     FOLDER_DEFAULTS,
-    LibraryError,
-    Problem,
     absolute,
     file_for,
     is_file,
     is_folder,
     is_tool_file,
     read_text,
-    short_path,
     without_loops,
 )
 from gptstudio.library.local_copies import LocalCopies
@@ -31,7 +29,6 @@ from gptstudio.library.program import LoadedTool, ToolFile
 from gptstudio.library.remotes import ADDRESS_FILE, Remote, find_remote
 from gptstudio.library.server_tools import BlockKey, Listing, ServerTools
 from gptstudio.library.sources import read_document
-from gptstudio.library.sources.openapi import read_source
 from gptstudio.library.stand_ins import STAND_INS, stand_in_for
 from gptstudio.library.tool_ref import ToolRef
 
@@ -108,13 +105,13 @@ class Resolver:
         try:
             return self._pick(self.open(source, folder), name)[0]
         except UnresolvedError as error:
-            raise LibraryError(Problem(source, str(error))) from None
+            raise FileError(Problem(source, str(error))) from None
 
     def open(self, source: str, folder: Path) -> list[LoadedTool]:
         """The tools of a file, folder, remote or built-in, named from outside any file."""
         tools = self._source(source, folder, None)
         if tools is None:
-            raise LibraryError(Problem(source, "no such file or directory"))
+            raise FileError(Problem(source, "no such file or directory"))
         return tools
 
     def adopt(self, path: Path, text: str) -> tuple[Document, list[LoadedTool]]:
@@ -201,9 +198,9 @@ class Resolver:
             text = read_source(path).text if text is None else text
             document = read_document(path, text, parse if is_tool_file(path) or not path.suffix else _plain_text)
             if document.file_faults and not (self._keeps_broken and document.tools):
-                raise LibraryError(*(Problem.of(address or path, document, fault) for fault in document.file_faults))
+                raise FileError(*(document.problem(address or path, fault) for fault in document.file_faults))
             if not document.tools:
-                raise LibraryError(Problem(address or path, "there is no tool in this file"))
+                raise FileError(Problem(address or path, "there is no tool in this file"))
             file = ToolFile(path, document, address)
             self._tools[path] = [LoadedTool(tool, file) for tool in document.tools]
         return self._tools[path]

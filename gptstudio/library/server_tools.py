@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.problems import FileError
+from gptstudio.kinds.mcp.block import ServerSettings, read_server
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Parameter, Tool
-from gptstudio.language.json_text import JsonError
-from gptstudio.language.mcp_block import ServerSettings, read_server
 from gptstudio.language.references import Reference
 from gptstudio.language.schema import Schema
-from gptstudio.library.files import LibraryError
 from gptstudio.library.program import LoadedTool, is_callable
 from gptstudio.library.titles import title_of
 from gptstudio.library.tool_ref import ToolRef
@@ -38,7 +38,7 @@ class Listing(NamedTuple):
         return self._replace(tools=tuple(tool for tool in self.tools if names is None or tool.name in names))
 
 
-class NotConnectedError(LibraryError):
+class NotConnectedError(FileError):
     """A name or a pattern may stand for tools of a server, which only connecting can tell."""
 
     def __init__(self, block: LoadedTool) -> None:
@@ -77,7 +77,7 @@ def settings_of(block: LoadedTool) -> ServerSettings:
     try:
         return read_server(block.tool.body)
     except JsonError as error:
-        raise LibraryError(block.problem(str(error), error.offset)) from None
+        raise FileError(block.problem(str(error), error.offset)) from None
 
 
 def as_tool(listed: ListedTool, block: Tool) -> Tool:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from gptstudio.language.edits import EditError, apply_edits
+from gptstudio.formats.edits import EditError, apply_edits
 from gptstudio.language.metadata import rename_tool
 from gptstudio.language.parser import parse
 from gptstudio.library.files import file_for, is_file, is_folder

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.formats.spans import Span
 from gptstudio.language.document import Document, Tool
-from gptstudio.language.spans import Span
 from gptstudio.library.files import (
     FOLDER_DEFAULTS,
     INDEX_NAME,

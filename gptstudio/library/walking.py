@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from gptstudio.library.files import Problem, cause_of
+from gptstudio.formats.problems import Problem, cause_of
 from gptstudio.storage.scan_cache import looking_at
 
 DEPTH_LIMIT = 100

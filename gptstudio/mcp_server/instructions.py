@@ -6,8 +6,9 @@ They are part of the answer to `initialize`, so this parses only files that may 
 from contextlib import suppress
 from functools import partial
 
+from gptstudio.formats.problems import FileError
 from gptstudio.language.body import BodyKind
-from gptstudio.library.files import LibraryError, is_tool_file, read_text
+from gptstudio.library.files import is_tool_file, read_text
 from gptstudio.library.linker import references_of, targets_of
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.program import SHARING, LoadedTool
@@ -19,7 +20,7 @@ from gptstudio.storage.scan_cache import cached
 INSTRUCTIONS_LIMIT = 2**16
 _SHARING_WORDS = ("share", "export")
 # The reading of the tools reports these.
-_FAULTS = (LibraryError, NotFetchedError, UnresolvedError)
+_FAULTS = (FileError, NotFetchedError, UnresolvedError)
 
 
 def instructions_for(scope: Scope, copies: LocalCopies) -> str:

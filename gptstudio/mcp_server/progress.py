@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 
 from gptstudio.runtime.events import Call, CallFinished, Event, OutputGrew
 from gptstudio.runtime.outcome import Outcome
-from gptstudio.runtime.output.masking import Secrets
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
+from gptstudio.secrets.masking import Secrets
 
 Report = Callable[[int, str], Awaitable[None]]
 """A report has the number of lines so far, and those that are new."""

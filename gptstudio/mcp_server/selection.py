@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from gptstudio.formats.problems import FileError, Problem
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.library.collection import scan
-from gptstudio.library.files import INDEX_NAME, LibraryError, Problem
+from gptstudio.library.files import INDEX_NAME
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES, references_of, targets_of
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.program import LoadedTool, is_callable
@@ -49,7 +50,7 @@ class Selection:
 
     def _note_credentials(self, file: Path) -> None:
         """Note the credentials of a file that is not served, such as a provider's. Its faults do not matter here."""
-        with suppress(LibraryError, NotFetchedError, UnresolvedError):
+        with suppress(FileError, NotFetchedError, UnresolvedError):
             for tool in self._resolver.open(str(file), file.parent):
                 for directive in CREDENTIAL_DIRECTIVES:
                     for reference in tool.tool.references(directive):
@@ -96,5 +97,5 @@ class Selection:
             pass  # A call will fetch it, or connect to it.
         except UnresolvedError as error:
             self.problems.append(str(Problem(file, str(error))))
-        except LibraryError as error:
+        except FileError as error:
             self.problems += str(error).splitlines()

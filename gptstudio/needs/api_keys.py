@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from gptstudio.config.credential import Credential
+from gptstudio.kinds.openapi.document import operation_of
+from gptstudio.kinds.openapi.keys import Keys
 from gptstudio.library.environments import Environment
 from gptstudio.library.program import LoadedTool
-from gptstudio.library.sources.openapi.document import operation_of
 from gptstudio.needs.need import Kind, Need, Remedy
-from gptstudio.runtime.bodies.openapi.keys import Keys
-from gptstudio.runtime.credentials.credential import Credential
 
 
 def key_names(tools: Iterable[LoadedTool], environment: Environment) -> list[str]:

@@ -25,7 +25,7 @@ _BY_A_RUN = "A run does this first, once you agree."
 
 
 def body_needs(tool: LoadedTool, variables: Mapping[str, str], folder: Path) -> Iterator[Need]:
-    """What a tool's body needs. A list of packages that cannot be read raises `LibraryError`."""
+    """What a tool's body needs. A list of packages that cannot be read raises `FileError`."""
     body = tool.tool.body
     if body.kind is BodyKind.HTTP:
         host = re.split(r"[/?#]", body.command.partition("://")[2])[0]

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.config.credential import Credential
 from gptstudio.config.models import ModelServices
 from gptstudio.config.providers import ProviderConfiguration
+from gptstudio.formats.problems import FileError
 from gptstudio.library.cycles import find_cycle
 from gptstudio.library.environments import Environment, SecretSource
-from gptstudio.library.files import LibraryError
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 from gptstudio.library.program import LINKING, Link, LoadedTool
 from gptstudio.library.server_tools import is_block
@@ -17,9 +18,8 @@ from gptstudio.needs.commands import body_needs, program_need
 from gptstudio.needs.need import Kind, Need, Remedy, Report
 from gptstudio.needs.reach import Loading, Step, reached
 from gptstudio.needs.stored import Stored, declared, provider_id
-from gptstudio.runtime.credentials.credential import Credential
+from gptstudio.runtime.credential_store import stored_name
 from gptstudio.runtime.credentials.needs import credential_need
-from gptstudio.runtime.credentials.store import stored_name
 from gptstudio.runtime.environment import advice_for
 from gptstudio.runtime.routing import missing_service
 
@@ -88,7 +88,7 @@ class Judge:
     def _add_body(self, own: _Own, tool: LoadedTool) -> None:
         try:
             own.needs.extend(body_needs(tool, self._variables, self._folder))
-        except LibraryError as error:
+        except FileError as error:
             own.loading.problems.append(error.problem)
 
     def _add_model(self, own: _Own, tool: LoadedTool) -> None:

@@ -2,11 +2,11 @@
 
 from functools import partial
 
+from gptstudio.kinds.openapi.document import operation_of
+from gptstudio.kinds.openapi.security import secrets_for
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.remotes import Remote
-from gptstudio.library.sources.openapi.document import operation_of
 from gptstudio.needs.need import Need, Remedy
-from gptstudio.runtime.bodies.openapi.security import secrets_for
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credentials.by_hand import ask_for_missing
 from gptstudio.runtime.engine import Action, call_tool

@@ -3,7 +3,7 @@
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
-from gptstudio.library.files import Problem
+from gptstudio.formats.problems import Problem
 from gptstudio.library.tool_ref import ToolRef
 
 

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from gptstudio.config.models import Api, ModelServices
+from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.problems import FileError, Problem
+from gptstudio.formats.spans import NOWHERE
 from gptstudio.language.body import BodyKind
 from gptstudio.language.declared_credential import read_declaration
 from gptstudio.language.directives import Directive
-from gptstudio.language.json_text import JsonError
 from gptstudio.language.provider_meta import ProviderMeta, meta_fault, read_meta
 from gptstudio.language.references import Reference
-from gptstudio.language.spans import NOWHERE
-from gptstudio.library.files import LibraryError, Problem
 from gptstudio.library.linker import needed_references, targets_of
 from gptstudio.library.program import Link, LoadedTool
 from gptstudio.library.remotes import Remote, find_remote
@@ -47,7 +47,7 @@ class Loading:
             self.remotes[missing.remote] = False
         except NotConnectedError as unknown:
             self.tools.append(unknown.block)
-        except LibraryError as error:
+        except FileError as error:
             self.problems.append(error.problem)
 
 

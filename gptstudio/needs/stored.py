@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from gptstudio.config.credential import Credential
 from gptstudio.config.providers import ProviderId, ProviderSettings
 from gptstudio.config.registries import RegistrySettings
 from gptstudio.config.settings import Settings
@@ -11,8 +12,7 @@ from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 from gptstudio.library.program import Link, LoadedTool
 from gptstudio.needs.api_keys import key_names
 from gptstudio.needs.reach import Step
-from gptstudio.runtime.credentials.credential import Credential
-from gptstudio.runtime.credentials.store import CredentialStore, stored_name
+from gptstudio.runtime.credential_store import CredentialStore, stored_name
 from gptstudio.runtime.environment import values_of
 from gptstudio.storage.vault import Vault
 

@@ -29,11 +29,11 @@ class Survey:
         self._stored = Stored(config.settings, vault)
 
     async def of_file(self, request: RunRequest) -> list[Report]:
-        """A report for each tool in the request's file, were it run so. Raises `LibraryError` if the file is faulty."""
+        """A report for each tool in the request's file, were it run so. Raises `FileError` if the file is faulty."""
         return await self._reports(request, is_whole_file=True)
 
     async def of_tool(self, request: RunRequest) -> Report:
-        """The report for the request's own tool. Raises `LibraryError` if its file is faulty."""
+        """The report for the request's own tool. Raises `FileError` if its file is faulty."""
         return (await self._reports(request, is_whole_file=False))[0]
 
     async def _reports(self, request: RunRequest, *, is_whole_file: bool) -> list[Report]:

@@ -2,9 +2,9 @@
 
 from itertools import count
 
+from gptstudio.formats.edits import TextEdit
+from gptstudio.formats.json_text import JsonEditor, JsonValue
 from gptstudio.language.document import Document
-from gptstudio.language.edits import TextEdit
-from gptstudio.language.json_text import JsonEditor, JsonValue
 from gptstudio.language.metadata import set_metadata
 from gptstudio.language.provider_meta import OPTIONAL, PROVIDER_META, REQUIRED, credential_names, meta_json, read_meta
 

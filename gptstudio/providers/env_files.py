@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from gptstudio.language.encoding import NUL_CAUSE
+from gptstudio.formats.encoding import NUL_CAUSE
+from gptstudio.formats.problems import FileError, Problem
 from gptstudio.language.provider_meta import ProviderMeta
 from gptstudio.language.schema import names_a_secret
-from gptstudio.library.files import LibraryError, Problem, read_text
+from gptstudio.library.files import read_text
 
 # The parser takes quadratic time over a run of spaces.
 _SIZE_LIMIT = 2**16
@@ -21,13 +22,13 @@ def read_env(path: Path) -> dict[str, str]:
     from dotenv.parser import parse_stream
 
     if "\0" in (text := read_text(path, _SIZE_LIMIT).text):
-        raise LibraryError(Problem(path, NUL_CAUSE))
+        raise FileError(Problem(path, NUL_CAUSE))
     values = {}
     for binding in parse_stream(io.StringIO(text)):
         if binding.error:
             written = binding.original.string
             line = binding.original.line + written[: len(written) - len(written.lstrip())].count("\n")
-            raise LibraryError(Problem(path, "this line is not NAME=value, or has a quote that is not closed", line))
+            raise FileError(Problem(path, "this line is not NAME=value, or has a quote that is not closed", line))
         if binding.key and binding.value is not None:
             values[binding.key] = binding.value
     return values

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from gptstudio.language.edits import EditError
+from gptstudio.formats.edits import EditError
 from gptstudio.library.examples import EXAMPLES
 from gptstudio.library.templates import texts_in
 from gptstudio.storage.folders import resource

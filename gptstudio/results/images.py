@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_to_bytes
 
-from gptstudio.library.files import LibraryError, absolute, read_bytes
+from gptstudio.formats.problems import FileError
+from gptstudio.library.files import absolute, read_bytes
 from gptstudio.results.json_values import Json, walk
 from gptstudio.results.pace import paced
 
@@ -99,7 +100,7 @@ def saved_images(text: str, workspace: Path, room: int) -> list[Image]:
     for line in islice(_SAVED.finditer(text), IMAGE_LIMIT):
         path = absolute(line[1].rstrip())
         if path.is_relative_to(absolute(workspace)) and _real(path).is_relative_to(_real(workspace)):
-            with suppress(LibraryError):
+            with suppress(FileError):
                 if image := image_of_bytes(read_bytes(path, room)):
                     found.append(image._replace(name=path.name))
                     room -= len(image.data)

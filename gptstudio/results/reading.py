@@ -6,7 +6,7 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from gptstudio.language.encoding import EncodingError, decode_characters
+from gptstudio.formats.encoding import EncodingError, decode_characters
 from gptstudio.results.images import Image, image_of_bytes, images_in, paced_image_of_text, saved_images
 from gptstudio.results.json_reading import containers_in
 from gptstudio.results.json_values import Json

@@ -11,11 +11,11 @@ from gptstudio.library.program import Link, LoadedTool
 from gptstudio.runtime.events import Call, Role
 from gptstudio.runtime.outcome import SUCCESS, AbortError, CallError, Ending, outcome_of
 from gptstudio.runtime.output.call_output import CallOutput
-from gptstudio.runtime.output.masking import MASK, Secrets
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.run import Run
+from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import Variables
+from gptstudio.secrets.masking import MASK, Secrets
 
 if TYPE_CHECKING:
     from gptstudio.runtime.models import Turn

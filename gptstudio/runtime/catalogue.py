@@ -26,6 +26,6 @@ def new_resolver(
 @cache
 def builtin_tools() -> Mapping[str, Tool]:
     """The built-ins by name. Their schemas need pydantic, which loads only when one of them is asked for."""
-    from gptstudio.runtime.builtins import BUILTINS
+    from gptstudio.kinds.builtins import BUILTINS
 
     return {name: builtin.as_tool() for name, builtin in BUILTINS.items()}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from gptstudio.config.config import Config
 from gptstudio.config.models import model_keys
+from gptstudio.kinds.mcp.connecting import list_tools
 from gptstudio.language.body import BodyKind
 from gptstudio.language.schema import names_a_secret
 from gptstudio.library.environments import find_environment
@@ -23,7 +24,6 @@ from gptstudio.runtime.credentials.gathering import saved_variables
 from gptstudio.runtime.environment import environment_variables
 from gptstudio.runtime.events import Listener, Role
 from gptstudio.runtime.loading import load
-from gptstudio.runtime.mcp_client.connecting import list_tools
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.output.call_output import Sink
 from gptstudio.runtime.processes.process import uninterrupted

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from gptstudio.language.schema import names_a_secret
 from gptstudio.library.environments import IN_KEYRING, Environment, SecretSource
-from gptstudio.runtime.credentials.store import CredentialStore
+from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.questions.user import Field, NobodyToAskError, Question
 from gptstudio.runtime.run import Run

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any, Final, NamedTuple
 
 from gptstudio.runtime.outcome import Outcome
-from gptstudio.runtime.output.spool import Spool
+from gptstudio.runtime.spool import Spool
 
 PAUSE = "pause"
 """The kind of a paused call's details: `seconds` once it has gone on, and `input` or `isMadeUp` if it was changed."""

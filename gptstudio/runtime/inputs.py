@@ -6,8 +6,7 @@ from collections.abc import Container, Mapping
 from contextlib import suppress
 from typing import Any
 
-from gptstudio.language.document import Tool
-from gptstudio.language.json_values import (
+from gptstudio.formats.json_values import (
     NESTING_LIMIT,
     as_text,
     dumps,
@@ -17,14 +16,15 @@ from gptstudio.language.json_values import (
     refuse_constant,
     syntax_fault,
 )
+from gptstudio.formats.shapes import Shape
+from gptstudio.language.document import Tool
 from gptstudio.language.references import Binding
 from gptstudio.language.schema import input_schema, is_typed, names_a_secret, secrets_in
-from gptstudio.language.shapes import Shape
 from gptstudio.library.linker import bound_parameter
 from gptstudio.library.program import Link
 from gptstudio.library.resolver import UnresolvedError
 from gptstudio.runtime.outcome import CallError, NotStartedError
-from gptstudio.runtime.output.masking import MASK
+from gptstudio.secrets.masking import MASK
 
 _GAP = r"(?:[\s\ufeff]++|(?://|#).*+|/\*[\s\S]*?\*/)*+"
 # A brace and then a key. Text such as "{name} is here" has no key.

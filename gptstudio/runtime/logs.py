@@ -3,8 +3,8 @@
 import logging
 from contextvars import ContextVar
 
-from gptstudio.library.files import cut, printable
-from gptstudio.runtime.output.masking import Secrets
+from gptstudio.formats.problems import cut, printable
+from gptstudio.secrets.masking import Secrets
 
 _LONGEST_LINE = 2000
 

@@ -5,8 +5,8 @@ import signal
 from enum import Enum
 from typing import Any, NamedTuple
 
-from gptstudio.library.files import LibraryError, Problem, cause_of
-from gptstudio.runtime.output.spool import Spool
+from gptstudio.formats.problems import FileError, Problem, cause_of
+from gptstudio.runtime.spool import Spool
 
 
 class Ending(Enum):
@@ -92,7 +92,7 @@ def outcome_of(error: BaseException) -> Outcome:
             return error.outcome
         case asyncio.CancelledError():
             return Outcome(Ending.STOPPED)
-        case LibraryError():
+        case FileError():
             return Outcome(Ending.NOT_STARTED, message=str(error))
         case OSError():
             cause = str(Problem(str(error.filename), cause_of(error))) if error.filename else cause_of(error)

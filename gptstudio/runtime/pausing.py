@@ -14,8 +14,8 @@ from gptstudio.runtime.engine import Action
 from gptstudio.runtime.events import PAUSE, Call, Role
 from gptstudio.runtime.inputs import json_object, secrets_by_schema, to_json
 from gptstudio.runtime.outcome import CallError
-from gptstudio.runtime.output.masking import MASK
 from gptstudio.runtime.run import Run
+from gptstudio.secrets.masking import MASK
 
 
 class Pause(NamedTuple):

@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gptstudio.config.credential import Credential
+from gptstudio.formats.json_values import leaves
 from gptstudio.language.document import Tool
-from gptstudio.language.json_values import leaves
 from gptstudio.language.schema import names_a_secret
 from gptstudio.library.tool_ref import ToolRef
-from gptstudio.runtime.credentials.credential import Credential
 from gptstudio.runtime.inputs import (
     arguments_of,
     check_not_malformed,

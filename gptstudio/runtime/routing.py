@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.config.models import Api, ModelProtocol, ModelServices, Service, split_model
+from gptstudio.formats.problems import FileError
+from gptstudio.formats.spans import Span
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.references import parse_references
-from gptstudio.language.spans import Span
-from gptstudio.library.files import LibraryError
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import Resolver, UnresolvedError
 from gptstudio.library.tool_ref import ToolRef
@@ -74,7 +74,7 @@ def missing_service(choice: ModelChoice, models: ModelServices, variables: Mappi
 
 
 def provider_of(tool: LoadedTool, choice: ModelChoice, resolver: Resolver, folder: Path) -> LoadedTool:
-    """The provider that a choice names. Raises `LibraryError`."""
+    """The provider that a choice names. Raises `FileError`."""
     if not choice.is_own:
         return resolver.find(ToolRef(choice.source), folder)
     file = resolver.open(tool.ref.source, tool.folder)[0].file
@@ -82,7 +82,7 @@ def provider_of(tool: LoadedTool, choice: ModelChoice, resolver: Resolver, folde
     try:
         return resolver.resolve(reference, file)[0]
     except UnresolvedError as error:
-        raise LibraryError(tool.problem(f"its model is from neither a service nor a provider: {error}")) from None
+        raise FileError(tool.problem(f"its model is from neither a service nor a provider: {error}")) from None
 
 
 async def route(context: CallContext) -> tuple[str, Service]:
@@ -142,7 +142,7 @@ async def _service(context: CallContext, choice: ModelChoice) -> Service:
     else:
         try:
             provider = await load(context, lambda resolver: provider_of(context.tool, choice, resolver, context.folder))
-        except LibraryError as error:
+        except FileError as error:
             raise CallError(Outcome(Ending.NOT_STARTED, 0, str(error), is_about_models=not choice.is_own)) from None
         service = await provider_service(context, provider)
     context.secrets.add([service.key])

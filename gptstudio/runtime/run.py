@@ -8,29 +8,30 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gptstudio.config.credential import Credential
 from gptstudio.config.registries import RegistrySettings
+from gptstudio.formats.problems import FileError
+from gptstudio.kinds.mcp.server import ServerRecipe
 from gptstudio.language.document import Tool
 from gptstudio.language.schema import is_typed
 from gptstudio.library.environments import NO_ENVIRONMENT
-from gptstudio.library.files import LibraryError, absolute, file_for, registry_of
+from gptstudio.library.files import absolute, file_for, registry_of
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.remotes import Remote
 from gptstudio.library.server_tools import BlockKey, Listing
-from gptstudio.runtime.credentials.credential import Credential
 from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, Listener, Role
 from gptstudio.runtime.inputs import secrets_by_schema, with_secrets_hidden
 from gptstudio.runtime.logs import masking_logger, secrets_in_use
-from gptstudio.runtime.mcp_client.server import ServerRecipe
 from gptstudio.runtime.outcome import STOPPED, SUCCESS, CallError, Ending, Outcome, outcome_of
 from gptstudio.runtime.output.call_output import CallOutput, Sink
-from gptstudio.runtime.output.masking import SHORTEST, Secrets
-from gptstudio.runtime.output.spool import FinishedSpools, Spool, Stream
 from gptstudio.runtime.questions.permissions import Permissions
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.services import Services
+from gptstudio.runtime.spool import FinishedSpools, Spool, Stream
 from gptstudio.runtime.time_limit import TimeLimit
 from gptstudio.runtime.variables import Variables
+from gptstudio.secrets.masking import SHORTEST, Secrets
 
 if TYPE_CHECKING:
     from gptstudio.runtime.models import Asked, ModelClient
@@ -188,7 +189,7 @@ class Run:
             outcome = self._why_stopped or STOPPED
         elif error := task.exception():
             outcome = outcome_of(error)
-            if not isinstance(error, CallError | LibraryError | OSError):
+            if not isinstance(error, CallError | FileError | OSError):
                 self._loop.call_exception_handler({"message": "A run failed unexpectedly", "exception": error})
         else:
             outcome = SUCCESS

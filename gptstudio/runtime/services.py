@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from gptstudio.config.config import Config
+from gptstudio.kinds.mcp.servers import Servers
 from gptstudio.library.resolver import Resolver
 from gptstudio.library.server_tools import Listing
-from gptstudio.runtime.credentials.store import CredentialStore
-from gptstudio.runtime.mcp_client.servers import Servers
-from gptstudio.runtime.processes.daemons import Daemons
+from gptstudio.runtime.credential_store import CredentialStore
+from gptstudio.runtime.daemons import Daemons
 
 if TYPE_CHECKING:
     from gptstudio.runtime.models import Quirks

@@ -1,10 +1,10 @@
 """A call's input by its schema: defaults fill its gaps, and a faulty input is refused."""
 
-from gptstudio.language.json_text import JsonError
-from gptstudio.language.json_values import dumps, loads
+from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.json_values import dumps, loads
+from gptstudio.formats.shapes import Schema, Shape
 from gptstudio.language.metadata import metadata_start
 from gptstudio.language.schema import INPUT_SCHEMA, enforced_schema, written_schema
-from gptstudio.language.shapes import Schema, Shape
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.inputs import check_not_malformed, json_object
 from gptstudio.runtime.outcome import NotStartedError
@@ -18,8 +18,8 @@ def typed_input(tool: LoadedTool, input_: str) -> str:
         return input_
     if (tool.is_chat or tool.input_filters()) and input_.strip() and json_object(input_) is None:
         return input_  # It is a message, or text that a filter is there to make an object of.
-    from gptstudio.language.schema_faults import faults_of_schema
-    from gptstudio.language.validation import SchemaError
+    from gptstudio.formats.schema_faults import faults_of_schema
+    from gptstudio.formats.validation import SchemaError
 
     try:
         if faults := faults_of_schema(written_schema(tool.tool)):
@@ -33,7 +33,7 @@ def typed_input(tool: LoadedTool, input_: str) -> str:
 
 def checked_input(title: str, schema: Schema, input_: str) -> str:
     """The input with the schema's defaults. Raises `NotStartedError`, or for a faulty schema `SchemaError`."""
-    from gptstudio.language.validation import faults_in
+    from gptstudio.formats.validation import faults_in
 
     check_not_malformed(input_)
     try:

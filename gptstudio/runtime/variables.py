@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.config.credential import CREDENTIAL_EXPIRATION, EXISTING_CREDENTIAL, Credential
 from gptstudio.language.directives import Directive
 from gptstudio.language.variables import is_protected, is_variable_name, spellings
 from gptstudio.library.program import LoadedTool
-from gptstudio.runtime.credentials.credential import CREDENTIAL_EXPIRATION, EXISTING_CREDENTIAL, Credential
 from gptstudio.runtime.inputs import arguments_of, to_text
 from gptstudio.runtime.outcome import NotStartedError
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from gptstudio.library.files import limit_in_words
+from gptstudio.formats.problems import limit_in_words
 from gptstudio.runtime.logs import masking_logger
 from gptstudio.runtime.outcome import CallError
 

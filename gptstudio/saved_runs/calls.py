@@ -7,13 +7,13 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gptstudio.agent.offers import offered_name
-from gptstudio.language.spelling import closest_match, did_you_mean
+from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.library.program import LINKING, LoadedTool
 from gptstudio.runtime.catalogue import builtin_tools
 from gptstudio.runtime.events import NO_SUCH_TOOL, Call, Role
 from gptstudio.runtime.outcome import STOPPED, Outcome
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.run import Run
+from gptstudio.runtime.spool import Stream
 from gptstudio.saved_runs.differences import Failure, brief, diff, visible
 from gptstudio.saved_runs.model import Expectation, ExpectedCall
 from gptstudio.saved_runs.values import holds, shown

@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.formats.edits import EditError
+from gptstudio.formats.json_values import loads
+from gptstudio.formats.shapes import Shape
 from gptstudio.language.document import Tool
-from gptstudio.language.edits import EditError
-from gptstudio.language.json_values import loads
 from gptstudio.language.schema import input_schema
-from gptstudio.language.shapes import Shape
 from gptstudio.language.variables import shell_variable
 from gptstudio.library.files import is_file
 from gptstudio.library.remotes import address_of
@@ -21,13 +21,13 @@ from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.runtime.events import PAUSE, Role
 from gptstudio.runtime.inputs import input_and_arguments
 from gptstudio.runtime.outcome import Ending
-from gptstudio.runtime.output.masking import MASK, Secrets
 from gptstudio.runtime.run import Run
 from gptstudio.saved_runs.calls import MadeCall, made_calls
 from gptstudio.saved_runs.model import Expectation, ExpectedCall, SavedRun, Secret
 from gptstudio.saved_runs.places import Places
 from gptstudio.saved_runs.recording import Recording, is_whole, places_of, recording_of
 from gptstudio.saved_runs.values import expecting, shown
+from gptstudio.secrets.masking import MASK, Secrets
 
 JUDGED_ENDINGS = (Ending.EXITED, Ending.FAILED)
 """A run with any other ending has no exit code of the tool's own, and fails whatever test."""
@@ -50,7 +50,7 @@ class Capture(NamedTuple):
 
     @classmethod
     def of(cls, run: Run) -> "Capture":
-        """Capture a finished run. One that cannot be a test raises `EditError` or `LibraryError`."""
+        """Capture a finished run. One that cannot be a test raises `EditError` or `FileError`."""
         request, outcome = run.request, run.finished.result()
         if outcome.ending not in JUDGED_ENDINGS:
             raise EditError(f"only a run that came to its end can be a test, and this one {outcome.predicate}")

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from gptstudio.runtime.events import Call
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.questions.user import User
+from gptstudio.runtime.spool import Stream
 from gptstudio.saved_runs.differences import Failure, brief, visible
 
 

@@ -4,7 +4,7 @@ from difflib import unified_diff
 from itertools import islice
 from typing import NamedTuple
 
-from gptstudio.library.files import cut, printable
+from gptstudio.formats.problems import cut, printable
 
 _COMPARED_LINES = 2000
 _SHOWN_LINES = 200

@@ -10,8 +10,8 @@ from ruamel.yaml.nodes import Node, ScalarNode
 from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
-from gptstudio.language.edits import TextEdit
-from gptstudio.language.spans import Span
+from gptstudio.formats.edits import TextEdit
+from gptstudio.formats.spans import Span
 from gptstudio.saved_runs.values import Unquoted
 
 

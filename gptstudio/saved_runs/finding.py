@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from gptstudio.formats.problems import FileError, Problem
 from gptstudio.library.collection import collection_root
-from gptstudio.library.files import INDEX_NAME, TESTS_SUFFIX, LibraryError, Problem, is_folder, read_text
+from gptstudio.library.files import INDEX_NAME, TESTS_SUFFIX, is_folder, read_text
 from gptstudio.library.index import read_index
 from gptstudio.library.sources import holds_tools
 from gptstudio.library.walking import walk
@@ -30,11 +31,9 @@ def find_tests(paths: Iterable[Path], unsaved: Mapping[Path, str] = {}) -> list[
     for file in files.values():
         try:
             if not file.name.endswith(TESTS_SUFFIX):
-                raise LibraryError(
-                    Problem(file, f"a file of tests is named after its tool's, with {TESTS_SUFFIX} added")
-                )
+                raise FileError(Problem(file, f"a file of tests is named after its tool's, with {TESTS_SUFFIX} added"))
             found += read_tests(unsaved[file] if file in unsaved else read_text(file).text, file)
-        except LibraryError as error:
+        except FileError as error:
             found.append(_failing(error.problem))
     return found
 
@@ -57,7 +56,7 @@ def _file_for(path: Path) -> Path:
 
 def _files_below(folder: Path, unreadable: list[Problem]) -> list[Path]:
     files = [path for path in walk(folder, unreadable) if _is_meant_as_tests(path)]
-    with suppress(LibraryError):  # An index may list tools that lie elsewhere.
+    with suppress(FileError):  # An index may list tools that lie elsewhere.
         entries = (entry for section in read_index(folder / INDEX_NAME) for entry in section.entries)
         files += [tests_file_of(entry.file) for entry in entries if entry.file]
     return files

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import regex
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from gptstudio.formats.yaml_nodes import compose
+from gptstudio.formats.yaml_reader import YamlReader, is_blank
 from gptstudio.language.variables import is_variable_name
-from gptstudio.library.yaml_nodes import compose
-from gptstudio.library.yaml_reader import YamlReader, is_blank
 from gptstudio.runtime.request import read_timeout
 from gptstudio.saved_runs.model import Expectation, ExpectedCall, SavedRun, Secret, Test, Values
 from gptstudio.saved_runs.values import Expected, unquoted
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
 
 def read_tests(text: str, path: Path) -> list[Test]:
-    """The tests in a file's text. A fault of the whole file raises `LibraryError`."""
+    """The tests in a file's text. A fault of the whole file raises `FileError`."""
     return [entry.test for entry in read_entries(text, path)]
 
 

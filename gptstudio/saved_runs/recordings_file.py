@@ -7,10 +7,11 @@ from typing import Any
 
 from ruamel.yaml.nodes import Node
 
-from gptstudio.language.edits import TextEdit
-from gptstudio.library.files import LINE_LIMIT, SIZE_LIMIT, LibraryError, Problem, is_gone, limit_in_words, read_text
-from gptstudio.library.yaml_nodes import compose
-from gptstudio.library.yaml_reader import VALUE_LIMIT, YamlReader, is_blank
+from gptstudio.formats.edits import TextEdit
+from gptstudio.formats.problems import FileError, Problem, limit_in_words
+from gptstudio.formats.yaml_nodes import compose
+from gptstudio.formats.yaml_reader import VALUE_LIMIT, YamlReader, is_blank
+from gptstudio.library.files import LINE_LIMIT, SIZE_LIMIT, is_gone, read_text
 from gptstudio.runtime.models import Stop
 from gptstudio.saved_runs.dumping import dumped, in_lines, renaming
 from gptstudio.saved_runs.model import SavedRun
@@ -47,14 +48,14 @@ class RecordingsFile:
         self._entries: dict[Identity, _Entry] = {}
 
     def get(self, run: SavedRun) -> Recording:
-        """A test's recording, which is empty if it has none. Raises `LibraryError`."""
+        """A test's recording, which is empty if it has none. Raises `FileError`."""
         entry = self._read().get(run.identity)
         return entry.recording if entry else ()
 
     def put(self, run: SavedRun, recording: Recording, tests: Collection[Identity] | None = None) -> None:
         """Replace a test's recording, and drop those of any that is not among `tests`.
 
-        Raises `LibraryError` or `OSError`, and then nothing has changed.
+        Raises `FileError` or `OSError`, and then nothing has changed.
         """
         old = self._read()
         entries = {
@@ -68,7 +69,7 @@ class RecordingsFile:
         text = _HEADING + "\n".join(entries[identity].text for identity in sorted(entries)) if entries else ""
         if len(data := text.encode()) > SIZE_LIMIT or text.count("\n") > _MOST_LINES:
             limit = f"{limit_in_words(SIZE_LIMIT)} and {_MOST_LINES:,} lines"
-            raise LibraryError(Problem(self.path, f"the recordings would pass the limit of {limit}"))
+            raise FileError(Problem(self.path, f"the recordings would pass the limit of {limit}"))
         if entries:
             write_atomically(self.path, data)
         else:
@@ -83,7 +84,7 @@ class RecordingsFile:
 
 
 def rename_tool(text: str, path: Path, old: str, new: str) -> list[TextEdit]:
-    """The edits that keep recordings with their tests when a tool is renamed. Raises `LibraryError`."""
+    """The edits that keep recordings with their tests when a tool is renamed. Raises `FileError`."""
     return renaming((name for _, name in _Reader(path).entries(text) if name), old, new)
 
 

@@ -12,7 +12,6 @@ from gptstudio.library.resolver import listed
 from gptstudio.runtime.events import Call
 from gptstudio.runtime.models import ModelRequest, Reply, ReplyListener, ToolCall
 from gptstudio.runtime.outcome import AbortError
-from gptstudio.runtime.output.masking import MASK
 from gptstudio.saved_runs.differences import Failure, brief, diff, visible
 from gptstudio.saved_runs.places import Places
 from gptstudio.saved_runs.recording import (
@@ -24,6 +23,7 @@ from gptstudio.saved_runs.recording import (
     message_of,
     opening_of,
 )
+from gptstudio.secrets.masking import MASK
 
 REMEDY = "; make it anew with --record"
 _WIDTH = 110

@@ -9,8 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from gptstudio.formats.problems import FileError
 from gptstudio.library.environments import find_environment
-from gptstudio.library.files import LibraryError, absolute, registry_of
+from gptstudio.library.files import absolute, registry_of
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.engine import Engine
 from gptstudio.runtime.environment import values_of
@@ -92,11 +93,11 @@ class Suite:
         plan = self._plan
         try:
             request = await _request(self._engine, test, plan.environment_for(test.tool_file))
-        except (NotStartedError, LibraryError) as error:
+        except (NotStartedError, FileError) as error:
             return Verdict(test, fault=str(error))
         try:
             recording = await self._recording_to_replay(test)
-        except LibraryError as error:
+        except FileError as error:
             return Verdict(test, fault=f"{error}; mend that file, or delete it and use --record")
         with TemporaryDirectory(prefix="gptstudio-test-", ignore_cleanup_errors=True) as workspace:
             request = request._replace(
@@ -144,7 +145,7 @@ class Suite:
         try:
             async with self._file_turn:
                 await uninterrupted(asyncio.to_thread(file.put, test.run, recording, neighbours))
-        except (LibraryError, OSError) as error:
+        except (FileError, OSError) as error:
             return [Failure(f"the recording was not written: {outcome_of(error).message}")]
         return []
 

@@ -4,16 +4,15 @@ import asyncio
 from pathlib import Path
 
 from gptstudio.agent import LiveModels
-from gptstudio.library.files import limit_in_words
+from gptstudio.formats.problems import limit_in_words
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.delays import seconds_delayed
 from gptstudio.runtime.engine import Engine, call_tool
 from gptstudio.runtime.output.collector import Collector
-from gptstudio.runtime.output.masking import MASK
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.spool import Stream
 from gptstudio.saved_runs.calls import ToolNames, failed_calls_report, unmet_calls
 from gptstudio.saved_runs.capturing import JUDGED_ENDINGS
 from gptstudio.saved_runs.chatting import ScriptedUser
@@ -24,6 +23,7 @@ from gptstudio.saved_runs.places import Places
 from gptstudio.saved_runs.recording import Recording
 from gptstudio.saved_runs.replay import Replay
 from gptstudio.saved_runs.results import tested_output
+from gptstudio.secrets.masking import MASK
 
 _LOG_SIZE = 4000
 _ABOUT_MASKS = f"A secret, or an argument that is named or typed like one, is compared as {MASK}"

@@ -8,9 +8,9 @@ from typing import Any
 
 from ruamel.yaml.nodes import CollectionNode, MappingNode, Node
 
-from gptstudio.language.edits import TextEdit, apply_edits, insertion, line_end, line_start
-from gptstudio.language.spans import Span
-from gptstudio.library.yaml_edits import verify
+from gptstudio.formats.edits import TextEdit, apply_edits, insertion, line_end, line_start
+from gptstudio.formats.spans import Span
+from gptstudio.formats.yaml_edits import verify
 from gptstudio.saved_runs.dumping import dumped, in_brackets, in_lines, in_one_line, renaming
 from gptstudio.saved_runs.model import Expectation, ExpectedCall, SavedRun, Secret, Values
 from gptstudio.saved_runs.reading import VERSION, Entry, read_entries, read_tests
@@ -19,7 +19,7 @@ _HEADING = f"# Saved runs of the tools beside this file. `gptstudio test` runs t
 
 
 def save(text: str, path: Path, run: SavedRun) -> list[TextEdit]:
-    """Add a run, or replace the one of its name and tool. Raises `EditError` or `LibraryError`."""
+    """Add a run, or replace the one of its name and tool. Raises `EditError` or `FileError`."""
     entries = read_entries(text, path)
     wanted = {entry.test.run.identity: entry.test.run for entry in entries} | {run.identity: run}
     return _verified(text, path, [_edit_for(text, entries, run)], list(wanted.values()))

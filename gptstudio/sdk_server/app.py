@@ -11,7 +11,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from gptstudio.library.files import limit_in_words
+from gptstudio.formats.problems import limit_in_words
 from gptstudio.runtime.logs import masking_logger, secrets_in_use
 from gptstudio.runtime.outcome import failure_of
 from gptstudio.sdk_server.callers import Caller

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.output.masking import Secrets
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.variables import Variables
+from gptstudio.secrets.masking import Secrets
 
 T = TypeVar("T")
 

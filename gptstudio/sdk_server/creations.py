@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from tempfile import TemporaryDirectory
 from weakref import WeakKeyDictionary
 
+from gptstudio.config.credential import Credential
 from gptstudio.language.body import BodyKind
 from gptstudio.library.tool_ref import ToolRef
-from gptstudio.runtime.credentials.credential import Credential
 from gptstudio.sdk_server.callers import Caller
 from gptstudio.storage.revisions import remove_orphaned_revisions
 from gptstudio.storage.workspaces import ID_PREFIX

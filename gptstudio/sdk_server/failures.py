@@ -2,7 +2,7 @@
 
 import asyncio
 
-from gptstudio.library.files import LibraryError
+from gptstudio.formats.problems import FileError
 from gptstudio.runtime.outcome import CallError, outcome_of
 from gptstudio.storage.workspaces import WorkspaceError
 
@@ -11,7 +11,7 @@ def failure_text(error: BaseException) -> str:
     """An error in words. One that is our own fault is also reported as such."""
     if isinstance(error, WorkspaceError):
         return str(error)
-    if not isinstance(error, CallError | LibraryError | OSError | asyncio.CancelledError):
+    if not isinstance(error, CallError | FileError | OSError | asyncio.CancelledError):
         report = {"message": "A request of an SDK failed unexpectedly", "exception": error}
         asyncio.get_running_loop().call_exception_handler(report)
     outcome = outcome_of(error)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
 
-from gptstudio.language.json_values import KIND_NAMES
+from gptstudio.formats.json_values import KIND_NAMES
 
 T = TypeVar("T")
 

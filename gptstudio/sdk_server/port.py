@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext, end_tasks
-from gptstudio.runtime.output.masking import Secrets
 from gptstudio.runtime.variables import Variables
 from gptstudio.sdk_server.callers import Caller
+from gptstudio.secrets.masking import Secrets
 
 if TYPE_CHECKING:
     from gptstudio.sdk_server.server import Server

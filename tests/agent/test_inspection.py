@@ -8,8 +8,8 @@ from gptstudio.agent.actions import preview_request, resume
 from gptstudio.agent.connection import Connection
 from gptstudio.agent.inspection import RECEIVED, REPLY, REQUEST, SENT, turns_of
 from gptstudio.runtime.events import LOADING, Role
-from gptstudio.runtime.output.masking import MASK
 from gptstudio.runtime.run import Run
+from gptstudio.secrets.masking import MASK
 from tests.history.test_history import Kept
 from tests.support.keyrings import files_holding
 from tests.support.models import Refuses, Says, calls

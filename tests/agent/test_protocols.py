@@ -10,7 +10,7 @@ from gptstudio.agent.protocols import PROTOCOLS, protocol_for
 from gptstudio.config.models import Api, ModelProtocol, Service
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.models import ModelRequest
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
 from tests.support.models import Refuses, Says, Streams, calls, chunk, messages_of, steps_of
 
 MARK = "Name: mark\n#!/bin/sh\nprintf x >>marks; cat marks"

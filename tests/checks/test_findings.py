@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gptstudio.checks.declarations import Subject, checks_of
 from gptstudio.checks.runner import check_files
-from gptstudio.language.edits import apply_edits
+from gptstudio.formats.edits import apply_edits
 
 SH = "\n#!/bin/sh\n"
 OTHER = "\n---\nName: other\nParam: city: Where\n#!sys.echo\nok\n"

@@ -4,7 +4,7 @@ from threading import Event
 import pytest
 
 from gptstudio.checks.runner import check_files, check_path
-from gptstudio.language.edits import apply_edits
+from gptstudio.formats.edits import apply_edits
 from gptstudio.library.remotes import find_remote
 
 INDEX = "# Ours\ntools:\n  here:\n    reference: ./here\n"

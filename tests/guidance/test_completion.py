@@ -1,11 +1,11 @@
 import pytest
 
+from gptstudio.formats.edits import EditError, apply_edits
 from gptstudio.guidance.completion import complete
 from gptstudio.guidance.hover import help_at
 from gptstudio.guidance.links import Definition, Links
 from gptstudio.guidance.rename import plan_rename
 from gptstudio.language.directives import HELP, Directive
-from gptstudio.language.edits import EditError, apply_edits
 from gptstudio.language.parser import parse
 from tests.support.apis import Reply
 from tests.support.processes import gptstudio

@@ -1,9 +1,9 @@
 import pytest
 
+from gptstudio.formats.edits import EditError
 from gptstudio.guidance.graph import graph_rows
 from gptstudio.guidance.links import Definition, Links
 from gptstudio.guidance.rename import plan_rename
-from gptstudio.language.edits import EditError
 from gptstudio.language.parser import parse
 
 

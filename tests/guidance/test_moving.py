@@ -1,7 +1,7 @@
 import pytest
 
+from gptstudio.formats.edits import EditError
 from gptstudio.guidance.moving import plan_copy, plan_move, users_of
-from gptstudio.language.edits import EditError
 
 KIT = """Name: Kit
 Metadata: icon: ./icon.svg

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from gptstudio.formats.edits import apply_edits
+from gptstudio.formats.spans import Span
 from gptstudio.guidance.pasted_servers import pasted_servers
-from gptstudio.language.edits import apply_edits
-from gptstudio.language.mcp_block import read_server
+from gptstudio.kinds.mcp.block import read_server
 from gptstudio.language.parser import parse
-from gptstudio.language.spans import Span
 
 KEY = "k9Xq2LmZ7pRt4VbN8s"
 UUID = "12345678-abcd-abcd-abcd-abcdefabcdef"

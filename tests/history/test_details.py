@@ -3,7 +3,7 @@ import random
 
 from gptstudio.history.pieces import LONGEST_TEXT, pack, unpack
 from gptstudio.runtime.events import DetailsAttached, Progressed
-from gptstudio.runtime.output.masking import MASK
+from gptstudio.secrets.masking import MASK
 from tests.history.test_history import Kept
 from tests.support.keyrings import files_holding
 

@@ -14,9 +14,9 @@ from gptstudio.history.store import History
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.outcome import SUCCESS, Ending, Outcome
-from gptstudio.runtime.output.masking import MASK
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.spool import Stream
+from gptstudio.secrets.masking import MASK
 from tests.support.keyrings import files_holding
 from tests.support.models import Says, calls
 from tests.support.processes import gptstudio, started

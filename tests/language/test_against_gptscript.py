@@ -3,9 +3,9 @@ import subprocess
 
 from hypothesis import given, settings
 
+from gptstudio.formats.encoding import decode
 from gptstudio.language.directives import Directive, ValueKind
 from gptstudio.language.document import FaultScope
-from gptstudio.language.encoding import decode
 from gptstudio.language.gptscript_json import nodes_of
 from gptstudio.language.parser import parse
 from tests.support.processes import GPTSCRIPT

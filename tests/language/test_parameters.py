@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gptstudio.formats.edits import EditError, apply_edits
+from gptstudio.formats.schema_faults import faults_of_schema
 from gptstudio.language import parameters
-from gptstudio.language.edits import EditError, apply_edits
 from gptstudio.language.parameter_types import TYPES, retyped, type_of_parameter
 from gptstudio.language.parser import parse
 from gptstudio.language.schema import written_schema
-from gptstudio.language.schema_faults import faults_of_schema
 
 PLAIN = "Name: t\nArgs:  a :  First\n  and more\n# Why\nargs: b: Second\nTools: u\n\n#!sys.echo\nhi\n"
 OTHER = "\n---\nName: u\nParam: a: Its own\n\n#!sys.echo\nho\n"

@@ -3,9 +3,9 @@
 import pytest
 
 from gptstudio.checks.runner import check_path
-from gptstudio.language.edits import apply_edits
+from gptstudio.formats.edits import apply_edits
+from gptstudio.formats.problems import FileError
 from gptstudio.library.collection import scan
-from gptstudio.library.files import LibraryError
 from gptstudio.providers.env_files import read_env, values_for
 from tests.support.processes import gptstudio
 
@@ -97,5 +97,5 @@ def test_an_index_that_cannot_be_read_alike_names_its_line_and_cause(write, work
     ids=range(2),
 )
 def test_an_env_file_that_cannot_be_read(write, data, cause):
-    with pytest.raises(LibraryError, match=cause):
+    with pytest.raises(FileError, match=cause):
         read_env(write(".env", data))

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gptstudio.language.edits import EditError, apply_edits
+from gptstudio.formats.edits import EditError, apply_edits
+from gptstudio.formats.problems import FileError
 from gptstudio.language.variables import is_variable_name
 from gptstudio.library.environment_edits import remove, rename, save
 from gptstudio.library.environments import (
@@ -19,7 +20,6 @@ from gptstudio.library.environments import (
     is_environment_name,
     read_environments,
 )
-from gptstudio.library.files import LibraryError
 
 TEXT = Path(__file__).with_name("environments-version-1.yaml").read_text()
 PATH = Path("/registry", FILE_NAME)
@@ -82,7 +82,7 @@ def test_version_1_is_read_as_text_however_it_was_saved(write, work, saved):
 def test_a_fault_names_its_line_and_cause(write, work, text, cause):
     if text:
         write(FILE_NAME, text)
-    with pytest.raises(LibraryError) as caught:
+    with pytest.raises(FileError) as caught:
         find_environment(work, "a")
     assert str(caught.value).startswith(FILE_NAME + cause)
 
@@ -90,7 +90,7 @@ def test_a_fault_names_its_line_and_cause(write, work, text, cause):
 def test_aliases_cannot_make_a_small_file_huge():
     variables = ", ".join(f"V{number}: x" for number in range(300))
     copies = "".join(f"  e{number}: *a\n" for number in range(300))
-    with pytest.raises(LibraryError, match="limit of 100,000 keys and values"):
+    with pytest.raises(FileError, match="limit of 100,000 keys and values"):
         environments_in(f"version: 1\nenvironments:\n  a: &a\n    variables: {{{variables}}}\n{copies}", PATH)
 
 
@@ -126,6 +126,6 @@ def test_whatever_is_saved_reads_back_the_same_and_can_be_removed(start, changes
 @given(st.integers(0, len(TEXT)), st.integers(0, 20), texts)
 def test_a_damaged_file_is_read_or_refused_and_an_edit_never_spoils_it(start, length, inserted):
     text, added = TEXT[:start] + inserted + TEXT[start + length :], Environment(PATH.parent, "new", {"A": "1"})
-    with suppress(LibraryError, EditError):
+    with suppress(FileError, EditError):
         wanted = {**environments_in(text, PATH), "new": added}
         assert environments_in(apply_edits(text, save(text, PATH, added)), PATH) == wanted

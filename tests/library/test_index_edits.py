@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from gptstudio.language.edits import EditError, apply_edits
+from gptstudio.formats.edits import EditError, apply_edits
 from gptstudio.library.index_edits import move_entry, register
 
 INDEX = Path("index.yaml")

@@ -14,8 +14,8 @@ from gptstudio.library.stand_ins import STAND_INS
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.mcp_server.scope import Scope
 from gptstudio.mcp_server.selection import Selection
-from gptstudio.runtime.output.masking import Secrets
 from gptstudio.runtime.request import RunRequest
+from gptstudio.secrets.masking import Secrets
 
 SHELF = "github.com/acme/shelf"
 

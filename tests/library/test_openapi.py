@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from gptstudio.checks.runner import check_path
-from gptstudio.library.sources import openapi
-from gptstudio.library.sources.openapi.layout import laid_out
+from gptstudio.kinds import openapi
+from gptstudio.kinds.openapi.layout import laid_out
 from tests.support.apis import PETS, document
 from tests.support.processes import gptstudio
 

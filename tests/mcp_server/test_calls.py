@@ -9,7 +9,7 @@ from gptstudio.config.settings import Settings
 from gptstudio.history.store import History
 from gptstudio.library.examples import EXAMPLES
 from gptstudio.mcp_server.calling import REPLY_LIMIT
-from gptstudio.runtime.output.masking import MASK
+from gptstudio.secrets.masking import MASK
 from tests.mcp_server.clients import serving
 from tests.support.keyrings import files_holding
 from tests.support.mcp_stub import PIXEL

@@ -3,13 +3,13 @@ import sys
 
 import pytest
 
+from gptstudio.config.credential import Credential
 from gptstudio.config.providers import ProviderId
 from gptstudio.config.registries import Variable
 from gptstudio.language.parser import parse
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.needs.mending import mending
 from gptstudio.needs.survey import Survey
-from gptstudio.runtime.credentials.credential import Credential
 from gptstudio.runtime.request import RunRequest
 from gptstudio.storage.folders import cache_folder
 from gptstudio.storage.peeking import PeekingVault

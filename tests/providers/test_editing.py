@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gptstudio.language.edits import EditError, apply_edits
-from gptstudio.language.json_text import JsonError
+from gptstudio.formats.edits import EditError, apply_edits
+from gptstudio.formats.json_text import JsonError
 from gptstudio.language.metadata import remove_metadata, rename_tool, set_metadata
 from gptstudio.language.parser import parse
 from gptstudio.language.provider_meta import OPTIONAL, REQUIRED, TEXT_KEYS, read_meta

@@ -1,7 +1,7 @@
 import pytest
 
+from gptstudio.formats.problems import FileError
 from gptstudio.language.provider_meta import ProviderMeta, ProviderVariable
-from gptstudio.library.files import LibraryError
 from gptstudio.providers.env_files import env_template, read_env
 
 
@@ -12,7 +12,7 @@ def test_files_as_people_write_them(write):
 
 
 def test_a_bad_line_is_placed_and_not_quoted(write):
-    with pytest.raises(LibraryError, match=r"^\.env:3: ") as fault:
+    with pytest.raises(FileError, match=r"^\.env:3: ") as fault:
         read_env(write(".env", 'A=1\n\nB="s3cret\n'))
     assert "s3cret" not in str(fault.value)
 

@@ -1,8 +1,8 @@
 import pytest
 
 from gptstudio.results.places import LinkFinder
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.processes.script_lines import ScriptLines
+from gptstudio.runtime.spool import Stream
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from gptstudio import registry
-from gptstudio.runtime.builtins.definition import generate_schema
+from gptstudio.kinds.builtins.definition import generate_schema
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 
 from gptstudio.runtime.events import CallFinished, CallStarted, OutputGrew
 from gptstudio.runtime.outcome import Ending
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.processes.interpreter import split_line
+from gptstudio.runtime.spool import Stream
 from tests.support.processes import is_alive
 
 

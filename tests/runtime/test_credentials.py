@@ -6,13 +6,13 @@ import keyring
 import keyring.backends.fail
 import pytest
 
+from gptstudio.config.credential import Credential, split_failure
 from gptstudio.config.registries import Variable
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.mcp_server.calling import reply_to
-from gptstudio.runtime.credentials.credential import Credential, split_failure
-from gptstudio.runtime.output.masking import MASK
 from gptstudio.runtime.questions.user import Field, Question
 from gptstudio.runtime.request import RunRequest
+from gptstudio.secrets.masking import MASK
 from gptstudio.storage.vault import NOT_KEPT
 from tests.support.keyrings import files_holding
 from tests.support.runs import gpt, spooled

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from gptstudio.config.registries import Variable
+from gptstudio.runtime import daemons
+from gptstudio.runtime.daemons import DaemonState
 from gptstudio.runtime.engine import restart_daemon
-from gptstudio.runtime.processes import daemons
-from gptstudio.runtime.processes.daemons import DaemonState
 from tests.support.processes import is_alive
 from tests.support.runs import spooled
 from tests.support.servers import DAEMON_SCRIPT

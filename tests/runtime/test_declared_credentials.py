@@ -8,8 +8,8 @@ from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.runtime.credentials.by_hand import ask_for_missing
 from gptstudio.runtime.credentials.needs import CredentialNeed, credential_need
-from gptstudio.runtime.output.masking import MASK
 from gptstudio.runtime.questions.user import Field, Nobody
+from gptstudio.secrets.masking import MASK
 from tests.support.runs import gpt
 from tests.support.tools import declares
 

@@ -13,8 +13,8 @@ import pytest
 from gptstudio.agent import LiveModels
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.outcome import Ending
-from gptstudio.runtime.output.spool import LIMIT
 from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.spool import LIMIT
 from tests.support.coverage_marks import not_under_coverage
 from tests.support.processes import eventually, is_alive, started
 from tests.support.runs import gpt, spooled

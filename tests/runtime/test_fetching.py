@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from gptstudio.runtime.output.masking import MASK
+from gptstudio.secrets.masking import MASK
 from gptstudio.storage.folders import cache_folder
 from tests.support.keyrings import files_holding
 

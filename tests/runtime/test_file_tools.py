@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from gptstudio.runtime.builtins.workspace import TRUNCATED
+from gptstudio.kinds.builtins.workspace import TRUNCATED
 
 
 @pytest.fixture

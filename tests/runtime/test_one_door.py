@@ -20,9 +20,9 @@ from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.models import Reply
 from gptstudio.runtime.output.collector import Collector
-from gptstudio.runtime.output.masking import MASK
 from gptstudio.runtime.questions.user import Nobody
 from gptstudio.runtime.request import RunRequest
+from gptstudio.secrets.masking import MASK
 from tests.support.models import Says, calls
 
 KEY = 'Name: key\n#!sys.echo\n{"env": {"TOKEN": "s3cret-value"}}'

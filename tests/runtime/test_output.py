@@ -8,8 +8,8 @@ from urllib.parse import quote, quote_plus
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gptstudio.runtime.output.masking import MASK, Masker, Secrets
-from gptstudio.runtime.output.spool import Spool, Stream
+from gptstudio.runtime.spool import Spool, Stream
+from gptstudio.secrets.masking import MASK, Masker, Secrets
 
 
 @given(st.lists(st.tuples(st.sampled_from(Stream), st.binary(min_size=1, max_size=40))), st.integers(0, 200))

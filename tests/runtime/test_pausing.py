@@ -6,9 +6,9 @@ import pytest
 
 from gptstudio.runtime.engine import call_tool
 from gptstudio.runtime.outcome import Ending
-from gptstudio.runtime.output.masking import MASK
 from gptstudio.runtime.pausing import Decision, debugged
 from gptstudio.runtime.time_limit import TimeLimit
+from gptstudio.secrets.masking import MASK
 from tests.support.models import Says, calls
 
 AGENT = "Name: main\nTools: say\nGo."

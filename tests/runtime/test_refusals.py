@@ -5,7 +5,7 @@ import json
 import pytest
 
 import gptstudio
-from gptstudio.language.edits import EditError
+from gptstudio.formats.edits import EditError
 from gptstudio.providers.trials import list_models
 from gptstudio.runtime.engine import restart_daemon
 from gptstudio.saved_runs.capturing import Capture

@@ -3,8 +3,8 @@
 import pytest
 
 from gptstudio.runtime.outcome import Ending
-from gptstudio.runtime.output.masking import MASK
 from gptstudio.runtime.questions.user import Consent
+from gptstudio.secrets.masking import MASK
 from tests.support.models import Says, calls
 
 SHOW_INPUT = '#!/bin/sh\nprintf %s "$GPTSCRIPT_INPUT"'

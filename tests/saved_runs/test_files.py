@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gptstudio.language.edits import EditError, apply_edits
-from gptstudio.library.files import LibraryError
+from gptstudio.formats.edits import EditError, apply_edits
+from gptstudio.formats.problems import FileError
 from gptstudio.saved_runs.model import Expectation, ExpectedCall, SavedRun, Secret
 from gptstudio.saved_runs.reading import read_tests
 from gptstudio.saved_runs.values import expecting, fits, shown
@@ -150,7 +150,7 @@ def test_a_saved_value_fits_itself_and_no_other_but_its_own_text(value, other):
 def test_a_damaged_file_is_read_or_refused_by_its_name(text):
     try:
         assert all(run.name for run in runs_in(text))
-    except LibraryError as error:
+    except FileError as error:
         assert error.problem.path == PATH  # noqa: PT017
 
 
@@ -194,7 +194,7 @@ def test_any_text_comes_back_as_it_was_saved(runs):
     ],
 )
 def test_a_mistake_is_named_with_its_line(lines, error):
-    with pytest.raises(LibraryError) as raised:
+    with pytest.raises(FileError) as raised:
         runs_in(lines)
     assert str(raised.value).startswith(f"{PATH}:{error}")
 
@@ -202,5 +202,5 @@ def test_a_mistake_is_named_with_its_line(lines, error):
 def test_aliases_cannot_blow_a_file_up():
     many = ", ".join(f"a{number}: b" for number in range(300))
     repeats = "".join(f"- {{name: n{number}, arguments: *many}}\n" for number in range(300))
-    with pytest.raises(LibraryError, match="more than the limit of 100,000"):
+    with pytest.raises(FileError, match="more than the limit of 100,000"):
         runs_in(f"version: 1\ntests:\n- {{name: a, arguments: &many {{{many}}}}}\n{repeats}")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gptstudio.library.files import LibraryError
+from gptstudio.formats.problems import FileError
 from gptstudio.runtime.models import Stop
 from gptstudio.saved_runs.model import SavedRun
 from gptstudio.saved_runs.places import Places
@@ -96,7 +96,7 @@ def test_a_damaged_file_is_read_or_else_refused_and_left_alone(path, text):
     path.write_bytes(text.encode())
     try:
         RecordingsFile(path).put(SavedRun("new"), RECORDING)
-    except LibraryError as error:
+    except FileError as error:
         assert (error.problem.path, path.read_bytes()) == (path, text.encode())  # noqa: PT017
     else:
         assert RecordingsFile(path).get(SavedRun("new")) == RECORDING
@@ -113,14 +113,14 @@ def test_a_damaged_file_is_read_or_else_refused_and_left_alone(path, text):
 )
 def test_a_mistake_is_named_with_its_line(path, old, new, error):
     path.write_text(VERSION_1.replace(old, new))
-    with pytest.raises(LibraryError) as raised:
+    with pytest.raises(FileError) as raised:
         RecordingsFile(path).get(TEST)
     assert str(raised.value).startswith(f"{path.name}:{error}")
 
 
 def test_what_could_not_be_read_again_is_not_written(path):
     path.write_text(VERSION_1)
-    with pytest.raises(LibraryError, match="would pass the limit"):
+    with pytest.raises(FileError, match="would pass the limit"):
         RecordingsFile(path).put(TEST, (Conversation("a", replies=(RecordedReply(text="a\n" * 40_000),)),))
     assert path.read_text() == VERSION_1
 

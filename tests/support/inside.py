@@ -9,10 +9,10 @@ from gptstudio.ui.app.app import App
 from gptstudio.ui.app.startup import application
 from gptstudio.ui.app.tree_rows import AddedRow
 from gptstudio.ui.background import Tasks, install_loop
+from gptstudio.ui.calls.scroller import MARGIN
+from gptstudio.ui.calls.transcript import Position
 from gptstudio.ui.place import Place
 from gptstudio.ui.style import theme
-from gptstudio.ui.widgets.output.scroller import MARGIN
-from gptstudio.ui.widgets.output.transcript import Position
 
 __all__ = ["AddedRow", "Place", "application", "install_loop"]
 
@@ -111,6 +111,6 @@ def is_catching_up(output):
 
 
 def json_form():
-    from gptstudio.ui.widgets.forms.json_form import JsonForm  # The benchmark of a launch imports this module too.
+    from gptstudio.ui.forms.json_form import JsonForm  # The benchmark of a launch imports this module too.
 
     return JsonForm()

@@ -10,7 +10,7 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTextBrowser, QTreeWidget
 
-from gptstudio.runtime.output.masking import MASK
+from gptstudio.secrets.masking import MASK
 from tests.support.mcp_blocks import block
 from tests.support.models import Refuses, Says, calls
 from tests.support.widgets import LEFT, all_rows_of, named, rows_of, state_of

@@ -5,9 +5,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QProgressBar
 
+from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.runtime.credentials.oauth_clients import OAuthClient, keep_client
-from gptstudio.runtime.credentials.store import CredentialStore
-from gptstudio.runtime.output.masking import MASK
+from gptstudio.secrets.masking import MASK
 from gptstudio.storage.vault import Vault
 from tests.support.browser import browser_for
 from tests.support.mcp_blocks import STUB, block, shell_block

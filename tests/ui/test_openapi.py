@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
-from gptstudio.library.sources.openapi import parts
+from gptstudio.kinds.openapi import parts
 from tests.support.apis import TOKEN_VARIABLE, Reply, document
 from tests.support.keyrings import files_holding
 from tests.support.mcp_blocks import shell_block

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gptstudio.runtime.output.spool import Spool, Stream
-from gptstudio.ui.widgets.output.ansi import Pen
-from gptstudio.ui.widgets.output.transcript import PAGE_LINES, Position, Transcript
-from gptstudio.ui.widgets.output.typesetter import LINE_LIMIT, Carry, Typesetter
+from gptstudio.runtime.spool import Spool, Stream
+from gptstudio.ui.calls.ansi import Pen
+from gptstudio.ui.calls.transcript import PAGE_LINES, Position, Transcript
+from gptstudio.ui.calls.typesetter import LINE_LIMIT, Carry, Typesetter
 
 OUT, ERR = Stream.STDOUT, Stream.STDERR
 

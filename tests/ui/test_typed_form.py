@@ -7,7 +7,7 @@ from PySide6.QtCore import QDate
 from PySide6.QtWidgets import QApplication, QCalendarWidget, QComboBox, QLineEdit, QScrollArea
 from ruamel.yaml import YAML
 
-from gptstudio.language.json_values import is_same
+from gptstudio.formats.json_values import is_same
 from tests.support import inside
 from tests.support.schemas import ODD_SCHEMAS, PETS, VALUES, typed
 from tests.support.widgets import named

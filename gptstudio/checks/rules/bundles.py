@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import file_check
 from gptstudio.checks.findings import Code, Finding, Fix, warning
+from gptstudio.formats.edits import insertion
+from gptstudio.formats.spans import Span
 from gptstudio.language.body import BodyKind
 from gptstudio.language.declared_credential import validation_tool_of
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Tool
-from gptstudio.language.edits import insertion
 from gptstudio.language.metadata import new_header_line
 from gptstudio.language.provider_meta import VALIDATE, is_provider
 from gptstudio.language.references import parse_references
-from gptstudio.language.spans import Span
 from gptstudio.library.program import LINKING, is_callable
 
 

@@ -9,9 +9,9 @@ from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import file_check
 from gptstudio.checks.findings import Code, Finding, error
 from gptstudio.checks.scripts import is_shell
+from gptstudio.formats.spans import Span
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.document import Tool
-from gptstudio.language.spans import Span
 
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<(?!<)[-~]?[ \t]*+["'\\]?([A-Za-z_][\w-]*)""")
 _LONG_QUOTES = ('"""', "'''", "`")

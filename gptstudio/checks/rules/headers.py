@@ -7,13 +7,13 @@ from typing import NamedTuple
 from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import file_check
 from gptstudio.checks.findings import Code, Finding, Fix, warning
+from gptstudio.formats.edits import insertion, line_start
+from gptstudio.formats.spans import Span
+from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.language.body import BodyKind, body_kind
 from gptstudio.language.directives import Directive, ValueKind, find_directive
 from gptstudio.language.document import Tool
-from gptstudio.language.edits import insertion, line_start
 from gptstudio.language.parser import HEADER_END, is_comment, key_of
-from gptstudio.language.spans import Span
-from gptstudio.language.spelling import closest_match, did_you_mean
 from gptstudio.language.values import squeeze
 
 _SPELLINGS = {squeeze(spelling): spelling for directive in Directive for spelling in directive.spellings}

@@ -6,17 +6,17 @@ from contextlib import suppress
 from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import tool_check
 from gptstudio.checks.findings import Code, Finding, error, warning
+from gptstudio.formats.edits import EditError, TextEdit
+from gptstudio.formats.json_text import JsonError, JsonValue, read_json
+from gptstudio.formats.json_values import ValueFault, dumps
+from gptstudio.formats.shapes import Shape
+from gptstudio.formats.spans import Span
+from gptstudio.formats.spelling import did_you_mean
 from gptstudio.language.document import Tool
-from gptstudio.language.edits import EditError, TextEdit
-from gptstudio.language.json_text import JsonError, JsonValue, read_json
-from gptstudio.language.json_values import ValueFault, dumps
 from gptstudio.language.metadata import source_of
 from gptstudio.language.parameters import parameter_line
 from gptstudio.language.references import Binding
 from gptstudio.language.schema import INPUT_SCHEMA, enforced_schema, input_schema, written_schema
-from gptstudio.language.shapes import Shape
-from gptstudio.language.spans import Span
-from gptstudio.language.spelling import did_you_mean
 from gptstudio.library.linker import bound_parameter
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import UnresolvedError
@@ -37,7 +37,7 @@ def faulty_input_schema(
         offset = max(failure.offset, source.value_span.start)
         yield file.finding(bad_schema, file.rest_of_line(offset), f"the {INPUT_SCHEMA} cannot be read: {failure}")
         return
-    from gptstudio.language.schema_faults import faults_of_defaults, faults_of_schema, unknown_keywords
+    from gptstudio.formats.schema_faults import faults_of_defaults, faults_of_schema, unknown_keywords
 
     faults = faults_of_schema(schema)
     for fault in faults:
@@ -71,7 +71,7 @@ def faulty_arguments(file: CheckedFile, loaded: LoadedTool, code: Code) -> Itera
 def _fault_of(binding: Binding, target: LoadedTool) -> ValueFault | None:
     if binding.argument is not None or INPUT_SCHEMA not in target.tool.metadata:
         return None
-    from gptstudio.language.validation import SchemaError, faults_in
+    from gptstudio.formats.validation import SchemaError, faults_in
 
     with suppress(UnresolvedError, JsonError, SchemaError):  # Each has a finding of its own.
         name, shape = bound_parameter(binding, target), Shape(input_schema(target.tool))

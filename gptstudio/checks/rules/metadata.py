@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import file_check
 from gptstudio.checks.findings import Code, Finding, warning
+from gptstudio.formats.spans import Span
+from gptstudio.formats.spelling import did_you_mean
 from gptstudio.language.document import TextBlock, describes
 from gptstudio.language.metadata import described_span
 from gptstudio.language.parser import parse
 from gptstudio.language.provider_meta import PROVIDER_META
 from gptstudio.language.schema import INPUT_SCHEMA
-from gptstudio.language.spans import Span
-from gptstudio.language.spelling import did_you_mean
 from gptstudio.language.values import squeeze
 
 

@@ -6,8 +6,8 @@ from itertools import islice
 from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import source_check
 from gptstudio.checks.findings import Code, Finding, error, warning
+from gptstudio.kinds.openapi.document import ApiDocument
 from gptstudio.language.document import Fault
-from gptstudio.library.sources.openapi.document import ApiDocument
 
 _MOST_REFS = 100
 

@@ -7,11 +7,11 @@ from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import tool_check
 from gptstudio.checks.findings import Code, Finding, warning
 from gptstudio.checks.scripts import variable_uses
+from gptstudio.formats.edits import TextEdit, whole_lines
+from gptstudio.formats.spans import Span
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Entry
-from gptstudio.language.edits import TextEdit, whole_lines
-from gptstudio.language.spans import Span
 from gptstudio.language.variables import is_protected, spellings
 from gptstudio.library.program import LoadedTool
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import file_check, tool_check
 from gptstudio.checks.findings import Code, Finding, warning
+from gptstudio.formats.encoding import Encoding
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive, ValueKind
 from gptstudio.language.document import Entry
-from gptstudio.language.encoding import Encoding
 from gptstudio.language.references import parse_references
 from gptstudio.library.program import LINKING, LoadedTool
 

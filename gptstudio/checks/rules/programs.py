@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import tool_check
 from gptstudio.checks.findings import Code, Finding, warning
+from gptstudio.formats.spans import Span
 from gptstudio.language.body import BodyKind
-from gptstudio.language.spans import Span
 from gptstudio.library.files import is_gone
 from gptstudio.library.program import LoadedTool
 

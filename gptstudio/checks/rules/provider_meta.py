@@ -6,9 +6,11 @@ from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import tool_check
 from gptstudio.checks.findings import Code, Finding, error, warning
 from gptstudio.checks.rules.metadata import miscased
+from gptstudio.formats.edits import insertion
+from gptstudio.formats.json_text import JsonError, JsonValue
+from gptstudio.formats.spans import Span
+from gptstudio.formats.spelling import did_you_mean
 from gptstudio.language.document import Tool
-from gptstudio.language.edits import insertion
-from gptstudio.language.json_text import JsonError, JsonValue
 from gptstudio.language.provider_meta import (
     OPTIONAL,
     PROVIDER_META,
@@ -21,8 +23,6 @@ from gptstudio.language.provider_meta import (
     meta_json,
     read_meta,
 )
-from gptstudio.language.spans import Span
-from gptstudio.language.spelling import did_you_mean
 from gptstudio.library.program import LoadedTool
 
 

@@ -6,13 +6,13 @@ from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import tool_check
 from gptstudio.checks.findings import Code, Finding, Fix, error, warning
 from gptstudio.checks.paths import closest_path
+from gptstudio.formats.problems import FileError, Problem
+from gptstudio.formats.spans import Span
+from gptstudio.formats.spelling import did_you_mean
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.metadata import new_header_line
 from gptstudio.language.references import Reference
-from gptstudio.language.spans import Span
-from gptstudio.language.spelling import did_you_mean
-from gptstudio.library.files import LibraryError, Problem
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES, bound_parameter, misuse_of
 from gptstudio.library.program import LINKING, LoadedTool
 from gptstudio.library.resolver import UnknownToolError, UnresolvedError
@@ -45,7 +45,7 @@ def faulty_references(
                 continue
             if isinstance(resolved, UnresolvedError):
                 yield _unknown(file, unknown, tool, reference, resolved)
-            elif isinstance(resolved, LibraryError):
+            elif isinstance(resolved, FileError):
                 yield _broken(file, broken, reference, resolved.problem)
             elif not isinstance(resolved, list) or reference.fault:
                 continue
@@ -112,7 +112,7 @@ def _problem_of(file: CheckedFile, target: LoadedTool) -> Problem | None:
     path, document, address = target.file
     if document is file.document or not document.file_faults:
         return None
-    return Problem.of(address or path, document, document.file_faults[0])
+    return document.problem(address or path, document.file_faults[0])
 
 
 def _arguments(

@@ -9,10 +9,11 @@ from gptstudio.checks.checked import CheckedIndex
 from gptstudio.checks.declarations import index_check
 from gptstudio.checks.findings import Code, Finding, Fix, error, warning
 from gptstudio.checks.paths import closest_path
-from gptstudio.language.edits import EditError
-from gptstudio.language.spans import Span
-from gptstudio.language.spelling import did_you_mean
-from gptstudio.library.files import FOLDER_DEFAULTS, Problem, absolute
+from gptstudio.formats.edits import EditError
+from gptstudio.formats.problems import Problem
+from gptstudio.formats.spans import Span
+from gptstudio.formats.spelling import did_you_mean
+from gptstudio.library.files import FOLDER_DEFAULTS, absolute
 from gptstudio.library.index import (
     AUTH_PROVIDERS,
     MODEL_PROVIDERS,

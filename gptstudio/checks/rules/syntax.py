@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import file_check, tool_check
 from gptstudio.checks.findings import Code, Finding, Fix, error, warning
+from gptstudio.formats.edits import insertion
+from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.spelling import closest_match
+from gptstudio.kinds.mcp.block import read_server
 from gptstudio.language.declared_credential import read_declaration
 from gptstudio.language.directives import ValueKind
 from gptstudio.language.document import Entry, Fault
-from gptstudio.language.edits import insertion
-from gptstudio.language.json_text import JsonError
-from gptstudio.language.mcp_block import read_server
 from gptstudio.language.parser import DIVIDER
-from gptstudio.language.spelling import closest_match
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import is_block
 

@@ -6,10 +6,10 @@ from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import file_check
 from gptstudio.checks.findings import Code, Finding, warning
 from gptstudio.checks.scripts import Use, own_variables, variable_uses
+from gptstudio.formats.spelling import did_you_mean
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Tool
-from gptstudio.language.spelling import did_you_mean
 from gptstudio.language.variables import is_protected, spellings
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 

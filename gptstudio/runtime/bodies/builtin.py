@@ -12,7 +12,7 @@ _REWRITING = ("sys.edit_file", "sys.write", "sys.append")
 
 
 async def run(context: CallContext) -> None:
-    from gptstudio.runtime.builtins import BUILTINS  # They need pydantic, which is slow to import.
+    from gptstudio.kinds.builtins import BUILTINS  # They need pydantic, which is slow to import.
 
     builtin, permissions = BUILTINS[context.tool.title], context.run.permissions
     given = json_object(context.input.strip() or "{}")

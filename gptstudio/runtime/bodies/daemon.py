@@ -8,9 +8,9 @@ from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.bodies.posting import post_input
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credentials.gathering import saved_variables, with_credentials
+from gptstudio.runtime.daemons import Daemon, DaemonRecipe
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.preparation import prepare
-from gptstudio.runtime.processes.daemons import Daemon, DaemonRecipe
 from gptstudio.runtime.variables import Variables
 
 

@@ -5,8 +5,8 @@ from urllib.parse import quote, urlsplit
 from gptstudio.runtime.bodies.daemon import start_daemon
 from gptstudio.runtime.bodies.posting import post_input
 from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.daemons import Daemon
 from gptstudio.runtime.outcome import NotStartedError
-from gptstudio.runtime.processes.daemons import Daemon
 from gptstudio.runtime.processes.interpreter import expand
 from gptstudio.runtime.variables import to_bytes
 

@@ -8,7 +8,7 @@ from gptstudio.runtime.questions.approval import approve
 
 
 async def run(context: CallContext) -> None:
-    from gptstudio.runtime.mcp_client.calling import ToolCall
+    from gptstudio.kinds.mcp.calling import ToolCall
 
     tool = context.tool
     assert isinstance(tool, ServerTool)

@@ -6,11 +6,11 @@ from contextlib import nullcontext, suppress
 
 from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.daemons import Daemon
 from gptstudio.runtime.inputs import arguments_of, json_object
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.output.collector import RESULT_LIMIT
-from gptstudio.runtime.output.spool import Stream
-from gptstudio.runtime.processes.daemons import Daemon
+from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import to_bytes
 
 

@@ -4,23 +4,24 @@ import asyncio
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from gptstudio.config.credential import Credential
+from gptstudio.formats.problems import FileError
+from gptstudio.formats.spans import NOWHERE
 from gptstudio.language.document import Tool
 from gptstudio.language.references import Reference
-from gptstudio.language.spans import NOWHERE
-from gptstudio.library.files import INDEX_NAME, LibraryError, is_file, is_tool_file, registry_of
+from gptstudio.library.files import INDEX_NAME, is_file, is_tool_file, registry_of
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 from gptstudio.library.program import Link, LoadedTool
 from gptstudio.library.resolver import NotFetchedError, UnresolvedError
 from gptstudio.library.walking import walk
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.catalogue import new_resolver
-from gptstudio.runtime.credentials.credential import Credential
+from gptstudio.runtime.credential_store import stored_name
 from gptstudio.runtime.credentials.gathering import credential_for, keep, run_credential_tool, with_credentials
-from gptstudio.runtime.credentials.store import stored_name
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.questions.user import Nobody
 
-_UNRESOLVED = LibraryError, NotFetchedError, UnresolvedError, OSError
+_UNRESOLVED = FileError, NotFetchedError, UnresolvedError, OSError
 
 
 async def ask_for_missing(context: CallContext, tool: LoadedTool) -> None:

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from gptstudio.config.credential import EXISTING_CREDENTIAL, Credential
+from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.problems import FileError
 from gptstudio.language.declared_credential import Declaration, DeclaredField, OAuthInfo, read_declaration
-from gptstudio.language.json_text import JsonError
 from gptstudio.language.references import Reference
-from gptstudio.library.files import LibraryError
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import Resolver, UnresolvedError
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.credentials.credential import EXISTING_CREDENTIAL, Credential
 from gptstudio.runtime.credentials.validation import run_validation
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.loading import load
@@ -49,12 +49,12 @@ async def load_referenced(context: CallContext, reference: Reference) -> LoadedT
         try:
             return resolver.resolve(reference, resolver.find(tool.ref, tool.folder).file)[0]
         except UnresolvedError as error:
-            raise LibraryError(tool.body_problem(str(error))) from None
+            raise FileError(tool.body_problem(str(error))) from None
 
     tool = context.tool
     try:
         return await load(context, find)
-    except LibraryError as error:
+    except FileError as error:
         raise NotStartedError(str(error)) from None
 
 

@@ -3,17 +3,17 @@
 import json
 from datetime import datetime
 
+from gptstudio.config.credential import CREDENTIAL_EXPIRATION, EXISTING_CREDENTIAL, Credential, rfc3339
 from gptstudio.config.providers import ProviderConfiguration, ProviderId
 from gptstudio.config.registries import RegistrySettings
+from gptstudio.formats.json_text import JsonError
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Tool
-from gptstudio.language.json_text import JsonError
 from gptstudio.language.provider_meta import meta_fault, read_meta
 from gptstudio.language.references import Binding
 from gptstudio.library.program import Link, LoadedTool
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.credentials.credential import CREDENTIAL_EXPIRATION, EXISTING_CREDENTIAL, Credential, rfc3339
-from gptstudio.runtime.credentials.store import name_of, stored_name
+from gptstudio.runtime.credential_store import name_of, stored_name
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.inputs import bound_input, bound_value, to_text
 from gptstudio.runtime.outcome import CallError, NotStartedError

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from gptstudio.config.credential import Credential
+from gptstudio.formats.json_text import JsonError
 from gptstudio.language.declared_credential import read_declaration
-from gptstudio.language.json_text import JsonError
 from gptstudio.library.program import Link
-from gptstudio.runtime.credentials.credential import Credential
+from gptstudio.runtime.credential_store import name_of
 from gptstudio.runtime.credentials.declared import is_left_to_obot
-from gptstudio.runtime.credentials.store import name_of
 
 
 class CredentialNeed(NamedTuple):

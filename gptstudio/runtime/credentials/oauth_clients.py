@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from gptstudio.runtime.credentials.credential import Credential
-from gptstudio.runtime.credentials.store import CredentialStore
+from gptstudio.config.credential import Credential
+from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.storage.folders import resource
 
 # Most services want the whole address registered beforehand, so its port is fixed.

@@ -9,7 +9,7 @@ from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.outcome import CallError
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import Variables
 
 _CAUSE_BYTES = 4000

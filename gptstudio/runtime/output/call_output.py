@@ -8,8 +8,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from gptstudio.library.files import cause_of
-from gptstudio.runtime.credentials.credential import secrets_in, split_failure
+from gptstudio.config.credential import secrets_in, split_failure
+from gptstudio.formats.problems import cause_of
 from gptstudio.runtime.events import (
     Call,
     CallFinished,
@@ -22,8 +22,8 @@ from gptstudio.runtime.events import (
 )
 from gptstudio.runtime.outcome import CallError, Ending, Outcome
 from gptstudio.runtime.output.collector import Collector
-from gptstudio.runtime.output.masking import Masker, Secrets, SeriesMasker
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
+from gptstudio.secrets.masking import Masker, Secrets, SeriesMasker
 
 _WITHHELD_SECONDS = 1
 _SECRET_LIMIT = 2**20

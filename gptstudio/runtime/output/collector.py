@@ -1,10 +1,10 @@
 """The one way to keep a result in memory."""
 
-from gptstudio.library.files import limit_in_words
+from gptstudio.formats.problems import limit_in_words
 from gptstudio.runtime.events import Event, OutputGrew
 from gptstudio.runtime.outcome import CallError
-from gptstudio.runtime.output.masking import Masker, Secrets
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
+from gptstudio.secrets.masking import Masker, Secrets
 
 RESULT_LIMIT = 64 * 2**20
 

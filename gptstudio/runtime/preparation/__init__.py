@@ -28,7 +28,7 @@ async def prepare(context: CallContext, tool: LoadedTool, variables: Mapping[str
 
 
 def packages_of(tool: LoadedTool, variables: Mapping[str, str]) -> "Packages | None":
-    """What `prepare` would see to, if anything. This only reads files, and raises `LibraryError` if it cannot."""
+    """What `prepare` would see to, if anything. This only reads files, and raises `FileError` if it cannot."""
     language = _language_of(tool)
     return language.packages_of(tool, variables) if language else None
 

@@ -8,11 +8,11 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit, urlunsplit
 
-from gptstudio.language.encoding import EncodingError, decode
+from gptstudio.formats.encoding import EncodingError, decode
+from gptstudio.kinds import openapi
+from gptstudio.kinds.openapi.layout import laid_out
 from gptstudio.library.files import API_SIZE_LIMIT, FOLDER_DEFAULTS
 from gptstudio.library.remotes import ADDRESS_FILE, Remote
-from gptstudio.library.sources import openapi
-from gptstudio.library.sources.openapi.layout import laid_out
 from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Role
@@ -99,7 +99,7 @@ async def _keep(address: str, folder: Path, context: CallContext, *, only_api: b
 
 async def _keep_parts(address: str, data: bytes, folder: Path, context: CallContext) -> None:
     """Fetch what a document's `$ref`s lead to. A file that cannot be had spoils only the operations that need it."""
-    from gptstudio.library.sources.openapi.refs import addresses_in, copy_of
+    from gptstudio.kinds.openapi.refs import addresses_in, copy_of
 
     seen, waiting = {address}, [(address, data)]
     while waiting:

@@ -6,9 +6,9 @@ from pathlib import Path
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import SET_UP, Role
 from gptstudio.runtime.outcome import check_exit
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.preparation.github import TOKEN, with_github_access
 from gptstudio.runtime.processes.process import Launch, run_process
+from gptstudio.runtime.spool import Stream
 
 _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 

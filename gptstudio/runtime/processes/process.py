@@ -9,11 +9,11 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcon
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
-from gptstudio.library.files import cause_of
+from gptstudio.formats.problems import cause_of
 from gptstudio.runtime.logs import masking_logger
 from gptstudio.runtime.outcome import NotStartedError
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.processes.tree import CREATION_FLAGS, Guard, Tree, end_tree, group_exists, new_mark
+from gptstudio.runtime.spool import Stream
 
 _log = masking_logger(__name__)
 

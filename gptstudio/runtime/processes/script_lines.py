@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.processes.process import Writer
+from gptstudio.runtime.spool import Stream
 
 # What follows the path: in Python; in bash; in dash; in Perl; in Node, Ruby and zsh.
 _BEFORE_NUMBER = (b'", line ', b": line ", b": ", b" line ", b":")

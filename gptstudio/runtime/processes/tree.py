@@ -86,7 +86,7 @@ async def end_tree(tree: Tree, *, is_running: bool) -> None:
     """End a tree with a polite signal, and then a kill."""
     import psutil
 
-    from gptstudio.runtime.processes.census import is_alive, living_members
+    from gptstudio.runtime.processes.snapshot import is_alive, living_members
 
     members = await living_members(tree.leader, tree.mark, with_leader=is_running)
     for process in members:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 
 from gptstudio.runtime.events import Call
 from gptstudio.runtime.outcome import CallError, NotStartedError
-from gptstudio.runtime.output.masking import Secrets
 from gptstudio.runtime.processes.process import Terminal
+from gptstudio.secrets.masking import Secrets
 
 
 class Field(NamedTuple):

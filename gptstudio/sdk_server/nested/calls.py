@@ -9,7 +9,7 @@ from typing import Any
 from gptstudio.library.program_json import loaded_tool_json, tool_id
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Call, CallFinished, Event, OutputGrew, Role, Tokens
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
 from gptstudio.sdk_server.members import timestamp
 from gptstudio.sdk_server.nested.events import EventStream
 

@@ -17,7 +17,7 @@ from gptstudio.runtime.events import Role
 from gptstudio.runtime.filters import filter_output
 from gptstudio.runtime.models import ModelTurn, ToolResult, Turn
 from gptstudio.runtime.outcome import CallError
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import to_bytes
 from gptstudio.sdk_server.members import Members, bad_request
 

@@ -17,8 +17,8 @@ from gptstudio.runtime.engine import gives_a_credential
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.loading import load
 from gptstudio.runtime.outcome import CallError, failure_of
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.processes.process import uninterrupted
+from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import Variables
 from gptstudio.sdk_server.creations import temporary_workspace
 from gptstudio.sdk_server.failures import failure_text

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gptstudio.runtime.credentials.credential import Credential
+from gptstudio.config.credential import Credential
 from gptstudio.sdk_server.members import Members, bad_request, unknown
 from gptstudio.sdk_server.request import SdkRequest
 

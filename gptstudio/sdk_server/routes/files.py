@@ -3,10 +3,11 @@
 import asyncio
 from typing import Any
 
+from gptstudio.formats.problems import FileError
 from gptstudio.language.document import FaultScope
 from gptstudio.language.gptscript_json import nodes_of
 from gptstudio.language.parser import parse
-from gptstudio.library.files import LibraryError, Problem, absolute, file_for, read_text
+from gptstudio.library.files import absolute, file_for, read_text
 from gptstudio.library.program_json import program_json
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.loading import load
@@ -22,7 +23,7 @@ async def parse_text(request: SdkRequest) -> dict[str, Any]:
         text = await _text_in(request, file)
     document = await asyncio.to_thread(parse, text)
     if faults := [fault for fault in document.diagnostics if fault.scope is FaultScope.SYNTAX]:
-        raise LibraryError(*(Problem.of(file or "content", document, fault) for fault in faults))
+        raise FileError(*(document.problem(file or "content", fault) for fault in faults))
     return {"nodes": list(nodes_of(document, file))}
 
 

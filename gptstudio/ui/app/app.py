@@ -24,12 +24,12 @@ from gptstudio.ui.app.selection import Selection
 from gptstudio.ui.app.session import Session
 from gptstudio.ui.app.tree_rows import TreeRows
 from gptstudio.ui.app.watcher import DiskWatcher
+from gptstudio.ui.calls.call_views import CallViews
 from gptstudio.ui.features import FEATURES
 from gptstudio.ui.shell.panes import Area
 from gptstudio.ui.shell.settings_pages import SettingsPages
 from gptstudio.ui.shell.window import MainWindow
 from gptstudio.ui.style.appearance import Appearance
-from gptstudio.ui.widgets.output.call_views import CallViews
 
 if TYPE_CHECKING:
     from gptstudio.ui.app.backend import Backend

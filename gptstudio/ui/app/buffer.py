@@ -10,15 +10,17 @@ from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
+from gptstudio.formats.edits import TextEdit
+from gptstudio.formats.encoding import SavedText
+from gptstudio.formats.problems import FileError, Problem
+from gptstudio.formats.spans import Span
+from gptstudio.kinds import openapi
+from gptstudio.kinds.openapi.layout import laid_out
 from gptstudio.language.document import Document
-from gptstudio.language.edits import TextEdit
-from gptstudio.language.encoding import SavedText
 from gptstudio.language.parser import parse
-from gptstudio.language.spans import Span
-from gptstudio.library.files import API_SIZE_LIMIT, LibraryError, Problem, is_tool_file, read_bytes
+from gptstudio.library.files import API_SIZE_LIMIT, is_tool_file, read_bytes
 from gptstudio.library.outline import FileOutline, outline
-from gptstudio.library.sources import openapi, read_document
-from gptstudio.library.sources.openapi.layout import laid_out
+from gptstudio.library.sources import read_document
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.folders import fingerprint
 from gptstudio.ui.background import Tasks
@@ -94,7 +96,7 @@ class Buffer(QObject):
             return cls(path, SavedText(), is_read_only=True)
         try:
             return cls(path, read_for_editing(path))
-        except LibraryError as error:
+        except FileError as error:
             text = _laid_out_api(path)
             buffer = cls(path, SavedText(text), is_read_only=True)
             buffer.say(_LAID_OUT if text else str(error.problem._replace(path=path.name)), is_error=not text)
@@ -226,7 +228,7 @@ class Buffer(QObject):
     def has_changed_on_disk(self) -> bool:
         try:
             return self.base is not None and fingerprint(read_bytes(self.path, API_SIZE_LIMIT)) != self.base
-        except LibraryError:
+        except FileError:
             return False
 
     def set_text(self, text: str) -> None:
@@ -326,7 +328,7 @@ def read_for_editing(path: Path) -> SavedText:
     for number, line in enumerate(saved.text.split("\n"), 1):
         if len(line) > _LINE_LIMIT:
             cause = f"this line is longer than the editor's limit of {_LINE_LIMIT:,} characters"
-            raise LibraryError(Problem(path, cause, number))
+            raise FileError(Problem(path, cause, number))
     return saved
 
 
@@ -341,7 +343,7 @@ def _slices(text: str) -> Iterator[str]:
 
 def _laid_out_api(path: Path) -> str:
     """An operation needs a place in a buffer to have a form, even if the editor cannot hold its file as it is."""
-    with suppress(LibraryError):
+    with suppress(FileError):
         if openapi.is_document(path):
             text = laid_out(openapi.read_source(path).text)
             return text if max(map(len, text.split("\n"))) <= _LINE_LIMIT else ""

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from gptstudio.formats.problems import FileError
 from gptstudio.library.collection import Collection, CollectionKind
-from gptstudio.library.files import INDEX_NAME, SUFFIX, TESTS_SUFFIX, LibraryError, is_gone, read_text, stamp_of
+from gptstudio.library.files import INDEX_NAME, SUFFIX, TESTS_SUFFIX, is_gone, read_text, stamp_of
 from gptstudio.library.walking import is_passed_over, walk
 
 # A file can be named by a #! line, a directive that is not prose, or a member of an index or of metadata.
@@ -98,6 +99,6 @@ def _words_in(files: Iterable[Path]) -> set[str]:
     """The words by which these files may name others, such as a script or an icon."""
     words: set[str] = set()
     for file in files:
-        with suppress(LibraryError):
+        with suppress(FileError):
             words.update(_WORD_BREAK.split(" ".join(_NAMING_LINE.findall(read_text(file).text))))
     return words

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from gptstudio.language.encoding import SavedText
+from gptstudio.formats.encoding import SavedText
 from gptstudio.library.files import SUFFIX, is_gone
 from gptstudio.storage.drafts import Draft
 from gptstudio.ui.app.buffer import Buffer

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
-from gptstudio.library.files import cause_of
+from gptstudio.formats.problems import cause_of
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.drafts import Draft, make_drafts_folder, new_draft_file, read_drafts
 from gptstudio.ui.app.buffer import Buffer

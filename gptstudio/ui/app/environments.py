@@ -5,7 +5,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from gptstudio.config.settings import Setting, Settings
-from gptstudio.library.files import LibraryError, registry_of
+from gptstudio.formats.problems import FileError
+from gptstudio.library.files import registry_of
 
 _CHOSEN = Setting("environment", "")
 
@@ -34,7 +35,7 @@ class ChosenEnvironments(QObject):
 
         try:
             return find_environment(registry_of(file), name).model
-        except LibraryError:
+        except FileError:
             return ""
 
     def choose(self, root: Path, name: str) -> None:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QTextDocument
 
+from gptstudio.formats.edits import EditError, TextEdit, apply_edits
+from gptstudio.formats.encoding import EncodingError, SavedText
+from gptstudio.formats.problems import FileError, cause_of, short_path
 from gptstudio.language.changes import FileChange
-from gptstudio.language.edits import EditError, TextEdit, apply_edits
-from gptstudio.language.encoding import EncodingError, SavedText
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import LibraryError, cause_of, is_gone, read_text, short_path
+from gptstudio.library.files import is_gone, read_text
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.drafts import Draft
 from gptstudio.storage.journal import ReplaceError, replace_together, roll_back_unfinished
@@ -22,7 +23,7 @@ from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.drafts import DraftKeeper
 from gptstudio.ui.widgets.basic import counted
 
-_FAILURES = (OSError, EncodingError, LibraryError)
+_FAILURES = (OSError, EncodingError, FileError)
 _KEPT_STEPS = 20
 _Retrace = Callable[[QTextDocument], None]
 
@@ -89,7 +90,7 @@ class FileEdits(QObject):
         try:
             if not self.apply(path, edits_for(self.text(path))):
                 self.show_unsaved(path)
-        except (EditError, EncodingError, LibraryError) as error:
+        except (EditError, EncodingError, FileError) as error:
             self.failed.emit(str(error))
         except OSError as error:
             self.failed.emit(f"{path}: not saved: {cause_of(error)}")
@@ -140,7 +141,7 @@ class FileEdits(QObject):
             carried = {change.path: change.carried_to(self.text(change.path)) for change in step.changes}
             changes = list(filter(None, carried.values()))
             ways_back.append(self._perform(step._replace(changes=changes), retrace))
-        except (EditError, LibraryError) as error:
+        except (EditError, FileError) as error:
             steps.insert(index, step)
             self.failed.emit(str(error))
             return True

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Hashable
 
+from gptstudio.formats.edits import TextEdit
 from gptstudio.language.document import Document
-from gptstudio.language.edits import TextEdit
 from gptstudio.ui.app.documents import OpenDocuments
-from gptstudio.ui.widgets.forms.inputs import Input
+from gptstudio.ui.forms.inputs import Input
 
 Change = Callable[[Document, int], list[TextEdit]]
 """A change makes edits from a document and the index of the current tool in it. It may raise `EditError`."""

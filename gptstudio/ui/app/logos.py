@@ -11,7 +11,8 @@ from PySide6.QtGui import QColor, QIcon, QImage, QImageReader, QPainter, QPixmap
 
 from gptstudio.config.general import REMOTE_ICONS
 from gptstudio.config.settings import Settings
-from gptstudio.library.files import LibraryError, is_file, read_bytes, registry_of
+from gptstudio.formats.problems import FileError
+from gptstudio.library.files import is_file, read_bytes, registry_of
 from gptstudio.library.outline import Icons
 from gptstudio.ui.app.registries import OpenRegistries
 from gptstudio.ui.background import Tasks
@@ -115,7 +116,7 @@ def _local_image(file: Path, address: str) -> QImage | None:
     for folder in (file.parent, registry) if address.isprintable() else ():
         path = Path(os.path.realpath(folder / address.lstrip("/")))
         if path.is_relative_to(os.path.realpath(registry)) and is_file(path):
-            with suppress(LibraryError):
+            with suppress(FileError):
                 return _decoded(read_bytes(path, _SIZE_LIMIT))
     return None
 

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from gptstudio.history.requests import PastRequest
 from gptstudio.runtime.request import RunRequest
-from gptstudio.ui.widgets.forms.dialog import FormDialog
+from gptstudio.ui.forms.dialog import FormDialog
 
 
 async def completed_by_user(window: QWidget, past: PastRequest) -> RunRequest | None:

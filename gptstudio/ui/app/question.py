@@ -7,9 +7,9 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from gptstudio.runtime.questions.user import ALTERNATIVE, Question
+from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, row, styled
 from gptstudio.ui.widgets.dialogs import shown
-from gptstudio.ui.widgets.forms.dialog import FormDialog
 from gptstudio.ui.widgets.links import LinkedText
 
 _ALTERNATIVE_CHOSEN = 2

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+from gptstudio.formats.problems import FileError
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.parser import parse
 from gptstudio.language.provider_meta import is_provider
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import INDEX_NAME, LibraryError, is_file, is_folder, is_tool_file, read_text, registry_of
+from gptstudio.library.files import INDEX_NAME, is_file, is_folder, is_tool_file, read_text, registry_of
 from gptstudio.library.tool_folders import FileUser, user_of
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.ui.app.buffer import Buffer
@@ -196,7 +197,7 @@ class Selection(QObject):
             return buffer.document
         try:
             return _parsed(read_text(path).text)
-        except LibraryError:
+        except FileError:
             return Document("")
 
 

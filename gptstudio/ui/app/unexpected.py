@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gptstudio.desktop.error_log import describe, log
-from gptstudio.library.files import cause_of
+from gptstudio.formats.problems import cause_of
 
 # A fault in painting comes again with each notice of it.
 _QUIET_SECONDS = 5

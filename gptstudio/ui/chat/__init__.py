@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from gptstudio.ui.app.app import App
-from gptstudio.ui.widgets.output.call_views import CallView
+from gptstudio.ui.calls.call_views import CallView
 
 if TYPE_CHECKING:
-    from gptstudio.ui.widgets.output.call_item import CallItem
-    from gptstudio.ui.widgets.output.call_page import CallPage
+    from gptstudio.ui.calls.call_item import CallItem
+    from gptstudio.ui.calls.call_page import CallPage
 
 
 def contribute(app: App) -> None:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from gptstudio.agent.chat_marks import Mark, marks_of
 from gptstudio.runtime.events import Role
-from gptstudio.runtime.output.spool import Spool, Stream
-from gptstudio.ui.widgets.output.call_item import CallItem
+from gptstudio.runtime.spool import Spool, Stream
+from gptstudio.ui.calls.call_item import CallItem
 
 SIZE_LIMIT = 2**20
 _USER = "You"

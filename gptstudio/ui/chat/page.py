@@ -2,11 +2,11 @@
 
 from PySide6.QtCore import Qt, QTimer
 
+from gptstudio.ui.calls.call_item import CallItem
+from gptstudio.ui.calls.call_page import CallPage
 from gptstudio.ui.chat.entries import SIZE_LIMIT, entries_of
 from gptstudio.ui.chat.rows import Row, row_for
 from gptstudio.ui.widgets.basic import STRETCH, button, column, discard, icon_button, label, scrolling, styled
-from gptstudio.ui.widgets.output.call_item import CallItem
-from gptstudio.ui.widgets.output.call_page import CallPage
 
 _AT_A_TIME = 40
 """Each entry has widgets of its own, and hundreds would slow every reply."""

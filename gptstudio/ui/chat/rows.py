@@ -3,14 +3,14 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from gptstudio.library.files import cut
-from gptstudio.runtime.output.spool import Stream
+from gptstudio.formats.problems import cut
+from gptstudio.runtime.spool import Stream
+from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.chat.entries import Entry
+from gptstudio.ui.results.markdown import MarkdownView
 from gptstudio.ui.widgets.basic import caption, column, counted, framed, label, row, sentence, show_text, styled
 from gptstudio.ui.widgets.foldout import Foldout
 from gptstudio.ui.widgets.notices import Picture
-from gptstudio.ui.widgets.output.call_item import CallItem
-from gptstudio.ui.widgets.results.markdown import MarkdownView
 
 CALL_LIMIT = 20
 _SHOWN_OF_A_CALL = 400

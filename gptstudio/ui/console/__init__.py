@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer
 
 from gptstudio.ui.app.app import App
+from gptstudio.ui.calls.call_views import CallView
 from gptstudio.ui.shell.commands import Command, Menu
 from gptstudio.ui.shell.panes import Area
 from gptstudio.ui.widgets.notices import Hint
-from gptstudio.ui.widgets.output.call_views import CallView
 
 if TYPE_CHECKING:
+    from gptstudio.ui.calls.call_page import CallPage
+    from gptstudio.ui.calls.panel import OutputPanel
     from gptstudio.ui.console.pane import ConsolePane
-    from gptstudio.ui.widgets.output.call_page import CallPage
-    from gptstudio.ui.widgets.output.panel import OutputPanel
 
 _AFTER_THE_TREE_MS = 300
 
@@ -77,7 +77,7 @@ def _find_in_output(app: App) -> None:
     def shown_output() -> "OutputPanel | None":
         if not dock.isAncestorOf(app.window.focusWidget() or app.window):
             return None
-        from gptstudio.ui.widgets.output.panel import OutputPanel
+        from gptstudio.ui.calls.panel import OutputPanel
 
         return next((panel for panel in dock.findChildren(OutputPanel) if panel.isVisible()), None)
 

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QFrame
 
 from gptstudio.runtime.events import Call
 from gptstudio.ui.app.chats import Chats
+from gptstudio.ui.forms.inputs import GrowingText
 from gptstudio.ui.widgets.basic import button, row, styled
-from gptstudio.ui.widgets.forms.inputs import GrowingText
 from gptstudio.ui.widgets.plain_text import is_return
 
 

@@ -5,17 +5,18 @@ import codecs
 
 from PySide6.QtWidgets import QStackedWidget
 
-from gptstudio.library.files import LibraryError, read_bytes
+from gptstudio.formats.problems import FileError
+from gptstudio.library.files import read_bytes
 from gptstudio.results.pace import paced
 from gptstudio.results.reading import SIZE_LIMIT, Form, Reading, read, text_in
 from gptstudio.results.tables import table_of_dataset
 from gptstudio.results.workspace import Change, ChangedFile
-from gptstudio.runtime.output.masking import Masker, Secrets
+from gptstudio.secrets.masking import Masker, Secrets
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.results.forms import VIEWS
 from gptstudio.ui.widgets.basic import styled
 from gptstudio.ui.widgets.notices import Hint
 from gptstudio.ui.widgets.plain_text import PlainText
-from gptstudio.ui.widgets.results.forms import VIEWS
 
 _EXPECTED = {".csv": Form.TABLE, ".tsv": Form.TABLE, ".md": Form.MARKDOWN}
 _PIECE = 2**18
@@ -53,7 +54,7 @@ class FilePreview(QStackedWidget):
     async def _show(self, file: ChangedFile, secrets: Secrets) -> None:
         try:
             data = await _masked(await asyncio.to_thread(read_bytes, file.path, SIZE_LIMIT), secrets)
-        except LibraryError as error:
+        except FileError as error:
             self._say(f"No preview: {error.problem.cause}.")
             return
         reading = await read(data, _EXPECTED.get(file.path.suffix.lower()))

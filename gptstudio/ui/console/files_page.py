@@ -5,17 +5,18 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem
 
-from gptstudio.library.files import is_file, printable
+from gptstudio.formats.problems import printable
+from gptstudio.library.files import is_file
 from gptstudio.results.workspace import CHANGE_LIMIT, FILE_LIMIT, Change, ChangedFile
 from gptstudio.runtime.events import Call
+from gptstudio.ui.calls.call_item import CallItem, CallTree
+from gptstudio.ui.calls.call_page import CallPage
 from gptstudio.ui.console.file_preview import FilePreview
 from gptstudio.ui.console.workspace_watch import RunFiles
 from gptstudio.ui.place import Place
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, row, size_text, splitter, styled, tooltip
 from gptstudio.ui.widgets.desktop import open_document, reveal
-from gptstudio.ui.widgets.output.call_item import CallItem, CallTree
-from gptstudio.ui.widgets.output.call_page import CallPage
 
 # The desktop might run a file of any other kind, so that opens in the editor.
 _DOCUMENTS = {

@@ -10,12 +10,12 @@ from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, Out
 from gptstudio.runtime.outcome import Ending
 from gptstudio.runtime.run import Run
 from gptstudio.ui.app.runs import RunController
+from gptstudio.ui.calls.call_item import CallItem
+from gptstudio.ui.calls.call_list import CallList
+from gptstudio.ui.calls.call_panel import CallPanel
+from gptstudio.ui.calls.call_views import CallViews
 from gptstudio.ui.console.chat_box import ChatBox
 from gptstudio.ui.widgets.basic import icon_button, row, splitter, tooltip
-from gptstudio.ui.widgets.output.call_item import CallItem
-from gptstudio.ui.widgets.output.call_list import CallList
-from gptstudio.ui.widgets.output.call_panel import CallPanel
-from gptstudio.ui.widgets.output.call_views import CallViews
 
 # A run goes on after the failure of a call that a model has made.
 _FATAL_ROLES = set(Role) - {Role.CALLED, Role.MODEL}

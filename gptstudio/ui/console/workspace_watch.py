@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Signal
 
 from gptstudio.results.workspace import Changes, Snapshot
 from gptstudio.runtime.events import Call
-from gptstudio.runtime.output.masking import Secrets
 from gptstudio.runtime.run import Run
+from gptstudio.secrets.masking import Secrets
 from gptstudio.ui.app.runs import RunController
 from gptstudio.ui.background import Tasks
 

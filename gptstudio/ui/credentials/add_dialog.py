@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QWidget
 
 from gptstudio.config.registries import Variable
 from gptstudio.language.schema import names_a_place_or_user
+from gptstudio.ui.forms.dialog import FormDialog
+from gptstudio.ui.forms.variables import VariableList
 from gptstudio.ui.widgets.basic import column, framed, label
 from gptstudio.ui.widgets.dialogs import shown
-from gptstudio.ui.widgets.forms.dialog import FormDialog
-from gptstudio.ui.widgets.forms.variables import VariableList
 
 _ALIAS = "Alias"
 

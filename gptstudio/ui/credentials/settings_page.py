@@ -5,14 +5,14 @@ from collections.abc import Awaitable
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from gptstudio.runtime.credentials.credential import Credential
-from gptstudio.runtime.credentials.store import CredentialStore
+from gptstudio.config.credential import Credential
+from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.storage.vault import NOT_KEPT, Vault
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.credentials.add_dialog import AddCredentialDialog
+from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, label, row, sentence, styled, tooltip
-from gptstudio.ui.widgets.forms.dialog import FormDialog
 from gptstudio.ui.widgets.notices import Banner, Hint
 
 

@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING
 
 from gptstudio.language.body import BodyKind
 from gptstudio.ui.app.app import App
+from gptstudio.ui.calls.call_views import CallAction, CallView
 from gptstudio.ui.debugger.breakpoints import Breakpoints
 from gptstudio.ui.debugger.pauses import Pauses
 from gptstudio.ui.shell.commands import Command, Menu
 from gptstudio.ui.shell.panes import Area
-from gptstudio.ui.widgets.output.call_views import CallAction, CallView
 
 if TYPE_CHECKING:
+    from gptstudio.ui.calls.call_item import CallItem
+    from gptstudio.ui.calls.call_page import CallPage
     from gptstudio.ui.debugger.comparer import Comparer
     from gptstudio.ui.debugger.comparison_pane import ComparisonPane
     from gptstudio.ui.debugger.pause_pane import PausePane
     from gptstudio.ui.debugger.requests import Requests
-    from gptstudio.ui.widgets.output.call_item import CallItem
-    from gptstudio.ui.widgets.output.call_page import CallPage
 
 
 def contribute(app: App) -> None:

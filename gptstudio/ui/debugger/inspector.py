@@ -7,13 +7,13 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox
 
 from gptstudio.agent.inspection import RECEIVED, REQUEST, SENT
+from gptstudio.ui.calls.call_item import CallItem
+from gptstudio.ui.calls.call_page import CallPage
+from gptstudio.ui.calls.view_switch import ViewSwitch
 from gptstudio.ui.debugger import request_markup
 from gptstudio.ui.debugger.markup_view import MarkupView
 from gptstudio.ui.debugger.requests import Requests
 from gptstudio.ui.widgets.basic import STRETCH, column, framed, icon_button, row, styled, tooltip
-from gptstudio.ui.widgets.output.call_item import CallItem
-from gptstudio.ui.widgets.output.call_page import CallPage
-from gptstudio.ui.widgets.output.view_switch import ViewSwitch
 from gptstudio.ui.widgets.text_find_bar import TextFindBar
 
 _AGAIN = "Run Again from Here"

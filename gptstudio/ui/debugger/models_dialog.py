@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from gptstudio.history.comparison import MOST_COMPARED
-from gptstudio.ui.widgets.forms.dialog import FormDialog
-from gptstudio.ui.widgets.forms.model_list import ModelList
+from gptstudio.ui.forms.dialog import FormDialog
+from gptstudio.ui.forms.model_list import ModelList
 
 _PURPOSE = "The input in the form runs on each of these at once, and the runs are then shown side by side."
 

@@ -9,6 +9,7 @@ from gptstudio.runtime.events import Role
 from gptstudio.runtime.inputs import check_not_malformed, json_object
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.pausing import Decision, Pause
+from gptstudio.ui.calls.view_switch import ViewSwitch
 from gptstudio.ui.debugger.markup import indented
 from gptstudio.ui.debugger.pauses import Pauses
 from gptstudio.ui.style.icons import icon
@@ -25,7 +26,6 @@ from gptstudio.ui.widgets.basic import (
     tooltip,
 )
 from gptstudio.ui.widgets.notices import Banner, Picture
-from gptstudio.ui.widgets.output.view_switch import ViewSwitch
 from gptstudio.ui.widgets.plain_text import PlainText
 
 LONGEST_INPUT = 200_000

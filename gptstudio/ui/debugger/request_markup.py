@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from gptstudio.agent.inspection import RECEIVED, REPLY, REQUEST, SENT
 from gptstudio.runtime.models import Json
+from gptstudio.ui.calls.call_item import CallItem, duration_text
 from gptstudio.ui.debugger.markup import cell, escaped, link, span, table
 from gptstudio.ui.widgets.basic import counted
-from gptstudio.ui.widgets.output.call_item import CallItem, duration_text
 
 TOOL_LINK, MORE_LINK = "tool", "more"
 LONGEST_TEXT = 200_000

@@ -10,12 +10,12 @@ from gptstudio.library.files import is_file
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.catalogue import builtin_tools
 from gptstudio.runtime.events import Role, input_after_pause
-from gptstudio.runtime.output.masking import MASK
+from gptstudio.secrets.masking import MASK
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.past_requests import completed_by_user
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.place import Place
-from gptstudio.ui.widgets.output.call_item import CallItem
 
 
 class Requests:

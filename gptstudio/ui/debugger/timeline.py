@@ -5,10 +5,10 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from gptstudio.runtime.events import PAUSE, Role
+from gptstudio.ui.calls.call_item import CallItem, duration_text
+from gptstudio.ui.calls.call_page import CallPage
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import column, styled, tooltip
-from gptstudio.ui.widgets.output.call_item import CallItem, duration_text
-from gptstudio.ui.widgets.output.call_page import CallPage
 
 _NAME, _BAR, _START, _TIME = range(4)
 _TINTS = {Role.MODEL: "purple", Role.CALLED: "green", Role.RUN: "faint", Role.BODY: "faint"}

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gptstudio.formats.edits import line_end
+from gptstudio.formats.spans import Span
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Entry, TextBlock, Tool
-from gptstudio.language.edits import line_end
-from gptstudio.language.spans import Span
 from gptstudio.ui.editor.lexing import COMMENT, Language, Lexed, Look, Stroke, language_of, lexed
 
 KEY = Look("accent", is_bold=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QTextBlock
 
-from gptstudio.language.spans import trimmed
+from gptstudio.formats.spans import trimmed
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.editor.lines import margin_of
 

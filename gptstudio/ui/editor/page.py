@@ -6,10 +6,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFrame
 
-from gptstudio.language.edits import text_diff
-from gptstudio.language.encoding import Encoding, EncodingError, SavedText
+from gptstudio.formats.edits import text_diff
+from gptstudio.formats.encoding import Encoding, EncodingError, SavedText
+from gptstudio.formats.problems import FileError, Problem, cause_of
 from gptstudio.library.examples import is_example, own_copy
-from gptstudio.library.files import LibraryError, Problem, cause_of, is_gone
+from gptstudio.library.files import is_gone
 from gptstudio.library.remotes import fetched_folder
 from gptstudio.ui.app.buffer import read_for_editing
 from gptstudio.ui.app.documents import OpenDocuments
@@ -112,7 +113,7 @@ class EditorPage(QFrame):
     def _read_disk(self) -> SavedText | None:
         try:
             return read_for_editing(self.buffer.path)
-        except LibraryError as error:
+        except FileError as error:
             self.banner.say(str(error.problem._replace(path=self.buffer.path.name)), is_error=True)
             return None
 

@@ -7,7 +7,8 @@ from PySide6.QtCore import QBuffer, QByteArray, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QBrush, QFocusEvent, QImage, QImageReader, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from gptstudio.library.files import LibraryError, read_bytes
+from gptstudio.formats.problems import FileError
+from gptstudio.library.files import read_bytes
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.style.theme import colour
@@ -68,7 +69,7 @@ def _decoded(source: Path | str) -> tuple[QImage, str]:
     """The image in a file or in a drawing's text, and what to say of it."""
     try:
         data = read_bytes(source) if isinstance(source, Path) else source.encode(errors="replace")
-    except LibraryError as error:
+    except FileError as error:
         return QImage(), f"This image cannot be shown: {error.problem.cause}."
     device = QBuffer()
     device.setData(QByteArray(data))

@@ -9,13 +9,13 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QComboBox, QWidget
 
-from gptstudio.language.edits import EditError, TextEdit
-from gptstudio.language.encoding import EncodingError
+from gptstudio.config.credential import Credential
+from gptstudio.formats.edits import EditError, TextEdit
+from gptstudio.formats.encoding import EncodingError
+from gptstudio.formats.problems import FileError, cause_of
 from gptstudio.library import environment_edits as edits
 from gptstudio.library.environments import FILE_NAME, IN_KEYRING, NO_ENVIRONMENT, Environment, environments_in
-from gptstudio.library.files import LibraryError, cause_of
 from gptstudio.providers.env_files import read_env
-from gptstudio.runtime.credentials.credential import Credential
 from gptstudio.runtime.environment import move_credentials
 from gptstudio.runtime.services import Services
 from gptstudio.storage.vault import NOT_KEPT
@@ -23,11 +23,11 @@ from gptstudio.ui.app.environments import ChosenEnvironments
 from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.environments.table import VariableTable
+from gptstudio.ui.forms.dialog import FormDialog
+from gptstudio.ui.forms.model_input import ModelInput
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, counted, framed, home_relative, label, row, scrolling
 from gptstudio.ui.widgets.dialogs import choose, choose_files
-from gptstudio.ui.widgets.forms.dialog import FormDialog
-from gptstudio.ui.widgets.forms.model_input import ModelInput
 from gptstudio.ui.widgets.notices import Banner, Hint
 
 ROW_LIMIT = 200
@@ -124,7 +124,7 @@ class EnvironmentsPage(QWidget):
         )
         try:
             self._known = environments_in(self._files.text(root / FILE_NAME), root / FILE_NAME) if root else {}
-        except LibraryError as error:
+        except FileError as error:
             self._refuse(str(error.problem._replace(path=FILE_NAME)))
         self._hint.setVisible(bool(root) and not (self._known or self._banner.text))
         self._details.setVisible(bool(self._known))
@@ -178,7 +178,7 @@ class EnvironmentsPage(QWidget):
     def _try(self, root: Path, change: Callable[[str, Path], list[TextEdit]]) -> bool:
         try:
             self._change(root, change)
-        except (EditError, EncodingError, LibraryError) as error:
+        except (EditError, EncodingError, FileError) as error:
             self._refuse(str(error))
         except OSError as error:
             self._refuse(f"{FILE_NAME}: not saved: {cause_of(error)}")
@@ -240,7 +240,7 @@ class EnvironmentsPage(QWidget):
         for path in await choose_files(self, "Import Variables", root, hidden_too=True):
             try:
                 values = read_env(path)
-            except LibraryError as error:
+            except FileError as error:
                 self._banner.say(str(error.problem._replace(path=path.name)), is_error=True)
                 return
             if not values:

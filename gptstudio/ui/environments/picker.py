@@ -7,7 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from gptstudio.library.files import INDEX_NAME, LibraryError, is_folder, registry_of
+from gptstudio.formats.problems import FileError
+from gptstudio.library.files import INDEX_NAME, is_folder, registry_of
 from gptstudio.ui.app.app import App
 from gptstudio.ui.place import Place
 from gptstudio.ui.style.icons import icon
@@ -70,7 +71,7 @@ class EnvironmentPicker(QToolButton):
             return
         try:
             names = list(read_environments(root, self._app.documents.texts()))
-        except LibraryError as error:
+        except FileError as error:
             names, place = [], Place(Path(error.problem.path), line=error.problem.line)
             fault = caption(str(error.problem._replace(path=place.path.name))[:140])
             self._menu.addAction(icon("warning", "error"), fault, partial(self._app.navigation.go, place))

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QBoxLayout, QLineEdit, QSizePolicy, QWidget
 from gptstudio.language.variables import is_variable_name
 from gptstudio.library.environments import IN_KEYRING, SecretSource
 from gptstudio.providers.env_files import may_be_secret
+from gptstudio.ui.forms.inputs import SteadyBox
 from gptstudio.ui.widgets.basic import column, discard, framed, icon_button, label, line_edit, row
-from gptstudio.ui.widgets.forms.inputs import SteadyBox
 
 _KINDS = _TEXT, _KEYRING, _VARIABLE = "In the file", "In the keyring", "In a variable"
 _BUTTON_WIDTH = 26

@@ -9,20 +9,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QFile
 
+from gptstudio.formats.edits import EditError
+from gptstudio.formats.problems import FileError, cause_of
 from gptstudio.guidance.moving import plan_copy, plan_move, users_of
-from gptstudio.language.edits import EditError
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import (
-    INDEX_NAME,
-    LibraryError,
-    absolute,
-    cause_of,
-    file_for,
-    is_file,
-    is_folder,
-    is_tool_file,
-    registry_of,
-)
+from gptstudio.library.files import INDEX_NAME, absolute, file_for, is_file, is_folder, is_tool_file, registry_of
 from gptstudio.library.index import IndexEntry, sections_of
 from gptstudio.library.index_edits import register, unregister
 from gptstudio.library.templates import reference_to
@@ -32,11 +23,11 @@ from gptstudio.library.walking import is_passed_over, walk
 from gptstudio.storage.atomic import create_files
 from gptstudio.storage.moving import copy_path, moved
 from gptstudio.ui.app.app import App
+from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.place import Place
 from gptstudio.ui.widgets.basic import counted, home_relative
 from gptstudio.ui.widgets.dialogs import choose
 from gptstudio.ui.widgets.diff_view import confirm_changes
-from gptstudio.ui.widgets.forms.dialog import FormDialog
 
 _NAME = "Name"
 _NAMED_USERS = 5
@@ -157,7 +148,7 @@ class FileOperations:
                 return None
             try:
                 return await act(path_for(name := answers[_NAME].strip()))
-            except (EditError, LibraryError) as error:
+            except (EditError, FileError) as error:
                 fault = str(error)
             except OSError as error:
                 fault = f"{name}: {cause_of(error)}"
@@ -172,7 +163,7 @@ class FileOperations:
         return [root for root in self._app.registries.collections if not is_example(root)]
 
     def _entries(self, index: Path) -> list[tuple[str, IndexEntry]]:
-        with suppress(LibraryError):
+        with suppress(FileError):
             sections = sections_of(self._app.files.text(index), index)
             return [(section.key, entry) for section in sections for entry in section.entries if entry.file]
         return []

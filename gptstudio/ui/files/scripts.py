@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from gptstudio.formats.encoding import EncodingError
+from gptstudio.formats.problems import cause_of
 from gptstudio.guidance.scripts import scripts_among
-from gptstudio.language.encoding import EncodingError
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import INDEX_NAME, TESTS_SUFFIX, cause_of, is_folder, is_gone, is_tool_file
+from gptstudio.library.files import INDEX_NAME, TESTS_SUFFIX, is_folder, is_gone, is_tool_file
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.buffer import Buffer
 

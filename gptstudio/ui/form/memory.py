@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from gptstudio.config.registries import Variable
+from gptstudio.formats.json_values import as_text, loads
+from gptstudio.formats.shapes import Schema, Shape
 from gptstudio.language.document import Tool
-from gptstudio.language.json_values import as_text, loads
 from gptstudio.language.schema import input_schema, is_secret, schema_fault
-from gptstudio.language.shapes import Schema, Shape
 from gptstudio.runtime.inputs import arguments_of, to_json
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.request import RunRequest
 from gptstudio.ui.app.selection import CurrentTool
 from gptstudio.ui.form.options import Options
-from gptstudio.ui.widgets.forms.value_field import Unreadable
+from gptstudio.ui.forms.value_field import Unreadable
 
 
 @dataclass(eq=False)

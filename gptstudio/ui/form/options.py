@@ -9,11 +9,11 @@ from PySide6.QtCore import Signal
 from gptstudio.config.registries import Variable
 from gptstudio.library.files import absolute
 from gptstudio.runtime.request import read_timeout
+from gptstudio.ui.forms.field import Field
+from gptstudio.ui.forms.inputs import LineInput, PathInput
+from gptstudio.ui.forms.variables import VariableList
 from gptstudio.ui.widgets.basic import column, label
 from gptstudio.ui.widgets.foldout import Foldout
-from gptstudio.ui.widgets.forms.field import Field
-from gptstudio.ui.widgets.forms.inputs import LineInput, PathInput
-from gptstudio.ui.widgets.forms.variables import VariableList
 
 _TITLE = "Folder, variables, time limit"
 

@@ -6,14 +6,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.config.models import DEFAULT_MODEL, ModelServices
+from gptstudio.formats.json_values import ValueFault
+from gptstudio.formats.problems import Problem
+from gptstudio.formats.shapes import Shape
 from gptstudio.history.store import History
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Tool
-from gptstudio.language.json_values import ValueFault
 from gptstudio.language.metadata import metadata_start
 from gptstudio.language.schema import INPUT_SCHEMA, enforced_schema, schema_fault, secrets_in
-from gptstudio.language.shapes import Shape
-from gptstudio.library.files import Problem
 from gptstudio.library.outline import ToolKind, kind_of
 from gptstudio.library.titles import title_of
 from gptstudio.runtime.inputs import input_and_arguments
@@ -25,6 +25,10 @@ from gptstudio.ui.background import Tasks
 from gptstudio.ui.form.memory import FormMemory, FormState, default_folder
 from gptstudio.ui.form.options import OptionsFoldout
 from gptstudio.ui.form.presets import PresetBox
+from gptstudio.ui.forms.field import Field
+from gptstudio.ui.forms.inputs import TextInput
+from gptstudio.ui.forms.json_form import JsonForm
+from gptstudio.ui.forms.model_input import ModelInput
 from gptstudio.ui.style.icons import icon, kind_icon
 from gptstudio.ui.widgets.basic import (
     STRETCH,
@@ -37,10 +41,6 @@ from gptstudio.ui.widgets.basic import (
     show_text,
     tooltip,
 )
-from gptstudio.ui.widgets.forms.field import Field
-from gptstudio.ui.widgets.forms.inputs import TextInput
-from gptstudio.ui.widgets.forms.json_form import JsonForm
-from gptstudio.ui.widgets.forms.model_input import ModelInput
 from gptstudio.ui.widgets.notices import Banner, Picture
 
 _TAKING_NO_TEXT = (BodyKind.MCP, BodyKind.MCP_TOOL)
@@ -248,7 +248,7 @@ class FormPane(QWidget):
 
     def _show_problem(self, current: CurrentTool) -> None:
         if fault := current.document.fault_in(current.tool) or next(iter(current.document.file_faults), None):
-            problem = Problem.of(current.path.name, current.document, fault)
+            problem = current.document.problem(current.path.name, fault)
         elif error := schema_fault(current.tool):
             line = current.document.line_of(metadata_start(current.document, current.tool, INPUT_SCHEMA) + error.offset)
             problem = Problem(current.path.name, f"the {INPUT_SCHEMA} cannot be read: {error}", line)

@@ -7,7 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
-from gptstudio.library.files import LibraryError, absolute, read_text, stamp_of
+from gptstudio.formats.problems import FileError
+from gptstudio.library.files import absolute, read_text, stamp_of
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.request import RunRequest
 from gptstudio.saved_runs.model import Test, Values, tests_file_of
@@ -61,7 +62,7 @@ def _tests_in(file: Path) -> list[Test]:
     """A file that cannot be read offers nothing. Running the tests says what is wrong with it."""
     from gptstudio.saved_runs.reading import read_tests
 
-    with suppress(LibraryError):
+    with suppress(FileError):
         return read_tests(read_text(file).text, file)
     return []
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from gptstudio.formats.problems import FileError, cause_of
 from gptstudio.guidance.links import Definition, Links, Usage, reference_at
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import INDEX_NAME, LibraryError, cause_of, is_folder, is_gone
+from gptstudio.library.files import INDEX_NAME, is_folder, is_gone
 from gptstudio.library.index import sections_of
 from gptstudio.library.outline import kind_of
 from gptstudio.library.tool_folders import named_files
@@ -82,7 +83,7 @@ async def offer_file(window: MainWindow, path: Path, navigation: Navigation) -> 
 def _file_at_cursor(buffer: Buffer) -> Path | None:
     """The file that a body names at the cursor, or the one that the cursor's entry of an index leads to."""
     if buffer.path.name == INDEX_NAME:
-        with suppress(LibraryError):
+        with suppress(FileError):
             entries = [entry for section in sections_of(buffer.text(), buffer.path) for entry in section.entries]
             return next((entry.file for entry in reversed(entries) if entry.line <= buffer.line), None)
     if (index := buffer.tool_index) is None:

@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterator
 
 from PySide6.QtWidgets import QWidget
 
+from gptstudio.formats.edits import EditError
+from gptstudio.formats.problems import FileError
 from gptstudio.guidance.links import Definition, Links
 from gptstudio.guidance.rename import RenamePlan, plan_rename
 from gptstudio.language.changes import FileChange
-from gptstudio.language.edits import EditError
 from gptstudio.language.parser import parse
-from gptstudio.library.files import LibraryError
 from gptstudio.saved_runs import recordings_file, writing
 from gptstudio.saved_runs.model import recordings_file_of, tests_file_of
 from gptstudio.storage.folders import cache_folder
 from gptstudio.ui.app.file_edits import FileEdits
+from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.widgets.basic import counted
 from gptstudio.ui.widgets.diff_view import confirm_changes
-from gptstudio.ui.widgets.forms.dialog import FormDialog
 
 
 async def rename_tool(
@@ -42,7 +42,7 @@ async def rename_tool(
                 files.apply_together("the rename", plan.changes)
                 say(f"Renamed in {counted(len(plan.changes), 'file')}.")
             return
-        except (EditError, LibraryError) as error:
+        except (EditError, FileError) as error:
             fault = str(error)
 
 

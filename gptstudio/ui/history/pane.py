@@ -12,14 +12,14 @@ from gptstudio.history.requests import PastRequest
 from gptstudio.history.store import History
 from gptstudio.library.files import stamp_of
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.calls.call_item import CallItem
+from gptstudio.ui.calls.call_panel import CallPanel
+from gptstudio.ui.calls.call_views import CallViews
 from gptstudio.ui.history.run_list import RunItem, RunList
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import button, column, framed, icon_button, label, row, search_edit, show_text, splitter
 from gptstudio.ui.widgets.dialogs import choose
 from gptstudio.ui.widgets.notices import Hint
-from gptstudio.ui.widgets.output.call_item import CallItem
-from gptstudio.ui.widgets.output.call_panel import CallPanel
-from gptstudio.ui.widgets.output.call_views import CallViews
 from gptstudio.ui.widgets.plain_text import is_return
 
 SHOWN = 200

@@ -2,8 +2,8 @@
 
 from PySide6.QtCore import QObject
 
+from gptstudio.formats.problems import FileError
 from gptstudio.history.requests import PastRequest
-from gptstudio.library.files import LibraryError
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import NotFetchedError
 from gptstudio.library.server_tools import NotConnectedError
@@ -54,7 +54,7 @@ class RunRepeater(QObject):
             self._go_to(error.block)
             self._window.say(f"Connect to “{error.block.title}” first, since its server has the form.")
             return
-        except (LibraryError, NotFetchedError):
+        except (FileError, NotFetchedError):
             self._window.say(f"“{request.tool.title}” is no longer there, or is not a file on this machine.")
             return
         self._go_to(found)

@@ -11,9 +11,9 @@ from gptstudio.history.records import PastRun
 from gptstudio.history.tables import Summary
 from gptstudio.runtime.events import Call
 from gptstudio.runtime.inputs import json_object, to_text
+from gptstudio.ui.calls.call_item import CallItem, outcome_icon
+from gptstudio.ui.calls.call_list import CallList
 from gptstudio.ui.widgets.basic import home_relative, tooltip
-from gptstudio.ui.widgets.output.call_item import CallItem, outcome_icon
-from gptstudio.ui.widgets.output.call_list import CallList
 
 
 class RunItem(QTreeWidgetItem):

@@ -5,10 +5,10 @@ from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QListWidget, QTextEdit, QWidget
 
 from gptstudio.ui.manual.pages import FOLDER, anchor_of, read_pages
+from gptstudio.ui.results.markdown import MarkdownView
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import column, framed, label, row, search_edit
 from gptstudio.ui.widgets.focus import Dialog
-from gptstudio.ui.widgets.results.markdown import MarkdownView
 
 
 class ManualWindow(Dialog):

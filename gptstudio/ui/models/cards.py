@@ -13,9 +13,9 @@ from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.run import Run
 from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.forms.inputs import LineInput, SecretInput, SteadyBox
+from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.widgets.basic import ElidedLabel, button, column, counted, icon_button, label, row, styled
-from gptstudio.ui.widgets.forms.inputs import LineInput, SecretInput, SteadyBox
-from gptstudio.ui.widgets.forms.schema_form import Field
 from gptstudio.ui.widgets.notices import Banner
 
 _PROTOCOLS = {

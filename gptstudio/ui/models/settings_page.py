@@ -16,11 +16,11 @@ from gptstudio.providers.trials import list_models
 from gptstudio.runtime.request import RunRequest
 from gptstudio.ui.app.app import App
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.forms.inputs import SteadyBox
+from gptstudio.ui.forms.model_input import ModelInput
+from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.models.cards import Card, ProviderCard, ServiceCard
 from gptstudio.ui.widgets.basic import STRETCH, button, column, discard, label, line_edit, row, scrolling, show_text
-from gptstudio.ui.widgets.forms.inputs import SteadyBox
-from gptstudio.ui.widgets.forms.model_input import ModelInput
-from gptstudio.ui.widgets.forms.schema_form import Field
 
 _NONE = "No service is set up yet. Pick one below and add it, then test its connection."
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer
 
 from gptstudio.config.providers import ProviderId
+from gptstudio.formats.problems import FileError, Problem
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
-from gptstudio.library.files import LibraryError, Problem
 from gptstudio.library.resolver import NotFetchedError
 from gptstudio.needs.need import Need, Remedy
 from gptstudio.ui.app.app import App
@@ -72,7 +72,7 @@ class CurrentNeeds(QObject):
             report = await survey.of_tool(
                 request._replace(unsaved=self._app.documents.texts(), environment=environment)
             )
-        except (LibraryError, NotFetchedError):  # The form itself tells of a fault in its file.
+        except (FileError, NotFetchedError):  # The form itself tells of a fault in its file.
             report = None
         if not may_unlock:
             tool = self._app.selection.tool

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
-from gptstudio.library.files import LibraryError
+from gptstudio.formats.problems import FileError
 from gptstudio.library.outline import FileOutline, ToolKind
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.registries import OpenRegistries
@@ -51,7 +51,7 @@ class ReadyTools(QObject):
         ready: dict[Path, frozenset[int]] = {}
         told = time.monotonic()
         for path, outline in self._registries.outlines().items():
-            with suppress(LibraryError):
+            with suppress(FileError):
                 reports = await survey.of_file(self._surveyor.request_for(path, texts))
                 numbers = frozenset(number for number, report in enumerate(reports) if report.is_ready)
                 if _is_worth_showing(outline, numbers):

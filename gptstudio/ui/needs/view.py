@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from gptstudio.library.files import Problem, printable
+from gptstudio.formats.problems import Problem, printable
 from gptstudio.library.resolver import listed
 from gptstudio.needs.need import Kind, Need, Remedy, Report
 from gptstudio.ui.style.icons import icon

@@ -1,13 +1,13 @@
 """Opening an OpenAPI document by its address. Fetching it is a run, so the console shows how that goes."""
 
-from gptstudio.language.edits import EditError
+from gptstudio.formats.edits import EditError
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.request import RunRequest
 from gptstudio.ui.app.app import App
+from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.widgets.basic import counted
-from gptstudio.ui.widgets.forms.dialog import FormDialog
 
 _MESSAGE = "Its OpenAPI document is fetched, and each operation becomes a tool."
 _FIELDS = {"Address": {"description": "Such as http://localhost:8000/openapi.json"}}

@@ -6,13 +6,13 @@ from typing import Any
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextOption
 
-from gptstudio.runtime.output.masking import MASK
-from gptstudio.runtime.output.spool import Spool, Stream
+from gptstudio.runtime.spool import Spool, Stream
+from gptstudio.secrets.masking import MASK
+from gptstudio.ui.calls.call_item import CallItem, duration_text
+from gptstudio.ui.calls.call_page import CallPage
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import ElidedLabel, button, column, counted, framed, label, row, splitter, styled
-from gptstudio.ui.widgets.output.call_item import CallItem, duration_text
-from gptstudio.ui.widgets.output.call_page import CallPage
 from gptstudio.ui.widgets.plain_text import PlainText
 
 _SHOWN = 2**14

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import regex
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from gptstudio.formats.edits import EditError, TextEdit
+from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.json_values import as_text
+from gptstudio.formats.shapes import Choice, Schema, Shape
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Document, Tool
-from gptstudio.language.edits import EditError, TextEdit
-from gptstudio.language.json_text import JsonError
-from gptstudio.language.json_values import as_text
 from gptstudio.language.parameter_types import (
     OTHER,
     TYPES,
@@ -31,14 +32,13 @@ from gptstudio.language.parameters import (
     why_types_are_fixed,
 )
 from gptstudio.language.schema import written_schema
-from gptstudio.language.shapes import Choice, Schema, Shape
 from gptstudio.language.values import trim
 from gptstudio.language.variables import spellings
 from gptstudio.ui.app.form_writer import FormWriter
+from gptstudio.ui.forms.field import Field
+from gptstudio.ui.forms.inputs import LineInput, NumberInput, TextInput
+from gptstudio.ui.forms.typed_inputs import ListedInput
 from gptstudio.ui.widgets.basic import column, framed, row
-from gptstudio.ui.widgets.forms.field import Field
-from gptstudio.ui.widgets.forms.inputs import LineInput, NumberInput, TextInput
-from gptstudio.ui.widgets.forms.typed_inputs import ListedInput
 
 
 class WrittenParameter(NamedTuple):
@@ -197,7 +197,7 @@ def _keywords_for(schema: Schema, keyword: str, text: str) -> Schema:
 
 
 def _default_fault(schema: Schema) -> str:
-    from gptstudio.language.validation import SchemaError, faults_in
+    from gptstudio.formats.validation import SchemaError, faults_in
 
     with suppress(SchemaError):
         return next((f"This {fault.predicate}." for fault in faults_in(schema, schema["default"])), "")

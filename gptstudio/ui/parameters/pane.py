@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from gptstudio.language.edits import EditError, TextEdit
+from gptstudio.formats.edits import EditError, TextEdit
 from gptstudio.language.metadata import metadata_start
 from gptstudio.language.parameters import add_parameter, move_parameter, remove_parameter, why_types_are_fixed
 from gptstudio.language.schema import INPUT_SCHEMA

@@ -9,16 +9,16 @@ from PySide6.QtWidgets import QWidget
 
 from gptstudio.config.config import Config
 from gptstudio.config.providers import ProviderId
+from gptstudio.formats.problems import FileError, cause_of
 from gptstudio.language.directives import Directive
 from gptstudio.language.provider_meta import NO_META, ProviderMeta
-from gptstudio.library.files import LibraryError, cause_of
 from gptstudio.providers.env_files import env_template, read_env, values_for
 from gptstudio.providers.status import Status, read_status, record_trial
 from gptstudio.providers.trials import State, list_models, validate
 from gptstudio.runtime.engine import Action, restart_daemon
 from gptstudio.runtime.outcome import Outcome
-from gptstudio.runtime.output.spool import Stream
 from gptstudio.runtime.run import Run
+from gptstudio.runtime.spool import Stream
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.app.selection import CurrentTool
@@ -148,7 +148,7 @@ class ConfigureSide(QWidget):
         for path in await choose_files(self, "Import Settings", self._provider.path.parent, hidden_too=True):
             try:
                 values = {name: value for name, value in read_env(path).items() if value}
-            except LibraryError as error:
+            except FileError as error:
                 self.notice.say(str(error.problem._replace(path=path.name)), is_error=True)
                 return
             known = values_for(self.form.fields, values)

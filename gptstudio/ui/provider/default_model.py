@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from gptstudio.config.models import DEFAULT_MODEL, ModelServices, join_model, split_model
+from gptstudio.ui.forms.inputs import SteadyBox
 from gptstudio.ui.widgets.basic import STRETCH, button, column, label, row, show_text
-from gptstudio.ui.widgets.forms.inputs import SteadyBox
 
 
 class DefaultModelRow(QWidget):

@@ -7,18 +7,18 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
+from gptstudio.formats.edits import EditError, TextEdit
+from gptstudio.formats.json_text import JsonError
 from gptstudio.language.directives import Directive
-from gptstudio.language.edits import EditError, TextEdit
-from gptstudio.language.json_text import JsonError
 from gptstudio.language.metadata import rename_tool
 from gptstudio.language.provider_meta import NO_META, OPTIONAL, REQUIRED, ProviderMeta, credential_names
 from gptstudio.providers.editing import MetaEditor, other_group
 from gptstudio.ui.app.form_writer import FormWriter, show_trimmed
 from gptstudio.ui.app.selection import CurrentTool
+from gptstudio.ui.forms.inputs import LineInput, TextInput
+from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.provider.variable_table import VariableTable
 from gptstudio.ui.widgets.basic import STRETCH, column, framed, scrolling, sentence
-from gptstudio.ui.widgets.forms.inputs import LineInput, TextInput
-from gptstudio.ui.widgets.forms.schema_form import Field
 from gptstudio.ui.widgets.notices import Banner
 
 _TEXTS = {

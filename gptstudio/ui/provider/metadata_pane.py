@@ -4,16 +4,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from gptstudio.formats.edits import EditError
 from gptstudio.language.document import TextBlock
-from gptstudio.language.edits import EditError
 from gptstudio.language.metadata import MetadataSource, metadata_sources, remove_metadata, set_metadata
 from gptstudio.language.provider_meta import PROVIDER_META
 from gptstudio.ui.app.form_writer import Change, FormWriter, show_trimmed
 from gptstudio.ui.app.selection import Selection
+from gptstudio.ui.forms.inputs import Input, LineInput, TextInput
+from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, discard, icon_button, label, line_edit, row, scrolling
-from gptstudio.ui.widgets.forms.inputs import Input, LineInput, TextInput
-from gptstudio.ui.widgets.forms.schema_form import Field
 from gptstudio.ui.widgets.notices import Banner
 
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from gptstudio.config.config import Config
-from gptstudio.language.edits import EditError
-from gptstudio.language.json_text import JsonError
+from gptstudio.formats.edits import EditError
+from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.problems import Problem
 from gptstudio.language.provider_meta import NO_META, ProviderMeta, meta_fault, read_meta
-from gptstudio.library.files import Problem
 from gptstudio.library.outline import Icons
 from gptstudio.library.titles import title_of
 from gptstudio.providers.editing import add_meta

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QWidget
 
 from gptstudio.config.providers import ProviderConfiguration
 from gptstudio.language.provider_meta import ProviderVariable
+from gptstudio.ui.forms.inputs import Input, LineInput, SecretInput, SecretTextInput, TextInput
+from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.widgets.basic import STRETCH, button, column, discard, row, tooltip
 from gptstudio.ui.widgets.foldout import Foldout
-from gptstudio.ui.widgets.forms.inputs import Input, LineInput, SecretInput, SecretTextInput, TextInput
-from gptstudio.ui.widgets.forms.schema_form import Field
 from gptstudio.ui.widgets.links import LinkedText
 
 

@@ -20,10 +20,10 @@ from gptstudio.language.provider_meta import (
     ProviderMeta,
     ProviderVariable,
 )
+from gptstudio.ui.forms.inputs import LineInput, TextInput
+from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, column, framed, icon_button, label, row, styled, tooltip
-from gptstudio.ui.widgets.forms.inputs import LineInput, TextInput
-from gptstudio.ui.widgets.forms.schema_form import Field
 
 _FLAG_ICONS = dict(zip(VARIABLE_FLAGS, ("credential", "hidden", "text"), strict=True))
 _FLAG_HELP = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from gptstudio.language.edits import EditError
+from gptstudio.formats.edits import EditError
 from gptstudio.library.examples import is_example
 from gptstudio.library.files import INDEX_NAME, absolute, is_file, is_folder
 from gptstudio.library.index import AUTH_PROVIDERS, MODEL_PROVIDERS, TOOLS
@@ -19,9 +19,9 @@ from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.app.navigation import Navigation
 from gptstudio.ui.app.registries import OpenRegistries
 from gptstudio.ui.app.selection import Selection
+from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.place import Place
 from gptstudio.ui.widgets.basic import home_relative
-from gptstudio.ui.widgets.forms.dialog import FormDialog
 
 _NAME, _TEMPLATE, _FOLDER = "Name", "Template", "Registry folder"
 Template = ToolTemplate | Skeleton

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu
 
-from gptstudio.language.edits import TextEdit
+from gptstudio.formats.edits import TextEdit
 from gptstudio.library.examples import is_example
 from gptstudio.library.files import INDEX_NAME, is_file, is_tool_file, registry_of
 from gptstudio.library.index import USUAL_SECTIONS, sections_of

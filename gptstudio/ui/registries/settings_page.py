@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QApplication, QBoxLayout, QCheckBox, QComboBox, QW
 
 from gptstudio.config.config import Config
 from gptstudio.config.registries import RegistrySettings, Variable
-from gptstudio.library.files import cause_of, is_folder
+from gptstudio.formats.problems import cause_of
+from gptstudio.library.files import is_folder
 from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.forms.variables import VariableList
 from gptstudio.ui.registries.local_copies import LocalCopiesList
 from gptstudio.ui.widgets.basic import (
     STRETCH,
@@ -27,7 +29,6 @@ from gptstudio.ui.widgets.basic import (
 )
 from gptstudio.ui.widgets.desktop import reveal
 from gptstudio.ui.widgets.dialogs import choose, choose_folder
-from gptstudio.ui.widgets.forms.variables import VariableList
 from gptstudio.ui.widgets.notices import Banner
 
 _PERMISSIONS = {

@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
+from gptstudio.formats.edits import EditError
+from gptstudio.formats.problems import FileError, limit_in_words
 from gptstudio.guidance.text_search import FILE_SIZE_LIMIT, MATCH_LIMIT, FileMatches, Match, Query, Search, SearchError
-from gptstudio.language.edits import EditError
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import LibraryError, limit_in_words
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.app.navigation import Navigation
@@ -163,7 +163,7 @@ class SearchPane(QWidget):
         async def replace() -> None:
             try:
                 await self._replace(self._new_search(), self._replacement.text())
-            except (SearchError, EditError, LibraryError) as error:
+            except (SearchError, EditError, FileError) as error:
                 self._banner.say(f"{error}.", is_error=True)
 
         self._tasks.start(replace(), replacing="replace")

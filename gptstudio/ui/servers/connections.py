@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+from gptstudio.kinds.mcp.server import Server
+from gptstudio.kinds.mcp.servers import Standing
 from gptstudio.library.outline import ToolKind
 from gptstudio.library.server_tools import BlockKey, Listing, is_block
+from gptstudio.runtime.daemons import DaemonState
 from gptstudio.runtime.engine import connect_server
-from gptstudio.runtime.mcp_client.server import Server
-from gptstudio.runtime.mcp_client.servers import Standing
 from gptstudio.runtime.outcome import Outcome
-from gptstudio.runtime.processes.daemons import DaemonState
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.tree_rows import AddedRow
 from gptstudio.ui.background import Tasks

@@ -1,6 +1,6 @@
 """How a block's server stands, above the block's form."""
 
-from gptstudio.runtime.processes.daemons import DaemonState
+from gptstudio.runtime.daemons import DaemonState
 from gptstudio.ui.app.selection import Selection
 from gptstudio.ui.servers.connections import Block, Connections
 from gptstudio.ui.widgets.basic import counted

@@ -3,8 +3,8 @@
 from PySide6.QtGui import QTextCursor
 
 from gptstudio.config.registries import RegistrySettings, Variable
+from gptstudio.formats.spans import Span
 from gptstudio.guidance.pasted_servers import pasted_servers
-from gptstudio.language.spans import Span
 from gptstudio.library.files import registry_of
 from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.app.app import App

@@ -34,8 +34,8 @@ def contribute(app: App) -> None:
 
 async def _restart(app: App, service: "Service") -> None:
     """A service restarts with the text and the saved variables of now, and otherwise as the run that started it."""
+    from gptstudio.kinds.mcp.server import Server
     from gptstudio.runtime.engine import connect_server, restart_daemon
-    from gptstudio.runtime.mcp_client.server import Server
 
     if isinstance(service, Server):
         await service.stop()

@@ -8,12 +8,12 @@ from itertools import islice
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QTreeWidgetItem
 
-from gptstudio.runtime.mcp_client.messages import KEPT_MESSAGES, Message, Messages
+from gptstudio.kinds.mcp.messages import KEPT_MESSAGES, Message, Messages
+from gptstudio.ui.calls.call_item import CallTree, duration_text
+from gptstudio.ui.results.json_tree import JsonTree
+from gptstudio.ui.results.page import Page
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import row, splitter, styled, tooltip
-from gptstudio.ui.widgets.output.call_item import CallTree, duration_text
-from gptstudio.ui.widgets.results.json_tree import JsonTree
-from gptstudio.ui.widgets.results.page import Page
 
 
 class _MessageItem(QTreeWidgetItem):

@@ -3,16 +3,16 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem
 
-from gptstudio.runtime.mcp_client.server import Server
-from gptstudio.runtime.processes.daemons import Daemon, DaemonState
+from gptstudio.kinds.mcp.server import Server
+from gptstudio.runtime.daemons import Daemon, DaemonState
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.calls.panel import OutputPanel
+from gptstudio.ui.calls.transcript import Transcript
+from gptstudio.ui.calls.view_switch import ViewSwitch
 from gptstudio.ui.services.messages import MessagesPage
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import ElidedLabel, button, home_relative, splitter, tooltip
 from gptstudio.ui.widgets.notices import Hint
-from gptstudio.ui.widgets.output.panel import OutputPanel
-from gptstudio.ui.widgets.output.transcript import Transcript
-from gptstudio.ui.widgets.output.view_switch import ViewSwitch
 
 Service = Daemon | Server
 _LOG, _MESSAGES = "Log", "Messages"

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QComboBox, QLayout
 from gptstudio.config.config import Config
 from gptstudio.config.general import CODE_FONT, CODE_SIZE, CODE_SIZES, GPTSCRIPT_PROGRAM, THEME
 from gptstudio.config.settings import Setting, Settings, T
+from gptstudio.ui.forms.inputs import PathInput
+from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.widgets.basic import row, titled
-from gptstudio.ui.widgets.forms.inputs import PathInput
-from gptstudio.ui.widgets.forms.schema_form import Field
 
 
 def looks_row(settings: Settings) -> QLayout:

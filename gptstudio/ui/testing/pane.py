@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget
 
-from gptstudio.language.edits import EditError
+from gptstudio.formats.edits import EditError
 from gptstudio.library.examples import is_example
 from gptstudio.saved_runs.finding import find_tests
 from gptstudio.saved_runs.model import Test

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
-from gptstudio.language.edits import EditError
+from gptstudio.formats.edits import EditError
 from gptstudio.saved_runs.running import JOB_LIMIT, REPEAT_LIMIT, Plan, read_count
 from gptstudio.saved_runs.verdicts import Replies
+from gptstudio.ui.forms.dialog import FormDialog
+from gptstudio.ui.forms.model_list import ModelList
 from gptstudio.ui.widgets.basic import column, label
-from gptstudio.ui.widgets.forms.dialog import FormDialog
-from gptstudio.ui.widgets.forms.model_list import ModelList
 
 _REPLIES = {
     "Replay recordings": Replies.REPLAYED,

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QWidget
 
-from gptstudio.language.edits import EditError
+from gptstudio.formats.edits import EditError
+from gptstudio.formats.problems import FileError
 from gptstudio.library.examples import is_example, own_copy
-from gptstudio.library.files import LibraryError
 from gptstudio.runtime.output.collector import Collector
 from gptstudio.runtime.run import Run
 from gptstudio.saved_runs.capturing import Capture
@@ -20,11 +20,11 @@ from gptstudio.saved_runs.results import tested_output
 from gptstudio.saved_runs.values import shown
 from gptstudio.saved_runs.writing import save
 from gptstudio.ui.app.file_edits import FileEdits
+from gptstudio.ui.forms.dialog import FormDialog
+from gptstudio.ui.forms.inputs import TextInput
+from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.shell.window import MainWindow
 from gptstudio.ui.widgets.basic import caption, column, counted, home_relative, label, tooltip
-from gptstudio.ui.widgets.forms.dialog import FormDialog
-from gptstudio.ui.widgets.forms.inputs import TextInput
-from gptstudio.ui.widgets.forms.schema_form import Field
 
 EXACT, CONTAINS, MATCHES, ANYTHING = "Is exactly", "Contains", "Matches a pattern", "Is anything"
 _LONGEST_TICK = 64
@@ -34,7 +34,7 @@ async def save_as_test(window: MainWindow, files: FileEdits, run: Run, result: C
     output = tested_output(run, result)
     try:
         dialog = SaveTestDialog(window, files, await asyncio.to_thread(Capture.of, run), output)
-    except (EditError, LibraryError) as error:
+    except (EditError, FileError) as error:
         window.warn(f"This run cannot be saved as a test: {error}")
         return
     await dialog.until_done(dialog.write)

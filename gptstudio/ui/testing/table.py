@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTreeWidgetItem
 
 from gptstudio.saved_runs.model import Test
 from gptstudio.saved_runs.verdicts import Replies, Verdict, percent_passed
+from gptstudio.ui.calls.call_item import CallTree, duration_text
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import home_relative, tooltip
-from gptstudio.ui.widgets.output.call_item import CallTree, duration_text
 
 _NAMES_WIDTH = 150
 

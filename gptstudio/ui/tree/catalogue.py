@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from gptstudio.formats.problems import Problem
 from gptstudio.library.collection import Collection
-from gptstudio.library.files import INDEX_NAME, Problem
+from gptstudio.library.files import INDEX_NAME
 from gptstudio.library.index import TOOLS, IndexEntry, Section
 from gptstudio.ui.app.tree_rows import Entry
 from gptstudio.ui.place import Place

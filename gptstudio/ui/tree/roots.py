@@ -7,9 +7,9 @@ from pathlib import Path
 
 from PySide6.QtGui import QIcon
 
+from gptstudio.formats.problems import Problem
 from gptstudio.library.collection import Collection, CollectionKind
 from gptstudio.library.examples import EXAMPLES
-from gptstudio.library.files import Problem
 from gptstudio.library.outline import ToolOutline
 from gptstudio.ui.app.registries import OpenRegistries
 from gptstudio.ui.app.tree_rows import TreeRow, TreeRows

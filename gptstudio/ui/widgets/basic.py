@@ -24,7 +24,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gptstudio.library.files import absolute, cut
+from gptstudio.formats.problems import cut
+from gptstudio.library.files import absolute
 from gptstudio.ui.style.icons import icon
 
 STRETCH = None

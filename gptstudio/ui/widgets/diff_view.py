@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QWidget
 
+from gptstudio.formats.problems import cut
 from gptstudio.language.changes import FileChange
-from gptstudio.library.files import cut
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import column, label, styled
 from gptstudio.ui.widgets.dialogs import inform

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
-from gptstudio.library.files import cut
+from gptstudio.formats.problems import cut
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, Margins, button, column, discard, framed, label, row, sentence, styled
 

@@ -1,0 +1,85 @@
+"""Reading a YAML file of our own format. Every value is text as it was typed, so `007` and `no` stay what they are."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from gptstudio.formats.problems import FileError, Problem
+from gptstudio.formats.yaml_nodes import is_mapping, is_scalar, is_sequence, line_of
+
+if TYPE_CHECKING:
+    from ruamel.yaml.nodes import Node
+
+VALUE_LIMIT = 100_000
+
+
+class YamlReader:
+    """A reader refuses whatever does not belong, by a `FileError` that names the line."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._room = VALUE_LIMIT
+
+    def check_version(self, root: "Node", known: int, contents: str) -> None:
+        """The version is checked before all else, since a later version may have other keys."""
+        node = next((value for key, value in self.pairs(root) if self.text(key).lower() == "version"), None)
+        version = self.text(node)
+        if re.fullmatch(r"[0-9]{1,9}", version) and int(version) > known:
+            self.refuse(node or root, f"version {version} belongs to a newer GPT Studio")
+        if version != str(known):
+            self.refuse(node or root, f"a file of {contents} starts with 'version: {known}'")
+
+    def members(self, node: "Node | None", *known: str) -> dict[str, "Node"]:
+        members = {}
+        for key, value in self.pairs(node):
+            if (name := self.text(key).lower()) not in known:
+                self.refuse(key, f"'{key.value}' means nothing here; the keys are: {', '.join(known)}")
+            if name in members:
+                self.refuse(key, f"'{name}' is given twice")
+            members[name] = value
+        return members
+
+    def named(self, node: "Node | None") -> dict[str, "Node"]:
+        """A mapping whose keys are the user's own."""
+        named = {}
+        for key, value in self.pairs(node):
+            if (name := self.text(key)) in named:
+                self.refuse(key, f"'{name}' is given twice")
+            named[name] = value
+        return named
+
+    def items(self, node: "Node | None") -> list["Node"]:
+        """The items of a list. A single value counts as a list of one."""
+        if not is_sequence(node):
+            return [node] if node else []
+        for item in node.value:
+            self.count(item)
+        return list(node.value)
+
+    def pairs(self, node: "Node | None") -> list[tuple["Node", "Node"]]:
+        if node is None or is_blank(node):
+            return []
+        if not is_mapping(node):
+            self.refuse(node, "lines of 'key: value' belong here")
+        return list(node.value)
+
+    def text(self, node: "Node | None") -> str:
+        if node is None:
+            return ""
+        if not is_scalar(node):
+            self.refuse(node, "text belongs here; put it in quotes if it starts with [ or {")
+        self.count(node)
+        return str(node.value)
+
+    def count(self, node: "Node") -> None:
+        """One alias can repeat a whole mapping, so a small file can stand for a huge one."""
+        self._room -= 1
+        if self._room < 0:
+            self.refuse(node, f"the file has more than the limit of {VALUE_LIMIT:,} keys and values")
+
+    def refuse(self, node: "Node", cause: str) -> NoReturn:
+        raise FileError(Problem(self.path, cause, line_of(node)))
+
+
+def is_blank(node: "Node") -> bool:
+    return is_scalar(node) and not node.value

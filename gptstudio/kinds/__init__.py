@@ -1,0 +1,1 @@
+"""The kinds of tool that lie above the runtime."""

@@ -1,0 +1,131 @@
+"""Built-ins for files. Their paths start from the working folder."""
+
+import os
+import stat
+from datetime import datetime
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pydantic import Field
+
+from gptstudio.kinds.builtins.definition import Arguments, builtin
+from gptstudio.kinds.builtins.file_text import diff, readable_text, text_in
+from gptstudio.language.body import BodyKind
+from gptstudio.library.files import is_folder, read_bytes
+from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.variables import to_bytes
+from gptstudio.storage.atomic import write_atomically
+
+
+class Read(Arguments):
+    filename: str = Field(description="The file to read")
+
+
+def _if_outside(given: Read, context: CallContext) -> str | None:
+    path = Path(os.path.realpath(context.folder / given.filename))
+    return None if path.is_relative_to(os.path.realpath(context.folder)) else f"Read {path}"
+
+
+@builtin("sys.read", Read, "Gives the contents of a file", review=_if_outside, uses_files=True)
+def read(given: Read, context: CallContext) -> str:
+    """A model gets text or nothing. Any other caller gets every byte as it is."""
+    data = read_bytes(context.folder / given.filename)
+    if any(each.tool.tool.body.kind is BodyKind.PROMPT for each in context.tool_calls()):
+        return readable_text(data, given.filename)
+    return data.decode(errors="surrogateescape")
+
+
+class Write(Arguments):
+    filename: str = Field(description="The file to write")
+    content: str = Field("", description="The text to put in it")
+
+
+@builtin(
+    "sys.write",
+    Write,
+    "Writes a file, and makes its folders if they are missing",
+    review=lambda given, context: diff(context.folder / given.filename, given.content),
+    uses_files=True,
+)
+def write(given: Write, context: CallContext) -> str:
+    path, data = context.folder / given.filename, to_bytes(given.content)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, data)
+    return f"Wrote {len(data)} bytes to {given.filename}"
+
+
+@builtin(
+    "sys.append",
+    Write,
+    "Adds text to the end of a file",
+    review=lambda given, context: diff(path := context.folder / given.filename, text_in(path) + given.content),
+    uses_files=True,
+)
+def append(given: Write, context: CallContext) -> str:
+    with (context.folder / given.filename).open("ab") as file:
+        return f"Appended {file.write(to_bytes(given.content))} bytes to {given.filename}"
+
+
+class List(Arguments):
+    dir: str = Field("", description="The folder to list; the working folder if left out")
+
+
+@builtin("sys.ls", List, "Lists a folder, one name a line, with a slash after each folder", uses_files=True)
+def ls(given: List, context: CallContext) -> str:
+    paths = sorted((context.folder / given.dir).iterdir(), key=lambda path: path.name)
+    return "\n".join(path.name + ("/" if is_folder(path) else "") for path in paths)
+
+
+class Find(Arguments):
+    pattern: str = Field(description="A pattern for the name, such as *.txt")
+    directory: str = Field("", description="The folder to search; the working folder if left out")
+
+
+@builtin("sys.find", Find, "Finds files by name, in a folder and all below it", uses_files=True)
+def find(given: Find, context: CallContext) -> str:
+    root = context.folder / given.directory
+    if not is_folder(root):
+        raise CallError(f"{given.directory} is not a folder")
+    found = (
+        Path(given.directory, Path(folder, name).relative_to(root)).as_posix() + ending
+        for folder, folders, files in os.walk(root)
+        for names, ending in ((folders, "/"), (files, ""))
+        for name in names
+        if fnmatchcase(name, given.pattern)
+    )
+    return "\n".join(sorted(found))
+
+
+class Stat(Arguments):
+    filepath: str = Field(description="The file or folder to look at")
+
+
+@builtin("sys.stat", Stat, "Gives a file's mode, size and time of last change", uses_files=True)
+def status(given: Stat, context: CallContext) -> str:
+    found = (context.folder / given.filepath).stat()
+    kind = "Directory" if stat.S_ISDIR(found.st_mode) else "File"
+    changed = datetime.fromtimestamp(found.st_mtime).astimezone().isoformat(timespec="seconds")
+    return (
+        f"{kind} {given.filepath} mode: {stat.filemode(found.st_mode)}, size: {found.st_size} bytes, modtime: {changed}"
+    )
+
+
+class Remove(Arguments):
+    location: str = Field(min_length=1, description="The file or empty folder to remove")
+
+
+@builtin(
+    "sys.remove",
+    Remove,
+    "Removes a file or an empty folder",
+    review=lambda given, context: f"Remove {context.folder / given.location}",
+    uses_files=True,
+)
+def remove(given: Remove, context: CallContext) -> str:
+    path = context.folder / given.location
+    if is_folder(path) and not path.is_symlink():
+        path.rmdir()
+    else:
+        path.unlink()
+    return f"Removed {given.location}"

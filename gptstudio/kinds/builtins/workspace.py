@@ -1,0 +1,114 @@
+"""The three file tools for agents. They cannot reach outside the workspace, or else the working folder."""
+
+import json
+import os
+from pathlib import Path, PureWindowsPath
+
+from pydantic import Field
+
+from gptstudio.formats.problems import limit_in_words
+from gptstudio.kinds.builtins.definition import Arguments, builtin
+from gptstudio.kinds.builtins.file_text import diff, readable_text, text_in
+from gptstudio.library.files import is_file, is_folder, read_bytes
+from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.variables import to_bytes
+from gptstudio.storage.atomic import write_atomically
+
+TRUNCATED = "-- truncated; use offset/limit to fetch more --"
+_PAGE = 200
+_LONGEST_LINE = 2000
+_LONGEST_RESULT = 12_000
+_LARGEST_FILE = 20_000_000
+
+
+class ReadFile(Arguments):
+    path: str = Field(description="The file, relative to the workspace")
+    offset: int = Field(0, description="The first line to give, counted from 0")
+    limit: int = Field(_PAGE, description="How many lines to give")
+
+
+@builtin("sys.read_file", ReadFile, "Gives some lines of a text file in the workspace", uses_files=True)
+def read_file(given: ReadFile, context: CallContext) -> str:
+    text = readable_text(read_bytes(_existing_file(given.path, context)), given.path)
+    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")[max(given.offset, 0) :]
+    shown: list[str] = []
+    room = _LONGEST_RESULT + 1
+    for line in lines[: given.limit if given.limit > 0 else _PAGE]:
+        if (room := room - len(line[:_LONGEST_LINE]) - 1) < 0:
+            break
+        shown.append(line[:_LONGEST_LINE])
+    return "\n".join(shown if shown == lines else [*shown, TRUNCATED])
+
+
+class ListFiles(Arguments):
+    path: str = Field(".", description="The folder, relative to the workspace")
+    page: int = Field(1, description="Which page of names, counted from 1")
+    page_size: int = Field(_PAGE, description="How many names a page has")
+
+
+@builtin(
+    "sys.list_files", ListFiles, "Lists one folder of the workspace as JSON; folders end in a slash", uses_files=True
+)
+def list_files(given: ListFiles, context: CallContext) -> str:
+    if not is_folder(folder := _confined(given.path, context)):
+        raise CallError(f"{given.path} is not a folder")
+    names = sorted(path.name + ("/" if is_folder(path) else "") for path in folder.iterdir() if path.name != ".git")
+    size = given.page_size if given.page_size > 0 else _PAGE
+    return json.dumps(names[(max(given.page, 1) - 1) * size :][:size], ensure_ascii=False)
+
+
+class EditFile(Arguments):
+    path: str = Field(description="The file, relative to the workspace")
+    old_str: str = Field("", description="The text to replace, wherever it occurs; empty to create the file")
+    new_str: str = Field(description="The text to put in its place")
+
+
+def _edited(given: EditFile, context: CallContext) -> tuple[Path, str]:
+    path = _confined(given.path, context)
+    if not given.old_str and not os.path.lexists(path):
+        return path, given.new_str
+    text, old, new = text_in(_existing_file(given.path, context)), given.old_str, given.new_str
+    if not old:
+        raise CallError(f"{given.path} exists, so old_str must say what to replace")
+    if old == new:
+        raise CallError("old_str and new_str are the same")
+    # read_file shows every line ending as LF, so that is what a model writes.
+    if "\r\n" in text and "\r" not in old + new and (old not in text or text.count("\r\n") == text.count("\n")):
+        old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
+    if old not in text:
+        raise CallError(f"old_str does not occur in {given.path}")
+    return path, text.replace(old, new)
+
+
+@builtin(
+    "sys.edit_file",
+    EditFile,
+    "Replaces text in a file of the workspace, or creates the file",
+    review=lambda given, context: diff(*_edited(given, context)),
+    uses_files=True,
+)
+def edit_file(given: EditFile, context: CallContext) -> str:
+    path, text = _edited(given, context)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, to_bytes(text))
+    return f"{'Edited' if given.old_str else 'Created'} {given.path}"
+
+
+def _confined(name: str, context: CallContext) -> Path:
+    root = Path(os.path.realpath(context.folder / (context.run.request.workspace or "")))
+    path = Path(os.path.realpath(root / name))
+    if PureWindowsPath(name).root or Path(name).anchor or not path.is_relative_to(root):
+        raise CallError(f"{name} is not a relative path within the workspace")
+    # Some file systems ignore letter case, and Windows ignores a final dot or space.
+    if any(part.lower().rstrip(". ") == ".git" for part in (*Path(name).parts, *path.relative_to(root).parts)):
+        raise CallError(f"{name} is under .git, which is out of bounds")
+    return path
+
+
+def _existing_file(name: str, context: CallContext) -> Path:
+    if not is_file(path := _confined(name, context)):
+        raise CallError(f"{name} {'is not a regular file' if os.path.lexists(path) else 'does not exist'}")
+    if path.stat().st_size > _LARGEST_FILE:
+        raise CallError(f"{name} is larger than {limit_in_words(_LARGEST_FILE)}")
+    return path

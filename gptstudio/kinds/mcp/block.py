@@ -1,0 +1,112 @@
+"""The JSON after `#!mcp`, which says how to reach one MCP server."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from gptstudio.formats.json_text import JsonError, JsonValue, read_json
+from gptstudio.formats.spans import Span
+from gptstudio.language.body import MCP_MARKER, Body
+from gptstudio.language.variables import is_variable_name
+
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+_ADDRESS_KEYS = ("url", "server", "baseURL")
+_HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
+
+
+class ServerSettings(NamedTuple):
+    """A server has either a command or an address."""
+
+    command: tuple[str, ...] = ()
+    """The program and its arguments."""
+    env: tuple[tuple[str, str], ...] = ()
+    url: str = ""
+    headers: tuple[tuple[str, str], ...] = ()
+    allowed: frozenset[str] | None = None
+    """The names of the tools to take. None stands for all."""
+
+    @property
+    def variables(self) -> list[str]:
+        """The names in each `${NAME}`."""
+        values = [*self.command, self.url, *(value for _, value in (*self.env, *self.headers))]
+        return list(dict.fromkeys(name for value in values for name in VARIABLE.findall(value)))
+
+    def expanded(self, variables: Mapping[str, str]) -> "ServerSettings":
+        """The settings with each `${NAME}` filled in. One that is not set raises `KeyError`."""
+
+        def expand(text: str) -> str:
+            return VARIABLE.sub(lambda found: variables[found[1]], text)
+
+        env, headers = (tuple((name, expand(value)) for name, value in pairs) for pairs in (self.env, self.headers))
+        return self._replace(command=tuple(map(expand, self.command)), env=env, url=expand(self.url), headers=headers)
+
+
+def read_server(body: Body) -> ServerSettings:
+    """The settings in a `#!mcp` body. A fault raises `JsonError`, with its offset in the file."""
+    try:
+        if not body.text.removeprefix(MCP_MARKER).strip():
+            raise JsonError('it needs JSON on the next line, such as {"command": "python3", "args": ["server.py"]}', 0)
+        return _settings(_only_server(read_json(body.text, Span(len(MCP_MARKER), len(body.text)))))
+    except JsonError as error:
+        raise JsonError(f"the {MCP_MARKER} block is faulty: {error}", body.span.start + error.offset) from None
+
+
+def _only_server(root: JsonValue) -> JsonValue:
+    if servers := root.member("mcpServers"):
+        if not isinstance(servers.data, dict) or len(servers.children) != 1:
+            raise JsonError('"mcpServers" must hold exactly one server; give each a block of its own', servers.start)
+        root = servers.children[0]
+    if not isinstance(root.data, dict):
+        raise JsonError("a server must be a JSON object", root.start)
+    return root
+
+
+def _settings(server: JsonValue) -> ServerSettings:
+    command = _given(server, "command")
+    address = next(filter(None, (_given(server, key) for key in _ADDRESS_KEYS)), None)
+    names = _texts(server, "allowedTools")
+    allowed = None if names is None or "*" in names else frozenset(names)
+    if command:
+        words = (_text(command, '"command"'), *(_texts(server, "args") or ()))
+        return ServerSettings(words, _pairs(server, "env", is_variable_name), allowed=allowed)
+    if not address:
+        raise JsonError('it needs a "command" to start, or a "url" to connect to', server.start)
+    if not (url := _text(address, f'"{address.name}"')).lower().startswith(("http://", "https://", "${")):
+        raise JsonError(f'"{address.name}" must start with http:// or https://', address.start)
+    headers = _pairs(server, "headers", lambda name: re.fullmatch(_HEADER_NAME, name))
+    return ServerSettings(url=url, headers=headers, allowed=allowed)
+
+
+def _given(server: JsonValue, key: str) -> JsonValue | None:
+    member = server.member(key)
+    return member if member and member.data not in (None, "") else None
+
+
+def _text(value: JsonValue, what: str) -> str:
+    if not isinstance(value.data, str):
+        raise JsonError(f"{what} must be text, in quotes", value.start)
+    return value.data
+
+
+def _texts(server: JsonValue, key: str) -> list[str] | None:
+    if not (member := _given(server, key)):
+        return None
+    if not isinstance(member.data, list):
+        raise JsonError(f'"{key}" must be a list, such as ["one", "two"]', member.start)
+    return [_text(item, f'each item of "{key}"') for item in member.children]
+
+
+def _pairs(server: JsonValue, key: str, is_name: Callable[[str], object]) -> tuple[tuple[str, str], ...]:
+    """The members of an object, or the items of a list of `NAME=value`."""
+    if not (member := _given(server, key)):
+        return ()
+    if not isinstance(member.data, list | dict):
+        raise JsonError(f'"{key}" must be an object, or a list of "NAME=value"', member.start)
+    pairs = {}
+    for item in member.children:
+        text = _text(item, f'each value in "{key}"')
+        name, equals, value = text.partition("=") if item.name is None else (item.name, "=", text)
+        if not (equals and is_name(name)):
+            raise JsonError(f'each item of "{key}" needs a plain name and a value', item.start)
+        pairs[name] = value
+    return tuple(sorted(pairs.items()))

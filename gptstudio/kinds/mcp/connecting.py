@@ -1,0 +1,103 @@
+"""Connecting a run to the server of a block."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+
+from gptstudio.kinds.mcp.block import ServerSettings
+from gptstudio.kinds.mcp.server import Server, ServerRecipe
+from gptstudio.language.schema import names_a_secret
+from gptstudio.library.files import stamp_of
+from gptstudio.library.program import LoadedTool
+from gptstudio.library.server_tools import Listing, key_of, settings_of
+from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.credentials.gathering import with_credentials
+from gptstudio.runtime.daemons import SCRIPT_SUFFIXES, DaemonState
+from gptstudio.runtime.events import Role
+from gptstudio.runtime.outcome import AbortError, NotStartedError
+from gptstudio.runtime.processes.interpreter import find_program
+from gptstudio.runtime.processes.process import Launch
+from gptstudio.runtime.processes.tree import MARK_PREFIX
+
+_LOCALE_AND_TEMPORARY = ("LANG", "LC_ALL", "TMPDIR")
+
+
+async def list_tools(context: CallContext, block: LoadedTool) -> Listing:
+    """What a block's server offers. The block's credentials run first, and only this once in a run."""
+    settings, key = settings_of(block), key_of(block.file.path, block.tool)
+
+    listings: list[Listing] = []
+
+    async def connect(step: CallContext) -> None:
+        await asyncio.to_thread(import_module, "gptstudio.kinds.mcp.connection")
+        variables = (await with_credentials(step, block, "", step.variables)).all()
+        variables["GPTSCRIPT_TOOL_DIR"] = str(block.folder)
+        context.run.servers[key] = recipe = await asyncio.to_thread(_recipe, step, settings, variables)
+        step.secrets.add(_secrets_in(recipe.settings))
+        step.output.report_progress(0, None, f"Waiting for the MCP server '{block.title}' to answer")
+        server = await connected(step, recipe)
+        while server.remarks:
+            context.output.note(f"'{block.title}': {server.remarks.pop(0)}")
+        listings.append(server.listing.only(settings.allowed))
+
+    (await context.call(block, role=Role.SET_UP, work=connect, gives_result=True)).checked()
+    return listings[0]
+
+
+async def connected(context: CallContext, recipe: ServerRecipe) -> Server:
+    """The recipe's server, ready for a call. One that cannot be had fails the run."""
+    from gptstudio.kinds.mcp.connection import live
+    from gptstudio.kinds.mcp.signing_in import Tokens
+    from gptstudio.kinds.mcp.streamable import SignInError
+
+    server = await context.run.services.mcp_servers.for_recipe(recipe)
+    tokens = Tokens(context, server)
+    await tokens.keep_fresh()
+    while True:
+        server.secrets.add(context.secrets.values)
+        await server.ensure(recipe, live)
+        if server.state is DaemonState.RUNNING:
+            return server
+        if not (isinstance(server.failure, SignInError) and await tokens.replace(server.failure.challenge)):
+            raise AbortError(server.account(recipe.block, server.ending))
+
+
+def _recipe(context: CallContext, written: ServerSettings, variables: Mapping[str, str]) -> ServerRecipe:
+    block, folder, run = context.tool, context.folder, context.run
+    try:
+        settings = written.expanded(variables)
+        launch = _launch(settings, variables, folder) if settings.command else None
+    except KeyError as error:
+        cause = f"'{block.title}' needs the variable {error.args[0]}, which is not set"
+        raise NotStartedError(str(block.body_problem(cause))) from None
+    except NotStartedError as error:
+        raise NotStartedError(str(block.body_problem(str(error)))) from None
+    scripts = [folder / word for word in settings.command if Path(word).suffix in SCRIPT_SUFFIXES and "\0" not in word]
+    return ServerRecipe(
+        block, settings, launch, list(map(stamp_of, scripts)), run.environment.own_name(""), run.request
+    )
+
+
+def _launch(settings: ServerSettings, variables: Mapping[str, str], folder: Path) -> Launch:
+    from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
+
+    basics = {
+        name: variables[name] for name in (*DEFAULT_INHERITED_ENV_VARS, *_LOCALE_AND_TEMPORARY) if name in variables
+    }
+    # A GPT Studio that started us finds our descendants by its mark.
+    marks = {name: value for name, value in os.environ.items() if name.startswith(MARK_PREFIX)}
+    own = basics | marks | {name.upper() if sys.platform == "win32" else name: value for name, value in settings.env}
+    program, *arguments = settings.command
+    if not program:
+        raise NotStartedError('its "command" is empty')
+    return Launch([find_program(program, own, folder), *arguments], folder, own)
+
+
+def _secrets_in(settings: ServerSettings) -> list[str]:
+    """The values whose names say that they are secret. A header's may have a word such as `Bearer` in front."""
+    keys = [value for name, value in settings.headers if name.lower() in ("authorization", "cookie")]
+    keys += [value for name, value in (*settings.env, *settings.headers) if names_a_secret(name)]
+    return [*keys, *(key.rpartition(" ")[2] for key in keys)]

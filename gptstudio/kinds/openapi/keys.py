@@ -1,0 +1,61 @@
+"""Which values an operation's `security` takes, and under which names they are found."""
+
+import re
+from collections.abc import Container
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from gptstudio.kinds.openapi.operation import Operation, Scheme
+
+_ANY_BEARER = [Scheme("bearer_token", "bearer")]
+
+
+class Slot(NamedTuple):
+    """One value that a scheme needs."""
+
+    variable: str
+    alias: str
+    description: str
+    is_sensitive: bool = True
+
+
+class Keys:
+    """The choices of one operation. In each method, `known` has the variables that have a value."""
+
+    def __init__(self, operation: Operation) -> None:
+        self.host = urlsplit(operation.server).hostname or ""
+        self.choices = list(filter(None, operation.security))
+        self.is_optional = not self.choices or [] in operation.security
+
+    def slots(self, *choices: list[Scheme]) -> list[Slot]:
+        return [slot for choice in choices for scheme in choice for slot in self._slots_of(scheme)]
+
+    def first_complete(self, known: Container[str]) -> list[Scheme]:
+        return next((each for each in self.choices if self._is_complete(each, known)), [])
+
+    def any_bearer(self, known: Container[str]) -> list[Scheme]:
+        """The host's own token, which goes on any request with no other `Authorization`."""
+        return _ANY_BEARER if self._is_complete(_ANY_BEARER, known) else []
+
+    def are_enough(self, known: Container[str]) -> bool:
+        takes_bearer = any([each.kind for each in choice] == ["bearer"] for choice in self.choices)
+        return bool(self.is_optional or self.first_complete(known) or (takes_bearer and self.any_bearer(known)))
+
+    def _is_complete(self, choice: list[Scheme], known: Container[str]) -> bool:
+        return all(slot.variable in known for slot in self.slots(choice))
+
+    def _slots_of(self, scheme: Scheme) -> list[Slot]:
+        variable = variable_for(f"GPTSCRIPT_{self.host}_{scheme.key}")
+        alias = self.host + scheme.key
+        if scheme.kind == "basic":
+            return [
+                Slot(f"{variable}_USERNAME", f"{alias}Username", "The user name", is_sensitive=False),
+                Slot(f"{variable}_PASSWORD", f"{alias}Password", "The password"),
+            ]
+        is_bearer = scheme.kind == "bearer"
+        return [Slot(variable, alias, "The bearer token" if is_bearer else f"The API key, sent as {scheme.name}")]
+
+
+def variable_for(name: str) -> str:
+    """A name that any shell takes for a variable's."""
+    return re.sub(r"[^A-Z0-9]|^(?=[0-9])", "_", name.upper())

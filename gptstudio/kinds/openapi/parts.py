@@ -1,0 +1,199 @@
+"""One file of a document, as JSON's values. Each mapping knows where it is written, so a fault can name its line."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from gptstudio.formats.json_values import syntax_fault
+from gptstudio.formats.problems import FileError, Problem
+from gptstudio.formats.yaml_events import ALIAS, DEPTH_LIMIT, END, MAPPING, NULLS, SCALAR, Events, read_yaml
+from gptstudio.formats.yaml_nodes import MERGE_KEY
+
+_MERGED_LIMIT = 1_000_000
+_SHORT_PART = 2**13
+_WORDS = dict.fromkeys(NULLS) | {
+    word: value for value in (True, False) for word in (str(value), str(value).lower(), str(value).upper())
+}
+# A number with a leading zero is a postcode or the like.
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"(\s*+:)?|[{}]')
+_reading = Lock()
+
+
+class Decimal(float):
+    """A number that is shown as it was written, since `1.10` may be a version."""
+
+    def __init__(self, written: str) -> None:
+        self._written = written
+
+    def __str__(self) -> str:
+        return self._written
+
+
+class DocumentError(Exception):
+    """A fault in a document, with its place."""
+
+    def __init__(self, part: "Part", offset: int, cause: str) -> None:
+        super().__init__(cause)
+        self.part = part
+        self.offset = offset
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.part.location, str(self), self.part.text.count("\n", 0, self.offset) + 1)
+
+
+class Members(dict[str, Any]):
+    """A mapping of a document. Real documents are often slightly invalid, so its getters pass over a wrong type."""
+
+    __slots__ = ("part", "starts")
+
+    def __init__(self, part: "Part") -> None:
+        self.part = part
+        self.starts: dict[str, int] = {}
+        """Where each key is written."""
+
+    def text(self, key: str) -> str:
+        return as_text(self.get(key))
+
+    def mapping(self, key: str) -> "Members":
+        return value if isinstance(value := self.get(key), Members) else Members(self.part)
+
+    def sequence(self, key: str) -> list[Any]:
+        return value if isinstance(value := self.get(key), list) else []
+
+    def mappings(self, key: str) -> list["Members"]:
+        return [item for item in self.sequence(key) if isinstance(item, Members)]
+
+    def fault(self, cause: str, key: str = "") -> DocumentError:
+        return DocumentError(self.part, self.starts.get(key, min(self.starts.values(), default=0)), cause)
+
+
+class Part:
+    """A parsed file. Its values are shared by aliases and between threads, so nothing may change them."""
+
+    def __init__(self, location: Path | str, text: str) -> None:
+        self.location = location
+        """The file's path, or the address that it was fetched from."""
+        self.text = text
+        self._room = _MERGED_LIMIT
+        self.root = self._from_json() if re.match(r'\s*\{\s*"', text) else read_yaml(text, location, self._from_yaml)
+
+    def mappings(self, enters: Callable[[str], object] = lambda _: True) -> Iterator[Members]:
+        """Every mapping, once each. Only the keys that it `enters` are looked below."""
+        seen, waiting = set(), [self.root]
+        while waiting:
+            if isinstance(value := waiting.pop(), Members | list) and id(value) not in seen:
+                seen.add(id(value))
+                if isinstance(value, Members):
+                    yield value
+                waiting += map(value.get, filter(enters, value)) if isinstance(value, Members) else value
+
+    @cached_property
+    def named_schemas(self) -> dict[str, Members]:
+        """The schemas that have an `$id` or an `$anchor`, by the `$ref` that means each."""
+        keys = (("$id", ""), ("$anchor", "#"))
+        return {mark + each.text(key): each for each in self.mappings() for key, mark in keys if each.text(key)}
+
+    def _from_json(self) -> Any:
+        starts = _key_starts(self.text)
+
+        def members(pairs: list[tuple[str, Any]]) -> Members:
+            return self._members(zip(next(starts), pairs, strict=True))
+
+        try:
+            return json.loads(
+                self.text, object_pairs_hook=members, parse_int=_plain, parse_float=_plain, parse_constant=str
+            )
+        except json.JSONDecodeError as error:
+            cause, line = syntax_fault(error), error.lineno
+        except RecursionError:
+            cause, line = f"it is nested deeper than the limit of {DEPTH_LIMIT}", None
+        raise FileError(Problem(self.location, f"this is not valid JSON: {cause}", line))
+
+    def _from_yaml(self, events: Events) -> Any:
+        anchored: dict[str, Any] = {}
+        items: list[Any] = []
+        is_mapping = False
+        outer: list[tuple[list[Any], bool, str | None]] = []
+        for kind, event in events:
+            if kind is END:
+                value = self._merged(items) if is_mapping else items
+                items, is_mapping, anchor = outer.pop()
+            elif kind is ALIAS:
+                value, anchor = anchored[event.anchor], None
+            elif kind is SCALAR:
+                is_key = is_mapping and not len(items) % 2
+                value, anchor = _plain(event.value) if event.implicit[0] and not is_key else event.value, event.anchor
+            else:
+                outer.append((items, is_mapping, event.anchor))
+                items, is_mapping = [], kind is MAPPING
+                if event.anchor:  # An alias within its own anchor is a ring, which ends here.
+                    anchored[event.anchor] = Members(self)
+                continue
+            if anchor:
+                anchored[anchor] = value
+            items.append((event.start_mark.index, as_text(value)) if is_mapping and not len(items) % 2 else value)
+        return next(iter(items), None)
+
+    def _merged(self, items: list[Any]) -> Members:
+        """The mapping of those keys and values, with what its `<<` brings in."""
+        own = self._members((start, (key, value)) for (start, key), value in zip(items[::2], items[1::2], strict=True))
+        if MERGE_KEY not in own:
+            return own
+        for source in own.mappings(MERGE_KEY) or [own.mapping(MERGE_KEY)]:
+            self._room -= len(source)
+            if self._room < 0:
+                cause = f"its '<<' keys bring in more than the limit of {_MERGED_LIMIT:,} members"
+                raise FileError(own.fault(cause, MERGE_KEY).problem)
+            own.update(source | own)
+            own.starts = source.starts | own.starts
+        del own[MERGE_KEY], own.starts[MERGE_KEY]
+        return own
+
+    def _members(self, placed: Iterable[tuple[int, tuple[str, Any]]]) -> Members:
+        members = Members(self)
+        for start, (key, value) in placed:
+            members[key], members.starts[key] = value, start
+        return members
+
+
+def read_part(location: Path | str, text: str) -> Part:
+    """The tree, the editor, the checks and each run all ask for the same text, often at once. It is parsed once."""
+    with _reading:
+        return (_long_parts if len(text) > _SHORT_PART else _short_parts)(location, text)
+
+
+_long_parts, _short_parts = lru_cache(4)(Part), lru_cache(4096)(Part)  # A document may be split into thousands.
+
+
+def as_text(value: Any) -> str:
+    """A value that is meant as text, although YAML may have taken it for a number or a boolean."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, str | int | float) else ""
+
+
+def _plain(text: str) -> Any:
+    """A value without quotes, as JSON would read it. So `no` and dates are text."""
+    if text in _WORDS:
+        return _WORDS[text]
+    if number := _NUMBER.fullmatch(text):
+        return Decimal(text) if number.lastindex else int(text)
+    return text
+
+
+def _key_starts(text: str) -> Iterator[list[int]]:
+    """Where the keys of each JSON object are, in the order in which the objects close."""
+    open_: list[list[int]] = []
+    for token in _JSON_TOKEN.finditer(text):
+        if token[1]:
+            open_[-1].append(token.start())
+        elif token[0] == "{":
+            open_.append([])
+        elif token[0] == "}":
+            yield open_.pop()

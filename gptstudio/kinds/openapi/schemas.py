@@ -1,0 +1,220 @@
+"""A document's schemas as plain JSON Schema, with each `$ref` put in its place."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from gptstudio.kinds.openapi.parts import Decimal, Members, as_text
+from gptstudio.kinds.openapi.refs import REF, REF_DEPTH_LIMIT, Refs
+from gptstudio.language.schema import Schema
+
+NODE_LIMIT = 50_000
+_NESTING_LIMIT = 100
+_TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
+_ONE_SCHEMA = {"items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"}
+_ONE_SCHEMA |= {"unevaluatedItems", "unevaluatedProperties", "contentSchema"}
+_SCHEMA_LISTS = {"anyOf", "oneOf", "prefixItems"}
+_SCHEMA_MAPS = {"properties", "patternProperties", "dependentSchemas"}
+_BOUNDS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
+_COUNTS = (bound + what for bound in ("min", "max") for what in ("Length", "Items", "Properties", "Contains"))
+_TEXTS = ("title", "description", "format", "pattern", "contentMediaType", "contentEncoding")
+_VALUES: dict[str, Callable[[Any], bool]] = {
+    **dict.fromkeys(_TEXTS, lambda value: isinstance(value, str)),
+    **dict.fromkeys(("readOnly", "writeOnly", "deprecated", "uniqueItems"), lambda value: isinstance(value, bool)),
+    **dict.fromkeys(("enum", "examples", "required"), lambda value: isinstance(value, list)),
+    **dict.fromkeys(("default", "const"), lambda _: True),
+    **dict.fromkeys(_BOUNDS, lambda value: isinstance(value, int | float)),
+    **dict.fromkeys(_BOUNDS.values(), lambda value: type(value) in (int, Decimal)),
+    **dict.fromkeys(_COUNTS, lambda value: type(value) is int and value >= 0),
+    "multipleOf": lambda value: type(value) in (int, Decimal) and value > 0,
+    "dependentRequired": lambda value: (
+        isinstance(value, dict) and all(isinstance(each, list) for each in value.values())
+    ),
+}
+"""The keywords that hold no schema, with a test of their values. Any other keyword or value is left out."""
+_ANNOTATIONS = {"title", "description", "default", "examples", "deprecated"}
+
+
+class _Made(NamedTuple):
+    value: Any
+    nodes: int = 1
+    """How many values it would take to write it out."""
+    refs: int = 0
+    """The longest chain of `$ref`s within it."""
+    depth: int = 0
+    is_cut: bool = False
+    """Whether a `$ref` within it became `{}`, which depends on the way that led here."""
+    hidden: frozenset[str] = frozenset()
+    """The read-only properties that it has lost."""
+
+
+class Inliner:
+    """An inliner makes the schemas of one operation. `made` is shared by all of a document's.
+
+    What has been made once is used again, and only counted. So aliases or `$ref`s that double at each step are
+    refused after as many steps as they have lines.
+    """
+
+    def __init__(self, refs: Refs, made: dict[tuple[int, bool], Any], operation: Members) -> None:
+        self._refs = refs
+        self._made: dict[tuple[int, bool], tuple[Any, _Made]] = made
+        self._operation = operation
+        self._entered: list[int] = []
+        self._nodes = 0
+        self._within: list[list[_Made]] = [[]]
+        """For each value that is being made, what has been made for it so far."""
+
+    def schema(self, written: Any) -> Schema:
+        value = self._make(written, is_schema=True).value
+        return value if isinstance(value, dict) else {}
+
+    def _make(self, written: Any, *, is_schema: bool) -> _Made:
+        if not isinstance(written, Members | list):
+            made = _Made(written if not is_schema or isinstance(written, bool) else {})
+            self._count(1, 0)
+        elif (known := self._made.get((id(written), is_schema))) and len(self._entered) + known[
+            1
+        ].refs <= REF_DEPTH_LIMIT:
+            made = known[1]
+            self._count(made.nodes, made.depth)
+        else:
+            made = self._make_anew(written, is_schema=is_schema)
+        self._within[-1].append(made)
+        return made
+
+    def _make_anew(self, written: Members | list[Any], *, is_schema: bool) -> _Made:
+        before = self._nodes
+        self._count(1, 0)
+        self._within.append(inner := list[_Made]())
+        value: Any
+        hidden = frozenset[str]()
+        if is_schema:
+            value, hidden = self._schema(written) if isinstance(written, Members) else ({}, hidden)
+        elif isinstance(written, Members):
+            value = {key: self._value(item) for key, item in written.items()}
+        else:
+            value = list(map(self._value, written))
+        self._within.pop()
+        refs = max((each.refs for each in inner), default=0) + (is_schema and REF in written)
+        depth = max((each.depth for each in inner), default=0) + 1
+        made = _Made(value, self._nodes - before, refs, depth, any(each.is_cut for each in inner), hidden)
+        if not made.is_cut:
+            self._made[id(written), is_schema] = written, made  # It is kept, so that no other gets its id.
+        return made
+
+    def _count(self, nodes: int, depth: int) -> None:
+        self._nodes += nodes
+        if self._nodes > NODE_LIMIT:
+            cause = f"with each $ref and alias expanded, its schema has more than the limit of {NODE_LIMIT:,} values"
+            raise self._operation.fault(cause)
+        if len(self._within) + depth > _NESTING_LIMIT:
+            raise self._operation.fault(f"its schema is nested deeper than the limit of {_NESTING_LIMIT}")
+
+    def _value(self, written: Any) -> Any:
+        return self._make(written, is_schema=False).value
+
+    def _inner(self, written: Any) -> Any:
+        return self._make(written, is_schema=True).value
+
+    def _schema(self, written: Members) -> tuple[Schema, frozenset[str]]:
+        parts = [self._target(written)] if REF in written else []
+        parts += [self._make(each, is_schema=True) for each in written.sequence("allOf")]
+        schema = _joined([part.value for part in parts if isinstance(part.value, dict)], self._keywords(written))
+        schema, hidden = _without_read_only(schema, frozenset[str]().union(*(part.hidden for part in parts)))
+        return _or_null(schema) if written.get("nullable") is True else schema, hidden
+
+    def _target(self, written: Members) -> _Made:
+        target = self._refs.target(written)
+        if id(target) in self._entered or len(self._entered) == REF_DEPTH_LIMIT:
+            self._within[-1].append(cut := _Made({}, is_cut=True))
+            return cut
+        if not isinstance(target, Members | bool):
+            raise written.fault(f"the $ref '{written[REF]}' leads to something that is no schema", REF)
+        self._entered.append(id(target))
+        made = self._make(target, is_schema=True)
+        self._entered.pop()
+        return made
+
+    def _keywords(self, written: Members) -> Schema:
+        schema = _type_of(written)
+        for key, value in written.items():
+            if key in _SCHEMA_MAPS and isinstance(value, Members):
+                schema[key] = {name: self._inner(each) for name, each in value.items()}
+            elif isinstance(value, list) and value and (key in _SCHEMA_LISTS or key == "items"):
+                schema["prefixItems" if key == "items" else key] = list(map(self._inner, value))
+            elif key in _ONE_SCHEMA:
+                schema[key] = self._inner(value)
+            elif key == "example":
+                schema.setdefault("examples", [self._value(value)])
+            elif key in _VALUES and _VALUES[key](value):
+                schema[key] = self._value(value)
+        return _mended(schema)
+
+
+def _type_of(written: Members) -> Schema:
+    if written.get("type") == "file":
+        return {"type": "string", "format": "binary"}
+    listed = ["null" if each is None else each for each in written.sequence("type")] or [written.get("type")]
+    types = list(dict.fromkeys(each for each in listed if each in _TYPES))
+    return {"type": types[0] if len(types) == 1 else types} if types else {}
+
+
+def _mended(schema: Schema) -> Schema:
+    """The keywords as JSON Schema has them, where OpenAPI 3.0 or YAML has them otherwise."""
+    for exclusive, bound in _BOUNDS.items():
+        if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and bound in schema:
+            schema[exclusive] = schema.pop(bound)
+    if schema.get("type") == "string":
+        if "enum" in schema:
+            schema["enum"] = [as_text(each) or each for each in schema["enum"]]
+        if "default" in schema:
+            schema["default"] = as_text(schema["default"]) or schema["default"]
+    if "required" in schema:
+        schema["required"] = _names(schema["required"])
+    if "dependentRequired" in schema:
+        schema["dependentRequired"] = {name: _names(others) for name, others in schema["dependentRequired"].items()}
+    return schema
+
+
+def _names(listed: list[Any]) -> list[str]:
+    return list(dict.fromkeys(map(as_text, listed)))
+
+
+def _joined(parts: list[Schema], own: Schema) -> Schema:
+    """One schema for all of these, so that a form or a model sees one object. Those that disagree stay apart."""
+    joined: Schema = {}
+    for part in (*parts, own):
+        if not (clashes := joined.keys() & part.keys()):
+            joined |= part
+        elif any(joined[key] != part[key] for key in clashes - _ANNOTATIONS - {"properties", "required"}):
+            return own | {"allOf": parts}
+        else:
+            before, joined = joined, joined | part
+            if "required" in clashes:
+                joined["required"] = list(dict.fromkeys(before["required"] + part["required"]))
+            if "properties" in clashes:
+                joined["properties"] = _joined_properties(before["properties"], part["properties"])
+    return joined
+
+
+def _joined_properties(first: Schema, second: Schema) -> Schema:
+    both = [name for name in second if isinstance(first.get(name), dict) and isinstance(second[name], dict)]
+    return first | second | {name: _joined([first[name]], second[name]) for name in both}
+
+
+def _without_read_only(schema: Schema, hidden: frozenset[str]) -> tuple[Schema, frozenset[str]]:
+    properties = schema.get("properties", {})
+    hidden |= {name for name, each in properties.items() if isinstance(each, dict) and each.get("readOnly")}
+    if hidden and properties:
+        schema["properties"] = {name: each for name, each in properties.items() if name not in hidden}
+    if hidden and "required" in schema:
+        schema["required"] = [name for name in schema["required"] if name not in hidden]
+    return schema, hidden
+
+
+def _or_null(schema: Schema) -> Schema:
+    if types := schema.get("type"):
+        schema["type"] = list(dict.fromkeys([*([types] if isinstance(types, str) else types), "null"]))
+    for key, null in (("enum", None), ("anyOf", {"type": "null"}), ("oneOf", {"type": "null"})):
+        if key in schema and null not in schema[key]:
+            schema[key] = [*schema[key], null]
+    return schema

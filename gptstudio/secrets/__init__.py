@@ -1,0 +1,1 @@
+"""The one policy for secrets: what counts as one, and how it is masked."""

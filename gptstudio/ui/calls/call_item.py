@@ -1,0 +1,184 @@
+"""Calls as the rows of a tree."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from operator import add
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QContextMenuEvent, QIcon
+from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
+
+from gptstudio.results.reading import Reading
+from gptstudio.runtime.events import Call, CallFinished, Role, Tokens
+from gptstudio.runtime.outcome import Ending, Outcome
+from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.spool import Spool, Stream
+from gptstudio.ui.calls.transcript import Transcript
+from gptstudio.ui.style.icons import icon
+from gptstudio.ui.widgets.basic import counted, tooltip
+
+if TYPE_CHECKING:
+    from gptstudio.history.requests import Gap
+
+_PLAIN_ROLES = (Role.RUN, Role.SET_UP, Role.MODEL, Role.CALLED)
+
+
+class CallTree(QTreeWidget):
+    """A tree in which each row has a name, and a time at its end."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setColumnCount(2)
+        self.setHeaderHidden(True)
+        self.setUniformRowHeights(True)
+        self.setIndentation(14)
+        self.setSelectionMode(self.SelectionMode.ExtendedSelection)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.menu_entries: Callable[[], Mapping[str, Callable[[], object]]] = dict
+        """What the menu offers for the selected rows."""
+
+    def selectionCommand(
+        self, index: QModelIndex | QPersistentModelIndex, event: QEvent | None = None
+    ) -> QItemSelectionModel.SelectionFlag:
+        """Qt would add a new run's row to the selection, since Ctrl is still down from Ctrl+Return."""
+        flags = QItemSelectionModel.SelectionFlag
+        return super().selectionCommand(index, event) if event else flags.ClearAndSelect | flags.Rows
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if (item := self.itemAt(event.pos())) and not item.isSelected():
+            self.setCurrentItem(item)
+        if entries := self.menu_entries():
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            for title, action in entries.items():
+                menu.addAction(title, action)
+            menu.popup(event.globalPos())
+
+
+class CallItem(QTreeWidgetItem):
+    def __init__(self, call: Call, caller: "CallItem | None") -> None:
+        super().__init__()
+        self.call = call
+        self._caller = caller
+        self.request: RunRequest | None = None
+        """What the run was asked for. Only a run's own item has it."""
+        self.gaps: tuple[Gap, ...] = ()
+        """The values that history has not kept of that request."""
+        self.callees: list[CallItem] = []
+        if caller:
+            caller.callees.append(self)
+        self.transcript = Transcript(call.spool)
+        self.outcome: Outcome | None = None
+        self.reading: Reading | None = None
+        """The forms that the result can take. A panel works them out, and they last while it shows this call."""
+        self.started = time.time()
+        self.is_timed = True
+        """Whether the start is known. The first version of history did not keep it."""
+        self._seconds = 0.0
+        self.tokens: Tokens | None = None
+        self.requests: list[CallItem] = []
+        """The requests to models that this call is or holds, at any depth."""
+        for item in self.lineage() if call.role is Role.MODEL else ():
+            item.requests.append(self)
+        self.setText(0, call.name if call.role in _PLAIN_ROLES else f"{call.name} · {call.role.value}")
+        self.setToolTip(0, tooltip(self.text(0)))
+        self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.refresh()
+
+    @property
+    def root(self) -> "CallItem":
+        """The item of the run's own call."""
+        return self._caller.root if self._caller else self
+
+    @property
+    def tool_key(self) -> str:
+        """The same text for this call in every run of its tool."""
+        request = self.root.request
+        source, name = request.tool.key if request else ("", self.root.call.name)
+        part = f"#{self.call.role.value}#{self.call.name}" if self._caller else "#preview" * self.call.is_preview
+        return f"{source}#{name}{part}"
+
+    @property
+    def state(self) -> str:
+        if self.outcome and self.outcome.is_success and (self.call.role is Role.MODEL or self.call.is_preview):
+            return "not sent" if self.call.is_preview else "replied"
+        if self.call.is_paused:
+            return "paused"
+        return str(self.outcome or ("waiting for you" if self.call.is_waiting else "running"))
+
+    @property
+    def seconds(self) -> float:
+        return self._seconds if self.outcome else max(time.time() - self.started, 0)
+
+    @property
+    def duration(self) -> str:
+        return duration_text(self.seconds, is_final=bool(self.outcome))
+
+    @property
+    def amount(self) -> str:
+        if tokens := self.tokens:
+            return f"{tokens.sent:,} tokens in, {tokens.received:,} out"
+        return counted(self.transcript.line_count, "line")
+
+    @property
+    def picture(self) -> QIcon:
+        if self.call.is_paused:
+            return icon("paused", "amber")
+        if self.call.is_waiting:
+            return icon("chat", "accent")
+        return outcome_icon(self.outcome) if self.outcome else icon("running", "accent")
+
+    @cached_property
+    def input(self) -> Transcript:
+        """The call's input, to be read in the same view as output is."""
+        spool = Spool()
+        spool.append(Stream.STDOUT, self.call.input.encode(errors="replace"))
+        return Transcript(spool)
+
+    def discard(self) -> None:
+        if "input" in vars(self):
+            self.input.spool.close()
+
+    def finish(self, event: CallFinished) -> None:
+        self.outcome, self.started, self._seconds = event.outcome, event.started, event.seconds
+        if self.call.is_preview:
+            self.setText(0, f"{self.call.name} · preview")
+        if event.tokens:
+            for item in self.lineage():
+                item.tokens = Tokens(*map(add, item.tokens or (0, 0), event.tokens))
+        self.refresh()
+
+    def lineage(self) -> Iterator["CallItem"]:
+        """This item, and those of its callers."""
+        item: CallItem | None = self
+        while item:
+            yield item
+            item = item._caller
+
+    def refresh(self) -> None:
+        self.setIcon(0, self.picture)
+        self.setText(
+            1,
+            f"{sum(self.tokens):,} tok · {self.duration}"
+            if self.tokens and self.call.role is Role.MODEL
+            else self.duration,
+        )
+        self.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, self.state)
+
+
+def outcome_icon(outcome: Outcome) -> QIcon:
+    if outcome.is_success:
+        return icon("success", "green")
+    others = {Ending.STOPPED: icon("stopped"), Ending.TIMED_OUT: icon("clock", "amber")}
+    return others.get(outcome.ending) or icon("failure", "error")
+
+
+def duration_text(seconds: float, *, is_final: bool = True) -> str:
+    if seconds >= 60:
+        return f"{seconds // 60:.0f} min {int(seconds % 60)} s"
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 and is_final else f"{seconds:.1f} s"

@@ -1,0 +1,65 @@
+"""The ways to look at a call besides its output and its input, and which of them the user likes for each tool."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from gptstudio.config.settings import Setting, Settings
+from gptstudio.ui.place import Place
+
+if TYPE_CHECKING:
+    from gptstudio.ui.calls.call_item import CallItem
+    from gptstudio.ui.calls.call_page import CallPage
+
+_CHOICES = Setting[dict[str, str]]("resultViews", {})
+_CHOICES_KEPT = 500
+
+
+class CallView(NamedTuple):
+    """A tab of the panel that shows the selected call, in the console and in history."""
+
+    title: str
+    suits: "Callable[[CallItem], object]"
+    """Whether the call gets this tab. It is asked ten times a second while a run goes on."""
+    build: "Callable[[], CallPage]"
+    """Each panel calls this once, when the tab is first chosen."""
+    leads: "Callable[[CallItem], object]" = lambda _: False
+    """Whether the call opens on this tab, unless the user has chosen another for its tool. The last that does wins."""
+
+
+class CallAction(NamedTuple):
+    """An entry in the menu of a call's row, in the console and in history."""
+
+    title: str
+    suits: "Callable[[CallItem], object]"
+    run: "Callable[[CallItem], object]"
+
+
+class CallViews(QObject):
+    changed = Signal()
+    """A view has come to suit a call that has finished."""
+    place_requested = Signal(Place)
+    """The user has followed a link to a line of a file."""
+
+    def __init__(self, settings: Settings, parent: QObject) -> None:
+        super().__init__(parent)
+        self._settings = settings
+        self.added: list[CallView] = []
+        self.actions: list[CallAction] = []
+
+    def add(self, view: CallView) -> None:
+        self.added.append(view)
+
+    def actions_for(self, item: "CallItem") -> dict[str, Callable[[], object]]:
+        return {each.title: partial(each.run, item) for each in self.actions if each.suits(item)}
+
+    def choice(self, tool: str) -> str:
+        """The title of the tab that was last chosen for a tool."""
+        return self._settings.get(_CHOICES).get(tool, "")
+
+    def remember(self, tool: str, title: str) -> None:
+        if self.choice(tool) != title:
+            others = [pair for pair in self._settings.get(_CHOICES).items() if pair[0] != tool]
+            self._settings.set(_CHOICES, dict([*others, (tool, title)][-_CHOICES_KEPT:]))
