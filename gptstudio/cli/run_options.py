@@ -6,10 +6,10 @@ from pathlib import Path
 
 from gptstudio.cli.environment_option import add_environment_option
 from gptstudio.cli.map_option import add_map_option, mapped_folders
-from gptstudio.language.schema import names_a_secret
 from gptstudio.library.files import absolute
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.request import RunRequest, read_override, read_timeout
+from gptstudio.secrets.policy import names_a_secret
 
 
 def add_run_options(parser: ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from gptstudio.language.schema import names_a_place_or_user, names_a_secret
 from gptstudio.language.variables import is_variable_name
+from gptstudio.secrets.policy import names_a_place_or_user, names_a_secret
 
 EXISTING_CREDENTIAL = "GPTSCRIPT_EXISTING_CREDENTIAL"
 """The variable in which a credential tool gets the credential that has expired."""

@@ -13,7 +13,7 @@ from gptstudio.kinds.mcp.block import VARIABLE
 from gptstudio.language.body import MCP_MARKER, BodyKind
 from gptstudio.language.document import Document
 from gptstudio.language.parser import parse
-from gptstudio.language.schema import names_a_secret
+from gptstudio.secrets.policy import names_a_secret
 
 PASTE_LIMIT = 2**20
 _ADDRESS_KEYS = ("url", "server", "baseURL", "serverUrl", "httpUrl")

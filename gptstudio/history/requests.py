@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gptstudio.formats.shapes import Shape
 from gptstudio.library.tool_ref import ToolRef
+from gptstudio.runtime.input_secrets import is_secret_argument
 from gptstudio.runtime.inputs import as_argument, json_object, to_json, to_text
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.request import RunRequest
@@ -53,7 +54,7 @@ class PastRequest(NamedTuple):
                 if is_kept(
                     Gap(ARGUMENT if type(value) is str else JSON_ARGUMENT, name),
                     to_text(value),
-                    is_secret=request.is_secret_argument(name, value),
+                    is_secret=is_secret_argument(request, name, value),
                 )
             }
             input_ = to_json(kept) if gaps else input_

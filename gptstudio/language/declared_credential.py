@@ -8,8 +8,8 @@ from gptstudio.formats.json_values import KIND_NAMES
 from gptstudio.formats.spans import Span
 from gptstudio.language.body import Body
 from gptstudio.language.references import Reference, parse_references
-from gptstudio.language.schema import names_a_secret
 from gptstudio.language.variables import is_variable_name
+from gptstudio.secrets.policy import names_a_secret
 
 _SCOPE_PARAMETERS = {"scope": "scope", "userScope": "user_scope", "optionalScope": "optional_scope"}
 

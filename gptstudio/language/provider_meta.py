@@ -13,7 +13,7 @@ from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.metadata import source_of
-from gptstudio.language.schema import names_a_secret
+from gptstudio.secrets.policy import names_a_secret
 
 PROVIDER_META = "providerMeta"
 VALIDATE = "validate"

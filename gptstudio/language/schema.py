@@ -1,23 +1,20 @@
 """A tool's parameters as JSON Schema, and what their names suggest about their values."""
 
 import re
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
 
 from gptstudio.formats.json_text import JsonError, read_data
 from gptstudio.formats.shapes import Schema as Schema
 from gptstudio.formats.shapes import Shape
 from gptstudio.language.document import Tool
+from gptstudio.secrets.policy import names_a_secret as names_a_secret
+from gptstudio.secrets.policy import secrets_in as secrets_in
+from gptstudio.secrets.policy import words_of
 
 INPUT_SCHEMA = "inputSchema"
 REQUEST_BODY = "requestBodyContent"
 """The argument that holds the body of an operation's request."""
 
-# The last word says what a value is: a `token_file` is a file, and a `password_env` is no password.
-_SECRET = r"(pass ?(word|wd|phrase)|secret|token|(api|access|private|secret|license|signing) ?key)( value)?$"
-_PLACE_OR_USER = r"\b(url|uri|address|endpoint|host ?(name)?|server|site|domain|user ?(name)?|login|e ?mail|handle)$"
-_MAY_BE_SECRET = r"hook|secret|token|pass|key|sign|private|session|cookie|\b(sas|dsn)\b"
 _FOLDER = r"\b((work|out|sub)?dir|directory|folder|cwd)( ?(name|path))?$"
 _FILE = r"(\b(in|out|log|db|data|config|input|output)?file( ?(name|path))?|\bpath|\bdatabase|\bdb)$"
 
@@ -91,44 +88,9 @@ def parameter_schema(tool: Tool) -> Schema:
     return {"type": "object", "properties": properties}
 
 
-def is_secret(name: str, shape: Shape) -> bool:
-    """A schema has the last word. Without one, the name tells."""
-    return shape.get("writeOnly", shape.get("format", "") == "password" or names_a_secret(name))
-
-
-def secrets_in(shape: Shape, value: Any, name: str = "") -> Iterator[str]:
-    """The strings within a value that are secret."""
-    if shape.variants:
-        shape = shape.variants[shape.variant_for(value)]
-    if isinstance(value, Mapping):
-        for key, item in value.items():
-            yield from secrets_in(shape.member(key), item, key)
-    elif isinstance(value, list):
-        for item in value:
-            yield from secrets_in(shape.item, item, name)
-    elif isinstance(value, str) and value and is_secret(name, shape):
-        yield value
-
-
-def names_a_secret(name: str) -> bool:
-    # Every inherited variable is asked about as a run starts, and few come as far as the pattern.
-    is_near = any(word in name.lower() for word in ("pass", "secret", "token", "key"))
-    return is_near and bool(re.search(_SECRET, _words(name)))
-
-
-def names_a_place_or_user(name: str) -> bool:
-    """Whether the name is that of an address, a host or a user, with no word that casts doubt on it."""
-    words = _words(name)
-    return bool(re.search(_PLACE_OR_USER, words)) and not re.search(_MAY_BE_SECRET, words)
-
-
 def names_a_folder(name: str) -> bool:
-    return bool(re.search(_FOLDER, _words(name)))
+    return bool(re.search(_FOLDER, words_of(name)))
 
 
 def names_a_path(name: str) -> bool:
-    return names_a_folder(name) or bool(re.search(_FILE, _words(name)))
-
-
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
+    return names_a_folder(name) or bool(re.search(_FILE, words_of(name)))

@@ -8,8 +8,8 @@ from pathlib import Path
 from gptstudio.formats.encoding import NUL_CAUSE
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.language.provider_meta import ProviderMeta
-from gptstudio.language.schema import names_a_secret
 from gptstudio.library.files import read_text
+from gptstudio.secrets.policy import names_a_secret
 
 # The parser takes quadratic time over a run of spaces.
 _SIZE_LIMIT = 2**16

@@ -6,10 +6,11 @@ import shlex
 import sys
 from collections.abc import Mapping
 
-from gptstudio.language.schema import names_a_secret
 from gptstudio.language.variables import shell_variable
+from gptstudio.runtime.input_secrets import is_secret_argument
 from gptstudio.runtime.inputs import arguments_of, to_json, to_text
 from gptstudio.runtime.request import RunRequest
+from gptstudio.secrets.policy import names_a_secret
 
 
 def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == "win32") -> str:
@@ -46,7 +47,7 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
         words.append(option(flag, name, pair(name, value, is_secret)))
     input_, arguments = _input_and_arguments(request)
     for name, value in arguments.items():
-        words.append(option("--arg", name, pair(name, value, request.is_secret_argument(name, value))))
+        words.append(option("--arg", name, pair(name, value, is_secret_argument(request, name, value))))
     source = request.tool.source.removeprefix(f"{request.folder}{os.sep}")
     if source != request.tool.source and (source.startswith(("sys.", "github.com")) or " from " in source):
         source = request.tool.source
@@ -59,11 +60,11 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
 def _input_and_arguments(request: RunRequest) -> tuple[str, Mapping[str, str]]:
     """Only `--arg` can take a secret from the shell. Only JSON can hold a NUL, or a name with `=` in it."""
     given = arguments_of(request.input)
-    secret = {name: to_text(value) for name, value in given.items() if request.is_secret_argument(name, value)}
+    secret = {name: to_text(value) for name, value in given.items() if is_secret_argument(request, name, value)}
     awkward = {
         name: value
         for name, value in request.arguments.items()
-        if ("=" in name or "\0" in value) and not request.is_secret_argument(name, value)
+        if ("=" in name or "\0" in value) and not is_secret_argument(request, name, value)
     }
     if not (secret or awkward):
         return request.input, request.arguments

@@ -15,6 +15,7 @@ from gptstudio.library.program import LoadedTool
 from gptstudio.library.walking import walk
 from gptstudio.runtime import web
 from gptstudio.runtime.events import Call, Role
+from gptstudio.runtime.input_secrets import secret_arguments
 from gptstudio.runtime.outcome import STOPPED, CallError, Outcome, failure_of, outcome_of
 from gptstudio.runtime.output.call_output import CallOutput
 from gptstudio.runtime.processes.interpreter import split_line
@@ -221,7 +222,7 @@ class Daemons:
             self._daemons[key] = Daemon(recipe, self._tell)
         daemon = self._daemons[key]
         daemon.secrets.add(secrets.values)
-        daemon.arguments.update(recipe.request.secret_arguments)
+        daemon.arguments.update(secret_arguments(recipe.request))
         await daemon.ensure(recipe, afresh=afresh)
         secrets.add(daemon.secrets.values - (daemon.arguments - set(daemon.recipe.variables.values())))
         return daemon

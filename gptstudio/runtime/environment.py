@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from gptstudio.language.schema import names_a_secret
 from gptstudio.library.environments import IN_KEYRING, Environment, SecretSource
 from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.questions.user import Field, NobodyToAskError, Question
 from gptstudio.runtime.run import Run
+from gptstudio.secrets.policy import names_a_secret
 from gptstudio.storage.vault import NOT_KEPT
 
 

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Container, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import Any
 
 from gptstudio.formats.json_values import (
@@ -12,19 +11,17 @@ from gptstudio.formats.json_values import (
     dumps,
     is_same,
     is_too_deep,
-    loads,
     refuse_constant,
     syntax_fault,
 )
 from gptstudio.formats.shapes import Shape
 from gptstudio.language.document import Tool
 from gptstudio.language.references import Binding
-from gptstudio.language.schema import input_schema, is_typed, names_a_secret, secrets_in
+from gptstudio.language.schema import input_schema, is_typed
 from gptstudio.library.linker import bound_parameter
 from gptstudio.library.program import Link
 from gptstudio.library.resolver import UnresolvedError
-from gptstudio.runtime.outcome import CallError, NotStartedError
-from gptstudio.secrets.masking import MASK
+from gptstudio.runtime.outcome import NotStartedError
 
 _GAP = r"(?:[\s\ufeff]++|(?://|#).*+|/\*[\s\S]*?\*/)*+"
 # A brace and then a key. Text such as "{name} is here" has no key.
@@ -128,35 +125,6 @@ def to_json(value: Any) -> str:
 def to_text(value: Any) -> str:
     """A string as it is; any other value as compact JSON."""
     return str(value) if isinstance(value, str) else to_json(value)
-
-
-def secrets_by_schema(tool: Tool, input_: str) -> set[str]:
-    """The strings in an input, at any depth, that the tool's form would mask."""
-    with suppress(CallError, ValueError):
-        return set(secrets_in(Shape(input_schema(tool)), loads(input_)) if tool.parameters else ())
-    return set()
-
-
-def with_secrets_hidden(input_: str, found: set[str], marked: Container[str] = ()) -> str:
-    """Hide what is `marked` or secret by its name, at any depth and however short. Its values join `found`."""
-
-    def shown(name: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: shown(name, item) for name, item in value.items()}
-        if isinstance(value, list):
-            return [shown(name, item) for item in value]
-        if isinstance(value, str) and value and (value in marked or names_a_secret(name)):
-            found.add(value)
-            return MASK
-        # An input filter gets the whole input once more, under this name.
-        return with_secrets_hidden(value, found) if name == "input" and type(value) is str else value
-
-    try:
-        arguments = arguments_of(input_)
-        hidden = shown("", arguments)
-        return input_ if hidden == arguments else to_json(hidden)
-    except (NotStartedError, RecursionError):
-        return MASK
 
 
 def bound_input(link: Link, caller_input: str, *, is_credential: bool = False) -> str:

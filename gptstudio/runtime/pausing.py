@@ -7,15 +7,16 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from gptstudio.language.body import BodyKind
-from gptstudio.language.schema import names_a_secret
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext, Work
 from gptstudio.runtime.engine import Action
 from gptstudio.runtime.events import PAUSE, Call, Role
-from gptstudio.runtime.inputs import json_object, secrets_by_schema, to_json
+from gptstudio.runtime.input_secrets import secrets_by_schema
+from gptstudio.runtime.inputs import json_object, to_json
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.run import Run
 from gptstudio.secrets.masking import MASK
+from gptstudio.secrets.policy import names_a_secret
 
 
 class Pause(NamedTuple):

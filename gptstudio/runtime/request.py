@@ -3,23 +3,12 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from gptstudio.config.credential import Credential
-from gptstudio.formats.json_values import leaves
 from gptstudio.language.document import Tool
-from gptstudio.language.schema import names_a_secret
 from gptstudio.library.tool_ref import ToolRef
-from gptstudio.runtime.inputs import (
-    arguments_of,
-    check_not_malformed,
-    json_object,
-    secrets_by_schema,
-    to_json,
-    to_text,
-    typed_arguments,
-)
-from gptstudio.runtime.outcome import CallError, NotStartedError
+from gptstudio.runtime.inputs import check_not_malformed, json_object, to_json, typed_arguments
+from gptstudio.runtime.outcome import NotStartedError
 
 # Qt counts a timer's milliseconds in 31 bits.
 _LONGEST_TIMEOUT = 2_000_000
@@ -79,32 +68,9 @@ class RunRequest(NamedTuple):
     secret_values: frozenset[str] = frozenset()
     """The strings in the input, at any depth, that the tool's schema or their names mark as secret."""
 
-    @property
-    def secrets(self) -> list[str]:
-        found = [value for name, value in self.variables.items() if name in self.secret_variables]
-        found += [value for override in self.credential_overrides.values() for value in Credential(override).secrets]
-        return found + self.secret_arguments
-
-    @property
-    def secret_arguments(self) -> list[str]:
-        with suppress(CallError):
-            arguments = {**arguments_of(self.input), **self.arguments}
-            named = [to_text(value) for name, value in arguments.items() if names_a_secret(name)]
-            return [*named, *self.secret_values.difference(named)]
-        return []
-
-    def is_secret_argument(self, name: str, value: Any) -> bool:
-        """Whether an argument is a secret, or has one inside."""
-        if names_a_secret(name) or not self.secret_values:
-            return names_a_secret(name)
-        return any(leaf in self.secret_values for _, leaf in leaves(arguments_of(to_json({name: value}))))
-
     def typed_for(self, tool: Tool) -> "RunRequest":
-        """This request with its arguments converted, and its secrets known, by a tool's schema."""
-        typed = self._replace(arguments=typed_arguments(tool, self.arguments))
-        with suppress(CallError):
-            return typed._replace(secret_values=self.secret_values | secrets_by_schema(tool, typed.whole_input()))
-        return typed
+        """This request with its arguments converted by a tool's schema."""
+        return self._replace(arguments=typed_arguments(tool, self.arguments))
 
     def whole_input(self) -> str:
         if not self.arguments:

@@ -20,7 +20,7 @@ from gptstudio.library.program import LoadedTool
 from gptstudio.library.remotes import Remote
 from gptstudio.library.server_tools import BlockKey, Listing
 from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, Listener, Role
-from gptstudio.runtime.inputs import secrets_by_schema, with_secrets_hidden
+from gptstudio.runtime.input_secrets import request_secrets, secrets_by_schema, with_marked_secrets, with_secrets_hidden
 from gptstudio.runtime.logs import masking_logger, secrets_in_use
 from gptstudio.runtime.outcome import STOPPED, SUCCESS, CallError, Ending, Outcome, outcome_of
 from gptstudio.runtime.output.call_output import CallOutput, Sink
@@ -60,7 +60,7 @@ class Run:
         self.services = services
         self.outermost = self
         """The run that was started. It is this one, unless this one is `nested`."""
-        self.secrets = Secrets(request.secrets)
+        self.secrets = Secrets(request_secrets(request))
         self.title = request.tool.title
         """A run starts under the name that it was asked for, and takes its tool's once that is found."""
         self.environment = NO_ENVIRONMENT
@@ -134,7 +134,7 @@ class Run:
 
     def type_input(self, tool: Tool) -> None:
         """Convert the request's arguments, and learn which of them are secret, by the schema of the tool."""
-        self.request = self.request.typed_for(tool)
+        self.request = with_marked_secrets(self.request.typed_for(tool), tool)
         self.secrets.add(self.request.secret_values)
         self.call.input = self.shown_input(_whole_input(self.request))
         _log.debug("call %d has the input %s", self.call.id, self.call.input)

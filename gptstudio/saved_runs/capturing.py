@@ -19,6 +19,7 @@ from gptstudio.library.resolver import NotFetchedError
 from gptstudio.library.sources import holds_tools
 from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.runtime.events import PAUSE, Role
+from gptstudio.runtime.input_secrets import is_secret_argument, request_secrets
 from gptstudio.runtime.inputs import input_and_arguments
 from gptstudio.runtime.outcome import Ending
 from gptstudio.runtime.run import Run
@@ -78,7 +79,7 @@ class Capture(NamedTuple):
             "",
             tool.ref.name or "",
             "" if arguments else input_,
-            {name: kept(name, str(text), request.is_secret_argument(name, text)) for name, text in arguments.items()},
+            {name: kept(name, str(text), is_secret_argument(request, name, text)) for name, text in arguments.items()},
             {name: kept(name, value, name in request.secret_variables) for name, value in request.variables.items()},
             "" if request.folder == tool.folder else _relative(request.folder, tool.folder),
             request.timeout,
@@ -91,7 +92,7 @@ class Capture(NamedTuple):
         return cls(
             tool.file.path,
             saved,
-            frozenset(filter(None, [*request.secrets, *secrets.values])),
+            frozenset(filter(None, [*request_secrets(request), *secrets.values])),
             tuple(_expected_again(each, secrets, places) for each in offered),
             sum(each.has_failed for each in made),
             bool(run.requests),

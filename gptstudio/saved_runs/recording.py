@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.runtime.events import Call
-from gptstudio.runtime.inputs import json_object, to_json, with_secrets_hidden
+from gptstudio.runtime.input_secrets import with_secrets_hidden
+from gptstudio.runtime.inputs import json_object, to_json
 from gptstudio.runtime.models import Asked, Asker, ModelRequest, Offer, Reply, Stop, UserTurn
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.run import Run

@@ -13,6 +13,7 @@ from gptstudio.history.requests import ARGUMENT, INPUT, JSON_ARGUMENT, VARIABLE,
 from gptstudio.history.store import History
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.events import Role
+from gptstudio.runtime.input_secrets import request_secrets
 from gptstudio.runtime.outcome import SUCCESS, Ending, Outcome
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Stream
@@ -108,7 +109,7 @@ def test_no_secret_reaches_the_file_and_each_can_be_given_again(kept, tmp_path):
     assert gaps == (Gap(ARGUMENT, "password"), Gap(ARGUMENT, "note"), Gap(VARIABLE, "HIDDEN"))
     again = past.request.completed(dict(zip(gaps, ["new", "", "other-value"], strict=True)))
     assert json.loads(again.input) == {"plain": "yes", "password": "new"}
-    assert (again.variables, again.secrets) == ({"OPEN": "1", "HIDDEN": "other-value"}, ["other-value", "new"])
+    assert (again.variables, request_secrets(again)) == ({"OPEN": "1", "HIDDEN": "other-value"}, ["other-value", "new"])
 
 
 def test_what_only_looks_like_a_secret_is_not_stored_either(kept, tmp_path, model):

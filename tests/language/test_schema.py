@@ -1,6 +1,7 @@
 import pytest
 
-from gptstudio.language.schema import names_a_folder, names_a_path, names_a_secret
+from gptstudio.language.schema import names_a_folder, names_a_path
+from gptstudio.secrets.policy import names_a_secret
 
 
 @pytest.mark.parametrize(

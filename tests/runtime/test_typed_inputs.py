@@ -6,6 +6,7 @@ from gptstudio.history.requests import PastRequest
 from gptstudio.language.gptscript_json import tool_json
 from gptstudio.language.parser import parse
 from gptstudio.runtime.command_line import command_line
+from gptstudio.runtime.input_secrets import request_secrets
 from gptstudio.runtime.outcome import Ending
 from tests.mcp_server.clients import serving
 from tests.support.models import Says, calls
@@ -123,4 +124,4 @@ def test_what_the_schema_calls_secret_is_neither_shown_nor_kept_nor_copied(bench
     assert "123" not in command_line(request).split("--arg", 1)[1]
     again = past.completed(dict(zip(past.gaps, ['{"word": "x"}', "456"], strict=True)))
     assert json.loads(again.input) == {"n": 1, "login": {"word": "x"}, "pin": "456"}
-    assert "bare-word" in past.completed({past.gaps[0]: "bare-word"}).secrets
+    assert "bare-word" in request_secrets(past.completed({past.gaps[0]: "bare-word"}))

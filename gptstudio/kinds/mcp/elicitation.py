@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 from gptstudio.formats.validation import faults_in
-from gptstudio.language.schema import names_a_secret
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.questions.user import Field, Question, UnansweredError
+from gptstudio.secrets.policy import names_a_secret
 
 _BOOLEANS = {"yes": True, "no": False}
 

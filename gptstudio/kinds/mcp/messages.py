@@ -5,7 +5,7 @@ import time
 from collections import deque
 from typing import Any, NamedTuple
 
-from gptstudio.runtime.inputs import with_secrets_hidden
+from gptstudio.runtime.input_secrets import with_secrets_hidden
 from gptstudio.secrets.masking import Secrets
 
 KEPT_MESSAGES = 500

@@ -11,9 +11,10 @@ from gptstudio.formats.shapes import Shape
 from gptstudio.kinds.openapi.keys import variable_for
 from gptstudio.kinds.openapi.operation import PLACEHOLDER, Format, Operation, Parameter, RequestBody, Style
 from gptstudio.kinds.openapi.request import FormPart, Request, Secret, escaped
-from gptstudio.language.schema import REQUEST_BODY, is_secret
+from gptstudio.language.schema import REQUEST_BODY
 from gptstudio.runtime.inputs import json_object, to_json, to_text
 from gptstudio.runtime.variables import sendable, to_bytes
+from gptstudio.secrets.policy import is_secret
 
 _SEPARATORS = {"spaceDelimited": "%20", "pipeDelimited": "%7C", "tabDelimited": "%09"}
 _OPERATORS = {"label": ".", "matrix": ";"}

@@ -12,7 +12,6 @@ import httpx2
 
 from gptstudio.kinds.openapi.operation import SIGN_IN_HEADERS
 from gptstudio.kinds.openapi.request import Request
-from gptstudio.language.schema import names_a_secret
 from gptstudio.library.remotes import origin_of
 from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
@@ -20,6 +19,7 @@ from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.saving import saved
 from gptstudio.runtime.variables import sendable, to_bytes
 from gptstudio.secrets.masking import MASK
+from gptstudio.secrets.policy import names_a_secret
 
 DETAILS = "http"
 """The details of such a call are `exchanges`, one for each redirect and one more, the first request as `curl`, and the

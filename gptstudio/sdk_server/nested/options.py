@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from gptstudio.config.models import Api
-from gptstudio.language.schema import names_a_secret
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Listener
 from gptstudio.runtime.processes.tree import MARK_PREFIX
@@ -13,6 +12,7 @@ from gptstudio.runtime.variables import Variables
 from gptstudio.sdk_server.members import Members, bad_request
 from gptstudio.sdk_server.programs import Program
 from gptstudio.sdk_server.request import SdkRequest
+from gptstudio.secrets.policy import names_a_secret
 
 # Each process gets its own. With the caller's mark, a daemon would be taken for a part of the caller and end with it.
 _NOT_PASSED_ON = ("GPTSCRIPT_URL", "GPTSCRIPT_TOKEN", "GPTSCRIPT_PROMPT_", "GPTSCRIPT_DAEMON_TOKEN", MARK_PREFIX)

@@ -5,7 +5,7 @@ from collections.abc import Container
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.config.registries import Variable
-from gptstudio.language.schema import names_a_place_or_user
+from gptstudio.secrets.policy import names_a_place_or_user
 from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.forms.variables import VariableList
 from gptstudio.ui.widgets.basic import column, framed, label

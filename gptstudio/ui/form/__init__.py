@@ -107,11 +107,12 @@ def _build(app: App) -> "FormPane":
 
 def _copy_command(app: App) -> None:
     from gptstudio.runtime.command_line import command_line
+    from gptstudio.runtime.input_secrets import request_secrets
 
     if request := app.runs.form_request():
         QGuiApplication.clipboard().setText(command_line(request))
         notes = ["Copied the command."]
-        notes += ["It reads secrets from your shell's variables."] if request.secrets else []
+        notes += ["It reads secrets from your shell's variables."] if request_secrets(request) else []
         notes += ["It runs the file as saved, so save first."] if app.documents.has_unsaved() else []
         app.window.say(" ".join(notes))
 

@@ -10,10 +10,11 @@ from gptstudio.config.registries import Variable
 from gptstudio.formats.json_values import as_text, loads
 from gptstudio.formats.shapes import Schema, Shape
 from gptstudio.language.document import Tool
-from gptstudio.language.schema import input_schema, is_secret, schema_fault
+from gptstudio.language.schema import input_schema, schema_fault
 from gptstudio.runtime.inputs import arguments_of, to_json
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.request import RunRequest
+from gptstudio.secrets.policy import is_secret
 from gptstudio.ui.app.selection import CurrentTool
 from gptstudio.ui.form.options import Options
 from gptstudio.ui.forms.value_field import Unreadable

@@ -8,7 +8,8 @@ from typing import Any
 from gptstudio.formats.json_values import dumps
 from gptstudio.formats.shapes import Shape
 from gptstudio.language.choices import choices_in
-from gptstudio.language.schema import REQUEST_BODY, is_secret, names_a_folder, names_a_path
+from gptstudio.language.schema import REQUEST_BODY, names_a_folder, names_a_path
+from gptstudio.secrets.policy import is_secret
 from gptstudio.ui.forms.inputs import Input, LineInput, NumberInput, PathInput, SecretInput, TextInput
 from gptstudio.ui.forms.nested_inputs import ListInput, VariantInput
 from gptstudio.ui.forms.object_input import ObjectInput

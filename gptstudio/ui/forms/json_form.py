@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QScrollArea, QToolButton, QWidget
 
 from gptstudio.formats.json_values import ValueFault, dumps, leaves, with_strings_replaced
 from gptstudio.formats.shapes import Schema, Shape
-from gptstudio.language.schema import secrets_in
 from gptstudio.secrets.masking import MASK
+from gptstudio.secrets.policy import secrets_in
 from gptstudio.ui.forms.field import Field
 from gptstudio.ui.forms.schema_form import SchemaForm
 from gptstudio.ui.forms.typed_inputs import JsonInput

@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from gptstudio.config.registries import Variable
-from gptstudio.language.schema import names_a_secret
 from gptstudio.language.variables import is_variable_name
+from gptstudio.secrets.policy import names_a_secret
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import (
     STRETCH,

@@ -1,0 +1,73 @@
+"""The secrets in a request, and in a call's input."""
+
+from collections.abc import Container
+from contextlib import suppress
+from typing import Any
+
+from gptstudio.config.credential import Credential
+from gptstudio.formats.json_values import leaves, loads
+from gptstudio.formats.shapes import Shape
+from gptstudio.language.document import Tool
+from gptstudio.language.schema import input_schema
+from gptstudio.runtime.inputs import arguments_of, to_json, to_text
+from gptstudio.runtime.outcome import CallError, NotStartedError
+from gptstudio.runtime.request import RunRequest
+from gptstudio.secrets.masking import MASK
+from gptstudio.secrets.policy import names_a_secret, secrets_in
+
+
+def request_secrets(request: RunRequest) -> list[str]:
+    found = [value for name, value in request.variables.items() if name in request.secret_variables]
+    found += [value for override in request.credential_overrides.values() for value in Credential(override).secrets]
+    return found + secret_arguments(request)
+
+
+def secret_arguments(request: RunRequest) -> list[str]:
+    with suppress(CallError):
+        arguments = {**arguments_of(request.input), **request.arguments}
+        named = [to_text(value) for name, value in arguments.items() if names_a_secret(name)]
+        return [*named, *request.secret_values.difference(named)]
+    return []
+
+
+def is_secret_argument(request: RunRequest, name: str, value: Any) -> bool:
+    """Whether an argument is a secret, or has one inside."""
+    if names_a_secret(name) or not request.secret_values:
+        return names_a_secret(name)
+    return any(leaf in request.secret_values for _, leaf in leaves(arguments_of(to_json({name: value}))))
+
+
+def with_marked_secrets(request: RunRequest, tool: Tool) -> RunRequest:
+    """The request, knowing which of its values the tool's schema marks as secret."""
+    with suppress(CallError):
+        return request._replace(secret_values=request.secret_values | secrets_by_schema(tool, request.whole_input()))
+    return request
+
+
+def secrets_by_schema(tool: Tool, input_: str) -> set[str]:
+    """The strings in an input, at any depth, that the tool's form would mask."""
+    with suppress(CallError, ValueError):
+        return set(secrets_in(Shape(input_schema(tool)), loads(input_)) if tool.parameters else ())
+    return set()
+
+
+def with_secrets_hidden(input_: str, found: set[str], marked: Container[str] = ()) -> str:
+    """Hide what is `marked` or secret by its name, at any depth and however short. Its values join `found`."""
+
+    def shown(name: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: shown(name, item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [shown(name, item) for item in value]
+        if isinstance(value, str) and value and (value in marked or names_a_secret(name)):
+            found.add(value)
+            return MASK
+        # An input filter gets the whole input once more, under this name.
+        return with_secrets_hidden(value, found) if name == "input" and type(value) is str else value
+
+    try:
+        arguments = arguments_of(input_)
+        hidden = shown("", arguments)
+        return input_ if hidden == arguments else to_json(hidden)
+    except (NotStartedError, RecursionError):
+        return MASK
