@@ -25,11 +25,14 @@ class GutterMarks(QObject):
         super().__init__(parent)
         self._sources: list[Callable[[Buffer], Mapping[int, Mark]]] = []
         self.hint = ""
-        """What a click would do beside a tool, on a line that has no mark."""
 
-    def add(self, marks: Callable[[Buffer], Mapping[int, Mark]]) -> None:
-        """`marks` gives a buffer's marks by their lines. It is asked at each paint, so it must be quick."""
+    def add(self, marks: Callable[[Buffer], Mapping[int, Mark]], hint: str) -> None:
+        """`marks` gives a buffer's marks by their lines. It is asked at each paint, so it must be quick.
+
+        The hint says what a click would do beside a tool, on a line that has no mark.
+        """
         self._sources.append(marks)
+        self.hint = f"{self.hint} {hint}".strip()
 
     def of(self, buffer: Buffer) -> dict[int, Mark]:
         return {line: mark for marks in self._sources for line, mark in marks(buffer).items()}

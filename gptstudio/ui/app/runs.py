@@ -52,12 +52,16 @@ class RunController(QObject):
         """The runs by their first calls, from the oldest to the newest."""
         self.picked: list[Call] = []
         """The first calls of all the runs that have a selected row in the console."""
-        self.with_pauses: Callable[[Action], Action] = lambda action: action
-        """The feature that has the breakpoints sets this."""
-        self.read_form: Callable[[bool], RunRequest | None] = lambda _needs_input: None
-        """The feature that holds the current tool's form sets this. It gives None if what is needed has a fault."""
+        self._with_pauses: Callable[[Action], Action] = lambda action: action
+        self._read_form: Callable[[bool], RunRequest | None] = lambda _needs_input: None
         self.form_draft: Callable[[], RunRequest | None] = lambda: None
-        """Likewise, but the input is taken as it stands, and the user is told of no fault in it."""
+
+    def add_debugger(self, with_pauses: "Callable[[Action], Action]") -> None:
+        self._with_pauses = with_pauses
+
+    def add_form(self, read: "Callable[[bool], RunRequest | None]", draft: "Callable[[], RunRequest | None]") -> None:
+        """`read` shows a fault in what is needed, and then gives None. `draft` takes the input as it stands."""
+        self._read_form, self.form_draft = read, draft
 
     @property
     def running(self) -> list["Run"]:
@@ -81,7 +85,7 @@ class RunController(QObject):
         """What the form asks for, in the workspace and the environment of the tool's registry."""
         if buffer := self._documents.current:
             buffer.parse_now()
-        if not (request := self.read_form(needs_input)):
+        if not (request := self._read_form(needs_input)):
             return None
         path = Path(request.tool.source)
         workspace = self._backend().config.registry(registry_of(path)).workspace if path.is_absolute() else None
@@ -117,7 +121,7 @@ class RunController(QObject):
             backend.model_client,
             listener=self._hear,
             sink=result.add,
-            action=self.with_pauses(action) if may_pause else action,
+            action=self._with_pauses(action) if may_pause else action,
         )
         self.kept[run.call] = run
         if action is call_tool:

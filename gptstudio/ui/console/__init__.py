@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 
 from gptstudio.ui.app.app import App
 from gptstudio.ui.calls.call_views import CallView
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.shell.panes import Area
 from gptstudio.ui.widgets.notices import Hint
 
@@ -27,12 +27,12 @@ def contribute(app: App) -> None:
 
         _add_files_view(app)
         console = ConsolePane(runs, app.call_views)
-        console.test_requested.connect(partial(app.commands.trigger, "save_test"))
-        console.comparison_requested.connect(partial(app.commands.trigger, "compare_runs"))
-        console.models_requested.connect(partial(app.commands.trigger, "model_settings"))
+        console.test_requested.connect(partial(app.commands.trigger, Intent.SAVE_TEST))
+        console.comparison_requested.connect(partial(app.commands.trigger, Intent.COMPARE_RUNS))
+        console.models_requested.connect(partial(app.commands.trigger, Intent.MODEL_SETTINGS))
         return console
 
-    hint = Hint("command", f"Run a tool with {app.commands['run'].key_text}, and its output appears here.")
+    hint = Hint("command", f"Run a tool with {app.commands[Intent.RUN].key_text}, and its output appears here.")
     pane = app.window.add_pane(Area.BOTTOM, "Console", build, hint=hint)
     # It must hear a run's first event. The tree should not wait for it, and nor should the first output.
     app.documents.about_to_run.connect(lambda: pane.content())
@@ -40,9 +40,8 @@ def contribute(app: App) -> None:
     runs.changed.connect(lambda: pane.show_hint(not runs.kept))
     runs.tool_started.connect(pane.reveal)
     app.commands.add(
-        Command("focus_console", "Console", pane.focus, (Menu.VIEW, 310), keys=("Ctrl+3",)),
+        Command("Console", pane.focus, (Menu.VIEW, 310), keys=("Ctrl+3",)),
         Command(
-            "stop",
             "Stop",
             runs.stop,
             (Menu.RUN, 120),
@@ -51,8 +50,9 @@ def contribute(app: App) -> None:
             tint="error",
             when=lambda: runs.running,
             toolbar=220,
+            intent=Intent.STOP,
         ),
-        Command("clear_console", "Clear the Console", runs.clear, (Menu.RUN, 140), keys=("Ctrl+L",), icon="trash"),
+        Command("Clear the Console", runs.clear, (Menu.RUN, 140), keys=("Ctrl+L",), icon="trash"),
     )
     _find_in_output(app)
 
@@ -85,4 +85,4 @@ def _find_in_output(app: App) -> None:
         if panel := shown_output():
             panel.begin_find()
 
-    app.commands.take_over("find", find, when=shown_output)
+    app.commands.take_over(Intent.FIND, find, when=shown_output)

@@ -1,7 +1,5 @@
 """The credentials that are stored."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.ui.app.app import App
@@ -14,6 +12,5 @@ def contribute(app: App) -> None:
 
         return CredentialsPage(app.backend.engine.services.credentials, app.backend.config.vault)
 
-    app.settings_pages.add("Credentials", "credential", 30, build_page)
-    open_page = partial(app.settings_pages.open, "Credentials")
-    app.commands.add(Command("credentials", "Credentials…", open_page, (Menu.RUN, 430), icon="credential"))
+    open_page = app.settings_pages.add("Credentials", "credential", 30, build_page)
+    app.commands.add(Command("Credentials…", open_page, (Menu.RUN, 430), icon="credential"))

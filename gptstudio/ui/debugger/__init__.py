@@ -1,6 +1,6 @@
 """Finding out why a run did what it did: the inspector, the timeline, breakpoints, and runs side by side."""
 
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from gptstudio.language.body import BodyKind
@@ -8,7 +8,7 @@ from gptstudio.ui.app.app import App
 from gptstudio.ui.calls.call_views import CallAction, CallView
 from gptstudio.ui.debugger.breakpoints import Breakpoints
 from gptstudio.ui.debugger.pauses import Pauses
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.shell.panes import Area
 
 if TYPE_CHECKING:
@@ -67,7 +67,6 @@ def _add_inspecting(app: App) -> None:
     )
     app.commands.add(
         Command(
-            "preview_request",
             "Preview Request",
             lambda: requests().preview(),
             (Menu.RUN, 150),
@@ -83,7 +82,7 @@ def _add_pausing(app: App) -> None:
     def build() -> "PausePane":
         from gptstudio.ui.debugger.pause_pane import PausePane
 
-        return PausePane(pauses, keys=(app.commands["continue"].key_text, app.commands["step"].key_text))
+        return PausePane(pauses, keys=(resume.key_text, step.key_text))
 
     def follow() -> None:
         pane.stays_in_front = pauses.is_active
@@ -93,6 +92,9 @@ def _add_pausing(app: App) -> None:
             pane.reveal()
         app.commands.refresh()
 
+    def go_on(steps: bool) -> None:
+        pane.content().go_on(steps=steps)
+
     def toggle() -> None:
         if buffer := app.documents.current:
             breakpoints.toggle(buffer, buffer.line)
@@ -100,17 +102,25 @@ def _add_pausing(app: App) -> None:
     breakpoints = Breakpoints(app.documents, app.window.say)
     breakpoints.changed.connect(app.gutter_marks.changed)
     breakpoints.changed.connect(app.commands.refresh)
-    app.gutter_marks.hint = "Click to set or remove a breakpoint: runs pause before this tool is called."
-    app.gutter_marks.add(breakpoints.marks)
+    app.gutter_marks.add(
+        breakpoints.marks, "Click to set or remove a breakpoint: runs pause before this tool is called."
+    )
     app.gutter_marks.clicked.connect(breakpoints.toggle)
     pauses = Pauses(breakpoints)
     pauses.changed.connect(follow)
-    app.runs.with_pauses = pauses.watching
-    pane = app.window.add_pane(Area.RIGHT, "Paused", build)
-    pane.offer(False)
+    app.runs.add_debugger(pauses.watching)
+    pane = app.window.add_pane(Area.RIGHT, "Paused", build, is_offered=False)
+    resume = Command("Continue", partial(go_on, False), (Menu.RUN, 540), keys=("F8",), when=lambda: pauses.is_active)
+    step = Command(
+        "Step to the Next Call",
+        partial(go_on, True),
+        (Menu.RUN, 550),
+        keys=("F10",),
+        icon="step",
+        when=lambda: pauses.waiting,
+    )
     app.commands.add(
         Command(
-            "toggle_breakpoint",
             "Toggle Breakpoint",
             toggle,
             (Menu.RUN, 510),
@@ -120,33 +130,15 @@ def _add_pausing(app: App) -> None:
             when=lambda: app.selection.tool,
         ),
         Command(
-            "pause_model_calls",
             "Pause Before Every Call That a Model Makes",
             breakpoints.toggle_for_models,
             (Menu.RUN, 520),
             keys=("Shift+F9",),
             is_on=lambda: breakpoints.stops_models,
         ),
-        Command(
-            "clear_breakpoints", "Remove All Breakpoints", breakpoints.clear, (Menu.RUN, 530), when=breakpoints.has_any
-        ),
-        Command(
-            "continue",
-            "Continue",
-            lambda: pane.content().go_on(steps=False),
-            (Menu.RUN, 540),
-            keys=("F8",),
-            when=lambda: pauses.is_active,
-        ),
-        Command(
-            "step",
-            "Step to the Next Call",
-            lambda: pane.content().go_on(steps=True),
-            (Menu.RUN, 550),
-            keys=("F10",),
-            icon="step",
-            when=lambda: pauses.waiting,
-        ),
+        Command("Remove All Breakpoints", breakpoints.clear, (Menu.RUN, 530), when=breakpoints.has_any),
+        resume,
+        step,
     )
 
 
@@ -164,24 +156,22 @@ def _add_comparing(app: App) -> None:
 
         return Comparer(app, pane)
 
-    pane = app.window.add_pane(Area.BOTTOM, "Compare", build)
-    pane.offer(False)
+    pane = app.window.add_pane(Area.BOTTOM, "Compare", build, is_offered=False)
     app.runs.comparison_requested.connect(lambda runs: comparer().show(runs))
     app.commands.add(
         Command(
-            "run_on_models",
             "Run on Several Models…",
             lambda: comparer().run_on_models(),
             (Menu.RUN, 160),
             when=lambda: _is_on_prompt(app),
         ),
         Command(
-            "compare_runs",
             "Compare Runs",
             lambda: comparer().show_picked(),
             (Menu.RUN, 170),
             keys=("Ctrl+8",),
             icon="compare",
             when=lambda: len(app.runs.kept) > 1,
+            intent=Intent.COMPARE_RUNS,
         ),
     )

@@ -9,7 +9,7 @@ from gptstudio.ui.app.app import App
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.editor.area import EditorArea
 from gptstudio.ui.editor.text_commands import add_text_commands
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.shell.panes import Area
 from gptstudio.ui.widgets.basic import label
 from gptstudio.ui.widgets.desktop import reveal
@@ -68,18 +68,11 @@ def _add_file_commands(app: App, area: EditorArea) -> None:
     documents, tabs, can_edit = app.documents, area.tabs, app.documents.can_edit
     save_as, reopen = partial(save, elsewhere=True), app.navigation.reopen
     app.commands.add(
-        Command("save", "Save", save, (Menu.FILE, 310), keys=("Ctrl+S",), icon="save", when=can_edit, toolbar=140),
-        Command("save_as", "Save As…", save_as, (Menu.FILE, 320), keys=("Ctrl+Shift+S",), when=can_edit),
-        Command("save_all", "Save All", lambda: tabs.save(unsaved()), (Menu.FILE, 325), ("Ctrl+Alt+S",), when=unsaved),
-        Command("close", "Close", lambda: tabs.close_files(current()), (Menu.FILE, 330), ("Ctrl+W",), when=current),
-        Command(
-            "reopen",
-            "Reopen Closed File",
-            reopen,
-            (Menu.FILE, 335),
-            ("Ctrl+Shift+W",),
-            when=lambda: documents.reopenable,
-        ),
+        Command("Save", save, (Menu.FILE, 310), keys=("Ctrl+S",), icon="save", when=can_edit, toolbar=140),
+        Command("Save As…", save_as, (Menu.FILE, 320), keys=("Ctrl+Shift+S",), when=can_edit),
+        Command("Save All", lambda: tabs.save(unsaved()), (Menu.FILE, 325), ("Ctrl+Alt+S",), when=unsaved),
+        Command("Close", lambda: tabs.close_files(current()), (Menu.FILE, 330), ("Ctrl+W",), when=current),
+        Command("Reopen Closed File", reopen, (Menu.FILE, 335), ("Ctrl+Shift+W",), when=lambda: documents.reopenable),
     )
 
 
@@ -96,10 +89,10 @@ def _add_view_commands(app: App, area: EditorArea) -> None:
     has_tabs, split = area.tabs.count, area.toggle_split
     onwards, back = partial(area.tabs.step, 1), partial(area.tabs.step, -1)
     app.commands.add(
-        Command("focus_editor", "Editor", focus, (Menu.VIEW, 220), keys=("Ctrl+2",)),
-        Command("split", "Split the Editor", split, (Menu.VIEW, 410), ("Ctrl+\\",), when=has_tabs, is_on=is_split),
-        Command("next_file", "Next File", onwards, (Menu.GO, 330), ("Ctrl+PgDown", "Ctrl+Tab"), when=has_tabs),
-        Command("previous_file", "Previous File", back, (Menu.GO, 340), ("Ctrl+PgUp", "Ctrl+Shift+Tab"), when=has_tabs),
+        Command("Editor", focus, (Menu.VIEW, 220), keys=("Ctrl+2",)),
+        Command("Split the Editor", split, (Menu.VIEW, 410), ("Ctrl+\\",), when=has_tabs, is_on=is_split),
+        Command("Next File", onwards, (Menu.GO, 330), ("Ctrl+PgDown", "Ctrl+Tab"), when=has_tabs),
+        Command("Previous File", back, (Menu.GO, 340), ("Ctrl+PgUp", "Ctrl+Shift+Tab"), when=has_tabs),
     )
     area.split_changed.connect(app.commands.refresh)
 
@@ -110,9 +103,9 @@ def _assist_views(app: App, area: EditorArea) -> None:
 
     def assist(view: TextView) -> None:
         assistant = EditorAssistant(view.edit, app.registries.links, lambda: app.backend.config.models.listed())
-        assistant.definition_requested.connect(partial(app.commands.trigger, "go_to_definition"))
+        assistant.definition_requested.connect(partial(app.commands.trigger, Intent.GO_TO_DEFINITION))
         view.edit.paste_filter = lambda text: any(take(view.edit.buffer, text) for take in app.paste_filters)
-        view.edit.run_requested.connect(partial(app.commands.trigger, "run"))
+        view.edit.run_requested.connect(partial(app.commands.trigger, Intent.RUN))
 
     area.view_added.connect(assist)
     for view in area.findChildren(TextView):

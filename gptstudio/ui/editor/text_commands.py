@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from gptstudio.ui.app.app import App
 from gptstudio.ui.editor.area import EditorArea
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 
 if TYPE_CHECKING:
     from gptstudio.ui.editor.code_edit import CodeEdit
@@ -38,37 +38,37 @@ def add_text_commands(app: App, area: EditorArea) -> None:
 
     can_edit, replace = app.documents.can_edit, partial(find, replacing=True)
     app.commands.add(
-        Command("undo", "Undo", partial(edit, "undo"), (Menu.EDIT, 110), keys=(_Keys.Undo,)),
-        Command("redo", "Redo", partial(edit, "redo"), (Menu.EDIT, 120), keys=(_Keys.Redo,)),
-        Command("cut", "Cut", partial(edit, "cut"), (Menu.EDIT, 210), keys=(_Keys.Cut,)),
-        Command("copy", "Copy", partial(edit, "copy"), (Menu.EDIT, 220), keys=(_Keys.Copy,)),
-        Command("paste", "Paste", partial(edit, "paste"), (Menu.EDIT, 230), keys=(_Keys.Paste,)),
-        Command("select_all", "Select All", partial(edit, "selectAll"), (Menu.EDIT, 240), keys=(_Keys.SelectAll,)),
-        Command("find", "Find…", find, (Menu.EDIT, 310), keys=("Ctrl+F",), icon="search"),
-        Command("replace", "Replace…", replace, (Menu.EDIT, 320), keys=("Ctrl+R", "Ctrl+H"), when=can_edit),
-        Command("complete", "Complete", complete, (Menu.EDIT, 410), keys=("Ctrl+Space",), when=can_edit),
+        Command("Undo", partial(edit, "undo"), (Menu.EDIT, 110), keys=(_Keys.Undo,)),
+        Command("Redo", partial(edit, "redo"), (Menu.EDIT, 120), keys=(_Keys.Redo,)),
+        Command("Cut", partial(edit, "cut"), (Menu.EDIT, 210), keys=(_Keys.Cut,)),
+        Command("Copy", partial(edit, "copy"), (Menu.EDIT, 220), keys=(_Keys.Copy,)),
+        Command("Paste", partial(edit, "paste"), (Menu.EDIT, 230), keys=(_Keys.Paste,)),
+        Command("Select All", partial(edit, "selectAll"), (Menu.EDIT, 240), keys=(_Keys.SelectAll,)),
+        Command("Find…", find, (Menu.EDIT, 310), keys=("Ctrl+F",), icon="search", intent=Intent.FIND),
+        Command("Replace…", replace, (Menu.EDIT, 320), keys=("Ctrl+R", "Ctrl+H"), when=can_edit),
+        Command("Complete", complete, (Menu.EDIT, 410), keys=("Ctrl+Space",), when=can_edit),
     )
     _add_line_commands(app, area)
 
 
 def _add_line_commands(app: App, area: EditorArea) -> None:
-    def add(name: str, title: str, act: Callable[["CodeEdit"], object], menu: tuple[Menu, int], *keys: str) -> None:
+    def add(title: str, act: Callable[["CodeEdit"], object], menu: tuple[Menu, int], *keys: str) -> None:
         def run() -> None:
             if view := area.view:
                 view.setFocus()
                 act(view.edit)
 
         when = app.documents.can_edit if menu[0] is Menu.EDIT else app.documents.has_text
-        app.commands.add(Command(name, title, run, menu, keys=keys, when=when))
+        app.commands.add(Command(title, run, menu, keys=keys, when=when))
 
     def toggle_comment(edit: "CodeEdit") -> None:
         if not edit.toggle_comment():
             app.window.say("There are no comments in this kind of text: every line of it counts.")
 
-    add("comment", "Toggle Comment", toggle_comment, (Menu.EDIT, 510), "Ctrl+/")
-    add("move_up", "Move Line Up", lambda edit: edit.move_lines(upwards=True), (Menu.EDIT, 520), "Alt+Up")
-    add("move_down", "Move Line Down", lambda edit: edit.move_lines(upwards=False), (Menu.EDIT, 530), "Alt+Down")
-    add("duplicate_line", "Duplicate Line", lambda edit: edit.duplicate_lines(), (Menu.EDIT, 540), "Ctrl+Shift+D")
-    add("bracket", "Go to Matching Bracket", lambda edit: edit.go_to_bracket(), (Menu.GO, 230), "Ctrl+Shift+B")
-    add("fold", "Fold or Unfold", lambda edit: edit.toggle_fold(), (Menu.VIEW, 430), "Ctrl+Shift+[", "Ctrl+{")
-    add("fold_all", "Fold or Unfold All", lambda edit: edit.toggle_folds(), (Menu.VIEW, 440), "Ctrl+Shift+]", "Ctrl+}")
+    add("Toggle Comment", toggle_comment, (Menu.EDIT, 510), "Ctrl+/")
+    add("Move Line Up", lambda edit: edit.move_lines(upwards=True), (Menu.EDIT, 520), "Alt+Up")
+    add("Move Line Down", lambda edit: edit.move_lines(upwards=False), (Menu.EDIT, 530), "Alt+Down")
+    add("Duplicate Line", lambda edit: edit.duplicate_lines(), (Menu.EDIT, 540), "Ctrl+Shift+D")
+    add("Go to Matching Bracket", lambda edit: edit.go_to_bracket(), (Menu.GO, 230), "Ctrl+Shift+B")
+    add("Fold or Unfold", lambda edit: edit.toggle_fold(), (Menu.VIEW, 430), "Ctrl+Shift+[", "Ctrl+{")
+    add("Fold or Unfold All", lambda edit: edit.toggle_folds(), (Menu.VIEW, 440), "Ctrl+Shift+]", "Ctrl+}")

@@ -1,14 +1,10 @@
 """A registry's environments: the toolbar's picker, and the page that edits them."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QToolBar, QWidget
 
 from gptstudio.ui.app.app import App
 from gptstudio.ui.environments.picker import EnvironmentPicker
-from gptstudio.ui.shell.commands import Command, Menu
-
-_PAGE = "Environments"
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 
 
 def contribute(app: App) -> None:
@@ -20,12 +16,11 @@ def contribute(app: App) -> None:
         app.settings_pages.opening.connect(lambda: page.show_registry(picker.root))
         return page
 
-    edit = partial(app.settings_pages.open, _PAGE)
+    edit = app.settings_pages.add("Environments", "environment", 25, build_page)
     picker = EnvironmentPicker(app, edit)
     app.started.connect(lambda: [toolbar.addWidget(picker) for toolbar in app.window.findChildren(QToolBar, "toolbar")])
     app.commands.add(
         Command(
-            "choose_environment",
             "Choose Environment…",
             picker.show_choices,
             (Menu.RUN, 412),
@@ -33,6 +28,5 @@ def contribute(app: App) -> None:
             icon="environment",
             when=lambda: picker.root,
         ),
-        Command("environments", "Edit Environments…", edit, (Menu.RUN, 414)),
+        Command("Edit Environments…", edit, (Menu.RUN, 414), intent=Intent.ENVIRONMENTS),
     )
-    app.settings_pages.add(_PAGE, "environment", 25, build_page)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 from gptstudio.library.templates import template_text
 from gptstudio.ui.app.app import App
 from gptstudio.ui.files.managing import add_file_management
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.widgets.basic import caption, home_relative
 from gptstudio.ui.widgets.dialogs import choose_files, choose_folder
 
@@ -43,18 +43,18 @@ def contribute(app: App) -> None:
             save_scripts(app, path)
 
     app.commands.add(
-        Command("new", "New", new, (Menu.FILE, 110), keys=("Ctrl+N",), icon="new", toolbar=110),
-        Command("open", "Open…", open_files, (Menu.FILE, 210), keys=("Ctrl+O",), icon="open", toolbar=120),
+        Command("New", new, (Menu.FILE, 110), keys=("Ctrl+N",), icon="new", toolbar=110, intent=Intent.NEW),
+        Command("Open…", open_files, (Menu.FILE, 210), keys=("Ctrl+O",), icon="open", toolbar=120),
         Command(
-            "open_folder",
             "Open Folder…",
             open_folder,
             (Menu.FILE, 220),
             keys=("Ctrl+Shift+O",),
             icon="folder",
             toolbar=130,
+            intent=Intent.OPEN_FOLDER,
         ),
-        Command("quit", "Quit", app.window.close, (Menu.FILE, 510), keys=("Ctrl+Q",)),
+        Command("Quit", app.window.close, (Menu.FILE, 510), keys=("Ctrl+Q",)),
     )
     recent = QMenu("Open Recent", app.window)
     recent.aboutToShow.connect(partial(_list_recent, app, recent))

@@ -13,7 +13,7 @@ from gptstudio.storage.folders import cache_folder
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.tree_rows import TreeRow
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 
 if TYPE_CHECKING:
     from gptstudio.ui.files.operations import FileOperations
@@ -35,11 +35,11 @@ def add_file_management(app: App) -> None:
     def is_own(path: Path) -> bool:
         return path.is_absolute() and not is_example(path) and not path.is_relative_to(fetched)
 
-    def add(name: str, title: str, position: int, act: _Operation, *keys: str) -> None:
+    def add(title: str, position: int, act: _Operation, *keys: str, intent: Intent | None = None) -> None:
         def run() -> object:
             return app.documents.current and act(app.documents.current.path)
 
-        app.commands.add(Command(name, title, run, (Menu.FILE, position), keys=keys, when=has_own_file))
+        app.commands.add(Command(title, run, (Menu.FILE, position), keys=keys, when=has_own_file, intent=intent))
 
     def extend_menu(menu: QMenu, row: TreeRow) -> None:
         def offer(title: str, act: _Operation, path: Path) -> None:
@@ -59,14 +59,13 @@ def add_file_management(app: App) -> None:
         offer("Move to Trash…", does.trash, path)
 
     tasks, fetched = Tasks(app), cache_folder()
-    add("new_file", "New File in This Folder…", 115, lambda path: operations().new_file(path.parent), "Ctrl+Alt+N")
-    add("move_file", "Rename or Move File…", 410, lambda path: operations().move(path))
-    add("move_folder", "Rename or Move Its Folder…", 420, lambda path: operations().move(path.parent))
-    add("duplicate_file", "Duplicate File…", 430, lambda path: operations().duplicate(path))
-    add("trash_file", "Move File to Trash…", 440, lambda path: operations().trash(path))
+    add("New File in This Folder…", 115, lambda path: operations().new_file(path.parent), "Ctrl+Alt+N")
+    add("Rename or Move File…", 410, lambda path: operations().move(path), intent=Intent.MOVE_FILE)
+    add("Rename or Move Its Folder…", 420, lambda path: operations().move(path.parent))
+    add("Duplicate File…", 430, lambda path: operations().duplicate(path))
+    add("Move File to Trash…", 440, lambda path: operations().trash(path))
     app.commands.add(
         Command(
-            "undo_files",
             "Undo the Last Change Across Files",
             app.files.undo,
             (Menu.EDIT, 130),

@@ -8,7 +8,7 @@ from PySide6.QtGui import QGuiApplication
 
 from gptstudio.library.titles import title_of
 from gptstudio.ui.app.app import App
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.shell.panes import Area
 from gptstudio.ui.widgets.notices import Hint
 
@@ -45,6 +45,9 @@ def contribute(app: App) -> None:
         pane.reveal()
         return pane.content().request(needs_input=needs_input)
 
+    def draft() -> "RunRequest | None":
+        return form.draft(form.current) if (form := pane.if_built) and form.current else None
+
     def run(*, refresh: bool = False) -> None:
         if request := app.runs.form_request():
             app.runs.run_tool(request._replace(refresh=refresh), is_from_form=True)
@@ -57,12 +60,11 @@ def contribute(app: App) -> None:
     pane.setMinimumWidth(290)
     app.selection.tool_changed.connect(show_tool)
     app.documents.current_changed.connect(explain)
-    app.runs.read_form = read
+    app.runs.add_form(read, draft)
     app.runs.form_requested.connect(fill)
     app.commands.add(
-        Command("focus_form", "Form", focus, (Menu.VIEW, 230), keys=("Ctrl+E",), when=has_tool),
+        Command("Form", focus, (Menu.VIEW, 230), keys=("Ctrl+E",), when=has_tool, intent=Intent.FOCUS_FORM),
         Command(
-            "run",
             "Run",
             run,
             (Menu.RUN, 110),
@@ -72,19 +74,17 @@ def contribute(app: App) -> None:
             when=lambda: app.documents.current,
             toolbar=210,
             repeats=False,
+            intent=Intent.RUN,
         ),
         Command(
-            "refetch",
             "Refresh Remote Tools and Run",
             partial(run, refresh=True),
             (Menu.RUN, 130),
             icon="restart",
             when=has_tool,
         ),
-        Command(
-            "copy_command", "Copy as Command", partial(_copy_command, app), (Menu.RUN, 310), icon="copy", when=has_tool
-        ),
-        Command("copy_schema", "Copy JSON Schema", partial(_copy_schema, app), (Menu.RUN, 320), when=has_tool),
+        Command("Copy as Command", partial(_copy_command, app), (Menu.RUN, 310), icon="copy", when=has_tool),
+        Command("Copy JSON Schema", partial(_copy_schema, app), (Menu.RUN, 320), when=has_tool),
     )
 
 
@@ -93,11 +93,10 @@ def _build(app: App) -> "FormPane":
 
     above = [build() for build in app.above_form]
     form = FormPane(app.backend.history, app.backend.config.models, app.environments, above)
-    app.runs.form_draft = lambda: form.draft(form.current) if form.current else None
     for option in (form.options, form.model):
         option.changed.connect(app.runs.form_options_changed)
-    form.run_requested.connect(partial(app.commands.trigger, "run"))
-    form.copy_requested.connect(partial(app.commands.trigger, "copy_command"))
+    form.run_requested.connect(partial(app.commands.trigger, Intent.RUN))
+    form.copy_requested.connect(partial(_copy_command, app))
     form.line_requested.connect(app.navigation.go_to_line)
     app.documents.moved.connect(form.memory.move)
     for changed in (app.registries.scanned, app.documents.saved, app.files.changed):

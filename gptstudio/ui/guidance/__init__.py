@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from gptstudio.ui.app.app import App
 from gptstudio.ui.place import Place
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.shell.panes import Area
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def contribute(app: App) -> None:
         if tool := references().subject():
             await rename_tool(app.window, tool, app.registries.links, app.files, app.window.say)
         elif not app.documents.current or not app.documents.current.is_tool_source:
-            app.commands.trigger("move_file")
+            app.commands.trigger(Intent.MOVE_FILE)
 
     def has_file() -> bool:
         return bool(app.documents.current)
@@ -55,12 +55,18 @@ def contribute(app: App) -> None:
     def can_rename() -> bool:
         return app.documents.can_edit() or (has_file() and not app.documents.has_text())
 
-    usages = app.window.add_pane(Area.BOTTOM, "Usages", build_usages)
-    usages.offer(False)
+    usages = app.window.add_pane(Area.BOTTOM, "Usages", build_usages, is_offered=False)
     app.commands.add(
-        Command("rename", "Rename Tool…", rename, (Menu.EDIT, 430), keys=("F2",), when=can_rename),
-        Command("go_to_definition", "Go to Definition", go_to_definition, (Menu.GO, 210), keys=("F12",), when=has_file),
-        Command("find_usages", "Find Usages", find_usages, (Menu.GO, 220), keys=("Shift+F12",), when=has_file),
+        Command("Rename Tool…", rename, (Menu.EDIT, 430), keys=("F2",), when=can_rename),
+        Command(
+            "Go to Definition",
+            go_to_definition,
+            (Menu.GO, 210),
+            keys=("F12",),
+            when=has_file,
+            intent=Intent.GO_TO_DEFINITION,
+        ),
+        Command("Find Usages", find_usages, (Menu.GO, 220), keys=("Shift+F12",), when=has_file),
     )
     _add_pickers(app)
     _add_trail(app)
@@ -84,17 +90,17 @@ def _add_pickers(app: App) -> None:
     async def find_command() -> None:
         from gptstudio.ui.guidance.pickers import pick_command
 
-        commands = [command for command in app.commands.enabled() if command.name != "palette"]
-        commands.sort(key=lambda command: -last_uses.get(command.name, 0))
+        commands = [command for command in app.commands.enabled() if command.intent is not Intent.PALETTE]
+        commands.sort(key=lambda command: -last_uses.get(command, 0))
         if command := await pick_command(app.window, commands):
-            last_uses[command.name] = time.monotonic()
-            app.commands.trigger(command.name)
+            last_uses[command] = time.monotonic()
+            app.commands.trigger(command)
 
-    last_uses: dict[str, float] = {}
+    last_uses: dict[Command, float] = {}
     app.commands.add(
-        Command("palette", "Command Palette…", find_command, (Menu.VIEW, 110), keys=("Ctrl+Shift+P",)),
-        Command("find_tool", "Go to Tool or File…", find_place, (Menu.GO, 110), keys=("Ctrl+P",), icon="search"),
-        Command("find_line", "Go to Line…", find_line, (Menu.GO, 120), keys=("Ctrl+G",), when=app.documents.has_text),
+        Command("Command Palette…", find_command, (Menu.VIEW, 110), keys=("Ctrl+Shift+P",), intent=Intent.PALETTE),
+        Command("Go to Tool or File…", find_place, (Menu.GO, 110), keys=("Ctrl+P",), icon="search"),
+        Command("Go to Line…", find_line, (Menu.GO, 120), keys=("Ctrl+G",), when=app.documents.has_text),
     )
 
 
@@ -104,8 +110,8 @@ def _add_trail(app: App) -> None:
     trail, step = app.navigation.trail, app.navigation.step
     back, forward = partial(step, forwards=False), partial(step, forwards=True)
     app.commands.add(
-        Command("back", "Back", back, (Menu.GO, 310), keys=(back_key,), when=lambda: trail.behind),
-        Command("forward", "Forward", forward, (Menu.GO, 320), keys=(forward_key,), when=lambda: trail.ahead),
+        Command("Back", back, (Menu.GO, 310), keys=(back_key,), when=lambda: trail.behind),
+        Command("Forward", forward, (Menu.GO, 320), keys=(forward_key,), when=lambda: trail.ahead),
     )
 
 
@@ -115,7 +121,6 @@ def _add_graph(app: App) -> None:
 
         return GraphPane(app.selection, app.registries.links, app.navigation.go)
 
-    pane = app.window.add_pane(Area.RIGHT, "Graph", build)
+    pane = app.window.add_pane(Area.RIGHT, "Graph", build, is_offered=False)
     pane.stays_in_front = True  # A click in the graph goes to a tool, and must not take the graph away.
-    pane.offer(False)
     app.selection.tool_changed.connect(lambda: pane.offer(app.selection.is_on_own_tool))

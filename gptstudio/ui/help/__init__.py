@@ -34,7 +34,7 @@ def contribute(app: App) -> None:
 
     shortcuts = partial(show_shortcuts, app.window, app.commands)
     app.commands.add(
-        Command("shortcuts", "Keyboard Shortcuts", shortcuts, (Menu.HELP, 120), keys=("Ctrl+Shift+K",)),
-        Command("copy_diagnostics", "Copy Diagnostics", copy_diagnostics, (Menu.HELP, 210)),
-        Command("about", "About GPT Studio", about, (Menu.HELP, 220)),
+        Command("Keyboard Shortcuts", shortcuts, (Menu.HELP, 120), keys=("Ctrl+Shift+K",)),
+        Command("Copy Diagnostics", copy_diagnostics, (Menu.HELP, 210)),
+        Command("About GPT Studio", about, (Menu.HELP, 220)),
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.ui.app.app import App
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.shell.panes import Area
 
 if TYPE_CHECKING:
@@ -31,6 +31,6 @@ def contribute(app: App) -> None:
         return SizeSetting(app.backend.history)
 
     pane = app.window.add_pane(Area.BOTTOM, "History", build)
-    app.commands.add(Command("focus_history", "History", pane.focus, (Menu.VIEW, 350), keys=("Ctrl+7",)))
-    app.commands.take_over("compare_runs", lambda: pane.content().compare(), when=lambda: pane.is_in_front)
+    app.commands.add(Command("History", pane.focus, (Menu.VIEW, 350), keys=("Ctrl+7",)))
+    app.commands.take_over(Intent.COMPARE_RUNS, lambda: pane.content().compare(), when=lambda: pane.is_in_front)
     app.settings_pages.add_to_general(20, build_size_setting)

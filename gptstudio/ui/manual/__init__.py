@@ -4,7 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from gptstudio.ui.app.app import App
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 
 if TYPE_CHECKING:
     from gptstudio.ui.manual.window import ManualWindow
@@ -18,6 +18,6 @@ def contribute(app: App) -> None:
         return ManualWindow(app.window)
 
     app.commands.add(
-        Command("manual", "Manual", lambda: manual().bring_up(), (Menu.HELP, 101), keys=("F1",)),
-        Command("tutorial", "Tutorial", lambda: manual().bring_up("tutorial.md"), (Menu.HELP, 102)),
+        Command("Manual", lambda: manual().bring_up(), (Menu.HELP, 101), keys=("F1",)),
+        Command("Tutorial", lambda: manual().bring_up("tutorial.md"), (Menu.HELP, 102), intent=Intent.TUTORIAL),
     )

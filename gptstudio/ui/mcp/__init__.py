@@ -29,7 +29,6 @@ def contribute(app: App) -> None:
 
     app.commands.add(
         Command(
-            "copy_mcp",
             f"{_TITLE}…",
             lambda: copy(app.selection.root),
             (Menu.RUN, 330),

@@ -1,11 +1,9 @@
 """The settings of model services."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.ui.app.app import App
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 
 
 def contribute(app: App) -> None:
@@ -14,6 +12,5 @@ def contribute(app: App) -> None:
 
         return ModelsPage(app)
 
-    app.settings_pages.add("Models", "prompt", 10, build_page)
-    open_page = partial(app.settings_pages.open, "Models")
-    app.commands.add(Command("model_settings", "Models…", open_page, (Menu.RUN, 410), icon="prompt"))
+    open_page = app.settings_pages.add("Models", "prompt", 10, build_page)
+    app.commands.add(Command("Models…", open_page, (Menu.RUN, 410), icon="prompt", intent=Intent.MODEL_SETTINGS))

@@ -16,15 +16,16 @@ from gptstudio.ui.background import Tasks
 from gptstudio.ui.needs.surveyor import Surveyor
 from gptstudio.ui.needs.view import NeedsView
 from gptstudio.ui.place import Place
+from gptstudio.ui.shell.commands import Intent
 
 _AFTER_A_MOVE_MS = 80
 _AFTER_AN_EDIT_MS = 700
 _AT_LAUNCH_MS = 300
 """The tree comes first, and the end of its scan cuts this wait short."""
 _COMMANDS = {
-    Remedy.MODEL_SETTINGS: "model_settings",
-    Remedy.REGISTRY_SETTINGS: "registry_settings",
-    Remedy.ENVIRONMENT: "environments",
+    Remedy.MODEL_SETTINGS: Intent.MODEL_SETTINGS,
+    Remedy.REGISTRY_SETTINGS: Intent.REGISTRY_SETTINGS,
+    Remedy.ENVIRONMENT: Intent.ENVIRONMENTS,
 }
 
 
@@ -87,7 +88,7 @@ class CurrentNeeds(QObject):
             self._app.commands.trigger(_COMMANDS[need.remedy])
         elif isinstance(provider := need.identity, ProviderId):
             self._app.navigation.go(Place(provider.path, provider.neighbours.index(provider.name)))
-            self._app.commands.trigger("configure_provider")
+            self._app.commands.trigger(Intent.CONFIGURE_PROVIDER)
         else:
             from gptstudio.needs.mending import mending
 

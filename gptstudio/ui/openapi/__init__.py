@@ -22,4 +22,4 @@ def contribute(app: App) -> None:
         await open_api(app)
 
     app.call_views.add(CallView("HTTP", lambda item: "http" in item.call.details, build))
-    app.commands.add(Command("open_api", "Open API Address…", open_address, (Menu.FILE, 225)))
+    app.commands.add(Command("Open API Address…", open_address, (Menu.FILE, 225)))

@@ -21,9 +21,6 @@ def contribute(app: App) -> None:
         is_written = current and not (current.is_builtin or current.is_provider or current.tool.schema)
         return bool(is_written and buffer and buffer.holds_tools)
 
-    pane = app.window.add_pane(Area.RIGHT, "Parameters", build)
-    pane.offer(False)
+    pane = app.window.add_pane(Area.RIGHT, "Parameters", build, is_offered=False)
     app.selection.tool_changed.connect(lambda: pane.offer(has_parameters_to_edit()))
-    app.commands.add(
-        Command("edit_parameters", "Parameters", pane.focus, (Menu.VIEW, 232), when=has_parameters_to_edit)
-    )
+    app.commands.add(Command("Parameters", pane.focus, (Menu.VIEW, 232), when=has_parameters_to_edit))

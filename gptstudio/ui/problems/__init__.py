@@ -34,13 +34,12 @@ def contribute(app: App) -> None:
     app.started.connect(checker)
     app.commands.add(
         Command(
-            "fix",
             "Fix This Line",
             lambda: pane.content().fix_here(),
             (Menu.EDIT, 420),
             keys=("Alt+Return",),
             when=app.documents.can_edit,
         ),
-        Command("focus_problems", "Problems", pane.focus, (Menu.VIEW, 330), keys=("Ctrl+5",)),
+        Command("Problems", pane.focus, (Menu.VIEW, 330), keys=("Ctrl+5",)),
     )
     app.settings_pages.add_switch(50, CHECK_FOR_GPTSCRIPT, "Warn of what works here but not under gptscript")

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from gptstudio.config.general import REMOTE_ICONS
 from gptstudio.ui.app.app import App
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.shell.panes import Area
 
 if TYPE_CHECKING:
@@ -54,14 +54,13 @@ def contribute(app: App) -> None:
     def is_on_provider() -> bool:
         return bool(app.selection.tool and app.selection.tool.is_provider)
 
-    pane = app.window.add_pane(Area.RIGHT, "Provider", build)
-    pane.offer(False)
+    pane = app.window.add_pane(Area.RIGHT, "Provider", build, is_offered=False)
     app.started.connect(lambda: badges())
     app.selection.tool_changed.connect(show_tool)
     app.commands.add(
-        Command("configure_provider", "Provider Settings", configure, (Menu.RUN, 440), when=is_on_provider)
+        Command("Provider Settings", configure, (Menu.RUN, 440), when=is_on_provider, intent=Intent.CONFIGURE_PROVIDER)
     )
-    app.commands.take_over("focus_form", lambda: pane.content().focus_first_field(), when=lambda: pane.is_in_front)
+    app.commands.take_over(Intent.FOCUS_FORM, lambda: pane.content().focus_first_field(), when=lambda: pane.is_in_front)
     app.settings_pages.add_switch(40, REMOTE_ICONS, "Load icons from the web")
     _add_metadata(app)
 
@@ -77,6 +76,5 @@ def _add_metadata(app: App) -> None:
         buffer = app.documents.current
         pane.offer(bool(app.selection.is_on_own_tool and buffer and buffer.holds_tools))
 
-    pane = app.window.add_pane(Area.RIGHT, "Metadata", build)
-    pane.offer(False)
+    pane = app.window.add_pane(Area.RIGHT, "Metadata", build, is_offered=False)
     app.selection.tool_changed.connect(offer)

@@ -1,12 +1,12 @@
 """Making and maintaining registries: new tools and providers, the index, and each registry's settings."""
 
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.ui.app.app import App
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 
 if TYPE_CHECKING:
     from gptstudio.ui.registries.creator import Creator
@@ -33,37 +33,24 @@ def contribute(app: App) -> None:
         app.settings_pages.opening.connect(lambda: page.show_registries(app.selection.registries))
         return page
 
+    open_page = app.settings_pages.add("Registries", "registry", 20, build_page)
     app.commands.add(
         Command(
-            "new_tool",
             "New Tool from a Template…",
             lambda: creator().tool(),
             (Menu.FILE, 120),
             keys=("Ctrl+Shift+N",),
             icon="command",
         ),
+        Command("New Model Provider…", lambda: creator().model_provider(), (Menu.FILE, 130), icon="model-provider"),
+        Command("New Auth Provider…", lambda: creator().auth_provider(), (Menu.FILE, 140), icon="auth-provider"),
+        Command("New Registry…", lambda: creator().registry(), (Menu.FILE, 150), icon="registry"),
         Command(
-            "new_model_provider",
-            "New Model Provider…",
-            lambda: creator().model_provider(),
-            (Menu.FILE, 130),
-            icon="model-provider",
-        ),
-        Command(
-            "new_auth_provider",
-            "New Auth Provider…",
-            lambda: creator().auth_provider(),
-            (Menu.FILE, 140),
-            icon="auth-provider",
-        ),
-        Command("new_registry", "New Registry…", lambda: creator().registry(), (Menu.FILE, 150), icon="registry"),
-        Command(
-            "registry_settings",
             "Workspace and Variables…",
-            partial(app.settings_pages.open, "Registries"),
+            open_page,
             (Menu.RUN, 420),
             icon="registry",
+            intent=Intent.REGISTRY_SETTINGS,
         ),
     )
     app.tree_rows.add_to_menu(310, lambda menu, row: index_menu().extend(menu, row))
-    app.settings_pages.add("Registries", "registry", 20, build_page)

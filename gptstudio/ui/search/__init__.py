@@ -22,10 +22,9 @@ def contribute(app: App) -> None:
         pane.reveal()
         pane.content().begin(buffer.cursor.selectedText() if buffer else "", replacing=replacing)
 
-    pane = app.window.add_pane(Area.BOTTOM, "Search", build)
-    pane.offer(False)
+    pane = app.window.add_pane(Area.BOTTOM, "Search", build, is_offered=False)
     find, replace = partial(begin, replacing=False), partial(begin, replacing=True)
     app.commands.add(
-        Command("find_in_files", "Find in Files…", find, (Menu.EDIT, 330), keys=("Ctrl+Shift+F",)),
-        Command("replace_in_files", "Replace in Files…", replace, (Menu.EDIT, 340), keys=("Ctrl+Shift+H",)),
+        Command("Find in Files…", find, (Menu.EDIT, 330), keys=("Ctrl+Shift+F",)),
+        Command("Replace in Files…", replace, (Menu.EDIT, 340), keys=("Ctrl+Shift+H",)),
     )

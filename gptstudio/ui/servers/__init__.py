@@ -56,9 +56,7 @@ def contribute(app: App) -> None:
     app.tree_rows.add_to_menu(110, extend_menu)
     app.above_form.append(build_notice)
     app.paste_filters.append(partial(_paste, app, Tasks(app)))
-    app.commands.add(
-        Command("connect", "Connect to the MCP Server", connect, (Menu.RUN, 135), icon="plug", when=is_on_block)
-    )
+    app.commands.add(Command("Connect to the MCP Server", connect, (Menu.RUN, 135), icon="plug", when=is_on_block))
 
 
 def _paste(app: App, tasks: Tasks, buffer: Buffer, text: str) -> bool:

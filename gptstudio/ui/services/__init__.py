@@ -29,7 +29,7 @@ def contribute(app: App) -> None:
 
     pane = app.window.add_pane(Area.BOTTOM, "Services", build)
     app.started.connect(watch)
-    app.commands.add(Command("focus_services", "Services", pane.focus, (Menu.VIEW, 320), keys=("Ctrl+4",)))
+    app.commands.add(Command("Services", pane.focus, (Menu.VIEW, 320), keys=("Ctrl+4",)))
 
 
 async def _restart(app: App, service: "Service") -> None:

@@ -1,12 +1,9 @@
 """The Settings command, and the settings that belong to no other feature."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QLayout, QWidget
 
 from gptstudio.ui.app.app import App
 from gptstudio.ui.shell.commands import Command, Menu
-from gptstudio.ui.shell.settings_pages import GENERAL
 
 
 def contribute(app: App) -> None:
@@ -20,9 +17,8 @@ def contribute(app: App) -> None:
 
         return program_field(app.backend.config)
 
-    open_general = partial(app.settings_pages.open, GENERAL)
     app.commands.add(
-        Command("settings", "Settings…", open_general, (Menu.FILE, 505), keys=("Ctrl+,",), icon="settings")
+        Command("Settings…", app.settings_pages.open_general, (Menu.FILE, 505), keys=("Ctrl+,",), icon="settings")
     )
     app.settings_pages.add_to_general(10, build_looks)
     app.settings_pages.add_to_general(30, build_program)

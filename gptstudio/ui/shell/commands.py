@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
-from enum import Enum
+from enum import Enum, auto
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
@@ -30,9 +30,29 @@ class Menu(Enum):
         return self.value.replace("&", "")
 
 
+class Intent(Enum):
+    """What any part of the window may ask for, without knowing which feature's command does it."""
+
+    NEW = auto()
+    OPEN_FOLDER = auto()
+    MOVE_FILE = auto()
+    FIND = auto()
+    PALETTE = auto()
+    FOCUS_FORM = auto()
+    GO_TO_DEFINITION = auto()
+    RUN = auto()
+    STOP = auto()
+    RUN_TESTS = auto()
+    SAVE_TEST = auto()
+    COMPARE_RUNS = auto()
+    MODEL_SETTINGS = auto()
+    REGISTRY_SETTINGS = auto()
+    ENVIRONMENTS = auto()
+    CONFIGURE_PROVIDER = auto()
+    TUTORIAL = auto()
+
+
 class Command(NamedTuple):
-    name: str
-    """The name is how another feature refers to the command."""
     title: str
     run: Callback
     """A coroutine that the callback returns is started as a task, in place of the command's last one."""
@@ -49,6 +69,7 @@ class Command(NamedTuple):
     """Whether holding the keys down runs the command again."""
     is_on: Callback | None = None
     """A command that is a switch shows this as a tick. It is asked along with `when`."""
+    intent: Intent | None = None
 
     @property
     def short_title(self) -> str:
@@ -72,7 +93,7 @@ def in_groups(placed: Iterable[tuple[int, T]]) -> list[list[T]]:
 
 
 class Commands(QObject):
-    """Every command of one window, by name."""
+    """Every command of one window."""
 
     about_to_run = Signal()
 
@@ -80,23 +101,20 @@ class Commands(QObject):
         super().__init__(window)
         self._window = window
         self._tasks = Tasks(self)
-        self._commands: dict[str, Command] = {}
-        self._actions: dict[str, QAction] = {}
-        self._handlers: dict[str, list[tuple[Callback, Callback]]] = {}
-        """Each command's conditions and callbacks. The first whose condition holds is the one to run."""
+        self._actions: dict[Command, QAction] = {}
+        self._by_intent: dict[Intent, Command] = {}
+        self._takers: dict[Intent | None, list[tuple[Callback, Callback]]] = {}
         self._in_menus: dict[Menu, list[tuple[int, QAction]]] = {menu: [] for menu in Menu}
         self._in_toolbar: list[tuple[int, QAction]] = []
 
-    def __getitem__(self, name: str) -> Command:
-        return self._commands[name]
+    def __getitem__(self, intent: Intent) -> Command:
+        return self._by_intent[intent]
 
     def add(self, *commands: Command) -> None:
         for command in commands:
-            if command.name in self._commands:
-                raise ValueError(f"two commands are named '{command.name}'")
-            self._commands[command.name] = command
-            self._handlers[command.name] = [(command.when, command.run)]
-            action = self._actions[command.name] = self._action(command)
+            if command.intent and self._by_intent.setdefault(command.intent, command) is not command:
+                raise ValueError(f"two commands serve {command.intent}")
+            action = self._actions[command] = self._action(command)
             menu, position = command.menu
             self._in_menus[menu].append((position, action))
             if command.toolbar is not None:
@@ -105,31 +123,30 @@ class Commands(QObject):
     def add_submenu(self, submenu: QMenu, menu: Menu, position: int) -> None:
         self._in_menus[menu].append((position, submenu.menuAction()))
 
-    def take_over(self, name: str, run: Callback, *, when: Callback) -> None:
+    def take_over(self, intent: Intent, run: Callback, *, when: Callback) -> None:
         """Serve another feature's command while a condition holds, as the tests do with Stop."""
-        self._handlers[name].insert(0, (when, run))
+        self._takers.setdefault(intent, []).insert(0, (when, run))
 
-    def trigger(self, name: str) -> None:
+    def trigger(self, wanted: Command | Intent) -> None:
         """Run a command, unless it is disabled."""
         self.about_to_run.emit()
-        run = next((run for when, run in self._handlers[name] if when()), None)
-        if run and asyncio.iscoroutine(work := run()):
-            self._tasks.start(work, replacing=name)
+        command = self[wanted] if isinstance(wanted, Intent) else wanted
+        if (run := self._callback(command)) and asyncio.iscoroutine(work := run()):
+            self._tasks.start(work, replacing=command)
 
     def enabled(self) -> list[Command]:
         """The commands that can run now, in the order of the menus."""
-        listed = (command for menu in Menu for command in self.in_menu(menu))
-        return [command for command in listed if any(when() for when, _ in self._handlers[command.name])]
+        return [command for menu in Menu for command in self.in_menu(menu) if self._callback(command)]
 
     def refresh(self) -> None:
         """Ask every condition again. A feature calls this when one of its own depends on more than the models."""
-        for name, handlers in self._handlers.items():
-            self._actions[name].setEnabled(any(when() for when, _ in handlers))
-            if is_on := self._commands[name].is_on:
-                self._actions[name].setChecked(bool(is_on()))
+        for command, action in self._actions.items():
+            action.setEnabled(bool(self._callback(command)))
+            if command.is_on:
+                action.setChecked(bool(command.is_on()))
 
     def in_menu(self, menu: Menu) -> list[Command]:
-        return sorted((each for each in self._commands.values() if each.menu[0] is menu), key=lambda each: each.menu[1])
+        return sorted((each for each in self._actions if each.menu[0] is menu), key=lambda each: each.menu[1])
 
     def build_menus_and_toolbar(self) -> None:
         for menu, placed in self._in_menus.items():
@@ -148,6 +165,11 @@ class Commands(QObject):
                 toolbar.addSeparator()
             toolbar.addActions(group)
 
+    def _callback(self, command: Command) -> Callback | None:
+        """What the command would run now, if it is enabled."""
+        handlers = (*self._takers.get(command.intent, ()), (command.when, command.run))
+        return next((run for when, run in handlers if when()), None)
+
     def _action(self, command: Command) -> QAction:
         action = QAction(command.title, self._window)
         action.setIconText(command.short_title)
@@ -157,5 +179,5 @@ class Commands(QObject):
         action.setToolTip(f"{command.short_title} ({command.key_text})" if command.keys else command.short_title)
         if command.icon:
             action.setIcon(icon(command.icon, command.tint))
-        action.triggered.connect(lambda: self.trigger(command.name))
+        action.triggered.connect(lambda: self.trigger(command))
         return action

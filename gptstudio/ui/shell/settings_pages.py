@@ -13,7 +13,7 @@ from gptstudio.ui.widgets.basic import STRETCH, column, framed, label
 if TYPE_CHECKING:
     from gptstudio.ui.shell.settings_dialog import SettingsDialog
 
-GENERAL = "General"
+_GENERAL = "General"
 
 
 class SettingsPages(QObject):
@@ -28,10 +28,12 @@ class SettingsPages(QObject):
         self._settings = settings
         self._pages: list[tuple[int, str, str, Callable[[], QWidget]]] = []
         self._general_rows: list[tuple[int, Callable[[], QWidget | QLayout]]] = []
-        self.add(GENERAL, "settings", 0, self._general_page)
+        self.open_general = self.add(_GENERAL, "settings", 0, self._general_page)
 
-    def add(self, title: str, icon: str, position: int, build: Callable[[], QWidget]) -> None:
+    def add(self, title: str, icon: str, position: int, build: Callable[[], QWidget]) -> Callable[[], None]:
+        """The result opens the dialog at the new page."""
         self._pages.append((position, title, icon, build))
+        return lambda: self._open(title)
 
     def add_to_general(self, position: int, build: Callable[[], QWidget | QLayout]) -> None:
         self._general_rows.append((position, build))
@@ -47,7 +49,7 @@ class SettingsPages(QObject):
 
         self.add_to_general(position, build)
 
-    def open(self, title: str) -> None:
+    def _open(self, title: str) -> None:
         dialog = self._dialog
         self.opening.emit()
         dialog.present(title)
@@ -63,4 +65,4 @@ class SettingsPages(QObject):
 
     def _general_page(self) -> QWidget:
         rows = (build() for _, build in sorted(self._general_rows, key=lambda each: each[0]))
-        return framed(column(label(GENERAL, "title"), *rows, STRETCH, margins=18, spacing=14))
+        return framed(column(label(_GENERAL, "title"), *rows, STRETCH, margins=18, spacing=14))

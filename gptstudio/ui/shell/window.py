@@ -45,9 +45,13 @@ class MainWindow(QMainWindow):
         self.installEventFilter(self)
         self.setAcceptDrops(True)
 
-    def add_pane(self, area: Area, title: str, build: Callable[[], W], *, hint: Hint | None = None) -> LazyPane[W]:
+    def add_pane(
+        self, area: Area, title: str, build: Callable[[], W], *, hint: Hint | None = None, is_offered: bool = True
+    ) -> LazyPane[W]:
         """`build` is called when the pane is first shown. A hint stands in its place until `show_hint(False)`."""
         pane = LazyPane(self.docks[area], title, build, hint)
+        if not is_offered:
+            pane.offer(False)
         pane.revealed.connect(lambda: self._maximiser.uncover(self.docks[area]))
         return pane
 
@@ -124,7 +128,6 @@ class MainWindow(QMainWindow):
     def _offer_maximising(self) -> None:
         maximiser, bottom = self._maximiser, self.docks[Area.BOTTOM]
         command = Command(
-            "maximise_pane",
             "Maximise the Pane",
             maximiser.toggle,
             (Menu.VIEW, 490),

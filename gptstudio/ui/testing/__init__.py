@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu
 
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.tree_rows import TreeRow
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.shell.panes import Area
 
 if TYPE_CHECKING:
@@ -45,18 +45,17 @@ def contribute(app: App) -> None:
 
     pane = app.window.add_pane(Area.BOTTOM, "Tests", partial(_build, app))
     app.commands.add(
-        Command("focus_tests", "Tests", pane.focus, (Menu.VIEW, 340), keys=("Ctrl+6",)),
+        Command("Tests", pane.focus, (Menu.VIEW, 340), keys=("Ctrl+6",)),
         Command(
-            "save_test",
             "Save as Test…",
             save_test,
             (Menu.RUN, 210),
             keys=("Ctrl+Shift+T",),
             icon="add",
             when=lambda: app.runs.selected_result,
+            intent=Intent.SAVE_TEST,
         ),
         Command(
-            "run_tests",
             "Run Tests",
             run_tests,
             (Menu.RUN, 220),
@@ -64,11 +63,14 @@ def contribute(app: App) -> None:
             icon="test",
             when=can_test,
             toolbar=310,
+            intent=Intent.RUN_TESTS,
         ),
-        Command("run_tests_with", "Run Tests With…", run_tests_with, (Menu.RUN, 225), when=can_test),
+        Command("Run Tests With…", run_tests_with, (Menu.RUN, 225), when=can_test),
     )
     app.commands.take_over(
-        "stop", lambda: pane.content().stop(), when=lambda: is_testing() and (pane.is_in_front or not app.runs.running)
+        Intent.STOP,
+        lambda: pane.content().stop(),
+        when=lambda: is_testing() and (pane.is_in_front or not app.runs.running),
     )
     app.tree_rows.add_to_menu(210, extend_menu)
 
@@ -81,7 +83,7 @@ def _build(app: App) -> "TestsPane":
         return plan._replace(unsaved=app.documents.texts(), environment_for=app.environments.name_for)
 
     tests = TestsPane(app.backend, in_window, app.navigation.go)
-    tests.run_requested.connect(partial(app.commands.trigger, "run_tests"))
+    tests.run_requested.connect(partial(app.commands.trigger, Intent.RUN_TESTS))
     tests.starting.connect(app.documents.about_to_run)
     tests.changed.connect(app.commands.refresh)
     for changed in (tests.changed, app.registries.changed):

@@ -14,13 +14,7 @@ def contribute(app: App) -> None:
     tree.warned.connect(app.window.warn)
     tree.ready_only.toggled.connect(lambda: app.commands.refresh())
     app.commands.add(
-        Command("filter_tools", "Filter Tools", tree.focus_filter, (Menu.VIEW, 210), keys=("Ctrl+1",)),
-        Command(
-            "ready_only",
-            "Only Tools That Are Ready",
-            tree.ready_only.click,
-            (Menu.VIEW, 505),
-            is_on=tree.ready_only.isChecked,
-        ),
-        Command("rescan", "Refresh the Tree", app.registries.rescan, (Menu.VIEW, 510), keys=("F5",)),
+        Command("Filter Tools", tree.focus_filter, (Menu.VIEW, 210), keys=("Ctrl+1",)),
+        Command("Only Tools That Are Ready", tree.ready_only.click, (Menu.VIEW, 505), is_on=tree.ready_only.isChecked),
+        Command("Refresh the Tree", app.registries.rescan, (Menu.VIEW, 510), keys=("F5",)),
     )

@@ -19,6 +19,4 @@ def contribute(app: App) -> None:
     pane.content()
     app.documents.current_changed.connect(follow)
     follow()
-    app.commands.add(
-        Command("examples", "Open the Examples", partial(app.navigation.open, [EXAMPLES]), (Menu.HELP, 110))
-    )
+    app.commands.add(Command("Open the Examples", partial(app.navigation.open, [EXAMPLES]), (Menu.HELP, 110)))

@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
-from gptstudio.ui.shell.commands import Commands
+from gptstudio.ui.shell.commands import Commands, Intent
 from gptstudio.ui.style.icons import app_icon, icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, label, row, styled
 from gptstudio.ui.widgets.notices import Picture
 
 _KEYS = {
-    "run": "Run the tool under the cursor",
-    "stop": "Stop it",
-    "focus_form": "Go to its form",
-    "palette": "Find any command",
+    Intent.RUN: "Run the tool under the cursor",
+    Intent.STOP: "Stop it",
+    Intent.FOCUS_FORM: "Go to its form",
+    Intent.PALETTE: "Find any command",
 }
 
 
@@ -24,14 +24,14 @@ class WelcomePage(QFrame):
         self.example_button = button("Try an Example", try_example, icon("run", "on_button"), "primary")
         buttons = [
             self.example_button,
-            button("Open Folder…", lambda: commands.trigger("open_folder"), icon("folder")),
-            button("New Tool", lambda: commands.trigger("new"), icon("new")),
-            button("Tutorial", lambda: commands.trigger("tutorial"), icon("info")),
+            button("Open Folder…", lambda: commands.trigger(Intent.OPEN_FOLDER), icon("folder")),
+            button("New Tool", lambda: commands.trigger(Intent.NEW), icon("new")),
+            button("Tutorial", lambda: commands.trigger(Intent.TUTORIAL), icon("info")),
         ]
         keys = QGridLayout()
         keys.setHorizontalSpacing(14)
-        for index, (name, meaning) in enumerate(_KEYS.items()):
-            keys.addWidget(label(commands[name].key_text), index, 0, Qt.AlignmentFlag.AlignRight)
+        for index, (intent, meaning) in enumerate(_KEYS.items()):
+            keys.addWidget(label(commands[intent].key_text), index, 0, Qt.AlignmentFlag.AlignRight)
             keys.addWidget(label(meaning, "muted"), index, 1)
         lines: tuple[Sequence[QWidget | QGridLayout], ...] = (
             [Picture(app_icon(), 56)],
