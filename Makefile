@@ -39,7 +39,7 @@ lint: $(READY)
 	$(BIN)/python -m tests.import_rings gptstudio
 
 app: setup
-	@. packaging/apt.sh; ! has_apt || apt_ensure binutils dpkg-dev
+	@. packaging/apt.sh; ! has_apt || apt_ensure binutils dpkg-dev libpython3-dev
 	$(BIN)/pyinstaller --noconfirm --clean --log-level WARN packaging/gptstudio.spec
 	$(BIN)/python packaging/archives.py
 
@@ -58,8 +58,8 @@ setup: $(READY)
 sdks: $(READY)
 	@sh packaging/test-sdks.sh
 
-pins:
-	sh packaging/pin.sh $(PYTHON)
+pins: $(READY)
+	sh packaging/pin.sh $(ARGS)
 
 $(READY): pyproject.toml packaging/requirements.txt
 	@sh packaging/environment.sh $(PYTHON)

@@ -7,10 +7,7 @@ python=$1
 if has_apt && ! "$python" -c 'import ensurepip' 2>/dev/null; then
     apt_ensure python3 python3-venv
 fi
-if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-    echo "GPT Studio needs Python 3.11 or newer. Name yours with: make PYTHON=python3.12 run" >&2
-    exit 1
-fi
+"$python" packaging/supported.py
 
 "$python" -m venv .venv
 install=".venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps"

@@ -1,18 +1,24 @@
 #!/bin/sh
-# Rewrites requirements.txt with the newest versions that pyproject.toml allows. Usage: pin.sh PYTHON
+# Brings requirements.txt in line with pyproject.toml, for every platform and from the oldest Python that it promises.
+# A pin that still fits stays. Arguments go to `uv pip compile`, such as --upgrade.
 set -eu
-# pip on Linux does not see these, so their versions are kept.
-elsewhere=$(grep -E 'sys_platform == "(win32|darwin)"' packaging/requirements.txt)
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-"$1" -m venv "$scratch"
-"$scratch/bin/pip" install --quiet --upgrade setuptools '.[dev]'
+uv=".venv/bin/uv --quiet --system-certs"
+oldest=$(sed -n 's/^requires-python = ">=\(.*\)"$/\1/p' pyproject.toml).0
+pins=$(mktemp)
+trap 'rm -f "$pins"' EXIT
+
+cp packaging/requirements.txt "$pins"
+$uv pip compile --universal --python-version "$oldest" --extra dev --no-annotate --no-header \
+    --output-file "$pins" pyproject.toml "$@"
 {
     echo '# Written by `make pins`, and installed with --no-deps.'
-    "$scratch/bin/pip" freeze --all --exclude gptstudio --exclude pip |
-        sed -E 's/^(jeepney|SecretStorage)==.*/&; sys_platform == "linux"/'
-    echo '# Other platforms need these too.'
-    echo "$elsewhere"
+    cat "$pins"
     echo '# The tests compare against its program. Its Python half, which pins old libraries, is not used.'
     echo 'gptscript==0.9.8'
 } >packaging/requirements.txt
+
+# The oldest of each platform that supported.py lets through must have a wheel of every pin.
+for platform in x86_64-manylinux_2_34 aarch64-manylinux_2_39 x86_64-apple-darwin aarch64-apple-darwin windows; do
+    MACOSX_DEPLOYMENT_TARGET=14.0 $uv pip compile --no-deps --only-binary :all: --python-version "$oldest" \
+        --python-platform "$platform" packaging/requirements.txt >/dev/null
+done
