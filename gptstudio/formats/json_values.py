@@ -2,13 +2,17 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, Self, TypeVar, cast
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar, cast
 
 NESTING_LIMIT = 128
 KIND_NAMES: dict[type, str] = {str: "a string", bool: "true or false", list: "a list", dict: "an object"}
+_MOST_DIGITS = 4300  # Python refuses to make an integer of more.
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 T = TypeVar("T")
-Place = tuple[str | int, ...]
+Key = str | int
+Place = tuple[Key, ...]
 """The names and indexes that lead to a value within another."""
 
 
@@ -26,26 +30,36 @@ class ValueFault(NamedTuple):
         return f"'{place_name(self.place)}' {self.predicate}" if self.place else f"the input {self.predicate}"
 
 
-class WrittenFloat(float):
-    """A float that remembers its digits, of which a float may round some away."""
+class NestingError(ValueError):
+    def __init__(self) -> None:
+        super().__init__(f"it is nested deeper than the limit of {NESTING_LIMIT}")
 
-    text: str
 
-    def __new__(cls, text: str) -> Self:
-        number = super().__new__(cls, text)
-        number.text = str(text)
-        return number
+class Number(float):
+    """A number that Python would spell otherwise, such as 19.90, or that has more digits than it keeps."""
+
+    __slots__ = ("_text",)
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+def number_of(text: str) -> float:
+    """The value of a JSON number. Its `str` is that text again."""
+    plain = int(text) if text.removeprefix("-").isdigit() and len(text) <= _MOST_DIGITS else float(text)
+    return plain if repr(plain) == text else Number(text)
 
 
 def loads(text: str) -> Any:
     """The value in a text. A bad text raises `ValueError`, which is a `JSONDecodeError` if the fault has a place."""
-    try:
-        value = json.loads(text, parse_float=WrittenFloat, parse_constant=refuse_constant)
+    with suppress(RecursionError):
+        value = json.loads(text, parse_int=number_of, parse_float=number_of, parse_constant=refuse_constant)
         if not is_too_deep(value):
             return value
-    except RecursionError:
-        pass
-    raise ValueError(f"it is nested deeper than the limit of {NESTING_LIMIT}")
+    raise NestingError
 
 
 def syntax_fault(error: json.JSONDecodeError) -> str:
@@ -53,19 +67,34 @@ def syntax_fault(error: json.JSONDecodeError) -> str:
     return error.msg[0].lower() + error.msg[1:].removesuffix(" at")
 
 
-def dumps(value: Any, indent: str = "") -> str:
-    """The JSON of a value: compact, or with an indent one member a line."""
-    if isinstance(value, WrittenFloat):
-        return value.text
-    if not (value and isinstance(value, dict | list)):
-        return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, dict):
-        colon = ": " if indent else ":"
-        ends, parts = "{}", [f"{dumps(str(name))}{colon}{dumps(item, indent)}" for name, item in value.items()]
-    else:
-        ends, parts = "[]", [dumps(item, indent) for item in value]
-    inside = ("\n" + ",\n".join(parts)).replace("\n", f"\n{indent}") + "\n" if indent else ",".join(parts)
-    return f"{ends[0]}{inside}{ends[1]}"
+def dumps(value: Any, indent: str = "", *, spaced: bool = False) -> str:
+    """The JSON of a value: compact, or `spaced` after commas and colons, or with an indent one member a line."""
+    return "".join(pieces(value, indent, spaced=spaced)) if is_container(value) else _scalar(value)
+
+
+def pieces(value: Any, indent: str = "", *, spaced: bool = False, longest_text: int | None = None) -> Iterator[str]:
+    """What `dumps` gives, a little at a time, for a value of any size or depth."""
+    open_ones: list[tuple[Iterator[tuple[int, tuple[Key, Any]]], str]] = [(enumerate([(0, value)]), "")]
+    space = " " if spaced or indent else ""
+    while open_ones:
+        rest, closer = open_ones[-1]
+        new_line = "\n" + indent * (len(open_ones) - 1) if indent and closer else ""
+        for position, (key, member) in rest:
+            lead = f",{new_line or space}" if position else new_line
+            lead += f"{_encode(str(key))}:{space}" if closer == "}" else ""
+            if is_container(member) and member:
+                brackets = "{}" if isinstance(member, dict) else "[]"
+                yield lead + brackets[0]
+                open_ones.append((enumerate(members(member)), brackets[1]))
+                break
+            yield lead + _scalar(member[:longest_text] if isinstance(member, str) else member)
+        else:
+            open_ones.pop()
+            yield new_line.removesuffix(indent) + closer
+
+
+def _scalar(value: Any) -> str:
+    return repr(value) if type(value) in (int, Number) else _encode(value)
 
 
 def as_text(value: Any) -> str:
@@ -84,10 +113,22 @@ def type_of(value: Any) -> str:
     return next((name for kind, name in names.items() if isinstance(value, kind)), "null")
 
 
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_container(value: Any) -> bool:
+    return isinstance(value, (dict, list))
+
+
+def members(value: Any) -> Iterator[tuple[Key, Any]]:
+    return iter(value.items()) if isinstance(value, dict) else enumerate(value if isinstance(value, list) else ())
+
+
 def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
     """The values within a value that are neither lists nor objects."""
-    if isinstance(value, Mapping | list):
-        for step, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+    if is_container(value):
+        for step, item in members(value):
             yield from leaves(item, (*place, step))
     else:
         yield place, value
@@ -104,8 +145,8 @@ def with_strings_replaced(value: T, replacements: Mapping[str, str]) -> T:
 def is_too_deep(value: Any, limit: int = NESTING_LIMIT) -> bool:
     level: list[Any] = [value] if isinstance(value, dict | list) else []
     for _ in range(limit):
-        members = (member for each in level for member in (each.values() if isinstance(each, dict) else each))
-        if not (level := [member for member in members if isinstance(member, dict | list)]):
+        inner = (member for each in level for member in (each.values() if isinstance(each, dict) else each))
+        if not (level := [member for member in inner if isinstance(member, dict | list)]):
             return False
     return True
 

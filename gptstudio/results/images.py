@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, unquote_to_bytes
 
 from gptstudio.formats.problems import FileError
 from gptstudio.library.files import absolute, read_bytes
-from gptstudio.results.json_values import Json, walk
+from gptstudio.results.json_values import walk
 from gptstudio.results.pace import paced
 
 IMAGE_LIMIT = 50
@@ -82,7 +82,7 @@ def _from_base64(text: str, start: int) -> Iterator[bytes]:
     yield base64.b64decode(rest + "==")
 
 
-async def images_in(text: str, value: Json) -> list[Image]:
+async def images_in(text: str, value: Any) -> list[Image]:
     """The images among the texts of a result's JSON value, or if it has none, in its text."""
     found: list[Image] = []
     if any([mark in text async for mark in paced(_MARKS)]):
@@ -111,7 +111,7 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _candidates(text: str, value: Json) -> Iterator[tuple[str, Json]]:
+def _candidates(text: str, value: Any) -> Iterator[tuple[str, Any]]:
     if value is not None:
         return ((key if isinstance(key, str) else "", member) for _, key, member in walk(value))
     return (("", address[0]) for address in _ADDRESS.finditer(text))

@@ -3,8 +3,9 @@
 import json
 import re
 from contextlib import suppress
+from typing import Any
 
-from gptstudio.results.json_values import Json, number_of
+from gptstudio.formats.json_values import number_of
 from gptstudio.results.pace import Pace
 
 WINDOW = 2**17
@@ -13,7 +14,7 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _decode = json.JSONDecoder(parse_float=number_of).raw_decode
 
 
-async def containers_in(text: str, window: int = WINDOW) -> list[Json]:
+async def containers_in(text: str, window: int = WINDOW) -> list[Any]:
     """The objects and arrays that make up a text: one for a document, several for JSON lines, none if it is neither."""
     with suppress(ValueError, RecursionError):
         return await _Reader(text, window).containers()
@@ -29,7 +30,7 @@ class _Reader:
         self._window = text[:window]
         self._pace = Pace()
 
-    async def containers(self) -> list[Json]:
+    async def containers(self) -> list[Any]:
         found = []
         while self._next() in ("[", "{"):
             found.append(await self._value(0))
@@ -47,7 +48,7 @@ class _Reader:
         self._at += 1
         return mark
 
-    async def _value(self, depth: int) -> Json:
+    async def _value(self, depth: int) -> Any:
         await self._pace.keep()
         if self._next() not in ("[", "{"):
             value, self._at = _decode(self._text, self._at)
@@ -63,9 +64,9 @@ class _Reader:
         self._at = self._window_start + end
         return value
 
-    async def _member_by_member(self, depth: int) -> Json:
+    async def _member_by_member(self, depth: int) -> Any:
         closer = "]" if self._take("[{") == "[" else "}"
-        found: Json = [] if closer == "]" else {}
+        found: Any = [] if closer == "]" else {}
         mark = self._take(closer) if self._next() == closer else ","
         while mark == ",":
             if closer == "]":

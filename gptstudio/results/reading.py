@@ -4,12 +4,11 @@ import asyncio
 import re
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gptstudio.formats.encoding import EncodingError, decode_characters
 from gptstudio.results.images import Image, image_of_bytes, images_in, paced_image_of_text, saved_images
 from gptstudio.results.json_reading import containers_in
-from gptstudio.results.json_values import Json
 from gptstudio.results.tables import Table, table_of_csv, table_of_objects, table_within
 
 SIZE_LIMIT = 32 * 2**20
@@ -31,7 +30,7 @@ class Reading(NamedTuple):
     best: Form | None = None
     """With no best form, the result is best read as it is."""
     table: Table | None = None
-    tree: Json = None
+    tree: Any = None
     markdown: str = ""
     images: tuple[Image, ...] = ()
 
@@ -70,7 +69,7 @@ def text_in(data: bytes) -> str:
     return "" if "\0" in text else text
 
 
-async def _of_json(text: str, value: Json) -> Reading:
+async def _of_json(text: str, value: Any) -> Reading:
     images = tuple(await images_in(text, value))
     if sum(len(image.data) for image in images) > len(text) // 2:  # There is little else to it.
         return Reading(Form.IMAGE, await table_of_objects(value), value, images=images)

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from math import isnan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gptstudio.results.json_values import Json, is_container, is_number, preview, text_of
+from gptstudio.formats.json_values import is_container, is_number
+from gptstudio.results.json_values import preview, text_of
 from gptstudio.results.pace import paced
 
 COLUMN_LIMIT = 500
@@ -24,21 +25,21 @@ _FORMULA = re.compile(r"\s*[-=+@\uff0b\uff0d\uff1d\uff20]|[\t\r]")
 
 class Table(NamedTuple):
     columns: Sequence[str]
-    rows: Sequence[dict[str, Json]]
+    rows: Sequence[dict[str, Any]]
     """A row may lack some of the columns."""
     is_typed: bool = True
     """JSON tells a number from a text that looks like one. CSV does not."""
 
-    def is_number(self, cell: Json) -> bool:
+    def is_number(self, cell: Any) -> bool:
         return is_number(cell) if self.is_typed else bool(cell and _NUMBER.fullmatch(cell))
 
-    async def rows_with(self, pattern: re.Pattern[str]) -> list[dict[str, Json]]:
+    async def rows_with(self, pattern: re.Pattern[str]) -> list[dict[str, Any]]:
         return [row async for row in paced(self.rows) if any(pattern.search(text_of(cell)) for cell in row.values())]
 
-    async def sorted_by(self, column: str, *, descending: bool = False) -> list[dict[str, Json]]:
+    async def sorted_by(self, column: str, *, descending: bool = False) -> list[dict[str, Any]]:
         """Numbers by their size, and texts whatever their case. Blank cells come last either way."""
 
-        def key(row: dict[str, Json]) -> tuple[int, float, str]:
+        def key(row: dict[str, Any]) -> tuple[int, float, str]:
             if (cell := row.get(column)) in (None, ""):
                 return -1 if descending else 2, 0, ""
             if self.is_number(cell):
@@ -63,16 +64,16 @@ class Table(NamedTuple):
             cells = (self._written(row.get(column)) for column in self.columns)
             yield "\t".join(cell if re.search(r'[\t\r\n]|.".', cell) else cell.strip('"') for cell in cells) + "\n"
 
-    def _written(self, cell: Json) -> str:
+    def _written(self, cell: Any) -> str:
         if cell is None:
             return ""
         return text_of(cell) if self.is_number(cell) or isinstance(cell, bool) else _quoted(text_of(cell))
 
 
-async def table_of_objects(rows: Json) -> Table | None:
+async def table_of_objects(rows: Any) -> Table | None:
     if not isinstance(rows, list):
         return None
-    columns: dict[str, Json] = {}
+    columns: dict[str, Any] = {}
     async for row in paced(rows):
         if not isinstance(row, dict) or len(row) > COLUMN_LIMIT:
             return None
@@ -82,7 +83,7 @@ async def table_of_objects(rows: Json) -> Table | None:
     return Table(list(columns), rows) if columns else None
 
 
-async def table_within(value: Json) -> Table | None:
+async def table_within(value: Any) -> Table | None:
     """The longest list of objects directly within an object, which is how most APIs wrap their rows."""
     if not isinstance(value, dict) or len(value) > COLUMN_LIMIT:
         return None
@@ -90,7 +91,7 @@ async def table_within(value: Json) -> Table | None:
     return await table_of_objects(max(lists, key=len, default=None))
 
 
-async def table_of_dataset(saved: Json) -> Table | None:
+async def table_of_dataset(saved: Any) -> Table | None:
     """The elements in a dataset's file, in their order, without the columns that none of them fills."""
     elements = saved.get("elements") if isinstance(saved, dict) else None
     if not isinstance(elements, dict) or not (table := await table_of_objects(list(elements.values()))):

@@ -11,21 +11,23 @@ from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from gptstudio.formats.edits import TextEdit
+from gptstudio.formats.json_values import Number, dumps
 from gptstudio.formats.spans import Span
-from gptstudio.saved_runs.values import Unquoted
 
 
 class _Representer(RoundTripRepresenter):
-    def represent_unquoted(self, text: Unquoted) -> ScalarNode:
+    def represent_unquoted(self, value: float | None) -> ScalarNode:
         """A scalar needs no quotes if it has the tag that it would be read with."""
+        text = dumps(value)
         tag = self.dumper.resolver.resolve(ScalarNode, text, (True, False))
-        return self.represent_scalar(tag, str(text))
+        return self.represent_scalar(tag, text)
 
     def ignore_aliases(self, data: object) -> bool:
         return True
 
 
-_Representer.add_representer(Unquoted, _Representer.represent_unquoted)
+for _type in (Number, float, type(None)):
+    _Representer.add_representer(_type, _Representer.represent_unquoted)
 
 
 def dumped(items: list[Any]) -> str:
@@ -67,7 +69,7 @@ def in_brackets(value: Any) -> Any:
     elif isinstance(value, list | tuple):
         collection = CommentedSeq(map(in_brackets, value))
     else:
-        return _bracketed_text(value)
+        return _bracketed_text(value) if isinstance(value, str) else value
     collection.fa.set_flow_style()
     return collection
 

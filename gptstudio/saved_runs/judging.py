@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from gptstudio.formats.json_values import dumps
 from gptstudio.saved_runs.differences import Failure, brief, diff
 from gptstudio.saved_runs.model import Expectation
 from gptstudio.saved_runs.reading import pattern_of, query_of
-from gptstudio.saved_runs.values import Expected, fits, shown
+from gptstudio.saved_runs.values import fits, shown
 
 _SEARCH_SECONDS = 5
 
@@ -32,7 +33,7 @@ def unmet(expect: Expectation, output: str) -> Iterator[Failure]:
         yield from _unmet_in_json(expect.json, output)
 
 
-def _unmet_in_json(expected: Mapping[str, Expected], output: str) -> Iterator[Failure]:
+def _unmet_in_json(expected: Mapping[str, Any], output: str) -> Iterator[Failure]:
     from jsonpath_rfc9535 import JSONPathError
 
     try:
@@ -46,7 +47,7 @@ def _unmet_in_json(expected: Mapping[str, Expected], output: str) -> Iterator[Fa
         yield Failure("the output's JSON is nested too deeply, or has too long a number, to be searched")
 
 
-def _unmet_at(path: str, expected: Expected, data: Any) -> Failure | None:
+def _unmet_at(path: str, expected: Any, data: Any) -> Failure | None:
     """A path that may find several values is held against the list of them, or else against its only one."""
     query = query_of(path)
     found = query.find(data).values()
@@ -55,8 +56,8 @@ def _unmet_at(path: str, expected: Expected, data: Any) -> Failure | None:
         return None
     wanted = f"{path}: {shown(expected)}\n"
     if not found:
-        whole = json.dumps(data, indent=2, ensure_ascii=False)
+        whole = dumps(data, "  ")
         return Failure(f"the output has nothing at {brief(path)}", diff("expected", wanted, f"{whole}\n"))
     is_list = len(found) > 1 or (is_list and isinstance(expected, list))
-    actual = json.dumps(found if is_list else found[0], ensure_ascii=False)
+    actual = shown(found if is_list else found[0])
     return Failure(f"the output differs at {brief(path)}", diff("expected", wanted, f"{path}: {actual}\n"))

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gptstudio.library.files import RECORDINGS_SUFFIX, TESTS_SUFFIX
-from gptstudio.saved_runs.values import Expected
 
 
 class Secret(NamedTuple):
@@ -19,7 +18,7 @@ Values = Mapping[str, str | Secret]
 
 class ExpectedCall(NamedTuple):
     tool: str
-    arguments: Mapping[str, Expected] = {}
+    arguments: Mapping[str, Any] = {}
     """The call may have more than these."""
 
 
@@ -28,7 +27,7 @@ class Expectation(NamedTuple):
     output: str | None = None
     contains: tuple[str, ...] = ()
     matches: tuple[str, ...] = ()
-    json: Mapping[str, Expected] = {}
+    json: Mapping[str, Any] = {}
     """What each JSONPath must find in the result."""
     calls: tuple[ExpectedCall, ...] = ()
     never: tuple[str, ...] = ()

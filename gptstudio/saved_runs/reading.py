@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import regex
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
@@ -13,7 +13,7 @@ from gptstudio.formats.yaml_reader import YamlReader, is_blank
 from gptstudio.language.variables import is_variable_name
 from gptstudio.runtime.request import read_timeout
 from gptstudio.saved_runs.model import Expectation, ExpectedCall, SavedRun, Secret, Test, Values
-from gptstudio.saved_runs.values import Expected, unquoted
+from gptstudio.saved_runs.values import unquoted
 
 if TYPE_CHECKING:
     from jsonpath_rfc9535 import JSONPathQuery
@@ -151,10 +151,10 @@ class _Reader(YamlReader):
         self._tool_names.append(node)
         return self.text(node).strip()
 
-    def _expected_members(self, node: Node | None, depth: int = 0) -> dict[str, Expected]:
+    def _expected_members(self, node: Node | None, depth: int = 0) -> dict[str, Any]:
         return {name: self._expected(value, depth + 1) for name, value in self.named(node).items()}
 
-    def _expected(self, node: Node, depth: int) -> Expected:
+    def _expected(self, node: Node, depth: int) -> Any:
         if depth > DEPTH_LIMIT:
             self.refuse(node, f"this value is nested deeper than the limit of {DEPTH_LIMIT}")
         if isinstance(node, MappingNode):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gptstudio.formats.json_values import dumps
 from gptstudio.results.json_reading import containers_in
-from gptstudio.results.json_values import pieces
 from gptstudio.results.reading import Form, read
 from gptstudio.results.tables import COLUMN_LIMIT, Table, table_of_dataset
 from tests.support.pictures import png
@@ -93,7 +93,7 @@ def test_json_is_read_alike_in_pieces_of_any_size(wait):
 
 def test_numbers_keep_their_spelling(wait):
     text = "[19.90, 1e3, 0.1234567890123456789, 12345678901234567890]"
-    assert "".join(pieces(wait(read(text.encode())).tree)) == text
+    assert dumps(wait(read(text.encode())).tree, spaced=True) == text
 
 
 def test_sorting_knows_numbers_and_puts_blanks_last(wait):

@@ -9,7 +9,7 @@ from gptstudio.formats.edits import EditError, apply_edits
 from gptstudio.formats.problems import FileError
 from gptstudio.saved_runs.model import Expectation, ExpectedCall, SavedRun, Secret
 from gptstudio.saved_runs.reading import read_tests
-from gptstudio.saved_runs.values import expecting, fits, shown
+from gptstudio.saved_runs.values import fits, shown
 from gptstudio.saved_runs.writing import rename_tool, save
 from tests.saved_runs.strategies import damaged, json_values, some, texts, words
 
@@ -121,14 +121,14 @@ def test_renaming_a_tool_changes_only_its_name():
 
 
 values = st.dictionaries(words, texts | st.builds(Secret, st.just("KEY")), max_size=2)
-members = st.dictionaries(texts, json_values.map(expecting), max_size=2)
+members = st.dictionaries(texts, json_values, max_size=2)
 expectations = st.builds(
     Expectation,
     st.integers(0, 255),
     st.none() | texts,
     some(words),
     st.just(()),
-    st.dictionaries(st.sampled_from(["$", "$.a[0]", "$..['a b']", "$[?@.n > 1]"]), json_values.map(expecting)),
+    st.dictionaries(st.sampled_from(["$", "$.a[0]", "$..['a b']", "$[?@.n > 1]"]), json_values),
     some(st.builds(ExpectedCall, words, members)),
     some(words),
     st.none() | st.integers(0, 9),
@@ -139,7 +139,7 @@ saved_runs = st.builds(SavedRun, words, words, texts, values, st.just({}), texts
 
 @given(json_values, json_values)
 def test_a_saved_value_fits_itself_and_no_other_but_its_own_text(value, other):
-    (run,) = runs_in(saved("", SavedRun("a", expect=Expectation(json={"$": expecting(value)}))))
+    (run,) = runs_in(saved("", SavedRun("a", expect=Expectation(json={"$": value}))))
     assert fits(run.expect.json["$"], value)
     assert shown(run.expect.json["$"]) == json.dumps(value, ensure_ascii=False)
     if not isinstance(other, str | list | dict):

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from gptstudio.formats.json_values import syntax_fault
+from gptstudio.formats.json_values import number_of, syntax_fault
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.formats.yaml_events import ALIAS, DEPTH_LIMIT, END, MAPPING, NULLS, SCALAR, Events, read_yaml
 from gptstudio.formats.yaml_nodes import MERGE_KEY
@@ -22,16 +22,6 @@ _WORDS = dict.fromkeys(NULLS) | {
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"(\s*+:)?|[{}]')
 _reading = Lock()
-
-
-class Decimal(float):
-    """A number that is shown as it was written, since `1.10` may be a version."""
-
-    def __init__(self, written: str) -> None:
-        self._written = written
-
-    def __str__(self) -> str:
-        return self._written
 
 
 class DocumentError(Exception):
@@ -182,9 +172,7 @@ def _plain(text: str) -> Any:
     """A value without quotes, as JSON would read it. So `no` and dates are text."""
     if text in _WORDS:
         return _WORDS[text]
-    if number := _NUMBER.fullmatch(text):
-        return Decimal(text) if number.lastindex else int(text)
-    return text
+    return number_of(text) if _NUMBER.fullmatch(text) else text
 
 
 def _key_starts(text: str) -> Iterator[list[int]]:

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from gptstudio.kinds.openapi.parts import Decimal, Members, as_text
+from gptstudio.formats.json_values import is_number
+from gptstudio.kinds.openapi.parts import Members, as_text
 from gptstudio.kinds.openapi.refs import REF, REF_DEPTH_LIMIT, Refs
 from gptstudio.language.schema import Schema
 
@@ -23,9 +24,9 @@ _VALUES: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys(("enum", "examples", "required"), lambda value: isinstance(value, list)),
     **dict.fromkeys(("default", "const"), lambda _: True),
     **dict.fromkeys(_BOUNDS, lambda value: isinstance(value, int | float)),
-    **dict.fromkeys(_BOUNDS.values(), lambda value: type(value) in (int, Decimal)),
+    **dict.fromkeys(_BOUNDS.values(), is_number),
     **dict.fromkeys(_COUNTS, lambda value: type(value) is int and value >= 0),
-    "multipleOf": lambda value: type(value) in (int, Decimal) and value > 0,
+    "multipleOf": lambda value: is_number(value) and value > 0,
     "dependentRequired": lambda value: (
         isinstance(value, dict) and all(isinstance(each, list) for each in value.values())
     ),

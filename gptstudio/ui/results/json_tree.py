@@ -3,23 +3,14 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPalette
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
-from gptstudio.results.json_values import (
-    Json,
-    Key,
-    Trail,
-    is_container,
-    is_number,
-    json_path,
-    pieces,
-    preview,
-    scalar_text,
-    walk,
-)
+from gptstudio.formats.json_values import Key, as_text, is_container, is_number, pieces
+from gptstudio.results.json_values import Trail, json_path, preview, walk
 from gptstudio.results.pace import paced
 from gptstudio.results.reading import Reading
 from gptstudio.ui.results.page import Page, give_menu
@@ -35,7 +26,7 @@ _TINT = Qt.ItemDataRole.UserRole
 
 
 class _Node:
-    def __init__(self, value: Json, keys: tuple[Key, ...]) -> None:
+    def __init__(self, value: Any, keys: tuple[Key, ...]) -> None:
         self.value = value
         self.keys = keys
 
@@ -132,7 +123,7 @@ class JsonTree(Page):
     def show_reading(self, reading: Reading) -> None:
         self.show_value(reading.tree)
 
-    def show_value(self, value: Json) -> None:
+    def show_value(self, value: Any) -> None:
         """Show dictionaries, lists and plain values, as `json.loads` gives them."""
         if value is self._top.node.value:
             return
@@ -154,8 +145,8 @@ class JsonTree(Page):
         item = self.tree.currentItem()
         return item if isinstance(item, _Row) else self._top
 
-    def _copy_value(self, value: Json) -> None:
-        self.copy_text(pieces(value, "  ") if is_container(value) else [scalar_text(value)])
+    def _copy_value(self, value: Any) -> None:
+        self.copy_text([value] if isinstance(value, str) else pieces(value, "  "))
 
     def _rows_below(self, above: _Row) -> list[_Row]:
         parent = self.tree.invisibleRootItem() if above is self._top else above
@@ -191,7 +182,7 @@ class JsonTree(Page):
             return
         async for trail, key, value in paced(walk(self._top.node.value)):
             is_in_key = isinstance(key, str) and pattern.search(key)
-            if is_in_key or (not is_container(value) and pattern.search(scalar_text(value))):
+            if is_in_key or (not is_container(value) and pattern.search(as_text(value))):
                 self._matches.append(trail)
                 if len(self._matches) == 1:
                     self._go_to_match(0)
@@ -225,7 +216,7 @@ class JsonTree(Page):
         self._find_bar.tally.setText(text)
 
 
-def _summary(value: Json) -> str:
+def _summary(value: Any) -> str:
     if isinstance(value, str):
         return f'"{preview(value)}"'
     if isinstance(value, list) and value and is_container(value[0]):
@@ -233,7 +224,7 @@ def _summary(value: Json) -> str:
     return preview(value, 120)
 
 
-def _tint_of(value: Json) -> str:
+def _tint_of(value: Any) -> str:
     if is_container(value):
         return "muted"
     return "green" if isinstance(value, str) else "blue" if is_number(value) else "purple"

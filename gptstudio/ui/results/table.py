@@ -8,7 +8,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from gptstudio.results.json_values import is_container, preview, text_of
+from gptstudio.formats.json_values import is_container
+from gptstudio.results.json_values import preview, text_of
 from gptstudio.results.reading import Reading
 from gptstudio.results.tables import Table
 from gptstudio.ui.results.page import Page, give_menu
