@@ -1,17 +1,18 @@
 """What a JSON Schema says of one value, once its `$ref`, `allOf` and ways of allowing null are seen through.
 
 A shape reads only its own level, and makes those below on demand, so a recursive schema costs nothing. It takes any
-schema, however faulty: what it cannot understand allows any value. `language.validation` is the judge of a value.
+schema, however faulty: what it cannot understand allows any value. `formats.validation` checks a value.
 """
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from gptstudio.formats.json_values import as_text, is_same, loads, type_of
+from gptstudio.formats.spelling import closest_match, did_you_mean
 
 Schema = dict[str, Any]
 T = TypeVar("T")
@@ -24,6 +25,7 @@ _TELLING_KEYWORDS = {
     "string": ("pattern", "minLength", "maxLength", "format"),
 }
 _ALTERNATIVES = ("oneOf", "anyOf")
+_RECONCILED = {"title", "description", "default", "examples", "deprecated", "properties", "required"}
 _MOST_PARTS = 1000
 # People write +3, 007 and .5, which JSON does not.
 _LOOSE_NUMBER = r"(?P<sign>[-+]?)(?=\.?\d)0*+(?P<whole>\d*+)(?P<part>\.\d*+|)"
@@ -42,13 +44,12 @@ class Shape:
         """
         self._decided = decided
         self.root = schema if root is None else root
-        self.keywords: Schema = {}
-        """The keywords of the schema, and of all that it refers to or is made of. The outermost wins."""
         self.is_nullable = False
         self._name = ""
         self._options: list[Schema] = []
-        for part in self._parts(schema):
-            self._merge(part)
+        merged = reduce(_merged, reversed(list(self._parts(schema))), Schema())
+        self.keywords = {key: value for key, value in merged.items() if key not in ("$ref", "allOf", *_ALTERNATIVES)}
+        """The keywords of the schema, and of all that it refers to or is made of. The outermost wins."""
 
     def get(self, keyword: str, otherwise: T) -> T:
         """A keyword's value, if that has the type of `otherwise`."""
@@ -75,7 +76,7 @@ class Shape:
         """All the values that are allowed beside null, if the schema lists them."""
         if "const" in self.keywords:
             listed = [Choice(self.keywords["const"], self.get("title", ""))]
-        elif values := self.get("enum", list[Any]()):
+        elif values := _listed(self.keywords.get("enum")):
             titles = dict(enumerate(self.get("enumNames", list[Any]())))
             listed = [Choice(value, str(titles.get(index, ""))) for index, value in enumerate(values)]
         else:
@@ -95,7 +96,7 @@ class Shape:
             options = self._options
         else:
             options = [{"type": each} for each in self._types] if len(self._types) > 1 else []
-        return [Shape({"allOf": [option, shared]}, self.root, self._decided) for option in options]
+        return [Shape({"allOf": [shared, option]}, self.root, self._decided) for option in options]
 
     @cached_property
     def properties(self) -> Schema:
@@ -104,7 +105,7 @@ class Shape:
 
     @cached_property
     def required(self) -> frozenset[str]:
-        return frozenset(self.get("required", list[str]()))
+        return frozenset(_names(self.keywords.get("required")))
 
     @property
     def constants(self) -> dict[str, Any]:
@@ -186,7 +187,7 @@ class Shape:
         return not self._types or kind in self._types or (kind == "integer" and "number" in self._types)
 
     def _parts(self, schema: object) -> Iterator[Schema]:
-        """The schemas that all apply. Each comes once, which also ends a ring of references."""
+        """The schemas that all apply, the winning one first. Each comes once, which also ends a ring of references."""
         seen: dict[int, Schema] = {}
         waiting = [schema]
         while waiting and len(seen) < _MOST_PARTS:
@@ -197,42 +198,61 @@ class Shape:
             inner = [self._referred(part.get("$ref")), *_listed(part.get("allOf"))]
             options = [each for key in _ALTERNATIVES for each in _listed(part.get(key)) if isinstance(each, dict)]
             others = [each for each in options if each.get("type") != "null" and each.get("enum") != [None]]
-            self.is_nullable |= len(others) < len(options)
+            self.is_nullable |= len(others) < len(options) or part.get("nullable") is True
+            self.is_nullable |= "null" in _listed(part.get("type")) or None in _listed(part.get("enum"))
             if len(others) < 2:
                 inner += others
             elif not (self._options or id(part) in self._decided):
                 self._options, self._decided = others, self._decided | {id(part)}
-            waiting += reversed(inner)
+            waiting += inner
 
     def _referred(self, reference: object) -> object:
-        if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
-            return None
-        found: Any = self.root
-        steps = [unquote(step).replace("~1", "/").replace("~0", "~") for step in reference.split("/")[1:]]
-        try:
-            for step in steps:
-                found = found[int(step)] if isinstance(found, list) else found[step]
-        except (LookupError, TypeError, ValueError):
-            return None
-        self._name = self._name or "".join(steps[-1:])
-        return found
+        with suppress(LookupError):
+            if isinstance(reference, str) and (reference == "#" or reference.startswith("#/")):
+                found = pointed_at(self.root, reference[1:])
+                self._name = self._name or unquote(reference[1:].rpartition("/")[2])
+                return found
+        return None
 
-    def _merge(self, part: Schema) -> None:
-        self.is_nullable |= (
-            part.get("nullable") is True or "null" in _listed(part.get("type")) or None in _listed(part.get("enum"))
-        )
-        for key, value in part.items():
-            if key == "properties" and isinstance(value, dict):
-                known = self.get(key, Schema())
-                both = {name: {"allOf": [known[name], value[name]]} for name in known.keys() & value.keys()}
-                self.keywords[key] = known | value | both
-            elif key == "required":
-                names = [name for name in _listed(value) if isinstance(name, str)]
-                self.keywords[key] = [*self.get(key, list[str]()), *names]
-            elif key == "enum":
-                self.keywords.setdefault(key, _listed(value))
-            elif key not in ("$ref", "allOf", *_ALTERNATIVES):
-                self.keywords.setdefault(key, value)
+
+def pointed_at(root: object, pointer: str) -> Any:
+    """What a JSON pointer leads to, as it stands after the `#` of a `$ref`. Raises a `LookupError` in words."""
+    from referencing import Registry, Resource  # Most schemas have no `$ref`, and need not wait for this.
+    from referencing.exceptions import Unresolvable
+
+    with suppress(Unresolvable, TypeError, ValueError):
+        return Resource.opaque(root).pointer(pointer, Registry[Any]().resolver()).contents
+    above, _, key = pointer.rpartition("/")
+    known = pointed_at(root, above)
+    key = unquote(key).replace("~1", "/").replace("~0", "~")
+    raise LookupError(
+        f"there is no '{key}'{did_you_mean(closest_match(key, known if isinstance(known, dict) else ()))}"
+    )
+
+
+def all_of(parts: list[Schema], own: Schema) -> Schema:
+    """One schema for all of these, so that a form or a model sees one object. Those that disagree stay apart."""
+    joined: Schema = {}
+    for part in (*parts, own):
+        if any(joined[key] != part[key] for key in joined.keys() & part.keys() - _RECONCILED):
+            return own | {"allOf": [*_listed(own.get("allOf")), *parts]}
+        joined = _merged(joined, part)
+    return joined
+
+
+def _merged(first: Schema, second: Schema) -> Schema:
+    """The keywords of both. Properties and required names add up, and otherwise the second wins."""
+    merged = first | second
+    if "required" in first and "required" in second:
+        merged["required"] = list(dict.fromkeys(_names(first["required"]) + _names(second["required"])))
+    if isinstance(one := first.get("properties"), dict) and isinstance(other := second.get("properties"), dict):
+        both = (name for name in other if isinstance(one.get(name), dict) and isinstance(other[name], dict))
+        merged["properties"] = one | other | {name: all_of([one[name]], other[name]) for name in both}
+    return merged
+
+
+def _names(listed: object) -> list[str]:
+    return [name for name in _listed(listed) if isinstance(name, str)]
 
 
 def _listed(value: object) -> list[Any]:

@@ -1,13 +1,12 @@
 """The edits that change a tool's parameters: its `Param:` lines, and what its `inputSchema` says of them."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from gptstudio.formats.edits import EditError, TextEdit, apply_edits, insertion, line_end, whole_lines
 from gptstudio.formats.json_text import JsonEditor, JsonError, JsonValue, read_json
-from gptstudio.formats.json_values import Place, is_same, loads
+from gptstudio.formats.json_values import Place, dumps, is_same, loads
 from gptstudio.formats.spans import Span, trimmed
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Entry, Tool
@@ -202,7 +201,7 @@ def _with_gap(text: str, removal: TextEdit) -> TextEdit:
 
 
 def _written(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return dumps(value, spaced=True)
 
 
 def _entries(tool: Tool, name: str | None = None) -> list[Entry]:

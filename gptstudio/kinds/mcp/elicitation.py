@@ -1,23 +1,22 @@
 """A server's request for input, as a question to the user."""
 
-import json
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
+from gptstudio.formats.shapes import Choice, Shape
 from gptstudio.formats.validation import faults_in
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.questions.user import Field, Question, UnansweredError
 from gptstudio.secrets.policy import names_a_secret
 
-_BOOLEANS = {"yes": True, "no": False}
+_BOOLEANS = [Choice(True, "yes"), Choice(False, "no")]
 
 
 async def elicit(context: CallContext, message: str, schema: Mapping[str, Any]) -> dict[str, Any]:
     """Ask until the answer fits the schema. The reply has the protocol's `action`, and perhaps its `content`."""
-    properties, required = schema.get("properties") or {}, schema.get("required") or ()
-    wanted = [_Wanted(name, each, is_required=name in required) for name, each in properties.items()]
+    whole = Shape(dict(schema))
+    wanted = [_Wanted(name, whole) for name in whole.properties]
     labels = [each.label for each in wanted]
     fields = [each.field(each.label if labels.count(each.label) == 1 else each.name) for each in wanted]
     question = Question(context.tool.title, context.secrets.mask(message), tuple(fields))
@@ -41,16 +40,17 @@ async def elicit(context: CallContext, message: str, schema: Mapping[str, Any]) 
 class _Wanted:
     """One property of the request. The protocol allows only text, numbers, booleans, and one or several choices."""
 
-    def __init__(self, name: str, schema: Mapping[str, Any], *, is_required: bool) -> None:
+    def __init__(self, name: str, whole: Shape) -> None:
         self.name = name
-        self.label = str(schema.get("title") or name)
-        self._schema = schema
-        self._is_required = is_required
-        self._is_list = schema.get("type") == "array"
-        self._choices = _choices(schema.get("items") or {} if self._is_list else schema)
+        self._shape = shape = whole.member(name)
+        self.label = shape.get("title", "") or name
+        self._is_required = name in whole.required
+        self._is_list = shape.type == "array"
+        choices = _BOOLEANS if shape.type == "boolean" else (shape.item if self._is_list else shape).choices
+        self._choices = {title: value for value, title in choices}
 
     def field(self, label: str) -> Field:
-        description, default = str(self._schema.get("description") or ""), self._schema.get("default")
+        description, default = self._shape.get("description", ""), self._shape.keywords.get("default")
         if self._is_list:
             description = f"{description} (any of {', '.join(self._choices)}, with commas between them)".strip()
         defaults = default if isinstance(default, list) else [] if default is None else [default]
@@ -65,17 +65,4 @@ class _Wanted:
         """What the user's text stands for. Text that stands for nothing stays, to be refused by the schema."""
         if self._is_list:
             return [self._choices.get(part, part) for part in filter(None, map(str.strip, text.split(",")))]
-        if self._schema.get("type") in ("number", "integer"):
-            with suppress(ValueError):
-                return json.loads(text, parse_constant=str)
-        return self._choices.get(text, text)
-
-
-def _choices(schema: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The values to choose from, by their labels."""
-    if schema.get("type") == "boolean":
-        return _BOOLEANS
-    if titled := schema.get("oneOf") or schema.get("anyOf"):
-        return {str(each.get("title") or each["const"]): each["const"] for each in titled if "const" in each}
-    values = schema.get("enum") or ()
-    return dict(zip(map(str, schema.get("enumNames") or values), values, strict=False))
+        return self._choices.get(text, self._shape.converted(text))

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote, urljoin
 
 from gptstudio.formats.problems import FileError
-from gptstudio.formats.spelling import closest_match, did_you_mean
+from gptstudio.formats.shapes import pointed_at
 from gptstudio.kinds.openapi.parts import DocumentError, Members, Part, read_part
 from gptstudio.library.files import API_LINE_LIMIT, API_SIZE_LIMIT, absolute, is_file, read_text
 from gptstudio.library.remotes import origin_of
@@ -36,8 +36,8 @@ class Refs:
         file, _, pointer = ref.partition("#")
         try:
             part = self._named(file, holder.part) if file else holder.part
-            return _pointed_at(part, unquote(pointer))
-        except (FileError, ValueError) as error:
+            return _place_in(part, pointer)
+        except (FileError, LookupError, ValueError) as error:
             if schema := holder.part.named_schemas.get(ref):
                 return schema
             raise holder.fault(f"the $ref '{ref}' leads nowhere: {error}", REF) from None
@@ -111,19 +111,9 @@ def addresses_in(within: str, text: str) -> set[str]:
     return found
 
 
-def _pointed_at(part: Part, pointer: str) -> Any:
+def _place_in(part: Part, pointer: str) -> Any:
     if pointer and not pointer.startswith("/"):
-        if schema := part.named_schemas.get(f"#{pointer}"):
+        if schema := part.named_schemas.get(f"#{unquote(pointer)}"):
             return schema
         raise ValueError("a place in a file starts with '#/'")
-    value = part.root
-    for token in pointer.split("/")[1:]:
-        key = token.replace("~1", "/").replace("~0", "~")
-        if isinstance(value, list) and key.isdecimal() and int(key) < len(value):
-            value = value[int(key)]
-        elif isinstance(value, Members) and key in value:
-            value = value[key]
-        else:
-            near = closest_match(key, list(value)) if isinstance(value, Members) else None
-            raise ValueError(f"there is no '{key}'{did_you_mean(near)}")
-    return value
+    return pointed_at(part.root, pointer)

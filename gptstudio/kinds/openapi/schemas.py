@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gptstudio.formats.json_values import is_number
+from gptstudio.formats.shapes import Schema, all_of
 from gptstudio.kinds.openapi.parts import Members, as_text
 from gptstudio.kinds.openapi.refs import REF, REF_DEPTH_LIMIT, Refs
-from gptstudio.language.schema import Schema
 
 NODE_LIMIT = 50_000
 _NESTING_LIMIT = 100
@@ -32,7 +32,6 @@ _VALUES: dict[str, Callable[[Any], bool]] = {
     ),
 }
 """The keywords that hold no schema, with a test of their values. Any other keyword or value is left out."""
-_ANNOTATIONS = {"title", "description", "default", "examples", "deprecated"}
 
 
 class _Made(NamedTuple):
@@ -119,7 +118,7 @@ class Inliner:
     def _schema(self, written: Members) -> tuple[Schema, frozenset[str]]:
         parts = [self._target(written)] if REF in written else []
         parts += [self._make(each, is_schema=True) for each in written.sequence("allOf")]
-        schema = _joined([part.value for part in parts if isinstance(part.value, dict)], self._keywords(written))
+        schema = all_of([part.value for part in parts if isinstance(part.value, dict)], self._keywords(written))
         schema, hidden = _without_read_only(schema, frozenset[str]().union(*(part.hidden for part in parts)))
         return _or_null(schema) if written.get("nullable") is True else schema, hidden
 
@@ -148,7 +147,7 @@ class Inliner:
                 schema.setdefault("examples", [self._value(value)])
             elif key in _VALUES and _VALUES[key](value):
                 schema[key] = self._value(value)
-        return _mended(schema)
+        return _normalised(schema)
 
 
 def _type_of(written: Members) -> Schema:
@@ -159,7 +158,7 @@ def _type_of(written: Members) -> Schema:
     return {"type": types[0] if len(types) == 1 else types} if types else {}
 
 
-def _mended(schema: Schema) -> Schema:
+def _normalised(schema: Schema) -> Schema:
     """The keywords as JSON Schema has them, where OpenAPI 3.0 or YAML has them otherwise."""
     for exclusive, bound in _BOUNDS.items():
         if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and bound in schema:
@@ -178,28 +177,6 @@ def _mended(schema: Schema) -> Schema:
 
 def _names(listed: list[Any]) -> list[str]:
     return list(dict.fromkeys(map(as_text, listed)))
-
-
-def _joined(parts: list[Schema], own: Schema) -> Schema:
-    """One schema for all of these, so that a form or a model sees one object. Those that disagree stay apart."""
-    joined: Schema = {}
-    for part in (*parts, own):
-        if not (clashes := joined.keys() & part.keys()):
-            joined |= part
-        elif any(joined[key] != part[key] for key in clashes - _ANNOTATIONS - {"properties", "required"}):
-            return own | {"allOf": parts}
-        else:
-            before, joined = joined, joined | part
-            if "required" in clashes:
-                joined["required"] = list(dict.fromkeys(before["required"] + part["required"]))
-            if "properties" in clashes:
-                joined["properties"] = _joined_properties(before["properties"], part["properties"])
-    return joined
-
-
-def _joined_properties(first: Schema, second: Schema) -> Schema:
-    both = [name for name in second if isinstance(first.get(name), dict) and isinstance(second[name], dict)]
-    return first | second | {name: _joined([first[name]], second[name]) for name in both}
 
 
 def _without_read_only(schema: Schema, hidden: frozenset[str]) -> tuple[Schema, frozenset[str]]:

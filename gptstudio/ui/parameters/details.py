@@ -183,7 +183,7 @@ def _keywords_for(schema: Schema, keyword: str, text: str) -> Schema:
     if not text:
         return {keyword: None}
     if keyword == "default":
-        return {keyword: Shape({"allOf": [schema, {} if "enum" in schema else {"type": "string"}]}).converted(text)}
+        return {keyword: Shape({"allOf": [{} if "enum" in schema else {"type": "string"}, schema]}).converted(text)}
     if keyword == "pattern":
         try:
             regex.compile(text)
