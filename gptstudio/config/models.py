@@ -13,13 +13,13 @@ from gptstudio.storage.folders import cache_folder
 from gptstudio.storage.vault import Vault
 
 FALLBACK_MODEL = "gpt-6.2-sol"
-DEFAULT_MODEL = Setting("defaultModel", "")
-_ADDRESSES = Setting[dict[str, str]]("modelAddresses", {})
-_PROTOCOLS = Setting[dict[str, str]]("modelProtocols", {})
+DEFAULT_MODEL = Setting("defaultModel", str, "")
+_ADDRESSES = Setting("modelAddresses", dict[str, str], {})
+_PROTOCOLS = Setting("modelProtocols", dict[str, str], {})
 # Only these services have a key in the keyring, so it is not asked, or unlocked, for the others.
-_WITH_KEYS = Setting[list[str]]("modelKeys", [])
+_WITH_KEYS = Setting("modelKeys", list[str], [])
 MODEL_SETTINGS = (DEFAULT_MODEL, _ADDRESSES, _PROTOCOLS, _WITH_KEYS)
-_LISTS = Setting[dict[str, str]]("lists", {})
+_LISTS = Setting("lists", dict[str, str], {})
 
 
 class Api(StrEnum):
@@ -217,7 +217,7 @@ class ModelServices:
     @cached_property
     def _cache(self) -> Settings:
         # Losing a list costs one more request, which is not worth a warning.
-        return Settings(lambda _: None, cache_folder() / "models-1" / "lists.json")
+        return Settings(lambda _: None, cache_folder() / "models-1" / "lists.json", migrations=())
 
     def _store(self, setting: Setting[dict[str, str]], name: str, value: str | None) -> None:
         values = {**self.settings.get(setting), name: value}

@@ -11,7 +11,7 @@ from gptstudio.storage.folders import fingerprint
 from gptstudio.storage.vault import Vault
 
 # Only these files have an entry, so the keyring is not asked, or unlocked, for any other.
-_FILES = Setting[list[str]]("providerFiles", [])
+_FILES = Setting("providerFiles", list[str], [])
 
 
 class ProviderId(NamedTuple):

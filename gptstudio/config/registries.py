@@ -8,16 +8,12 @@ from gptstudio.config.settings import Setting, Settings
 from gptstudio.storage.folders import data_folder, fingerprint
 from gptstudio.storage.vault import Vault
 
-_WORKSPACE = Setting("workspace", "")
-_VARIABLES = Setting[dict[str, str]]("variables", {})
-_SECRET_VARIABLES = Setting[list[str]]("secretVariables", [])
-_PERMITTED = Setting[list[str]]("permitted", [])
-REPOSITORIES = Setting[dict[str, str]]("repositories", {})
-
-
-def mapped_repositories(settings: Settings, registry: Path) -> dict[str, Path]:
-    """The folders that stand for repositories in a registry's references."""
-    return {name: Path(folder) for name, folder in settings.get(REPOSITORIES, registry).items()}
+_WORKSPACE = Setting[Path | None]("workspace", Path, None)
+_VARIABLES = Setting("variables", dict[str, str], {})
+_SECRET_VARIABLES = Setting("secretVariables", list[str], [])
+_PERMITTED = Setting("permitted", list[str], [])
+REPOSITORIES = Setting("repositories", dict[str, Path], {})
+"""The folders that stand for repositories in a registry's references."""
 
 
 class Variable(NamedTuple):
@@ -39,10 +35,10 @@ class RegistrySettings:
 
     @property
     def workspace(self) -> Path:
-        return Path(self._settings.get(_WORKSPACE, self.root) or self.own_workspace)
+        return self._settings.get(_WORKSPACE, self.root) or self.own_workspace
 
     def set_workspace(self, folder: Path | None) -> None:
-        self._settings.set(_WORKSPACE, str(folder or ""), self.root)
+        self._settings.set(_WORKSPACE, folder, self.root)
 
     @property
     def variable_names(self) -> list[str]:
@@ -71,10 +67,10 @@ class RegistrySettings:
 
     @property
     def repositories(self) -> dict[str, Path]:
-        return mapped_repositories(self._settings, self.root)
+        return self._settings.get(REPOSITORIES, self.root)
 
     def set_repositories(self, folders: Mapping[str, Path]) -> None:
-        self._settings.set(REPOSITORIES, {name: str(folder) for name, folder in folders.items()}, self.root)
+        self._settings.set(REPOSITORIES, dict(folders), self.root)
 
     @property
     def permitted(self) -> list[str]:

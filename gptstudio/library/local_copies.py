@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from gptstudio.config.registries import REPOSITORIES, mapped_repositories
+from gptstudio.config.registries import REPOSITORIES
 from gptstudio.config.settings import Settings
 from gptstudio.formats.problems import FileError
 from gptstudio.library.files import INDEX_NAME, is_file, is_gone, read_text, registry_of
@@ -43,7 +43,7 @@ class LocalCopies(NamedTuple):
         return self.given, self.settings and self.settings.by_registry(REPOSITORIES)
 
     def _saved(self, registry: Path) -> dict[str, Path]:
-        return mapped_repositories(self.settings, registry) if self.settings else {}
+        return self.settings.get(REPOSITORIES, registry) if self.settings else {}
 
 
 NO_SETTINGS = LocalCopies()

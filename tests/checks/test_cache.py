@@ -91,7 +91,7 @@ CHANGES = {
     "a fetch": fetched_with_no_tool,
     "a checkout": made_a_checkout,
     "a mapped repository": lambda work: Settings(pytest.fail).set(
-        REPOSITORIES, {"github.com/o/r": str(work / "beside")}, work / "registry"
+        REPOSITORIES, {"github.com/o/r": work / "beside"}, work / "registry"
     ),
 }
 

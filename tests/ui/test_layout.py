@@ -2,7 +2,7 @@ import json
 
 import pytest
 from PySide6.QtCore import QPoint, QRect, QSize
-from PySide6.QtWidgets import QAbstractButton, QLabel
+from PySide6.QtWidgets import QAbstractButton, QLabel, QSplitter
 
 from tests.support.widgets import shown
 
@@ -46,12 +46,30 @@ def test_the_next_launch_has_every_pane(launch, app, panes):
     assert all(pane.width() > 100 for pane in (later.tree, later.editor, later.form))
 
 
-def test_a_layout_of_the_earlier_arrangement_opens(launch, settings_file, write):
-    layout = {"splitForm": "900 380", "splitConsole": "480 240", "splitTree": "260 640"}
-    settings_file.write_text(json.dumps({"version": 1, "open": [], "layout": layout}))
-    app = launch(write("tool.gpt", "#!sys.echo\nhi"))
-    assert app.run().strip() == "hi"
-    assert all(pane.width() > 100 for pane in (app.tree, app.editor, app.form, app.output_view))
+@pytest.mark.parametrize(
+    "layout",
+    [
+        pytest.param({"splitTree": "450 800", "splitForm": "1251 500"}, id="the form beside the console"),
+        pytest.param({"splitTree": "450 1301", "splitForm": "800 500"}, id="the form above the console"),
+    ],
+)
+def test_a_session_of_version_1_comes_back_whole(launch, settings_file, write, layout):
+    one, other = (str(write(name, "Name: a\n\n#!sys.echo\nhi")) for name in ("one.gpt", "other.gpt"))
+    old = {"open": [one], "recent": [other], "tabs": {one: "3", other: "1"}, "currentTab": one}
+    old |= {"theme": "dark", "codeFontSize": 15, "layout": layout | {"splitConsole": "300 300"}}
+    settings_file.write_text(json.dumps({"version": 1} | old))
+    app = launch()
+    assert (app.files, str(app.path), app.line) == (["one.gpt", "other.gpt"], one, 3)
+    assert (app.window.palette().window().color().lightness() < 64, app.editor.font().pointSize()) == (True, 15)
+    app.window.resize(1752, 800)
+    app.turn()
+    whole, down, upper = (each.sizes() for each in app.window.findChildren(QSplitter)[:3])
+    assert [whole[0], *upper] == pytest.approx([450, 800, 500], abs=3)
+    assert down[0] == pytest.approx(down[1], abs=3)
+    assert app.item("one.gpt")
+    app.menu("File", "Open Recent", other)
+    assert str(app.path) == other
+    assert old.keys().isdisjoint(json.loads(settings_file.read_text()))
 
 
 def test_nothing_overlaps_in_the_consoles_header_at_the_smallest_size(app, panes):

@@ -7,8 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
+from gptstudio.config.general import APPEARANCE
 from gptstudio.config.settings import Settings
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.documents import OpenDocuments
@@ -29,7 +30,7 @@ from gptstudio.ui.features import FEATURES
 from gptstudio.ui.shell.panes import Area
 from gptstudio.ui.shell.settings_pages import SettingsPages
 from gptstudio.ui.shell.window import MainWindow
-from gptstudio.ui.style.appearance import Appearance
+from gptstudio.ui.style.theme import apply_appearance
 
 if TYPE_CHECKING:
     from gptstudio.ui.app.backend import Backend
@@ -73,7 +74,9 @@ class App(QObject):
             import_module(f"gptstudio.ui.{name}").contribute(self)
         self.commands.build_menus_and_toolbar()
         # Only now: under a style sheet, Qt restyles a widget each time that it gains a parent.
-        Appearance(self.settings, self).apply()
+        self._apply_appearance()
+        self.settings.watch(APPEARANCE, self._apply_appearance)
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply_appearance)
         window.ready.connect(self._start)
         self.call_views.place_requested.connect(self.navigation.go)
         window.dropped.connect(self.navigation.open)
@@ -107,6 +110,9 @@ class App(QObject):
             for task in others:
                 task.cancel()
             await asyncio.wait(others, timeout=_PATIENCE_SECONDS)
+
+    def _apply_appearance(self) -> None:
+        apply_appearance(self.settings.get(APPEARANCE))
 
     def _start(self) -> None:
         self.started.emit()

@@ -8,7 +8,7 @@ from gptstudio.config.settings import Setting, Settings
 from gptstudio.formats.problems import FileError
 from gptstudio.library.files import registry_of
 
-_CHOSEN = Setting("environment", "")
+_CHOSEN = Setting("environment", str, "")
 
 
 class ChosenEnvironments(QObject):

@@ -1,23 +1,33 @@
 """The session is what was open and how it was laid out. It shares the settings' file, but the user never sets it."""
 
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
-from gptstudio.config.settings import Setting, Settings, T
+from gptstudio.config.settings import Setting, Settings
 from gptstudio.library.examples import EXAMPLES, is_example
 from gptstudio.library.files import is_file
 from gptstudio.ui.app.documents import OpenDocuments
-from gptstudio.ui.shell.window import MainWindow
+from gptstudio.ui.shell.window import Layout, MainWindow
 
 # The examples are stored by name, since their folder moves with each installation.
-_EXAMPLES_NAME = "examples"
-_ROOTS = Setting("open", [_EXAMPLES_NAME])
-_TABS = Setting[dict[str, str]]("tabs", {})
-_CURRENT_TAB = Setting("currentTab", "")
-_LAYOUT = Setting[dict[str, str]]("layout", {})
-_RECENT = Setting[list[str]]("recent", [])
+_EXAMPLES_NAME = Path("examples")
 _RECENT_KEPT = 12
+
+
+@dataclass(frozen=True)
+class SessionState:
+    roots: list[Path] = field(default_factory=lambda: [_EXAMPLES_NAME])
+    recent: list[Path] = field(default_factory=list)
+    tabs: dict[str, int] = field(default_factory=dict)
+    """The cursor's line in each open file."""
+    current: Path | None = None
+    layout: Layout | None = None
+
+
+_SESSION = Setting("session", SessionState, SessionState())
 
 
 class Session(QObject):
@@ -34,38 +44,39 @@ class Session(QObject):
     @property
     def roots(self) -> list[Path]:
         """The registries, folders and files that the tree holds."""
-        return [EXAMPLES if name == _EXAMPLES_NAME else Path(name) for name in self._store.get(_ROOTS)]
+        return [EXAMPLES if path == _EXAMPLES_NAME else path for path in self._store.get(_SESSION).roots]
 
     def keep_roots(self, roots: list[Path]) -> None:
-        self._store.set(_ROOTS, [_EXAMPLES_NAME if path == EXAMPLES else str(path) for path in roots])
+        self._update(roots=[_EXAMPLES_NAME if path == EXAMPLES else path for path in roots])
 
     @property
     def recent(self) -> list[Path]:
-        return list(map(Path, self._store.get(_RECENT)))
+        return self._store.get(_SESSION).recent
 
     def note_recent(self, path: Path) -> None:
         if path.is_absolute() and not is_example(path):
-            self._update(_RECENT, list(dict.fromkeys([str(path), *self._store.get(_RECENT)]))[:_RECENT_KEPT])
+            self._update(recent=list(dict.fromkeys([path, *self.recent]))[:_RECENT_KEPT])
 
     def clear_recent(self) -> None:
-        self._store.set(_RECENT, [])
+        self._update(recent=[])
 
     def restore(self) -> None:
         """Bring back the layout and the tabs of the last launch."""
-        self._window.restore_layout(self._store.get(_LAYOUT))
-        for name, line in self._store.get(_TABS).items():
+        state = self._store.get(_SESSION)
+        if state.layout:
+            self._window.restore_layout(state.layout)
+        for name, line in state.tabs.items():
             if is_file(Path(name)):
-                self._documents.open(Path(name)).go_to(max(int(line), 1) if line.isdecimal() else 1)
-        if buffer := self._documents.find(Path(self._store.get(_CURRENT_TAB))):
+                self._documents.open(Path(name)).go_to(max(line, 1))
+        if state.current and (buffer := self._documents.find(state.current)):
             self._documents.make_current(buffer)
 
     def keep(self) -> None:
         """Store the layout and the tabs as they are now."""
-        current = self._documents.current
-        self._update(_TABS, {str(buffer.path): str(buffer.line) for buffer in self._documents.files})
-        self._update(_CURRENT_TAB, str(current.path) if current else "")
-        self._update(_LAYOUT, self._window.saved_layout())
+        tabs, current = {str(buffer.path): buffer.line for buffer in self._documents.files}, self._documents.current
+        self._update(tabs=tabs, current=current and current.path, layout=self._window.saved_layout())
 
-    def _update(self, entry: Setting[T], value: T) -> None:
-        if repr(self._store.get(entry)) != repr(value):  # The order of tabs counts.
-            self._store.set(entry, value)
+    def _update(self, **changes: Any) -> None:
+        before = self._store.get(_SESSION)
+        if repr(after := replace(before, **changes)) != repr(before):  # The order of tabs counts.
+            self._store.set(_SESSION, after)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gptstudio.ui.calls.call_item import CallItem
     from gptstudio.ui.calls.call_page import CallPage
 
-_CHOICES = Setting[dict[str, str]]("resultViews", {})
+_CHOICES = Setting("resultViews", dict[str, str], {})
 _CHOICES_KEPT = 500
 
 

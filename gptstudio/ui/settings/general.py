@@ -1,27 +1,29 @@
 """The rows of the General page for the window's looks, and for the gptscript program."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF
 from PySide6.QtWidgets import QComboBox, QLayout
 
 from gptstudio.config.config import Config
-from gptstudio.config.general import CODE_FONT, CODE_SIZE, CODE_SIZES, GPTSCRIPT_PROGRAM, THEME
-from gptstudio.config.settings import Setting, Settings, T
+from gptstudio.config.general import APPEARANCE, CODE_SIZES, GPTSCRIPT_PROGRAM, Theme
+from gptstudio.config.settings import Settings
 from gptstudio.ui.forms.inputs import PathInput
 from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.widgets.basic import row, titled
 
 
 def looks_row(settings: Settings) -> QLayout:
-    themes = {"System": "system", "Light": "light", "Dark": "dark"}
+    themes = {theme.title(): theme for theme in Theme}
     families = {"Default": ""} | {name: name for name in filter(_is_monospace, QFontDatabase.families())}
     sizes = {"Default": 0} | {str(size): size for size in CODE_SIZES}
     looks = row(
-        titled("Theme", _choice(settings, THEME, themes)),
-        titled("Font for code and output", _choice(settings, CODE_FONT, families)),
-        titled("Size", _choice(settings, CODE_SIZE, sizes)),
+        titled("Theme", _choice(settings, "theme", themes)),
+        titled("Font for code and output", _choice(settings, "font", families)),
+        titled("Size", _choice(settings, "size", sizes)),
         spacing=12,
     )
     looks.setStretch(1, 1)
@@ -37,11 +39,13 @@ def program_field(config: Config) -> Field:
     return field
 
 
-def _choice(settings: Settings, setting: Setting[T], values: Mapping[str, T]) -> QComboBox:
-    box, current = QComboBox(), settings.get(setting)
+def _choice(settings: Settings, field: str, values: Mapping[str, Any]) -> QComboBox:
+    box, current = QComboBox(), getattr(settings.get(APPEARANCE), field)
     box.addItems(list(values))
     box.setCurrentIndex(next((index for index, value in enumerate(values.values()) if value == current), 0))
-    box.currentTextChanged.connect(lambda text: settings.set(setting, values[text]))
+    box.currentTextChanged.connect(
+        lambda text: settings.set(APPEARANCE, replace(settings.get(APPEARANCE), **{field: values[text]}))
+    )
     return box
 
 

@@ -1,6 +1,7 @@
 """The main window: four areas for panes, the commands, a banner and a status bar."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -15,6 +16,15 @@ from gptstudio.ui.widgets.focus import step_focus
 from gptstudio.ui.widgets.notices import Banner, Hint
 
 _TITLE = "GPT Studio"
+
+
+@dataclass(frozen=True)
+class Layout:
+    geometry: str
+    widths: list[int]
+    """Those of the left, centre and right areas."""
+    heights: list[int]
+    """Those of the centre and bottom areas."""
 
 
 class MainWindow(QMainWindow):
@@ -75,17 +85,17 @@ class MainWindow(QMainWindow):
         """Show a message in the status bar, for a moment."""
         self.statusBar().showMessage(message, 8000)
 
-    def saved_layout(self) -> dict[str, str]:
-        sizes = {each.objectName(): " ".join(map(str, self._maximiser.sizes_of(each))) for each in self._splitters}
-        return sizes | {"window": bytes(self.saveGeometry().toBase64().data()).decode()}
+    def saved_layout(self) -> Layout:
+        upper, heights, whole = map(self._maximiser.sizes_of, self._splitters)
+        return Layout(bytes(self.saveGeometry().toBase64().data()).decode(), [whole[0], *upper], heights)
 
-    def restore_layout(self, layout: Mapping[str, str]) -> None:
-        if "window" in layout:
-            self.restoreGeometry(QByteArray.fromBase64(layout["window"].encode()))
-        for each in self._splitters:
-            sizes = layout.get(each.objectName(), "").split()
-            if len(sizes) == each.count() and all(size.isdecimal() and 0 < int(size) < 10**5 for size in sizes):
-                each.setSizes(list(map(int, sizes)))
+    def restore_layout(self, layout: Layout) -> None:
+        self.restoreGeometry(QByteArray.fromBase64(layout.geometry.encode(errors="replace")))
+        widths, heights = layout.widths, layout.heights
+        if (len(widths), len(heights)) == (3, 2) and all(0 < size < 10**5 for size in (*widths, *heights)):
+            sizes = widths[1:], heights, [widths[0], sum(widths[1:]) + self._splitters[0].handleWidth()]
+            for part, each in zip(self._splitters, sizes, strict=True):
+                part.setSizes(each)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() is QEvent.Type.Paint:
@@ -158,8 +168,6 @@ class MainWindow(QMainWindow):
         whole = splitter(across, {left: 240, beside_left: 1040}, beside_left)
         whole.setStretchFactor(0, 1)
         self._splitters = (upper, beside_left, whole)
-        for part, stored_name in zip(self._splitters, ("splitForm", "splitConsole", "splitTree"), strict=True):
-            part.setObjectName(stored_name)
         layout = column(self.banner, whole, spacing=0)
         layout.setStretchFactor(whole, 1)
         self.setCentralWidget(framed(layout))

@@ -4,9 +4,11 @@ import re
 from string import Template
 from typing import NamedTuple
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
+from gptstudio.config.general import CODE_SIZES, Appearance, Theme
 from gptstudio.storage.folders import resource
 
 
@@ -88,10 +90,16 @@ def colour(name: str) -> QColor:
     return QColor(getattr(colours(), name))
 
 
-def apply_theme(theme: Colours, font: QFont) -> None:
-    """Style the whole application. `font` is for code and output."""
+def apply_appearance(appearance: Appearance) -> None:
+    """Style the whole application."""
     app = QApplication.instance()
     assert isinstance(app, QApplication)
+    system = DARK if app.styleHints().colorScheme() is Qt.ColorScheme.Dark else LIGHT
+    theme, font = {Theme.LIGHT: LIGHT, Theme.DARK: DARK}.get(appearance.theme, system), code_font()
+    if appearance.font:
+        font.setFamilies([appearance.font])
+    if appearance.size in CODE_SIZES:
+        font.setPointSize(appearance.size)
     # A style sheet has no hint that the font is for code, so it gets the family that Qt has found for it.
     family = re.sub(r'["\\]', "", QFontInfo(font).family())
     sheet = Template(resource("style.qss").read_text("utf-8")).substitute(
