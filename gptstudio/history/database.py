@@ -30,7 +30,18 @@ _VERSION_2 = (
     "ALTER TABLE calls ADD details INTEGER",
     "CREATE TABLE pieces (run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, json TEXT NOT NULL)",
 )
-_MIGRATIONS = (_VERSION_1, _VERSION_2)
+_VERSION_3 = (
+    "ALTER TABLE calls ADD is_cut INTEGER NOT NULL DEFAULT 0",
+    # Only a note at the start of its output told that a call had been cut.
+    """UPDATE calls SET is_cut = 1
+        WHERE streams LIKE '[[2,%' AND CAST(substr(output, 1, 30) AS TEXT) = 'History has not kept the first'""",
+    *(
+        f"""UPDATE {table} SET request = json_insert(request, '$.repositories', json('{{}}'), '$.model', '',
+            '$.environment', '') WHERE json_valid(request)"""
+        for table in ("runs", "forms")
+    ),
+)
+_MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)
 """The statements that lead to each version from the one before. A new file goes through them all."""
 VERSION = len(_MIGRATIONS)
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)

@@ -15,8 +15,6 @@ from gptstudio.runtime.spool import Spool, Stream
 from gptstudio.secrets.masking import Masker, Secrets, SeriesMasker
 
 CALL_LIMIT = 2000
-_CUT = "History has not kept the first"
-"""Stored runs begin with these words too, so they must not change."""
 
 Output = tuple[tuple[Stream, bytes], ...]
 
@@ -34,6 +32,8 @@ class PastCall(NamedTuple):
     start: float | None = None
     """The seconds from the run's start to the call's. Version 1 did not keep them."""
     details: Mapping[str, Any] = {}
+    is_cut: bool = False
+    """Whether the start of its output is lost."""
 
 
 class PastRun(NamedTuple):
@@ -66,7 +66,8 @@ class PastRun(NamedTuple):
         for call in calls:
             _, _, outcome, seconds, tokens = endings[call]
             input_ = _beginning_of(mask(call.input), share)
-            output = _ending_of(call.spool, share, secrets)
+            kept_from = max(call.spool.end - share, call.spool.start)
+            output = _output_from(kept_from, call.spool, secrets)
             if call is run.call and (lost := len(run.calls) - len(calls)):
                 output += (note(f"History has not kept the last {lost:,} calls."),)
             parent = places[call.parent] if call.parent else None
@@ -77,7 +78,8 @@ class PastRun(NamedTuple):
                 details = {kind: conversations[call.parent].mask(kind, each) for kind, each in call.details.items()}
             else:
                 details = secrets.mask_json(call.details)
-            kept.append(PastCall(parent, name, call.role, input_, output, outcome, seconds, tokens, start, details))
+            past = PastCall(parent, name, call.role, input_, output, outcome, seconds, tokens, start, details)
+            kept.append(past._replace(is_cut=kept_from > 0))
         return cls(started, origin, request, tuple(kept))
 
     def replayed(self) -> Iterator[CallFinished]:
@@ -111,8 +113,7 @@ def _bytes(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
-def _ending_of(spool: Spool, size: int, secrets: Secrets) -> Output:
-    start = max(spool.end - size, spool.start)
+def _output_from(start: int, spool: Spool, secrets: Secrets) -> Output:
     maskers = {stream: Masker(secrets) for stream in Stream}
     pieces = [(stream, maskers[stream].feed(data)) for stream, data in spool.read(start, spool.end)]
     pieces += [(stream, rest) for stream, masker in maskers.items() if (rest := masker.feed(b"", final=True))]
@@ -120,13 +121,8 @@ def _ending_of(spool: Spool, size: int, secrets: Secrets) -> Output:
     if start:
         stream, data = turns[0] if turns else (Stream.STDOUT, b"")
         half_line = data.find(b"\n", 0, -1) + 1
-        turns[:1] = [note(f"{_CUT} {start + half_line:,} bytes."), (stream, data[half_line:])]
+        turns[:1] = [note(f"History has not kept the first {start + half_line:,} bytes."), (stream, data[half_line:])]
     return tuple(turns)
-
-
-def is_cut(spool: Spool) -> bool:
-    """Whether a replayed call has lost the start of its output."""
-    return next(spool.read(0, min(len(_CUT), spool.end)), None) == (Stream.NOTE, _CUT.encode())
 
 
 def note(text: str) -> tuple[Stream, bytes]:

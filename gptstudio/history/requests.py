@@ -135,8 +135,8 @@ class PastRequest(NamedTuple):
             workspace=Path(data["workspace"]) if data["workspace"] else None,
             timeout=data["timeout"],
             default_model=data["defaultModel"],
-            repositories={name: Path(folder) for name, folder in data.get("repositories", {}).items()},
-            model=data.get("model", ""),
-            environment=data.get("environment", ""),
+            repositories={name: Path(folder) for name, folder in data["repositories"].items()},
+            model=data["model"],
+            environment=data["environment"],
         )
         return cls(request, tuple(Gap(*gap) for gap in data["gaps"]))

@@ -39,7 +39,7 @@ def add_run(connection: sqlite3.Connection, run: PastRun, limit: int, *, is_chos
     number = connection.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?)", values).lastrowid
     pieces, roots = pack((call.details for call in run.calls), room=min(_DETAILS_LIMIT, limit // 4))
     rows = ((number, place, *_row_of(call, roots[place])) for place, call in enumerate(run.calls))
-    connection.executemany(f"INSERT INTO calls VALUES ({', '.join('?' * 16)})", rows)
+    connection.executemany(f"INSERT INTO calls VALUES ({', '.join('?' * 17)})", rows)
     connection.execute("INSERT INTO pieces VALUES (?, ?)", (number, pieces))
     if is_from_form:
         tool = json.dumps(run.request.request.tool.key)
@@ -117,17 +117,17 @@ def _row_of(call: PastCall, details: int | None) -> tuple[Any, ...]:
     output = b"".join(data for _, data in turns)
     about = (call.parent, _storable(call.name), call.role.name)
     cost = (call.seconds, *(call.tokens or (None, None)))
-    return *about, *outcome, *cost, _storable(call.input), streams, output, call.start, details
+    return *about, *outcome, *cost, _storable(call.input), streams, output, call.start, details, call.is_cut
 
 
 def _call_of(row: tuple[Any, ...], values: list[Any]) -> PastCall:
-    parent, name, role, ending, code, message, seconds, sent, received, input_, streams, data, start, root = row
+    parent, name, role, ending, code, message, seconds, sent, received, input_, streams, data, start, root, cut = row
     turns = json.loads(streams)
     ends = accumulate(length for _, length in turns)
     output = tuple((Stream(stream), data[end - size : end]) for (stream, size), end in zip(turns, ends, strict=True))
     tokens = None if sent is None else Tokens(sent, received)
     outcome, details = Outcome(Ending[ending], code, message), {} if root is None else dict(values[root])
-    return PastCall(parent, name, Role[role], input_, output, outcome, seconds, tokens, start, details)
+    return PastCall(parent, name, Role[role], input_, output, outcome, seconds, tokens, start, details, bool(cut))
 
 
 def _storable(text: str) -> str:

@@ -1,6 +1,9 @@
 """One run of one test, and all that is wrong with it."""
 
 import asyncio
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gptstudio.agent import LiveModels
@@ -9,20 +12,20 @@ from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.delays import seconds_delayed
 from gptstudio.runtime.engine import Engine, call_tool
+from gptstudio.runtime.events import Call
 from gptstudio.runtime.output.collector import Collector
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.run import Run
 from gptstudio.runtime.spool import Stream
 from gptstudio.saved_runs.calls import ToolNames, failed_calls_report, unmet_calls
 from gptstudio.saved_runs.capturing import JUDGED_ENDINGS
-from gptstudio.saved_runs.chatting import ScriptedUser
-from gptstudio.saved_runs.differences import Failure, visible
+from gptstudio.saved_runs.differences import Failure, brief, visible
 from gptstudio.saved_runs.judging import unmet
 from gptstudio.saved_runs.model import Test
 from gptstudio.saved_runs.places import Places
 from gptstudio.saved_runs.recording import Recording
 from gptstudio.saved_runs.replay import Replay
-from gptstudio.saved_runs.results import tested_output
 from gptstudio.secrets.masking import MASK
 
 _LOG_SIZE = 4000
@@ -35,7 +38,7 @@ class Trial:
 
     def __init__(self, engine: Engine, user: User, test: Test, request: RunRequest, recording: Recording) -> None:
         self._expect = test.run.expect
-        self._user = ScriptedUser(user, test.run.messages or ())
+        self._user = _ScriptedUser(user, test.run.messages or ())
         self._collector = Collector(limit=None)
         self._names = ToolNames()
         self._replay = None
@@ -107,3 +110,40 @@ class Trial:
         tails = (call.spool.tail(_LOG_SIZE, (Stream.STDERR, Stream.NOTE)) for call in self.run.calls)
         lines = self.run.secrets.mask("\n".join(filter(None, tails)))[-_LOG_SIZE:].expandtabs(4).splitlines()
         return "\n".join(["Standard error:", *(f"  {visible(line)}" for line in lines)]) if lines else ""
+
+
+class _ScriptedUser:
+    """The test's messages go to the chat in turn. Every other question goes to the real user."""
+
+    can_chat = True
+
+    def __init__(self, user: User, messages: Iterable[str]) -> None:
+        self.terminal, self.approve, self.answer, self.permit = user.terminal, user.approve, user.answer, user.permit
+        self._unsent = deque(messages)
+        self._last = ""
+        self._sent_at = 0
+        self._failure: Failure | None = None
+
+    async def chat(self, run: Call, name: str) -> str | None:
+        # A reply that fails does not end a chat. It only says why, on standard error.
+        said = run.spool.text(self._sent_at, run.spool.end, (Stream.STDERR,))
+        if self._last and said and not self._failure:
+            why = visible(said.strip())
+            self._failure = Failure(f"the reply to {brief(self._last)} failed: {why}")
+        self._last = self._unsent.popleft() if self._unsent and not self._failure else ""
+        self._sent_at = run.spool.end
+        return self._last or None
+
+    def failures(self) -> Iterator[Failure]:
+        if self._failure:
+            yield self._failure
+        elif self._unsent:
+            yield Failure(f"the message {brief(self._unsent[0])} was not sent: the tool is no chat, or had ended it")
+
+
+def tested_output(run: Run, collector: Collector) -> str | None:
+    """The run's result, masked, or None if not all of it was kept. That of a credential tool is never shown."""
+    if not collector.is_whole:
+        return None
+    text = "" if run.output.is_secret else collector.masked(run.secrets)
+    return text.replace("\r\n", "\n") if sys.platform == "win32" else text

@@ -8,8 +8,7 @@ from gptstudio.config.credential import Credential
 from gptstudio.language.body import BodyKind
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.sdk_server.callers import Caller
-from gptstudio.storage.revisions import remove_orphaned_revisions
-from gptstudio.storage.workspaces import ID_PREFIX
+from gptstudio.storage.workspaces import ID_PREFIX, remove_orphaned_revisions
 
 
 @dataclass

@@ -7,10 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from gptstudio.storage.atomic import write_atomically
-from gptstudio.storage.revisions import Revisions
+from gptstudio.storage.folders import cache_folder, fingerprint
 
 ID_PREFIX = "directory://"
 FILE_LIMIT = 64 * 2**20
+_KEPT_REVISIONS = 100
+_UNWRITTEN = "-1"
 
 
 class WorkspaceError(Exception):
@@ -37,7 +39,7 @@ class Workspace:
     def read(self, name: str) -> bytes:
         return read_whole(self.file(name))
 
-    def revisions(self, name: str) -> Revisions:
+    def revisions(self, name: str) -> "Revisions":
         return Revisions(self.root, self._path(name))
 
     def revision(self, name: str, number: str) -> Path:
@@ -99,3 +101,59 @@ def _empty(folder: Path) -> None:
             shutil.rmtree(path)
         else:
             path.unlink()
+
+
+class Revisions:
+    """The earlier contents of one file, kept in the cache.
+
+    A workspace has a folder there, with its own path in `workspace`. In it each file has a folder, with the number of
+    its revision in `current`, and the contents that each write replaced under that write's number.
+    """
+
+    def __init__(self, workspace: Path, file: Path) -> None:
+        self._workspace = workspace
+        self._file = file
+        self._folder = _revisions_folder() / fingerprint(str(workspace)) / fingerprint(str(file))
+
+    @property
+    def current(self) -> str:
+        with suppress(FileNotFoundError):
+            if self._file.is_file():
+                return (self._folder / "current").read_text()
+        return _UNWRITTEN
+
+    def kept(self) -> dict[str, Path]:
+        """The earlier contents by number, oldest first."""
+        if self.current == _UNWRITTEN:
+            return {}
+        names = sorted((path.name for path in self._folder.iterdir() if path.name.isdigit()), key=int)
+        return {name: self._folder / name for name in names}
+
+    def advance(self) -> None:
+        """Count a write that is about to happen, and keep what it will replace."""
+        if (current := self.current) == _UNWRITTEN:
+            self.forget()  # Another program may have removed the file.
+        number = str(int(current) + 1)
+        self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self._folder.parent / "workspace").write_bytes(os.fsencode(self._workspace))
+        self._folder.mkdir(exist_ok=True)
+        if self._file.is_file():
+            shutil.copyfile(self._file, self._folder / number)
+        write_atomically(self._folder / "current", number.encode())
+        for path in list(self.kept().values())[:-_KEPT_REVISIONS]:
+            path.unlink()
+
+    def forget(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def remove_orphaned_revisions() -> None:
+    """Remove the revisions of the workspaces that are gone."""
+    for note in _revisions_folder().glob("*/workspace"):
+        with suppress(OSError):
+            if not Path(os.fsdecode(note.read_bytes())).is_dir():
+                shutil.rmtree(note.parent)
+
+
+def _revisions_folder() -> Path:
+    return cache_folder() / "revisions-1"

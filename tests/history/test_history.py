@@ -131,6 +131,7 @@ def test_a_long_run_keeps_the_end_of_its_output_and_all_of_its_short_calls(kept)
     lost = len("".join(f"{number}\n" for number in range(1, first)))
     assert (last, output_of(main, Stream.NOTE)) == (1_000_000, f"History has not kept the first {lost:,} bytes.\n")
     assert (output_of(day), past.request.gaps) == ("Monday", (Gap(INPUT),))
+    assert (main.is_cut, day.is_cut) == (True, False)
     assert kept.path.stat().st_size < 1.1 * 2**20
 
 
@@ -238,13 +239,24 @@ def test_a_store_of_version_1_opens_whole(kept, bench):
     )
     output = ((Stream.STDOUT, b"Hi"), (Stream.STDERR, b"!"))
     calls = (
-        (None, "Greet", Role.RUN, input_, output, Outcome(Ending.TIMED_OUT, 0, "too slow"), 9, None, None, {}),
-        (0, "tiny", Role.MODEL, "[user] Ada", (), SUCCESS, 0.25, (12, 3), None, {}),
+        (None, "Greet", Role.RUN, input_, output, Outcome(Ending.TIMED_OUT, 0, "too slow"), 9, None, None, {}, False),
+        (0, "tiny", Role.MODEL, "[user] Ada", (), SUCCESS, 0.25, (12, 3), None, {}, False),
     )
     assert kept.last() == (1798200000.5, "window", request, calls)
     assert bench.wait(kept.history.forms()) == [request]
     kept.run(ECHO)
     assert ([run.number for run in kept.find()], kept.warnings) == ([8, 7], [])
+
+
+def test_a_store_of_version_2_opens_whole_and_knows_which_output_was_cut(kept, bench):
+    kept.path.parent.mkdir(parents=True)
+    in_sql(Path(__file__).with_name("version-2.sql").read_text())(kept.path)
+    long, short = (bench.wait(kept.history.read(number)) for number in (1, 2))
+    assert [call.is_cut for call in long.calls + short.calls] == [True, False, False, False]
+    assert output_of(long.calls[0]).split() == list(map(str, range(230, 401)))
+    request = long.request.request
+    assert (request.environment, request.repositories) == ("staging", {"github.com/acme/kit": Path("/tools")})
+    assert (output_of(short.calls[0]), kept.warnings) == ("1\n2\n", [])
 
 
 @pytest.mark.parametrize("lost", ["{damaged", '{"version": 99}'])

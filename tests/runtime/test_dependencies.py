@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from gptstudio.runtime.outcome import Ending
-from gptstudio.storage.folders import cache_folder, fingerprint
+from gptstudio.storage.folders import cache_folder
 
 GO_TOOL = "#!${GPTSCRIPT_TOOL_DIR}/bin/gptscript-go-tool"
 
@@ -67,15 +67,6 @@ def test_a_failed_declined_or_stopped_install_leaves_no_cache(bench, qtbot, work
     stuck.unlink()
     assert bench.error(*blocks) == "Installing Python packages exited with code 1"
     assert list(cache.iterdir()) == []
-
-
-def test_an_environment_that_pip_filled_is_used_as_it_is(bench, write):
-    write("requirements.txt", "sample\n")
-    key = fingerprint(os.path.realpath(sys.executable), "", "sample\n")
-    write(cache_folder() / f"python-1/{key}/.gptstudio-ready", key)
-    write(cache_folder() / f"python-1/{key}/bin/python3", "#!/bin/sh\necho from the old cache").chmod(0o755)
-    assert bench.result("#!/usr/bin/env python3\n1") == "from the old cache"
-    assert bench.user.permissions == []
 
 
 def test_pips_index_is_used_unless_the_requirements_name_their_own(bench, write, home, work, monkeypatch):

@@ -2,7 +2,7 @@ import json
 import re
 from pathlib import Path
 
-from gptstudio.storage import revisions, workspaces
+from gptstudio.storage import workspaces
 from gptstudio.storage.folders import cache_folder
 
 FILTERED = "Tools: github.com/gptscript-ai/datasets/filter\n#!sys.echo\n"
@@ -48,7 +48,7 @@ def test_each_write_keeps_what_it_replaces_outside_the_workspace(sdk, work, writ
     )
     sdk.space("delete-revision", "f", revisionID="1")
     assert (numbers(), sdk.read("f")) == (["2"], "d")
-    monkeypatch.setattr(revisions, "KEPT", 2)
+    monkeypatch.setattr(workspaces, "_KEPT_REVISIONS", 2)
     for text in "efg":
         sdk.write("f", text)
     assert numbers() == ["4", "5"]

@@ -1,7 +1,7 @@
 """Every route of the server, by its path."""
 
 from gptstudio.sdk_server.request import Handler, SdkRequest
-from gptstudio.sdk_server.routes import credentials, datasets, files, models, replies, runs, workspaces
+from gptstudio.sdk_server.routes import credentials, datasets, files, models, runs, workspaces
 
 
 async def _version(_request: SdkRequest) -> str:
@@ -16,12 +16,12 @@ GETS: dict[str, Handler] = {"/version": _version, "/healthz": _health, "/list-mo
 """The routes that need no body. They take a POST too."""
 
 POSTS: dict[str, Handler] = {
-    "/": replies.ask_user,
+    "/": runs.ask_user,
     "/run": runs.start,
     "/evaluate": runs.start,
-    "/abort/{id}": replies.abort,
-    "/confirm/{id}": replies.accept,
-    "/prompt-response/{id}": replies.accept,
+    "/abort/{id}": runs.abort,
+    "/confirm/{id}": runs.accept,
+    "/prompt-response/{id}": runs.accept,
     "/parse": files.parse_text,
     "/fmt": files.format_nodes,
     "/load": files.load_program,

@@ -79,6 +79,8 @@ class CallItem(QTreeWidgetItem):
         self.started = time.time()
         self.is_timed = True
         """Whether the start is known. The first version of history did not keep it."""
+        self.is_cut = False
+        """Whether history has dropped the start of the output."""
         self._seconds = 0.0
         self.tokens: Tokens | None = None
         self.requests: list[CallItem] = []

@@ -3,7 +3,6 @@
 from functools import partial
 from io import BytesIO
 
-from gptstudio.history.records import is_cut
 from gptstudio.results.pace import paced
 from gptstudio.results.reading import SIZE_LIMIT, Form, Reading, read
 from gptstudio.runtime.spool import Stream
@@ -16,7 +15,7 @@ from gptstudio.ui.widgets.basic import column
 async def read_result(item: CallItem) -> Reading:
     """A chat has no one result, and nor has a call that has lost the start of its output."""
     spool, data = item.call.spool, BytesIO()
-    if spool.start or is_cut(spool) or spool.has(Stream.MESSAGE) or spool.size > 2 * SIZE_LIMIT:
+    if spool.start or item.is_cut or spool.has(Stream.MESSAGE) or spool.size > 2 * SIZE_LIMIT:
         return Reading()
     async for stream, piece in paced(spool.read(0, spool.end)):
         if stream is Stream.STDOUT:

@@ -34,13 +34,13 @@ class RunItem(QTreeWidgetItem):
     def open(self, past: PastRun) -> None:
         self.past = past
         items: dict[Call, CallItem] = {}
-        for event in past.replayed():
+        for stored, event in zip(past.calls, past.replayed(), strict=True):
             item = items[event.call] = CallItem(event.call, items[parent] if (parent := event.call.parent) else None)
             if parent:
                 (items[parent] if parent.parent else self).addChild(item)
                 item.setExpanded(True)
             item.finish(event)
-            item.is_timed = past.calls[0].start is not None
+            item.is_timed, item.is_cut = stored.start is not None, stored.is_cut
         self.calls = list(items.values())
         self.calls[0].gaps = past.request.gaps
         request = self.calls[0].request = past.request.request

@@ -76,8 +76,7 @@ def contribute(app: App) -> None:
 
 
 def _build(app: App) -> "TestsPane":
-    from gptstudio.ui.testing.pane import TestsPane
-    from gptstudio.ui.testing.tallies import tallies
+    from gptstudio.ui.testing.pane import TestsPane, tallies
 
     def in_window(plan: "Plan") -> "Plan":
         return plan._replace(unsaved=app.documents.texts(), environment_for=app.environments.name_for)

@@ -1,7 +1,7 @@
 """The Tests pane: each test of a registry with its verdict, beside the diff of the selected one."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,12 +10,15 @@ from PySide6.QtWidgets import QStackedWidget
 
 from gptstudio.formats.edits import EditError
 from gptstudio.library.examples import is_example
+from gptstudio.library.files import TESTS_SUFFIX
+from gptstudio.library.outline import FileOutline
 from gptstudio.saved_runs.finding import find_tests
 from gptstudio.saved_runs.model import Test
 from gptstudio.saved_runs.replay import REMEDY
 from gptstudio.saved_runs.running import Plan, Suite
 from gptstudio.saved_runs.verdicts import Replies, Verdict, summary
 from gptstudio.ui.app.backend import Backend
+from gptstudio.ui.app.tree_rows import Tally
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.place import Place
 from gptstudio.ui.style.icons import icon
@@ -199,3 +202,14 @@ class TestsPane(QStackedWidget):
 
 def _identity(test: Test) -> object:
     return test.file, test.run.identity
+
+
+def tallies(verdicts: Iterable[Verdict], outlines: Mapping[Path, FileOutline]) -> dict[Place, Tally]:
+    found: dict[Place, Tally] = {}
+    for test, _, fault, *_ in verdicts:
+        path = test.tool_file if test.file.name.endswith(TESTS_SUFFIX) else test.file
+        names = [tool.name.lower() for tool in outlines.get(path, FileOutline()).tools]
+        wanted = (number for number, name in enumerate(names) if test.run.tool.lower() in ("", name))
+        for place in {Place(path), Place(path, None if test.fault else next(wanted, None))}:
+            found.setdefault(place, Tally())[not fault] += 1
+    return found

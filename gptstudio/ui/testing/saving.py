@@ -16,7 +16,7 @@ from gptstudio.saved_runs.differences import visible
 from gptstudio.saved_runs.model import Expectation, Secret, recordings_file_of, tests_file_of
 from gptstudio.saved_runs.reading import exit_code_of, pattern_of, read_tests
 from gptstudio.saved_runs.recordings_file import RecordingsFile
-from gptstudio.saved_runs.results import tested_output
+from gptstudio.saved_runs.trial import tested_output
 from gptstudio.saved_runs.values import shown
 from gptstudio.saved_runs.writing import save
 from gptstudio.ui.app.file_edits import FileEdits
