@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from gptstudio.config.settings import Setting, Settings
@@ -14,11 +15,6 @@ from gptstudio.storage.vault import Vault
 
 FALLBACK_MODEL = "gpt-6.2-sol"
 DEFAULT_MODEL = Setting("defaultModel", str, "")
-_ADDRESSES = Setting("modelAddresses", dict[str, str], {})
-_PROTOCOLS = Setting("modelProtocols", dict[str, str], {})
-# Only these services have a key in the keyring, so it is not asked, or unlocked, for the others.
-_WITH_KEYS = Setting("modelKeys", list[str], [])
-MODEL_SETTINGS = (DEFAULT_MODEL, _ADDRESSES, _PROTOCOLS, _WITH_KEYS)
 _LISTS = Setting("lists", dict[str, str], {})
 
 
@@ -49,6 +45,19 @@ class ModelProtocol(StrEnum):
     CHAT = "chat"
     RESPONSES = "responses"
     MESSAGES = "messages"
+
+
+@dataclass(frozen=True)
+class SavedService:
+    """What the settings hold of a service."""
+
+    address: str = ""
+    protocol: ModelProtocol | None = None
+    has_key: bool = False
+    """Whether the keyring has a key for it. If not, the keyring is not asked, or unlocked."""
+
+
+SERVICES = Setting("modelServices", dict[str, SavedService], {})
 
 
 def model_keys(variables: Mapping[str, str]) -> list[str]:
@@ -120,13 +129,11 @@ class ModelServices:
         self._vault = vault
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*map(str, Api), *self.settings.get(_ADDRESSES)]))
+        return list(dict.fromkeys([*map(str, Api), *self.settings.get(SERVICES)]))
 
     def added(self, variables: Mapping[str, str]) -> list[str]:
         """The names, less those of standard services that the user has had nothing to do with."""
-        return [
-            name for name in self.names() if name in self.settings.get(_ADDRESSES) or self.is_set_up(name, variables)
-        ]
+        return [name for name in self.names() if name in self.settings.get(SERVICES) or self.is_set_up(name, variables)]
 
     def default_model(self) -> str:
         return self.settings.get(DEFAULT_MODEL) or FALLBACK_MODEL
@@ -141,16 +148,15 @@ class ModelServices:
 
     def is_set_up(self, name: str, variables: Mapping[str, str]) -> bool:
         """Whether a service has an address or a key. The keyring is not asked."""
-        has_key = name in _STANDARD and name in self.settings.get(_WITH_KEYS)
-        return bool(self.settings.get(_ADDRESSES).get(name)) or has_key or _given(name, variables).is_set_up
+        saved = self._saved(name)
+        return bool(saved.address) or (saved.has_key and name in _STANDARD) or _given(name, variables).is_set_up
 
     async def stored(self, name: str) -> Service:
         """A service as the settings have it."""
-        key = await self._vault.get(f"models/{name}") if name in self.settings.get(_WITH_KEYS) else None
-        protocol = next((each for each in ModelProtocol if each == self.settings.get(_PROTOCOLS).get(name)), None)
-        api = _STANDARD.get(name) or (Api.ANTHROPIC if protocol is ModelProtocol.MESSAGES else Api.OPENAI)
-        address = self.settings.get(_ADDRESSES).get(name, "")
-        return Service(api, address, key or "", protocol, "" if name in _STANDARD else name)
+        saved = self._saved(name)
+        key = await self._vault.get(f"models/{name}") if saved.has_key else None
+        api = _STANDARD.get(name) or (Api.ANTHROPIC if saved.protocol is ModelProtocol.MESSAGES else Api.OPENAI)
+        return Service(api, saved.address, key or "", saved.protocol, "" if name in _STANDARD else name)
 
     async def find(self, name: str, variables: Mapping[str, str]) -> Service:
         """The service to use. Its address and key come from one place, so that no key goes to another's address."""
@@ -163,20 +169,19 @@ class ModelServices:
         return stored if stored.is_set_up else stored._replace(key=given.key)
 
     def add(self, name: str, address: str, protocol: ModelProtocol | None) -> None:
-        # A standard service at its makers' address is set up only once it has a key.
-        self.store_address(name, "" if name in _STANDARD and address == _STANDARD[name].home else address)
-        self.store_protocol(name, None if name in _STANDARD else protocol)
+        if api := _STANDARD.get(name):  # At its makers' address it is set up only once it has a key.
+            address, protocol = "" if address == api.home else address, None
+        self._update(name, address=address, protocol=protocol)
 
     def store_address(self, name: str, address: str) -> None:
-        self._store(_ADDRESSES, name, address)
+        self._update(name, address=address)
 
     def store_protocol(self, name: str, protocol: ModelProtocol | None) -> None:
-        self._store(_PROTOCOLS, name, protocol)
+        self._update(name, protocol=protocol)
 
     async def store_key(self, name: str, key: str) -> bool:
         """Keep a key. The result is False if it lasts only until the program ends."""
-        others = [each for each in self.settings.get(_WITH_KEYS) if each != name]
-        self.settings.set(_WITH_KEYS, sorted([*others, name] if key else others))
+        self._update(name, has_key=bool(key))
         return await self._vault.put(f"models/{name}", key or None)
 
     def fault_of_name(self, name: str, variables: Mapping[str, str]) -> str:
@@ -189,13 +194,14 @@ class ModelServices:
 
     async def remove(self, name: str) -> None:
         """Forget a service, with its key, its list of models and a default model that it has."""
-        self._store(_ADDRESSES, name, None)
-        self._store(_PROTOCOLS, name, None)
+        services = dict(self.settings.get(SERVICES))
+        saved = services.pop(name, SavedService())
+        self.settings.set(SERVICES, services)
         self.store_list(name, ())
         if split_model(self.settings.get(DEFAULT_MODEL))[1] == name:
             self.set_default("")
-        if name in self.settings.get(_WITH_KEYS):
-            await self.store_key(name, "")
+        if saved.has_key:
+            await self._vault.put(f"models/{name}", None)
 
     def lists(self) -> dict[str, list[str]]:
         """The models that each service or provider has last listed, by what follows `from`."""
@@ -219,9 +225,11 @@ class ModelServices:
         # Losing a list costs one more request, which is not worth a warning.
         return Settings(lambda _: None, cache_folder() / "models-1" / "lists.json", migrations=())
 
-    def _store(self, setting: Setting[dict[str, str]], name: str, value: str | None) -> None:
-        values = {**self.settings.get(setting), name: value}
-        self.settings.set(setting, {each: text for each, text in values.items() if text is not None})
+    def _saved(self, name: str) -> SavedService:
+        return self.settings.get(SERVICES).get(name, SavedService())
+
+    def _update(self, name: str, **changes: Any) -> None:
+        self.settings.set(SERVICES, {**self.settings.get(SERVICES), name: replace(self._saved(name), **changes)})
 
 
 _STANDARD = {str(api): api for api in Api}

@@ -48,6 +48,18 @@ def test_the_settings_and_keys_of_two_fixed_services_carry_over(bench, models, s
     assert models.names() == ["OpenAI", "Anthropic"]
 
 
+def test_the_three_maps_of_services_become_one_record_each(bench, models, secrets_store):
+    models.settings.path.parent.mkdir(parents=True)
+    models.settings.path.write_text(Path(__file__).with_name("settings-with-named-services.json").read_text())
+    secrets_store.entries["gptstudio", "models/My Box"] = json.dumps({"version": 1, "value": "key-of-the-box"})
+    assert [bench.wait(models.stored(name)) for name in models.added({})] == [
+        Service(Api.OPENAI),
+        Service(Api.ANTHROPIC, "box:9", "key-of-the-box", ModelProtocol.MESSAGES, "My Box"),
+        Service(Api.OPENAI, "http://localhost:11434/v1", label="Ollama"),
+    ]
+    assert {key for key in json.loads(models.settings.path.read_text()) if "model" in key} == {"modelServices"}
+
+
 @pytest.mark.parametrize(("protocol", "path"), [(None, "chat/completions"), (ModelProtocol.MESSAGES, "messages")])
 def test_a_named_service_has_its_own_address_key_and_protocol(bench, models, model_server, protocol, path):
     models.store_address("My Box", f"{model_server.url}/v1/{path}?api-version=7")

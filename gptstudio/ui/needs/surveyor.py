@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication
 
-from gptstudio.config.models import MODEL_SETTINGS
+from gptstudio.config.models import DEFAULT_MODEL, SERVICES
 from gptstudio.config.registries import REPOSITORIES
 from gptstudio.config.settings import Setting
 from gptstudio.library.tool_ref import ToolRef
@@ -33,7 +33,7 @@ class Surveyor(QObject):
         app.documents.saved.connect(self.outdated)
         app.runs.changed.connect(self._note_runs)
         app.backend.config.vault.watch(self.outdated.emit)
-        settings: tuple[Setting[Any], ...] = (*MODEL_SETTINGS, REPOSITORIES)
+        settings: tuple[Setting[Any], ...] = (DEFAULT_MODEL, SERVICES, REPOSITORIES)
         for setting in settings:
             app.settings.watch(setting, self.outdated.emit)
         if isinstance(qt := QGuiApplication.instance(), QGuiApplication):
