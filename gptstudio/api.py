@@ -16,6 +16,7 @@ from gptstudio.composition import new_engine
 from gptstudio.config.config import Config
 from gptstudio.config.settings import Settings
 from gptstudio.formats.problems import FileError
+from gptstudio.kinds.builtins import all_builtins
 from gptstudio.language.parser import parse
 from gptstudio.language.schema import input_schema
 from gptstudio.library.files import absolute, file_for, read_text
@@ -78,7 +79,7 @@ def parse_file(path: str | os.PathLike[str]) -> ParsedFile:
         ParsedTool(
             name=tool.name,
             description=tool.description,
-            kind=kind_of(tool).value,
+            kind=kind_of(tool),
             input_schema=input_schema(tool),
             metadata=dict(tool.metadata),
             body=tool.body.text,
@@ -111,22 +112,18 @@ def run_tool(
 
 def registry() -> list[ToolDefinition]:
     """Every built-in, in the order of their names."""
-    from gptstudio.kinds.builtins import BUILTINS
-
     return [
         ToolDefinition(name, builtin.description, builtin.input_schema, partial(_run_builtin, name))
-        for name, builtin in BUILTINS.items()
+        for name, builtin in all_builtins().items()
     ]
 
 
 async def _run_builtin(name: str, arguments: Mapping[str, Any]) -> str:
     """The arguments and the result pass as Python values, so bytes that are not UTF-8 stay as they are."""
-    from gptstudio.kinds.builtins import BUILTINS
-
     returned = []
 
     async def work(context: CallContext) -> None:
-        returned.append(await BUILTINS[name].run(arguments, context))
+        returned.append(await all_builtins()[name].run(arguments, context))
 
     async def action(context: CallContext, tool: LoadedTool) -> None:
         await context.call(tool, role=Role.RUN, work=work)

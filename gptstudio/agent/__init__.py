@@ -6,7 +6,6 @@ What a prompt needs is imported when the first one runs, so that a plain command
 from typing import TYPE_CHECKING
 
 from gptstudio.config.models import Service
-from gptstudio.runtime.call import CallContext
 
 if TYPE_CHECKING:
     from gptstudio.agent.backend import Backend
@@ -34,12 +33,3 @@ class LiveModels:
 
         self._backend = self._backend or Backend()
         return self._backend
-
-
-async def run_prompt(context: CallContext) -> None:
-    """The work for a body that is a prompt."""
-    from gptstudio.agent.chat import run_chat
-    from gptstudio.agent.prompt import Prompt
-
-    prompt = Prompt(context)
-    await (run_chat(prompt) if context.tool.is_chat else prompt.run_once())

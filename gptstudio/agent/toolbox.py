@@ -5,9 +5,8 @@ from functools import partial
 
 from gptstudio.agent.conversation import LONGEST_RESULT
 from gptstudio.agent.offers import Candidate, input_for, offers_for, parameter_aliases, schema_of, with_aliases
-from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
-from gptstudio.library.program import Link, LoadedTool, is_callable
+from gptstudio.library.program import Link, is_callable
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import NO_SUCH_TOOL
 from gptstudio.runtime.inputs import arguments_of, bound_input, json_object
@@ -64,7 +63,7 @@ class Toolbox:
 
     def _keeps_order(self, wanted: ToolCall) -> bool:
         link, _ = self._by_name.get(wanted.name.lower(), (None, None))
-        return bool(link and (link.target.is_chat or _uses_files(link.target)))
+        return bool(link and (link.target.is_chat or link.target.tool.uses_files))
 
     async def _result(self, wanted: ToolCall) -> ToolResult:
         context = self._context
@@ -94,11 +93,3 @@ class Toolbox:
     async def _refuse(self, callee: CallContext) -> None:
         callee.output.attach(NO_SUCH_TOOL, {})
         raise CallError(f"there is no such tool, only: {', '.join(offer.name for offer in self.offers)}")
-
-
-def _uses_files(tool: LoadedTool) -> bool:
-    if tool.tool.body.kind is not BodyKind.BUILTIN:
-        return False
-    from gptstudio.kinds.builtins import BUILTINS
-
-    return BUILTINS[tool.title].uses_files

@@ -11,7 +11,6 @@ from gptstudio.formats.spans import Span, trimmed
 from gptstudio.formats.spelling import Speller
 from gptstudio.language.document import Document
 from gptstudio.library.index import IndexEntry, Section, referenced_path, sections_of
-from gptstudio.library.outline import ToolKind
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import Resolver
 
@@ -75,7 +74,7 @@ class CheckedIndex(CheckedText):
             self.problem = error.problem
         self.entries = [self._counting_unsaved(entry, resolver) for each in self.sections for entry in each.entries]
         self.registered = [entry.file for entry in self.entries if entry.file]
-        self.tool_files: dict[Path, ToolKind] = {}
+        self.tool_files: dict[Path, str] = {}
         """The registry's .gpt files, each with the kind of its first tool."""
         self.referenced: set[str] = set()
         """The real paths of the files that another file references."""

@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gptstudio.formats.problems import FileError
+from gptstudio.kinds import SOURCES
 from gptstudio.language.document import Document
 from gptstudio.language.references import Reference
 from gptstudio.library.cycles import tools_on_cycles
 from gptstudio.library.linker import references_of
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.program import LoadedTool, ToolFile
-from gptstudio.library.resolver import NotFetchedError, UnresolvedError
+from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
 from gptstudio.library.server_tools import NotConnectedError
-from gptstudio.runtime.catalogue import new_resolver
 
 Resolved = list[LoadedTool] | UnresolvedError | FileError | NotFetchedError
 
@@ -22,7 +22,7 @@ class TolerantLinker:
     """A linker serves one round of checks. Rounds share nothing, so they may run side by side."""
 
     def __init__(self, texts: Mapping[Path, str], copies: LocalCopies) -> None:
-        self.resolver = new_resolver(texts, copies, keeps_broken=True)
+        self.resolver = Resolver(SOURCES, texts, copies, keeps_broken=True)
         self.referenced: set[Path] = set()
         """The files that another file references."""
         self.cycles: dict[LoadedTool, LoadedTool] = {}

@@ -17,13 +17,12 @@ from gptstudio.checks.linker import TolerantLinker
 from gptstudio.formats.encoding import SavedText
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.formats.spans import NOWHERE
-from gptstudio.kinds.openapi import read_source
+from gptstudio.kinds import SOURCES
 from gptstudio.language.document import Document, Fault
 from gptstudio.library.collection import collection_root
-from gptstudio.library.files import INDEX_NAME, absolute, is_folder, is_tool_file
+from gptstudio.library.files import INDEX_NAME, absolute, is_folder
 from gptstudio.library.local_copies import NO_SETTINGS, LocalCopies
-from gptstudio.library.outline import ToolKind, kind_of
-from gptstudio.library.sources import holds_tools
+from gptstudio.library.outline import kind_of
 from gptstudio.library.walking import walk
 from gptstudio.storage.scan_cache import cached
 
@@ -100,13 +99,13 @@ class _Round:
         self._unsaved = [absolute(path) for path in texts]
         self._texts = {os.path.realpath(path): text for path, text in texts.items()}
         self._linker = TolerantLinker(texts, copies)
-        self._kinds: dict[Path, ToolKind] = {}
+        self._kinds: dict[Path, str] = {}
 
     def check_folder(self, root: Path, stop: Event) -> Iterator[Finding]:
         closed: list[Problem] = []
         found = dict.fromkeys([*walk(root, closed), *(path for path in self._unsaved if path.is_relative_to(root))])
         yield from (_unreadable(Path(problem.path), problem) for problem in closed)
-        files = [path for path in found if is_tool_file(path)]
+        files = [path for path in found if SOURCES.is_listed(path)]
         # Other programs have an index.yaml too. Further down, only one with tools around it is taken for a registry's.
         folders = _with_those_above({root, *(file.parent for file in files)})
         indexes: dict[Path, CheckedIndex] = {}
@@ -115,7 +114,7 @@ class _Round:
                 indexes[path.parent] = CheckedIndex(path, self._read(path).text, self._linker.resolver)
             except FileError as failure:
                 yield _unreadable(path, failure.problem)
-        registered = [file for index in indexes.values() for file in index.registered if holds_tools(file)]
+        registered = [file for index in indexes.values() for file in index.registered if SOURCES.holds_tools(file)]
         for file in dict.fromkeys([*files, *registered]):
             if stop.is_set():
                 raise CancelledError
@@ -143,8 +142,8 @@ class _Round:
     def _read(self, path: Path) -> SavedText:
         text = self._texts.get(os.path.realpath(path)) if self._texts else None
         if text is None:
-            return read_source(path)
+            return SOURCES.read_text(path)
         # Unsaved text will be saved in the encoding that its file has.
         with suppress(FileError):
-            return SavedText(text, read_source(path).encoding)
+            return SavedText(text, SOURCES.read_text(path).encoding)
         return SavedText(text)

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from gptstudio.cli.connect_option import Connector, add_connect_option, is_remote
 from gptstudio.cli.messages import refuse, say
 from gptstudio.formats.problems import printable, short_path
+from gptstudio.kinds import SOURCES
 from gptstudio.library.collection import Collection, CollectionKind, collection_root, scan
 from gptstudio.library.files import absolute
-from gptstudio.library.outline import ToolKind, ToolOutline, outline, outline_tool
+from gptstudio.library.outline import ToolOutline, outline, outline_tool
 
 
 class _Row(NamedTuple):
@@ -39,7 +40,7 @@ def main(options: Namespace) -> int:
         collection = Collection(file.path, CollectionKind.FILE, {file.path: outline(file.document, file.path)}, ())
         rows = [_Row(None, None, options.path, collection.files[file.path].tools)]
     elif os.path.lexists(options.path):
-        collection = scan(collection_root(absolute(options.path)))
+        collection = scan(SOURCES, collection_root(absolute(options.path)))
         rows = list(_rows(collection))
     else:
         return refuse(f"{options.path}: no such file or directory")
@@ -60,7 +61,7 @@ def main(options: Namespace) -> int:
 def _with_server_tools(row: _Row, connector: Connector) -> Iterator[ToolOutline]:
     for tool in row.tools:
         yield tool
-        if tool.kind is ToolKind.MCP:
+        if tool.is_block:
             yield from (outline_tool(each.tool, each.file.path) for each in connector.server_tools(row.file, tool.name))
 
 
@@ -81,7 +82,7 @@ def _lines(rows: list[_Row], *, is_registry: bool) -> Iterator[str]:
         yield indent + (f"{row.entry} ({short_path(row.file)})" if row.entry else short_path(row.file))
         for tool in row.tools:
             parameters = f"({', '.join(tool.parameters)})" if tool.parameters else ""
-            yield f"{indent}  {tool.title}{parameters}  [{tool.kind.value}]"
+            yield f"{indent}  {tool.title}{parameters}  [{tool.kind}]"
 
 
 def _as_json(row: _Row, tool: ToolOutline) -> dict[str, object]:
@@ -90,7 +91,7 @@ def _as_json(row: _Row, tool: ToolOutline) -> dict[str, object]:
         "entry": row.entry,
         "file": str(row.file),
         "name": tool.title,
-        "kind": tool.kind.value,
+        "kind": tool.kind,
         "description": tool.description,
         "parameters": tool.parameters,
     }

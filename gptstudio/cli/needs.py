@@ -13,6 +13,7 @@ from gptstudio.cli.messages import missing_path_problem, refuse, say
 from gptstudio.config.config import Config
 from gptstudio.config.settings import Settings
 from gptstudio.formats.problems import FileError, Problem, printable, short_path
+from gptstudio.kinds import SOURCES
 from gptstudio.library.collection import collection_root, scan
 from gptstudio.library.files import absolute
 from gptstudio.library.tool_ref import ToolRef
@@ -31,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     if missing := missing_path_problem(options.paths):
         return refuse(missing)
-    collections = [scan(collection_root(absolute(path))) for path in options.paths]
+    collections = [scan(SOURCES, collection_root(absolute(path))) for path in options.paths]
     files = dict.fromkeys(file for collection in collections for file in collection.files)
     if not files:
         return refuse(f"there are no .gpt files in {', '.join(options.paths)}")

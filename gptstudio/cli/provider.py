@@ -12,14 +12,14 @@ from gptstudio.config.providers import ProviderId
 from gptstudio.config.settings import Settings
 from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.problems import FileError, Problem
+from gptstudio.kinds import SOURCES
 from gptstudio.language.body import BodyKind
 from gptstudio.language.provider_meta import is_provider, meta_fault, read_meta
 from gptstudio.library.program import LoadedTool
-from gptstudio.library.resolver import NotFetchedError, UnresolvedError, pick
+from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError, pick
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.providers.status import read_status, record_trial
 from gptstudio.providers.trials import list_models, validate
-from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.runtime.engine import Action
 from gptstudio.runtime.outcome import Outcome
 from gptstudio.runtime.output.collector import Collector
@@ -58,7 +58,7 @@ def main(options: Namespace) -> int:
 
 
 def _find(path: str, name: str | None) -> LoadedTool:
-    tools = new_resolver().open(path, Path.cwd())
+    tools = Resolver(SOURCES).open(path, Path.cwd())
     if name:
         return pick(tools, name)[0]
     daemons = (item for item in tools if item.tool.body.kind is BodyKind.DAEMON)

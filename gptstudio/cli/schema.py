@@ -8,9 +8,9 @@ from gptstudio.cli.connect_option import Connector, add_connect_option, is_remot
 from gptstudio.cli.messages import refuse, say
 from gptstudio.config.models import Api
 from gptstudio.formats.problems import FileError
-from gptstudio.library.resolver import NotFetchedError, UnresolvedError
+from gptstudio.kinds import SOURCES
+from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
 from gptstudio.library.server_tools import is_block
-from gptstudio.runtime.catalogue import new_resolver
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def main(options: Namespace) -> int:
     if options.connect and is_remote(options.file) and not connector.fetched(options.file):
         return 2
     try:
-        found = new_resolver().open(options.file, Path.cwd())
+        found = Resolver(SOURCES).open(options.file, Path.cwd())
     except NotFetchedError as error:
         return refuse(f"{error}; --connect fetches it")
     except (FileError, UnresolvedError) as error:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from gptstudio.formats.edits import line_start
 from gptstudio.guidance.operations import is_document, operation_names, operation_references
+from gptstudio.kinds.builtins import builtin_tools
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive, ValueKind
 from gptstudio.language.document import Document, Entry, Tool
 from gptstudio.language.variables import spellings
 from gptstudio.library.files import is_tool_file
-from gptstudio.runtime.catalogue import builtin_tools
 
 _TYPES = ("tool", "context", "input", "output", "agent", "credential")
 _OWN_VARIABLES = ("GPTSCRIPT_INPUT", "GPTSCRIPT_CONTEXT", "GPTSCRIPT_TOOL_DIR", "GPTSCRIPT_WORKSPACE_DIR")

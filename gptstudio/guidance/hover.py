@@ -30,5 +30,5 @@ def help_at(links: Links, path: Path, document: Document, offset: int) -> str:
 
 def summary(definition: Definition) -> str:
     tool = definition.tool
-    lines = [f"{definition.title} ({kind_of(tool).value})", " ".join(tool.description.split())]
+    lines = [f"{definition.title} ({kind_of(tool)})", " ".join(tool.description.split())]
     return "\n".join(filter(None, [*lines, *(f"  {name}: {description}" for name, description in tool.parameters)]))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.formats.problems import FileError
+from gptstudio.kinds import SOURCES
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.parser import parse
@@ -13,10 +14,9 @@ from gptstudio.language.references import Reference
 from gptstudio.library.files import is_tool_file, read_text, registry_of
 from gptstudio.library.local_copies import NO_SETTINGS, LocalCopies
 from gptstudio.library.program import ToolFile
-from gptstudio.library.resolver import NotFetchedError, UnresolvedError
+from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
 from gptstudio.library.titles import title_of
 from gptstudio.library.walking import walk
-from gptstudio.runtime.catalogue import new_resolver
 
 
 class Definition(NamedTuple):
@@ -55,7 +55,7 @@ class Links:
     ) -> None:
         self._texts = texts
         self._roots = roots
-        self._resolver = new_resolver(texts, copies)
+        self._resolver = Resolver(SOURCES, texts, copies)
 
     def targets(self, path: Path, document: Document, reference: Reference) -> list[Definition]:
         """The tools that a reference names: none if it leads nowhere, or to something that has not been fetched."""

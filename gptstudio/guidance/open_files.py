@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gptstudio.formats.problems import FileError
+from gptstudio.kinds import SOURCES
 from gptstudio.library.files import FOLDER_DEFAULTS, is_file, is_folder, is_tool_file, read_text
-from gptstudio.library.sources import read_document
 from gptstudio.library.tool_folders import attachments_of, named_files
 from gptstudio.library.walking import walk
 
@@ -23,7 +23,7 @@ def files_of(roots: Iterable[Path], first: Iterable[Path] = ()) -> Iterator[Path
 def companions_of(file: Path) -> list[Path]:
     """The files that a .gpt file's tools name, and its tests."""
     try:
-        tools = read_document(file, read_text(file).text).tools if is_tool_file(file) else ()
+        tools = SOURCES.read(file, read_text(file).text).tools if is_tool_file(file) else ()
     except FileError:
         tools = ()
     named = (each.source for tool in tools for each in named_files(tool, file.parent))

@@ -1,11 +1,11 @@
-"""The operations of the OpenAPI documents that a file could refer to. These are asked for at each keystroke."""
+"""The tools of the other kinds of document that a file could refer to. These are asked for at each keystroke."""
 
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from gptstudio.formats.problems import FileError
-from gptstudio.kinds import openapi
+from gptstudio.kinds import SOURCES
 from gptstudio.language.document import Document
 from gptstudio.library.files import absolute, stamp_of
 from gptstudio.library.remotes import download_of
@@ -28,7 +28,7 @@ def operation_names(path: Path, source: str) -> list[str]:
 
 
 def is_document(file: Path) -> bool:
-    return file.suffix.lower() in (*openapi.SUFFIXES, "") and "\0" not in str(file) and _is_one(file, stamp_of(file))
+    return SOURCES.may_hold_tools(file) and "\0" not in str(file) and _is_one(file, stamp_of(file))
 
 
 def _file_of(path: Path, source: str) -> Path:
@@ -40,7 +40,7 @@ def _file_of(path: Path, source: str) -> Path:
 
 def _short_neighbours(path: Path) -> list[str]:
     with suppress(OSError):
-        files = sorted(each for each in path.parent.iterdir() if each.suffix.lower() in openapi.SUFFIXES)
+        files = sorted(each for each in path.parent.iterdir() if each.suffix and SOURCES.may_hold_tools(each))
         short = (each for each in files[:_MOST_NEIGHBOURS] if each.is_file() and each.stat().st_size < _QUICK_TO_READ)
         return [f"./{each.name}" for each in short]
     return []
@@ -48,12 +48,11 @@ def _short_neighbours(path: Path) -> list[str]:
 
 @lru_cache(1024)
 def _is_one(file: Path, _stamp: object) -> bool:
-    return openapi.is_document(file)
+    return SOURCES.holds_tools(file)
 
 
 @lru_cache(64)
 def _names(file: Path, _stamp: object) -> list[str]:
     with suppress(FileError):
-        if document := openapi.read(file, openapi.read_source(file).text):
-            return document.names
+        return SOURCES.read(file, SOURCES.read_text(file).text, Document).names
     return []

@@ -55,7 +55,10 @@ def _edits_for(usage: Usage, old: str, new: str) -> Iterator[TextEdit]:
 def _in_body(user: Tool, old: str, new: str) -> Iterator[TextEdit]:
     """The edit for a body that names the renamed tool, as `#!sys.call` and a daemon's address do."""
     body, name = user.body, re.escape(old)
-    shapes = {BodyKind.CALL: rf"\S+\s+({name})(?!\S)", BodyKind.HTTP: rf"[^/]+//({name}){re.escape(DAEMON_DOMAIN)}"}
+    shapes: dict[str, str] = {
+        BodyKind.CALL: rf"\S+\s+({name})(?!\S)",
+        BodyKind.HTTP: rf"[^/]+//({name}){re.escape(DAEMON_DOMAIN)}",
+    }
     if body.kind in shapes and (named := re.match(shapes[body.kind], body.first_line, re.IGNORECASE)):
         if body.kind is BodyKind.HTTP and not re.fullmatch(r"[\w-]+", new):
             raise EditError("this name stands in an address, where it can hold only letters, digits and -")

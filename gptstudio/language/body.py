@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from enum import Enum
+from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,14 +11,15 @@ from gptstudio.formats.spans import NOWHERE, Span
 from gptstudio.language.values import trim
 
 
-class BodyKind(Enum):
+class BodyKind(StrEnum):
+    """The bodies that a .gpt file can have. A kind of tool may give its own tools others."""
+
     BUNDLE = "bundle"
     ECHO = "text"
     DAEMON = "daemon"
     HTTP = "http"
     CALL = "call"
     MCP = "mcp"
-    MCP_TOOL = "mcp tool"
     OPENAPI = "openapi"
     COMMAND = "command"
     PROMPT = "prompt"
@@ -30,7 +31,7 @@ MCP_MARKER = "#!mcp"
 CHAT_FINISH = "CHAT FINISH: "
 """A result that starts with this ends the chat that called for it."""
 
-_MARKERS = {
+_MARKERS: dict[str, str] = {
     BodyKind.ECHO: "#!sys.echo",
     BodyKind.DAEMON: "#!sys.daemon",
     BodyKind.CALL: "#!sys.call",
@@ -41,14 +42,16 @@ _LONGEST_COMMAND = 2000
 
 
 class Body(NamedTuple):
-    kind: BodyKind = BodyKind.BUNDLE
+    kind: str = BodyKind.BUNDLE
     text: str = ""
     span: Span = NOWHERE
+    is_block: bool = False
+    """Whether it stands for the tools of a server, which only connecting can list."""
 
     @property
     def only_shares(self) -> bool:
-        """Whether the tool is a bundle: it has no body, or shares the tools of an MCP server."""
-        return self.kind in (BodyKind.BUNDLE, BodyKind.MCP)
+        """Whether the tool is a bundle: it has no body, or shares the tools of a server."""
+        return self.kind is BodyKind.BUNDLE or self.is_block
 
     @property
     def first_line(self) -> str:
@@ -93,7 +96,12 @@ class Body(NamedTuple):
         return "/", rest
 
 
-def body_kind(text: str) -> BodyKind:
+def read_body(text: str, span: Span) -> Body:
+    kind = body_kind(text)
+    return Body(kind, text, span, is_block=kind is BodyKind.MCP)
+
+
+def body_kind(text: str) -> str:
     if not text.startswith("#!"):
         return BodyKind.PROMPT if text else BodyKind.BUNDLE
     if text.startswith(("#!http://", "#!https://")):

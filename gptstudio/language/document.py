@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import accumulate
@@ -11,7 +11,7 @@ from typing import Any, Final, NamedTuple
 
 from gptstudio.formats.problems import Problem
 from gptstudio.formats.spans import NOWHERE, Span
-from gptstudio.language.body import Body, BodyKind
+from gptstudio.language.body import Body
 from gptstudio.language.directives import Directive
 from gptstudio.language.references import Reference
 
@@ -29,7 +29,7 @@ class FaultScope(Enum):
     """Only the tool that holds the fault cannot run."""
 
 
-class Fault(Enum):
+class Fault(StrEnum):
     """What is wrong with a text. A member's value is the code that users see."""
 
     BAD_VALUE = "bad-value"
@@ -39,11 +39,11 @@ class Fault(Enum):
     NAMELESS_TOOL = "nameless-tool"
     REPEATED_TOOL = "repeated-tool"
     MISPLACED_GLOBAL = "misplaced-global"
-    BAD_OPENAPI = "bad-openapi"
 
 
 class Diagnostic(NamedTuple):
-    fault: Fault
+    fault: str
+    """A `Fault`, or a code of a kind's own."""
     scope: FaultScope
     message: str
     span: Span
@@ -81,7 +81,9 @@ class Tool(NamedTuple):
     group: str = ""
     """The heading under which lists show the tool, for a source that sorts its tools."""
     route: str = ""
-    """The method and the path of an operation."""
+    """What the tool's form says above its description, such as a method and a path."""
+    uses_files: bool = False
+    """Whether a model's calls to it must keep their order."""
 
     @property
     def name(self) -> str:
@@ -185,8 +187,8 @@ class Document:
 
     @cached_property
     def server_indexes(self) -> list[int]:
-        """Which of `tools` are `#!mcp` blocks."""
-        return [index for index, tool in enumerate(self.tools) if tool.body.kind is BodyKind.MCP]
+        """Which of `tools` stand for a server's."""
+        return [index for index, tool in enumerate(self.tools) if tool.body.is_block]
 
     @cached_property
     def metadata_blocks(self) -> MetadataBlocks:

@@ -7,7 +7,7 @@ from functools import cache
 from gptstudio.formats.encoding import NUL_CAUSE
 from gptstudio.formats.spans import WHITE_SPACE, Span, trimmed
 from gptstudio.language import limits
-from gptstudio.language.body import Body, body_kind
+from gptstudio.language.body import read_body
 from gptstudio.language.directives import Directive, find_directive
 from gptstudio.language.document import Diagnostic, Document, Fault, FaultScope, MetadataBlocks, TextBlock, Tool
 from gptstudio.language.header import Header
@@ -89,8 +89,7 @@ class _Parser:
                     self._dividers.append(self._pass(line))
                 break
         span = self._up_to(_DIVIDER)
-        body = span.of(text)
-        tool = header.tool(Span(start, self._at), Body(body_kind(body), body, span))
+        tool = header.tool(Span(start, self._at), read_body(span.of(text), span))
         if not tool:
             self._dropped += [Span(entry.key_span.start, entry.value_span.end) for entry in header.entries]
         return tool

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.formats.problems import FileError, Problem
-from gptstudio.kinds.openapi import read_source
-from gptstudio.library.files import INDEX_NAME, is_file, is_folder, is_tool_file
+from gptstudio.library.files import INDEX_NAME, is_file, is_folder
 from gptstudio.library.helpers import find_helpers
 from gptstudio.library.index import AUTH_PROVIDERS, Section, read_index
 from gptstudio.library.outline import FileOutline, as_auth_provider, outline
-from gptstudio.library.sources import read_document
+from gptstudio.library.sources import Sources
 from gptstudio.library.walking import walk
 from gptstudio.storage.folders import fingerprint
 from gptstudio.storage.scan_cache import cached
@@ -51,30 +50,30 @@ def collection_root(path: Path) -> Path:
     return path.parent if path.name == INDEX_NAME else path
 
 
-def cached_scan(path: Path, earlier: Collection | None) -> Collection:
+def cached_scan(sources: Sources, path: Path, earlier: Collection | None) -> Collection:
     """A scan that an earlier launch may have done."""
-    return scan(path, earlier) if earlier else cached(f"scan {path}", None, lambda: scan(path))
+    return scan(sources, path, earlier) if earlier else cached(f"scan {path}", None, lambda: scan(sources, path))
 
 
-def scan(path: Path, earlier: Collection | None = None) -> Collection:
+def scan(sources: Sources, path: Path, earlier: Collection | None = None) -> Collection:
     """A scan never raises: what cannot be read is in the result, with its problem. Only changed files are parsed."""
     known = earlier.by_text if earlier else {}
     by_text: dict[tuple[Path, str], FileOutline] = {}
 
     def read_outline(file: Path) -> FileOutline:
         try:
-            text = read_source(file).text
+            text = sources.read_text(file).text
         except FileError as error:
             return FileOutline(problem=error.problem)
         key = file, fingerprint(text)
-        by_text[key] = found = known.get(key) or outline(read_document(file, text), file)
+        by_text[key] = found = known.get(key) or outline(sources.read(file, text), file)
         return found
 
     if not is_folder(path):
         return Collection(path, CollectionKind.FILE, {path: read_outline(path)}, (path,), by_text=by_text)
     unreadable: list[Problem] = []
     folders: list[Path] = []
-    paths = list(filter(is_tool_file, walk(path, unreadable, folders)))
+    paths = list(filter(sources.is_listed, walk(path, unreadable, folders)))
     kind = CollectionKind.REGISTRY if is_file(path / INDEX_NAME) else CollectionKind.FOLDER
     sections: tuple[Section, ...] = ()
     index_problem = None

@@ -8,7 +8,7 @@ from gptstudio.language.references import Binding, Reference
 from gptstudio.library.cycles import find_cycle
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import Resolver, UnresolvedError, listed
-from gptstudio.library.server_tools import NotConnectedError, is_block, settings_of
+from gptstudio.library.server_tools import NotConnectedError, is_block
 
 CREDENTIAL_DIRECTIVES = (Directive.CREDENTIAL, Directive.SHARE_CREDENTIAL)
 CHAIN_LIMIT = 100
@@ -44,7 +44,6 @@ def _add_links(
             targets = [error.block]
         yield reference.span.start, targets
     if is_block(tool.tool):
-        settings_of(tool)  # Faulty JSON is to show before any server starts.
         try:
             yield tool.tool.start, resolver.share_server(tool)
         except NotConnectedError:

@@ -1,7 +1,7 @@
 """What lists and trees show of a file: its tools' names and kinds."""
 
 from collections.abc import Mapping
-from enum import Enum
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,22 +15,13 @@ from gptstudio.language.provider_meta import NO_META, ProviderMeta, is_provider,
 from gptstudio.library.titles import title_of
 
 
-class ToolKind(Enum):
-    COMMAND = "command"
-    TEXT = "text"
-    PROMPT = "prompt"
+class ToolKind(StrEnum):
+    """What a tool is for. A list shows any other tool by the kind of its body."""
+
     AGENT = "agent"
-    BUNDLE = "bundle"
     CONTEXT = "context"
     FILTER = "filter"
     CREDENTIAL = "credential"
-    DAEMON = "daemon"
-    HTTP = "http"
-    CALL = "call"
-    MCP = "mcp"
-    MCP_TOOL = "mcp tool"
-    OPENAPI = "openapi"
-    BUILTIN = "built-in"
     MODEL_PROVIDER = "model provider"
     AUTH_PROVIDER = "auth provider"
 
@@ -46,13 +37,14 @@ _BY_TYPE = {
 
 class ToolOutline(NamedTuple):
     title: str
-    kind: ToolKind
+    kind: str
     description: str
     parameters: tuple[str, ...]
     name: str = ""
     meta: ProviderMeta | None = None
     """A provider's description, if it can be read."""
     group: str = ""
+    is_block: bool = False
 
 
 class Icons(NamedTuple):
@@ -76,20 +68,22 @@ class FileOutline(NamedTuple):
     """What the tools reference outside the file, as it is written."""
 
 
-def kind_of(tool: Tool) -> ToolKind:
+def kind_of(tool: Tool) -> str:
     if tool.has(Directive.MODEL_PROVIDER):
         return ToolKind.MODEL_PROVIDER
     if is_provider(tool):
         return ToolKind.AUTH_PROVIDER
     if tool.body.kind is BodyKind.PROMPT and tool.has(Directive.CHAT):
         return ToolKind.AGENT
-    return _BY_TYPE.get(tool.type) or ToolKind(tool.body.kind.value)
+    return _BY_TYPE.get(tool.type) or tool.body.kind
 
 
 def outline_tool(tool: Tool, path: Path, meta: ProviderMeta | None = None) -> ToolOutline:
     names = tuple(parameter.name for parameter in tool.parameters)
     description = " ".join(tool.description.split())
-    return ToolOutline(title_of(tool, path), kind_of(tool), description, names, tool.name, meta, tool.group)
+    return ToolOutline(
+        title_of(tool, path), kind_of(tool), description, names, tool.name, meta, tool.group, tool.body.is_block
+    )
 
 
 def outline(document: Document, path: Path) -> FileOutline:

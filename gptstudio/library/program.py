@@ -40,7 +40,7 @@ class Link(NamedTuple):
 
 class LoadedTool:
     block: "LoadedTool | None" = None
-    """The `#!mcp` block, for a tool of an MCP server."""
+    """The block, for a tool of a server."""
 
     def __init__(self, tool: Tool, file: ToolFile) -> None:
         self.tool = tool

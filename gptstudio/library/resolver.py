@@ -9,7 +9,6 @@ from urllib.parse import urljoin
 from gptstudio.formats.problems import FileError, Problem, short_path
 from gptstudio.formats.spans import WHITE_SPACE, Span
 from gptstudio.formats.spelling import closest_match, did_you_mean
-from gptstudio.kinds.openapi import read_source
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.parser import DIVIDER, parse
@@ -24,11 +23,11 @@ from gptstudio.library.files import (
     read_text,
     without_loops,
 )
-from gptstudio.library.local_copies import LocalCopies
+from gptstudio.library.local_copies import NO_SETTINGS, LocalCopies
 from gptstudio.library.program import LoadedTool, ToolFile
 from gptstudio.library.remotes import ADDRESS_FILE, Remote, find_remote
 from gptstudio.library.server_tools import BlockKey, Listing, ServerTools
-from gptstudio.library.sources import read_document
+from gptstudio.library.sources import Sources
 from gptstudio.library.stand_ins import STAND_INS, stand_in_for
 from gptstudio.library.tool_ref import ToolRef
 
@@ -64,17 +63,17 @@ class Resolver:
 
     def __init__(
         self,
-        builtins: Callable[[], Mapping[str, Tool]],
-        unsaved: Mapping[Path, str],
-        is_usable: Callable[[Remote], bool],
-        copies: LocalCopies,
+        sources: Sources,
+        unsaved: Mapping[Path, str] = {},
+        copies: LocalCopies = NO_SETTINGS,
         *,
-        keeps_broken: bool,
-        listings: Mapping[BlockKey, Listing],
+        is_usable: Callable[[Remote], bool] = lambda remote: remote.is_fetched,
+        keeps_broken: bool = False,
+        listings: Mapping[BlockKey, Listing] = {},
     ) -> None:
-        """With `keeps_broken`, a file that has faults still gives its tools: to be looked at, not run."""
+        """`unsaved` texts stand in for their files. With `keeps_broken`, a faulty file still gives its tools."""
         self._keeps_broken = keeps_broken
-        self._builtins = builtins
+        self.sources = sources
         self._unsaved = {os.path.realpath(path): text for path, text in unsaved.items()}
         self._is_usable = is_usable
         self._copies = copies
@@ -118,7 +117,7 @@ class Resolver:
         """Take a file that has been read, unless a reference has led to it already."""
         if tools := self._tools.get(path):
             return tools[0].file.document, tools
-        file = ToolFile(path, document := read_document(path, text))
+        file = ToolFile(path, document := self.sources.read(path, text))
         if document.tools:
             self._tools[path] = [LoadedTool(tool, file) for tool in document.tools]
         return document, self._tools.get(path, [])
@@ -127,7 +126,9 @@ class Resolver:
         self._tools.pop(path, None)
 
     def share_server(self, block: LoadedTool) -> list[LoadedTool]:
-        """Make a `#!mcp` block share what its server offers, and give those tools."""
+        """Make a block share what its server offers, and give those tools. A faulty one shows before any starts."""
+        if faults := self.sources.check_body(block.tool):
+            raise FileError(block.problem(faults[0].message, faults[0].span.start))
         return self._servers.share(block, self._tools[block.file.path])
 
     def _pick(self, own: list[LoadedTool], name: str | None) -> list[LoadedTool]:
@@ -139,7 +140,7 @@ class Resolver:
         return pick(own, name, list(self._servers.joining(own) if "*" in name else self._servers.known(own)))
 
     def _source(self, source: str, folder: Path, address: str | None) -> list[LoadedTool] | None:
-        if source.startswith("sys.") and (tool := self._builtins().get(source.removesuffix("?"))):
+        if tool := self.sources.named(source):
             file = ToolFile(Path(tool.name), Document(""))
             return self._tools.setdefault(file.path, [LoadedTool(tool, file)])
         path = absolute(source, folder)
@@ -152,7 +153,7 @@ class Resolver:
         if found := find_remote(source):
             return self._remote(source, *found, folder)
         if source.startswith("sys."):
-            raise UnresolvedError(f"there is no built-in named '{source}'", source, self._builtins())
+            raise UnresolvedError(f"there is no built-in named '{source}'", source, self.sources.names())
         return None
 
     def file_for(self, path: Path) -> Path | None:
@@ -195,8 +196,8 @@ class Resolver:
     def _file(self, path: Path, address: str | None = None) -> list[LoadedTool]:
         if path not in self._tools:
             text = self._unsaved_text(path)
-            text = read_source(path).text if text is None else text
-            document = read_document(path, text, parse if is_tool_file(path) or not path.suffix else _plain_text)
+            text = self.sources.read_text(path).text if text is None else text
+            document = self.sources.read(path, text, parse if is_tool_file(path) or not path.suffix else _plain_text)
             if document.file_faults and not (self._keeps_broken and document.tools):
                 raise FileError(*(document.problem(address or path, fault) for fault in document.file_faults))
             if not document.tools:

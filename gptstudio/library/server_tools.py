@@ -1,12 +1,10 @@
-"""The tools of MCP servers. They join the file of their `#!mcp` block, once a run has connected to the server."""
+"""The tools of servers. They join the file of their block, once a run has connected to the server."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.problems import FileError
-from gptstudio.kinds.mcp.block import ServerSettings, read_server
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Parameter, Tool
@@ -20,6 +18,8 @@ BlockKey = tuple[Path, str]
 
 
 class ListedTool(NamedTuple):
+    kind: str
+    """The kind of its body."""
     name: str
     description: str
     schema: Schema
@@ -32,6 +32,8 @@ class Listing(NamedTuple):
 
     tools: tuple[ListedTool, ...] = ()
     instructions: str = ""
+    handle: Any = None
+    """What their kind needs to call these tools."""
 
     def only(self, names: frozenset[str] | None) -> "Listing":
         """The listing with just the tools of those names. None stands for all."""
@@ -64,20 +66,13 @@ def key_of(path: Path, block: Tool) -> BlockKey:
 
 
 def is_block(tool: Tool) -> bool:
-    return tool.body.kind is BodyKind.MCP
+    return tool.body.is_block
 
 
 def name_in_file(name: str, block: Tool, path: Path, document: Document) -> str:
     """A name that leads to a server's tool, and starts no other server on the way."""
     is_plain = block is next(filter(is_block, document.tools)) and document.index_named(name) is None
     return name if is_plain else f"{title_of(block, path)}/{name}"
-
-
-def settings_of(block: LoadedTool) -> ServerSettings:
-    try:
-        return read_server(block.tool.body)
-    except JsonError as error:
-        raise FileError(block.problem(str(error), error.offset)) from None
 
 
 def as_tool(listed: ListedTool, block: Tool) -> Tool:
@@ -92,7 +87,7 @@ def as_tool(listed: ListedTool, block: Tool) -> Tool:
         start=block.start,
         values={Directive.NAME: listed.name, Directive.DESCRIPTION: listed.description},
         parameters=tuple(parameters),
-        body=Body(BodyKind.MCP_TOOL, span=block.body.span),
+        body=Body(listed.kind, span=block.body.span),
         schema=lambda: listed.schema,
     )
 

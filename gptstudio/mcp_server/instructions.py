@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from gptstudio.formats.problems import FileError
+from gptstudio.kinds import SOURCES
 from gptstudio.language.body import BodyKind
 from gptstudio.library.files import is_tool_file, read_text
 from gptstudio.library.linker import references_of, targets_of
@@ -14,7 +15,6 @@ from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.program import SHARING, LoadedTool
 from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
 from gptstudio.mcp_server.scope import Scope
-from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.storage.scan_cache import cached
 
 INSTRUCTIONS_LIMIT = 2**16
@@ -30,7 +30,7 @@ def instructions_for(scope: Scope, copies: LocalCopies) -> str:
 
 def _gathered(scope: Scope, copies: LocalCopies) -> str:
     """Each text comes once. One that would take the whole past the limit is left out."""
-    resolver = new_resolver(copies=copies, is_usable=lambda _: False)
+    resolver = Resolver(SOURCES, copies=copies, is_usable=lambda _: False)
     bundles: list[LoadedTool] = []
     for file in dict.fromkeys(entry.file for entry in scope.chosen(scope.entries())):
         with suppress(*_FAULTS):

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.formats.problems import FileError
-from gptstudio.library.files import INDEX_NAME, absolute, file_for, is_file, is_folder, is_tool_file
+from gptstudio.kinds import SOURCES
+from gptstudio.library.files import INDEX_NAME, absolute, file_for, is_file, is_folder
 from gptstudio.library.index import AUTH_PROVIDERS, MODEL_PROVIDERS, read_index
 from gptstudio.library.resolver import listed
 from gptstudio.library.titles import file_title
@@ -55,7 +56,7 @@ def _entries_of(path: Path) -> list[Entry]:
     if not is_folder(path):
         return [Entry(path.name, file_title(path), path)] if is_file(path) else []
     if not is_file(path / INDEX_NAME):
-        files = filter(is_file, filter(is_tool_file, walk(path, [])))
+        files = filter(is_file, filter(SOURCES.is_listed, walk(path, [])))
         return [Entry(file.relative_to(path).as_posix(), file_title(file), file) for file in files]
     with suppress(FileError):
         sections = (each for each in read_index(path / INDEX_NAME) if each.key not in (MODEL_PROVIDERS, AUTH_PROVIDERS))

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gptstudio.formats.problems import FileError, Problem
+from gptstudio.kinds import SOURCES
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.library.collection import scan
@@ -13,10 +14,9 @@ from gptstudio.library.files import INDEX_NAME
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES, references_of, targets_of
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.program import LoadedTool, is_callable
-from gptstudio.library.resolver import NotFetchedError, UnresolvedError
+from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
 from gptstudio.library.server_tools import NotConnectedError, is_block
 from gptstudio.mcp_server.scope import Scope
-from gptstudio.runtime.catalogue import new_resolver
 
 _CALLING = {Directive.TOOLS, Directive.GLOBAL_TOOLS, Directive.SHARE_TOOLS, Directive.AGENTS}
 
@@ -28,7 +28,7 @@ class Selection:
         self.problems: list[str] = []
         self.sources: set[Path] = set()
         """The files and folders whose change could change it."""
-        self._resolver = new_resolver(copies=copies)
+        self._resolver = Resolver(SOURCES, copies=copies)
         self._uses: defaultdict[LoadedTool, set[Directive]] = defaultdict(set)
         entries = scope.entries()
         chosen = scope.chosen(entries)
@@ -41,7 +41,7 @@ class Selection:
         self.tools = [tool for tool in self._with_shared(found) if self._is_offered(tool)]
 
     def _scan(self, path: Path, published: set[Path], chosen: set[Path]) -> None:
-        collection = scan(path)
+        collection = scan(SOURCES, path)
         self.sources |= {path, path / INDEX_NAME, *collection.folders, *collection.files}
         passed_over = published - chosen
         self.problems += (str(problem) for problem in collection.problems if problem.path not in passed_over)

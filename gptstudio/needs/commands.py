@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from gptstudio.kinds import SOURCES
+from gptstudio.kinds.mcp.block import read_server
 from gptstudio.language.body import BodyKind
 from gptstudio.language.variables import spellings
 from gptstudio.library.program import LoadedTool
-from gptstudio.library.server_tools import settings_of
 from gptstudio.needs.need import Kind, Need, Remedy
 from gptstudio.runtime.preparation import packages_of
 from gptstudio.runtime.processes.interpreter import installed_program, program_name, program_variables, variables_in
@@ -32,8 +33,8 @@ def body_needs(tool: LoadedTool, variables: Mapping[str, str], folder: Path) -> 
         yield from _variable_needs(tool, variables_in(host), variables)
     elif body.kind in (BodyKind.COMMAND, BodyKind.DAEMON):
         yield from _command_needs(tool, {**variables, "GPTSCRIPT_TOOL_DIR": str(tool.folder)}, folder)
-    elif body.kind is BodyKind.MCP:
-        settings = settings_of(tool)
+    elif body.kind is BodyKind.MCP and not SOURCES.check_body(tool.tool):
+        settings = read_server(body)
         yield from _variable_needs(tool, settings.variables, variables)
         if settings.command and "${" not in settings.command[0]:
             yield program_need(tool, settings.command[0], {**variables, **dict(settings.env)}, folder)

@@ -89,7 +89,9 @@ class Reach:
         for root in roots:
             self.steps[root].asked_alone = root.linked(Directive.SHARE_CREDENTIAL)
             if root.tool.body.declares_credential:
-                reference = aliased_reference(root) or Reference(NOWHERE, NOWHERE, (), root.title)
+                reference = aliased_reference(Resolver(self._resolver.sources), root) or Reference(
+                    NOWHERE, NOWHERE, (), root.title
+                )
                 self.steps[root].asked_alone.append(Link(reference, root))
 
     def _step(self, tool: LoadedTool, model: ModelChoice | None) -> Step:

@@ -5,16 +5,17 @@ from pathlib import Path
 
 from gptstudio.config.config import Config
 from gptstudio.config.providers import ProviderId
+from gptstudio.kinds import SOURCES
 from gptstudio.library.environments import Environment, find_environment
 from gptstudio.library.files import registry_of
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.program import LoadedTool
+from gptstudio.library.resolver import Resolver
 from gptstudio.library.server_tools import NotConnectedError
 from gptstudio.needs.judging import Judge
 from gptstudio.needs.need import Report
 from gptstudio.needs.reach import Reach
 from gptstudio.needs.stored import Stored, credential_names, provider_id
-from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.variables import inherited_variables
 from gptstudio.storage.vault import Vault
@@ -41,7 +42,7 @@ class Survey:
 
         def link() -> tuple[Path, Environment, list[LoadedTool], Reach, list[str], list[ProviderId]]:
             copies = LocalCopies(self._config.settings, request.repositories).within(registry := registry_of(path))
-            resolver = new_resolver(request.unsaved, copies)
+            resolver = Resolver(SOURCES, request.unsaved, copies)
             try:
                 first = resolver.find(request.tool, request.folder)
             except NotConnectedError as error:  # A server's tool needs what its block does.

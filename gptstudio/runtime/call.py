@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from gptstudio.library.program import Link, LoadedTool
+from gptstudio.library.server_tools import Listing
 from gptstudio.runtime.events import Call, Role
-from gptstudio.runtime.outcome import SUCCESS, AbortError, CallError, Ending, outcome_of
+from gptstudio.runtime.inputs import json_object
+from gptstudio.runtime.outcome import SUCCESS, AbortError, CallError, Ending, NotStartedError, outcome_of
 from gptstudio.runtime.output.call_output import CallOutput
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.run import Run
@@ -28,13 +30,28 @@ Work = Callable[["CallContext"], Awaitable[None]]
 
 
 class ToolRunner(Protocol):
-    """The work of a call to a tool. `runtime.steps` does it, and a nested run watches it being done."""
+    """The work of a call to a tool. `runtime.steps` does it."""
 
     async def run_tool(self, context: "CallContext") -> None:
         """Run all the steps of the context's tool."""
 
     async def run_body(self, context: "CallContext") -> None:
         """Run only the body of the context's tool."""
+
+    async def connect(self, context: "CallContext") -> Listing:
+        """List the tools of the context's block."""
+
+
+class Middleware:
+    """What stands around each call to a tool. It does the work that it is given, or something else in its place."""
+
+    async def around_call(self, work: Work, context: "CallContext") -> None:
+        """The work is the whole call, from its input filters to its output filters."""
+        await work(context)
+
+    async def around_body(self, work: Work, context: "CallContext") -> None:
+        """The work is the body alone, whose input, credentials and context are ready."""
+        await work(context)
 
 
 class SdkServer(Protocol):
@@ -94,10 +111,8 @@ class CallContext:
         """A prompt's conversation so far, as roles and texts."""
         self.earlier_turns: tuple[Turn, ...] = ()
         """A conversation for a prompt to go on with, in place of its input."""
-        self.around_tools: Callable[[Work, CallContext], Awaitable[None]] | None = (
-            caller.around_tools if caller else None
-        )
-        """What takes the work of each call to a tool from here down, and does it when it sees fit: a debugger."""
+        self.middleware: Sequence[Middleware] = caller.middleware if caller else ()
+        """What stands around the calls from here down, the innermost first."""
         self.has_ended = False
         self._adopted: set[asyncio.Task[Any]] = set()
         self._tool: LoadedTool | None = None
@@ -119,6 +134,12 @@ class CallContext:
     def folder(self) -> Path:
         """The working folder."""
         return self.run.request.folder
+
+    def arguments(self) -> dict[str, Any]:
+        """The input, for a body that takes only a JSON object."""
+        if (given := json_object(self.input.strip() or "{}")) is None and self.tool.tool.parameters:
+            raise NotStartedError(f"{self.tool.title}: the input must be a JSON object")
+        return given or {}
 
     def tool_calls(self) -> Iterator["CallContext"]:
         """The calls to tools that this call is inside of, itself included, outwards to the first of its run."""
@@ -171,8 +192,8 @@ class CallContext:
         callee._tool, callee.input, callee.agents = tool, input_, agents
         call = output.call
         work = work or self.runner.run_tool
-        if callee._tool and self.around_tools:
-            work = partial(self.around_tools, work)
+        for each in self.middleware if tool else ():
+            work = partial(each.around_call, work)
         if is_announced:
             await callee.perform(work)
             return Result(call, output.result)

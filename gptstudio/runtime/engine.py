@@ -1,7 +1,7 @@
 """The engine, which starts runs and owns what outlasts them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 
 from gptstudio.config.config import Config
 from gptstudio.config.models import model_keys
-from gptstudio.kinds.mcp.connecting import list_tools
-from gptstudio.language.body import BodyKind
 from gptstudio.language.schema import names_a_secret
 from gptstudio.library.environments import find_environment
 from gptstudio.library.files import INDEX_NAME, absolute, is_folder, registry_of
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import Listing, key_of
+from gptstudio.library.sources import Sources
+from gptstudio.runtime.approval import Approvals
 from gptstudio.runtime.bodies.daemon import start_daemon
-from gptstudio.runtime.call import CallContext, SdkServer, Work
-from gptstudio.runtime.catalogue import new_resolver
+from gptstudio.runtime.call import CallContext, SdkServer
 from gptstudio.runtime.credentials.gathering import saved_variables
 from gptstudio.runtime.environment import environment_variables
 from gptstudio.runtime.events import Listener, Role
+from gptstudio.runtime.kind import Kind
 from gptstudio.runtime.loading import load
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.output.call_output import Sink
@@ -63,12 +63,14 @@ async def connect_server(context: CallContext, tool: LoadedTool) -> None:
 
 
 class Engine:
-    def __init__(self, config: Config, bodies: Mapping[BodyKind, Work], sdk: SdkServer) -> None:
+    def __init__(self, config: Config, kinds: Sequence[Kind], sdk: SdkServer) -> None:
         self.config = config
-        self.services = Services(config, new_resolver, list_tools)
+        self.services = Services(config, Sources(kinds))
         self.preparation: asyncio.Task[None] | None = None
         """Work on our own environment, which every run waits for."""
-        self._steps = Steps(bodies)
+        by_body = {each.body: kind for kind in kinds for each in kind.bodies}
+        self._steps = Steps(by_body)
+        self._approvals = Approvals(by_body)
         self._sdk = sdk
         self._runs: set[Run] = set()
         self._scratch: TemporaryDirectory[str] | None = None
@@ -108,6 +110,7 @@ class Engine:
         if not is_folder(request.folder):
             raise NotStartedError(f"the working folder {request.folder} does not exist")
         context = CallContext(run, self._steps, self._sdk, run.output, run.variables, None)
+        context.middleware = [self._approvals]
         saved = await saved_variables(context, run.registry) if run.registry else {}
         inherited = self._inherited(request)
         if request.environment:

@@ -10,6 +10,7 @@ from gptstudio.library.remotes import Remote
 from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.library.server_tools import NotConnectedError, key_of
 from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.events import Role
 
 
 async def load(context: CallContext, find: Callable[[Resolver], LoadedTool]) -> LoadedTool:
@@ -22,7 +23,9 @@ async def load(context: CallContext, find: Callable[[Resolver], LoadedTool]) -> 
         return remote in run.fetched if run.request.refresh else remote.is_fetched
 
     def attempt() -> tuple[LoadedTool, list[LoadedTool]]:
-        resolver = run.services.new_resolver(run.request.unsaved, copies, is_usable=is_usable, listings=run.listings)
+        resolver = Resolver(
+            run.services.sources, run.request.unsaved, copies, is_usable=is_usable, listings=run.listings
+        )
         try:
             tool = find(resolver)
         except NotConnectedError as error:
@@ -41,5 +44,8 @@ async def load(context: CallContext, find: Callable[[Resolver], LoadedTool]) -> 
         if not unconnected:
             return tool
         # A later block may be one that an earlier one's credential needs.
-        block = unconnected[-1]
-        run.listings[key_of(block.file.path, block.tool)] = await run.services.list_server_tools(context, block)
+        (await context.call(unconnected[-1], role=Role.SET_UP, work=_connect, gives_result=True)).checked()
+
+
+async def _connect(context: CallContext) -> None:
+    context.run.listings[key_of(context.tool.file.path, context.tool.tool)] = await context.runner.connect(context)

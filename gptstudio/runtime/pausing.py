@@ -3,13 +3,11 @@
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from gptstudio.language.body import BodyKind
 from gptstudio.library.program import LoadedTool
-from gptstudio.runtime.call import CallContext, Work
-from gptstudio.runtime.engine import Action
+from gptstudio.runtime.call import CallContext, Middleware, Work
 from gptstudio.runtime.events import PAUSE, Call, Role
 from gptstudio.runtime.input_secrets import secrets_by_schema
 from gptstudio.runtime.inputs import json_object, to_json
@@ -51,17 +49,15 @@ class Debugger(Protocol):
     async def decide(self, run: Run, pause: Pause) -> Decision: ...
 
 
-async def debugged(debugger: Debugger, action: Action, context: CallContext, tool: LoadedTool) -> None:
-    """Do a run's action, and let the debugger pause each of its calls to a tool."""
-    context.around_tools = partial(_pause_if_wanted, debugger)
-    await action(context, tool)
+class Pausing(Middleware):
+    def __init__(self, debugger: Debugger) -> None:
+        self._debugger = debugger
 
-
-async def _pause_if_wanted(debugger: Debugger, work: Work, context: CallContext) -> None:
-    if debugger.stops_at(context.run.outermost, context.tool, is_by_model=_is_by_model(context)):
-        await _pause_then(debugger, work, context)
-    else:
-        await work(context)
+    async def around_call(self, work: Work, context: CallContext) -> None:
+        if self._debugger.stops_at(context.run.outermost, context.tool, is_by_model=_is_by_model(context)):
+            await _pause_then(self._debugger, work, context)
+        else:
+            await work(context)
 
 
 async def _pause_then(debugger: Debugger, work: Work, context: CallContext) -> None:

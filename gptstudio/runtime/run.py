@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from gptstudio.config.credential import Credential
 from gptstudio.config.registries import RegistrySettings
 from gptstudio.formats.problems import FileError
-from gptstudio.kinds.mcp.server import ServerRecipe
 from gptstudio.language.document import Tool
 from gptstudio.language.schema import is_typed
 from gptstudio.library.environments import NO_ENVIRONMENT
@@ -80,8 +79,6 @@ class Run:
         self.file_turn = asyncio.Lock()
         """The lock that is held while a built-in reads a file and writes it back."""
         self.fetched: set[Remote] = set()
-        self.servers: dict[BlockKey, ServerRecipe] = {}
-        """How this run reaches the server of each `#!mcp` block that it has loaded."""
         self.listings: dict[BlockKey, Listing] = {}
         self.built: set[Path] = set()
         """The folders whose Go program this run has built."""

@@ -2,21 +2,31 @@
 
 import asyncio
 from collections.abc import Mapping
+from functools import partial
 
 from gptstudio.language.body import BodyKind
+from gptstudio.library.server_tools import Listing
+from gptstudio.runtime.bodies import bundle, call, command, daemon, echo, http
 from gptstudio.runtime.call import CallContext, Work
 from gptstudio.runtime.credentials.gathering import with_credentials
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.filters import filter_input, filter_output, gather_context
 from gptstudio.runtime.inputs import check_not_malformed
+from gptstudio.runtime.kind import Kind
 from gptstudio.runtime.typed_inputs import typed_input
+
+_BODIES: dict[str, Work] = {
+    BodyKind.CALL: call.run,
+    BodyKind.COMMAND: command.run,
+    BodyKind.DAEMON: daemon.run,
+    BodyKind.ECHO: echo.run,
+    BodyKind.HTTP: http.run,
+}
 
 
 class Steps:
-    """The runner of tools, with a table that has the work for each kind of body."""
-
-    def __init__(self, bodies: Mapping[BodyKind, Work]) -> None:
-        self._bodies = bodies
+    def __init__(self, kinds: Mapping[str, Kind]) -> None:
+        self._kinds = kinds
 
     async def run_tool(self, context: CallContext) -> None:
         await asyncio.sleep(0)  # Calls that wait for nothing would otherwise hold up Stop and the window.
@@ -24,17 +34,24 @@ class Steps:
         context.input = await filter_input(context, typed_input(tool, context.input))
         if tool.tool.parameters:
             check_not_malformed(context.input)
-        if tool.tool.body.kind is not BodyKind.MCP:  # A block's credentials ran as its server was connected.
+        if not tool.tool.body.is_block:  # A block's credentials ran as its server was connected.
             context.variables = await with_credentials(context, tool, context.input, context.variables)
         # A bundle has no body that could use a context, and a prompt gathers its own before each request.
         links = [] if tool.tool.body.only_shares or tool.tool.body.kind is BodyKind.PROMPT else tool.context()
         context.context_text = await gather_context(context, links)
         # A chat filters each of its replies itself.
         if not tool.output_filters() or tool.is_chat:
-            await context.runner.run_body(context)
+            await self.run_body(context)
             return
-        unfiltered = await context.call(tool.title, context.input, Role.BODY, work=context.runner.run_body)
+        unfiltered = await context.call(tool.title, context.input, Role.BODY, work=self.run_body)
         context.output.give(await filter_output(context, unfiltered.checked()))
 
     async def run_body(self, context: CallContext) -> None:
-        await self._bodies[context.tool.tool.body.kind](context)
+        body = context.tool.tool.body
+        work = bundle.run if body.only_shares else _BODIES.get(body.kind) or self._kinds[body.kind].run
+        for each in context.middleware:
+            work = partial(each.around_body, work)
+        await work(context)
+
+    async def connect(self, context: CallContext) -> Listing:
+        return await self._kinds[context.tool.tool.body.kind].connect(context)

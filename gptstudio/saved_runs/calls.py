@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from gptstudio.agent.offers import offered_name
 from gptstudio.formats.spelling import closest_match, did_you_mean
+from gptstudio.kinds.builtins import builtin_tools
 from gptstudio.library.program import LINKING, LoadedTool
-from gptstudio.runtime.catalogue import builtin_tools
 from gptstudio.runtime.events import NO_SUCH_TOOL, Call, Role
 from gptstudio.runtime.outcome import STOPPED, Outcome
 from gptstudio.runtime.run import Run

@@ -10,14 +10,13 @@ from typing import NamedTuple
 from gptstudio.formats.edits import EditError
 from gptstudio.formats.json_values import loads
 from gptstudio.formats.shapes import Shape
+from gptstudio.kinds import SOURCES
 from gptstudio.language.document import Tool
 from gptstudio.language.schema import input_schema
 from gptstudio.language.variables import shell_variable
 from gptstudio.library.files import is_file
 from gptstudio.library.remotes import address_of
-from gptstudio.library.resolver import NotFetchedError
-from gptstudio.library.sources import holds_tools
-from gptstudio.runtime.catalogue import new_resolver
+from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.runtime.events import PAUSE, Role
 from gptstudio.runtime.input_secrets import is_secret_argument, request_secrets
 from gptstudio.runtime.inputs import input_and_arguments
@@ -59,13 +58,13 @@ class Capture(NamedTuple):
             if call.details.get(PAUSE, {}).keys() - {"seconds"}:
                 raise EditError(f"the call of '{call.name}' was changed at a pause, which a test would not do again")
         try:
-            resolver = new_resolver(request.unsaved, is_usable=lambda _: False, listings=run.listings)
+            resolver = Resolver(SOURCES, request.unsaved, is_usable=lambda _: False, listings=run.listings)
             tool = resolver.find(request.tool, request.folder)
         except NotFetchedError:
             tool = None
         if tool and address_of(tool.file.path):
             raise EditError("its tool is in a fetched copy; make that your own with Save As, and run it again")
-        if not (tool and is_file(tool.file.path) and holds_tools(tool.file.path)):
+        if not (tool and is_file(tool.file.path) and SOURCES.holds_tools(tool.file.path)):
             raise EditError("a test is kept beside its tool, so that must be in a saved file of your own")
 
         secrets = run.unfit_to_store()

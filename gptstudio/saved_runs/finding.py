@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from gptstudio.formats.problems import FileError, Problem
+from gptstudio.kinds import SOURCES
 from gptstudio.library.collection import collection_root
 from gptstudio.library.files import INDEX_NAME, TESTS_SUFFIX, is_folder, read_text
 from gptstudio.library.index import read_index
-from gptstudio.library.sources import holds_tools
 from gptstudio.library.walking import walk
 from gptstudio.saved_runs.model import SavedRun, Test, tests_file_of
 from gptstudio.saved_runs.reading import read_tests
@@ -43,7 +43,7 @@ def _is_meant_as_tests(path: Path) -> bool:
     if _MEANT_AS_TESTS.search(path.name):
         return True
     name = path.name.removesuffix(TESTS_SUFFIX)
-    return name not in (path.name, "", ".") and holds_tools(path.with_name(name))
+    return name not in (path.name, "", ".") and SOURCES.holds_tools(path.with_name(name))
 
 
 def _failing(problem: Problem) -> Test:

@@ -14,11 +14,12 @@ import pytest
 from gptstudio.agent.backend import model_names
 from gptstudio.config.models import DEFAULT_MODEL, Api, ModelProtocol, Service
 from gptstudio.guidance.completion import complete
+from gptstudio.kinds import SOURCES
 from gptstudio.language.parser import parse
 from gptstudio.library.examples import EXAMPLES
+from gptstudio.library.resolver import Resolver
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.providers.trials import list_models
-from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.routing import choose_model, missing_service
 from tests.support.models import Says, calls
@@ -92,7 +93,7 @@ def test_a_files_own_provider_comes_before_a_service_of_its_name(bench, models, 
 
 def test_whether_a_service_is_set_up_is_known_without_the_keyring(bench, models, write, work):
     write("tool.gpt", "Model: claude-x\nGo.")
-    choice = choose_model(new_resolver().find(ToolRef("tool.gpt"), work), models)
+    choice = choose_model(Resolver(SOURCES).find(ToolRef("tool.gpt"), work), models)
     assert "ANTHROPIC_API_KEY" in missing_service(choice, models, {"OPENAI_API_KEY": "other"})
     assert missing_service(choice, models, {"ANTHROPIC_AUTH_TOKEN": "token"}) == ""
     for key in ("stored", ""):

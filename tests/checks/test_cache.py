@@ -10,6 +10,7 @@ import pytest
 from gptstudio.checks import runner
 from gptstudio.config.registries import REPOSITORIES
 from gptstudio.config.settings import Settings
+from gptstudio.kinds import SOURCES
 from gptstudio.library import collection
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.remotes import find_remote
@@ -33,8 +34,7 @@ class Launches:
     def __init__(self, root, monkeypatch):
         self.root, self.settings = root, Settings(pytest.fail)
         self.reads = 0
-        for module in (runner, collection):
-            monkeypatch.setattr(module, "read_source", self._counted(module.read_source))
+        monkeypatch.setattr(SOURCES, "read_text", self._counted(SOURCES.read_text))
 
     def _counted(self, read_text):
         def read(path):
@@ -46,10 +46,10 @@ class Launches:
     def launch(self, stop=None):
         self.reads = 0
         found = runner.cached_check(self.root, LocalCopies(self.settings), for_gptscript=True, stop=stop or Event())
-        return collection.cached_scan(self.root, None), found
+        return collection.cached_scan(SOURCES, self.root, None), found
 
     def afresh(self):
-        return collection.scan(self.root), runner.check_path(self.root, {}, LocalCopies(self.settings))
+        return collection.scan(SOURCES, self.root), runner.check_path(self.root, {}, LocalCopies(self.settings))
 
     def settle(self):
         assert eventually(lambda: self.launch() and not self.reads)

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from gptstudio.kinds import SOURCES
 from gptstudio.language.parser import parse
+from gptstudio.library.resolver import Resolver
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime import variables
-from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.runtime.processes import interpreter
 from gptstudio.storage import atomic, keyring_entries
 from gptstudio.storage.folders import resource
@@ -42,7 +43,7 @@ def test_a_program_is_found_by_a_path_without_its_exe(write, work):
 
 @pytest.mark.parametrize(("own", "given"), [({}, "1"), ({"PYTHONUTF8": "0"}, "0")])
 def test_python_is_told_to_write_utf_8_unless_the_user_has_chosen(write, work, own, given):
-    tool = new_resolver().find(ToolRef(str(write("tool.gpt", "#!python3\nprint('é')"))), work)
+    tool = Resolver(SOURCES).find(ToolRef(str(write("tool.gpt", "#!python3\nprint('é')"))), work)
     assert variables.Variables(own).for_body(tool, "")["PYTHONUTF8"] == given
 
 

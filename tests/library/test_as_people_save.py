@@ -5,6 +5,7 @@ import pytest
 from gptstudio.checks.runner import check_path
 from gptstudio.formats.edits import apply_edits
 from gptstudio.formats.problems import FileError
+from gptstudio.kinds import SOURCES
 from gptstudio.library.collection import scan
 from gptstudio.providers.env_files import read_env, values_for
 from tests.support.processes import gptstudio
@@ -33,7 +34,7 @@ def test_every_form_reads_as_the_clean_one(write, work, form):
     def reading(saved):
         write("a.gpt", saved(TOOL))
         write("index.yaml", saved(INDEX))
-        collection = scan(work)
+        collection = scan(SOURCES, work)
         entries = [(section.key, entry.key, entry.file) for section in collection.sections for entry in section.entries]
         assert (collection.problems, check_path(work, for_gptscript=False)) == ([], [])
         return collection.files, entries, read_env(write(".env", saved(ENV)))
@@ -43,7 +44,9 @@ def test_every_form_reads_as_the_clean_one(write, work, form):
 
 def test_tabs_and_letter_case_where_they_do_not_matter(write):
     messy = TOOL.replace("Name: ", "NAME:\t").replace("Param: ", "param :\t").replace("---", "---\t")
-    assert list(scan(write("A.GPT", messy)).files.values()) == list(scan(write("a.gpt", TOOL)).files.values())
+    assert list(scan(SOURCES, write("A.GPT", messy)).files.values()) == list(
+        scan(SOURCES, write("a.gpt", TOOL)).files.values()
+    )
     values = read_env(write(".env", "\thost\t=\tx\t\nkey=lower\nKEY=exact\n"))
     assert values_for(["HOST", "KEY", "UNSET"], values) == {"HOST": "x", "KEY": "exact"}
 

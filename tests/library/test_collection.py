@@ -3,6 +3,8 @@ import os
 
 import pytest
 
+from gptstudio.kinds import SOURCES
+from gptstudio.language.body import BodyKind
 from gptstudio.library.collection import CollectionKind, scan
 from gptstudio.library.outline import ToolKind
 
@@ -13,7 +15,7 @@ def test_a_registry_keeps_its_order_its_unusual_sections_and_its_strays(write, w
         "version: 2\nzeta:\n  no: {reference: ./a, all: true}\ntools:\n  b:\n    reference: a/b.gpt\nempty:\n",
     )
     first, second, stray = write("a/tool.gpt", "Name: A"), write("a/b.gpt", "Name: B"), write("c.gpt", "Chat: no")
-    collection = scan(work)
+    collection = scan(SOURCES, work)
     assert collection.kind is CollectionKind.REGISTRY
     assert [
         (section.key, [(entry.key, entry.file) for entry in section.entries]) for section in collection.sections
@@ -46,14 +48,14 @@ def test_a_registry_keeps_its_order_its_unusual_sections_and_its_strays(write, w
 def test_a_broken_index_is_reported_and_the_files_still_show(write, work, index, problem):
     write("index.yaml", index)
     tool = write("a/tool.gpt", "Name: A")
-    collection = scan(work)
+    collection = scan(SOURCES, work)
     assert str(collection.problems[0]).startswith(problem)
     assert collection.unregistered == (tool,)
 
 
 def test_an_anchor_may_be_used_twice(write, work):
     write("index.yaml", "tools: &a {}\nsystem: &a {}")
-    assert [section.key for section in scan(work).sections] == ["tools", "system"]
+    assert [section.key for section in scan(SOURCES, work).sections] == ["tools", "system"]
 
 
 def test_scanning_skips_what_is_not_the_users_and_survives_odd_files(write, work):
@@ -67,7 +69,8 @@ def test_scanning_skips_what_is_not_the_users_and_survives_odd_files(write, work
     (work / "real/loop").symlink_to(work)
     (work / "alias").symlink_to(work / "real")
     found = {
-        str(path.relative_to(work)): file.problem and file.problem.cause for path, file in scan(work).files.items()
+        str(path.relative_to(work)): file.problem and file.problem.cause
+        for path, file in scan(SOURCES, work).files.items()
     }
     assert found == {
         "binary.gpt": "this is a binary file, not text",
@@ -79,24 +82,24 @@ def test_scanning_skips_what_is_not_the_users_and_survives_odd_files(write, work
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
-        ("#!/bin/sh", ToolKind.COMMAND),
+        ("#!/bin/sh", BodyKind.COMMAND),
         ("Type: Context\n#!/bin/sh", ToolKind.CONTEXT),
         ("Chat: true\nHello", ToolKind.AGENT),
-        ("Share Tools: a", ToolKind.BUNDLE),
+        ("Share Tools: a", BodyKind.BUNDLE),
         ("Model Provider: true\n#!sys.daemon x", ToolKind.MODEL_PROVIDER),
         ("Name: a\n#!sys.daemon x\n---\n!metadata:a:providerMeta\n{}", ToolKind.AUTH_PROVIDER),
     ],
 )
 def test_kinds(write, text, kind):
     path = write("tool.gpt", text)
-    assert scan(path).files[path].tools[0].kind is kind
+    assert scan(SOURCES, path).files[path].tools[0].kind is kind
 
 
 def test_a_second_scan_parses_only_what_has_changed(write, work):
     same, changed = write("same.gpt", "Name: one"), write("changed.gpt", "Name: two")
-    first = scan(work)
+    first = scan(SOURCES, work)
     changed.write_text("Name: new")
-    second = scan(work, first)
+    second = scan(SOURCES, work, first)
     assert second.files[same] is first.files[same]
     assert second.files[changed].tools[0].name == "new"
 
@@ -105,7 +108,7 @@ def test_a_second_scan_parses_only_what_has_changed(write, work):
 def test_an_index_that_was_written_on_windows_finds_its_tools(write, work, reference):
     tool = write("a/tool.gpt", "Name: A")
     write("index.yaml", f"tools:\r\n  a:\r\n    reference: {reference}\r\n")
-    found = scan(work)
+    found = scan(SOURCES, work)
     assert (found.sections[0].entries[0].file, found.unregistered, found.problems) == (tool, (), [])
 
 
@@ -119,4 +122,4 @@ def test_a_credentials_validation_tool_is_a_helper_by_its_path_or_its_own_addres
     judge = write("a/judge.gpt", "Name: Judge")
     write("far.gpt", "Name: Far")
     write("index.yaml", "tools:\n  a: {reference: ./a}\n")
-    assert scan(work).helpers == ({entry: (judge,)} if is_a_helper else {})
+    assert scan(SOURCES, work).helpers == ({entry: (judge,)} if is_a_helper else {})

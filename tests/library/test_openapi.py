@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from gptstudio.checks.runner import check_path
-from gptstudio.kinds import openapi
-from gptstudio.kinds.openapi.layout import laid_out
+from gptstudio.kinds import SOURCES
+from gptstudio.library.json_layout import laid_out
 from tests.support.apis import PETS, document
 from tests.support.processes import gptstudio
 
@@ -28,9 +28,13 @@ def yaml_with_body(schema, rest=""):
     return f"{HEAD}      requestBody:\n        content:\n          application/json: {{schema: {schema}}}\n{rest}"
 
 
+def read_api(path, text):
+    return SOURCES.read(path, text, lambda _: None)
+
+
 @pytest.fixture
 def read(write):
-    return lambda text, name="api.yaml": openapi.read(write(name, text), text)
+    return lambda text, name="api.yaml": read_api(write(name, text), text)
 
 
 @pytest.fixture
@@ -139,7 +143,7 @@ def test_a_bad_ref_is_placed_and_spoils_only_its_operation(findings, write, work
     text = yaml_with_body(f"{{$ref: {ref.replace('SERVER', api.url)}}}", "components: {Pet: {}}")
     [(line, message)] = findings(text, "inner/api.yaml")
     assert (line, cause in message, api.sent) == (9, True, []), message
-    operations = openapi.read(work / "inner/api.yaml", text).operations
+    operations = read_api(work / "inner/api.yaml", text).operations
     assert [name for name, each in operations.items() if each.operation.fault] == ["add"]
 
 
@@ -257,7 +261,7 @@ documents = st.builds(
 @given(written=documents)
 def test_any_document_gives_valid_schemas_and_the_same_in_json_and_yaml(work, written):
     def tools_in(text):
-        read = openapi.read(work / "api.yaml", text)
+        read = read_api(work / "api.yaml", text)
         assert all(0 <= each.span.start <= each.span.end <= len(text) for each in read.diagnostics)
         return [(tool.name, tool.body.text, tool.schema()) for tool in read.tools[1:]]
 
@@ -273,7 +277,7 @@ def test_a_half_typed_document_is_read_or_has_a_placed_fault(work, text, data):
     start = data.draw(st.integers(20, len(text)))
     typed = data.draw(st.text("\n\t :-{}[]\"'&*!<|#\\é\0", max_size=4))
     text = text[:start] + typed + text[start + data.draw(st.integers(0, 30)) :]
-    if read := openapi.read(work / "api.yaml", text):
+    if read := read_api(work / "api.yaml", text):
         assert read.tools or read.diagnostics
         assert all(0 <= each.span.start <= each.span.end <= len(text) for each in read.diagnostics)
         assert all(tool.schema()["type"] == "object" for tool in read.tools[1:])

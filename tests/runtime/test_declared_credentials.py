@@ -2,10 +2,11 @@ import hmac
 
 import pytest
 
+from gptstudio.kinds import SOURCES
 from gptstudio.library.examples import EXAMPLES
 from gptstudio.library.linker import link
+from gptstudio.library.resolver import Resolver
 from gptstudio.library.tool_ref import ToolRef
-from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.runtime.credentials.by_hand import ask_for_missing
 from gptstudio.runtime.credentials.needs import CredentialNeed, credential_need
 from gptstudio.runtime.questions.user import Field, Nobody
@@ -111,7 +112,7 @@ def test_a_faulty_declaration_names_its_line(bench, body, cause):
 
 def test_a_need_is_found_without_running_and_mended_without_running_the_tool(bench, write, work):
     def needs(variables):
-        resolver = new_resolver()
+        resolver = Resolver(SOURCES)
         link(resolver, tool := resolver.find(ToolRef("tool.gpt"), work))
         kept = bench.wait(bench.engine.services.credentials.get("acme"))
         return [credential_need(each, kept, variables) for each in tool.credentials()]

@@ -4,23 +4,26 @@ import json
 import logging
 import time
 
+import pytest
+
 from gptstudio.composition import new_engine
-from gptstudio.language.body import Body, BodyKind
+from gptstudio.kinds import SOURCES
+from gptstudio.language.body import Body
 from gptstudio.language.directives import Directive
-from gptstudio.language.document import Document, Parameter, Tool
-from gptstudio.library import sources
+from gptstudio.language.document import Parameter, Tool
 from gptstudio.library.collection import scan
 from gptstudio.library.local_copies import NO_SETTINGS
+from gptstudio.library.sources import SourceDocument
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.mcp_server.names import named
 from gptstudio.mcp_server.scope import Scope
 from gptstudio.mcp_server.selection import Selection
-from gptstudio.runtime.bodies.table import BODIES
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Role
+from gptstudio.runtime.kind import BodyIcon, Kind
 from gptstudio.runtime.models import Reply
 from gptstudio.runtime.output.collector import Collector
-from gptstudio.runtime.questions.user import Nobody
+from gptstudio.runtime.questions.user import Consent, Nobody
 from gptstudio.runtime.request import RunRequest
 from gptstudio.secrets.masking import MASK
 from tests.support.models import Says, calls
@@ -70,33 +73,63 @@ def test_two_runs_of_one_engine_have_their_own_users_and_model_clients(bench, wr
         run.discard()
 
 
-def test_a_source_and_a_body_make_a_kind_of_file_that_stands_for_many_tools(bench, model, write, work, monkeypatch):
-    schema = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
+SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
 
-    def read_factors(path, text):
+
+class Times(Kind):
+    """Lines such as `double 2`. A large factor needs approval."""
+
+    patterns = ("*.times",)
+    bodies = (BodyIcon("times", "call", "green"),)
+
+    def __init__(self):
+        self.products = []
+
+    def read(self, path, text):
         def tool(name, factor):
-            body, parameters = Body(BodyKind.OPENAPI, factor), (Parameter("n", ""),)
-            return Tool(values={Directive.NAME: name}, parameters=parameters, body=body, schema=lambda: schema)
+            body, parameters = Body("times", factor), (Parameter("n", ""),)
+            return Tool(values={Directive.NAME: name}, parameters=parameters, body=body, schema=lambda: SCHEMA)
 
-        return Document("", [tool(*line.split()) for line in text.splitlines()]) if path.suffix == ".times" else None
+        return SourceDocument(text, [tool(*line.split()) for line in text.splitlines()])
 
-    async def multiply(context):
-        context.output.give(str(int(context.tool.tool.body.text) * json.loads(context.input)["n"]))
+    async def review(self, context):
+        return f"Multiply {context.input}" if int(context.tool.tool.body.text) > 100 else None
 
-    monkeypatch.setattr(sources, "SOURCES", [*sources.SOURCES, read_factors])
-    monkeypatch.setitem(BODIES, BodyKind.OPENAPI, multiply)
-    bench.engine = new_engine(bench.engine.config)
-    path = write("sums.times", "double 2\ntriple 3")
-    assert [tool.title for tool in scan(path).files[path].tools] == ["double", "triple"]
-    assert [each.offer for each in named(Selection(Scope([path]), NO_SETTINGS).tools, {})] == [
-        ("double", "", schema),
-        ("triple", "", schema),
+    async def run(self, context):
+        self.products.append(int(context.tool.tool.body.text) * json.loads(context.input)["n"])
+        context.output.give(str(self.products[-1]))
+
+
+@pytest.fixture
+def times(bench, write, monkeypatch):
+    write("sums.times", "double 2\nkilo 1000")
+    monkeypatch.setattr(SOURCES, "all", [kind := Times(), *SOURCES.all])
+    bench.engine = new_engine(bench.engine.config, kind)
+    return kind
+
+
+def test_the_files_of_a_new_kind_are_found_in_a_folder_and_served(times, work):
+    assert [tool.title for tool in scan(SOURCES, work).files[work / "sums.times"].tools] == ["double", "kilo"]
+    assert [each.offer for each in named(Selection(Scope([work]), NO_SETTINGS).tools, {})] == [
+        ("double", "", SCHEMA),
+        ("kilo", "", SCHEMA),
     ]
-    assert bench.result(source="sums.times", tool="triple", input='{"n": 5}') == "15"
+
+
+def test_the_tools_of_a_new_kind_run_alone_and_for_a_model(times, bench, model):
+    assert bench.result(source="sums.times", tool="kilo", input='{"n": 5}') == "5000"
     model.script = [calls(("double", {"n": 21})), Says("Done.")]
     bench.result("Tools: * from sums.times\nGo.")
-    assert (model.offered(), model.results()) == (["double", "triple"], ["42"])
-    assert json.dumps(schema) in json.dumps(model.requests[0]["tools"])
+    assert (model.offered(), model.results()) == (["double", "kilo"], ["42"])
+    assert json.dumps(SCHEMA) in json.dumps(model.requests[0]["tools"])
+
+
+@pytest.mark.parametrize(("consent", "products"), [(Consent.DENIED, []), (Consent.ONCE, [7000])])
+def test_a_kind_that_declares_approval_is_asked_about_before_it_runs(times, bench, model, consent, products):
+    model.script = [calls(("kilo", {"n": 7})), Says("Done.")]
+    bench.user.consents = [consent]
+    bench.result("Tools: * from sums.times\nGo.")
+    assert ([each.detail for each in bench.user.approvals], times.products) == (['Multiply {"n":7}'], products)
 
 
 def test_the_log_has_each_call_process_and_request_and_no_secret(bench, model, server, caplog):

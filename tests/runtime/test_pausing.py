@@ -1,12 +1,11 @@
 import asyncio
 import json
-from functools import partial
 
 import pytest
 
 from gptstudio.runtime.engine import call_tool
 from gptstudio.runtime.outcome import Ending
-from gptstudio.runtime.pausing import Decision, debugged
+from gptstudio.runtime.pausing import Decision, Pausing
 from gptstudio.runtime.time_limit import TimeLimit
 from gptstudio.secrets.masking import MASK
 from tests.support.models import Says, calls
@@ -21,7 +20,10 @@ class Stops:
     def __init__(self, **decisions):
         self._decisions = decisions
         self.pauses = []
-        self.action = partial(debugged, self, call_tool)
+
+    async def action(self, context, tool):
+        context.middleware = [*context.middleware, Pausing(self)]
+        await call_tool(context, tool)
 
     def stops_at(self, _run, tool, *, is_by_model):
         return tool.title in self._decisions

@@ -4,9 +4,10 @@ import threading
 import pytest
 from PySide6.QtGui import QIcon
 
+from gptstudio.kinds import SOURCES
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Tool
-from gptstudio.library.sources import SOURCES
+from gptstudio.library.sources import Source
 from tests.support import inside
 from tests.support.widgets import all_rows_of, open_paths, pixels_of
 
@@ -67,16 +68,19 @@ def test_a_plain_folder_shows_its_folders(app, write, work):
 
 
 def test_a_source_groups_its_tools_and_a_feature_adds_rows(app, write, work, monkeypatch):
-    def read(path, text):
-        tools = [Tool(values={Directive.NAME: name}, group=group) for name, group in [("a", "Pets"), ("b", "")]]
-        return Document(text, tools) if path.name == "pets.gpt" else None
+    class Pets(Source):
+        patterns = ("pets.gpt",)
+
+        def read(self, path, text):
+            groups = {"a": "Pets", "b": ""}
+            return Document(text, [Tool(values={Directive.NAME: name}, group=groups[name]) for name in groups])
 
     def add(row):
         if row.place == inside.Place(work / "pets.gpt", 1):
             yield from (inside.AddedRow(name, QIcon(), choose=lambda name=name: chosen.append(name)) for name in names)
 
     names, chosen, rows = ["first"], [], inside.tree_rows_of(app.window)
-    monkeypatch.setattr("gptstudio.library.sources.SOURCES", [read, *SOURCES])
+    monkeypatch.setattr(SOURCES, "all", [Pets(), *SOURCES.all])
     rows.add_rows(add)
     write("pets.gpt", "")
     app.open(work)

@@ -24,7 +24,7 @@ from gptstudio.library.index_edits import register_each
 from gptstudio.library.outline import ToolKind
 from gptstudio.library.titles import file_title
 
-_SECTIONS = {ToolKind.MODEL_PROVIDER: MODEL_PROVIDERS, ToolKind.AUTH_PROVIDER: AUTH_PROVIDERS}
+_SECTIONS: dict[str, str] = {ToolKind.MODEL_PROVIDER: MODEL_PROVIDERS, ToolKind.AUTH_PROVIDER: AUTH_PROVIDERS}
 
 
 @index_check(error("bad-index"))

@@ -1,4 +1,4 @@
-"""The parser's own diagnostics, with their fixes, and faults in the JSON of a credential or a `#!mcp` block."""
+"""The parser's own diagnostics, with their fixes, and faults in the JSON of a credential."""
 
 from collections.abc import Iterator
 
@@ -8,13 +8,11 @@ from gptstudio.checks.findings import Code, Finding, Fix, error, warning
 from gptstudio.formats.edits import insertion
 from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.spelling import closest_match
-from gptstudio.kinds.mcp.block import read_server
 from gptstudio.language.declared_credential import read_declaration
 from gptstudio.language.directives import ValueKind
 from gptstudio.language.document import Entry, Fault
 from gptstudio.language.parser import DIVIDER
 from gptstudio.library.program import LoadedTool
-from gptstudio.library.server_tools import is_block
 
 _BOOLEANS = {"true": "true", "yes": "true", "on": "true", "1": "true"}
 _BOOLEANS |= {"false": "false", "no": "false", "off": "false", "0": "false", "f": "false"}
@@ -24,7 +22,7 @@ _BOOLEANS |= {"false": "false", "no": "false", "off": "false", "0": "false", "f"
 def parser_faults(file: CheckedFile, *codes: Code) -> Iterator[Finding]:
     if not file.document.diagnostics:
         return
-    code_of = dict(zip(Fault, codes, strict=True))
+    code_of = dict[str, Code](zip(Fault, codes, strict=True))
     entries = {entry.key_span.start: entry for tool in file.document.tools for entry in tool.header}
     for fault, _, message, span in file.document.diagnostics:
         entry = entries.get(span.start)
@@ -40,7 +38,7 @@ def missed_dividers(file: CheckedFile, code: Code) -> Iterator[Finding]:
         yield file.finding(code, span, message, file.respelling(span, DIVIDER))
 
 
-def _fix(file: CheckedFile, fault: Fault, entry: Entry) -> Fix | None:
+def _fix(file: CheckedFile, fault: str, entry: Entry) -> Fix | None:
     if fault is Fault.BAD_VALUE and entry.directive.takes is ValueKind.BOOLEAN:
         word = entry.value.strip("\"'").lower()
         return file.respelling(entry.value_span, _BOOLEANS.get(word) or closest_match(word, ("true", "false")))
@@ -54,14 +52,5 @@ def faulty_declaration(file: CheckedFile, tool: LoadedTool, code: Code) -> Itera
     if tool.tool.body.declares_credential:
         try:
             read_declaration(tool.tool.body)
-        except JsonError as fault:
-            yield file.finding(code, file.rest_of_line(fault.offset), str(fault))
-
-
-@tool_check(error("bad-mcp-block"))
-def faulty_block(file: CheckedFile, tool: LoadedTool, code: Code) -> Iterator[Finding]:
-    if is_block(tool.tool):
-        try:
-            read_server(tool.tool.body)
         except JsonError as fault:
             yield file.finding(code, file.rest_of_line(fault.offset), str(fault))

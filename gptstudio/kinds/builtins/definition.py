@@ -42,6 +42,7 @@ class Builtin:
             parameters=tuple(Parameter(name, field.get("description", "")) for name, field in properties.items()),
             body=Body(BodyKind.BUILTIN, f"#!{self.name}"),
             schema=lambda: self.input_schema,
+            uses_files=self.uses_files,
         )
 
 

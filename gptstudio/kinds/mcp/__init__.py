@@ -1,1 +1,42 @@
-"""Connections to the MCP servers of `#!mcp` blocks. `servers` and `connecting` load the slow SDK only on first use."""
+"""MCP servers. A `#!mcp` block names one, whose tools are known once a run has connected to it."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.spans import Span
+from gptstudio.kinds.mcp.block import SERVER_TOOL, read_server
+from gptstudio.language.body import BodyKind
+from gptstudio.language.document import Diagnostic, FaultScope, Tool
+from gptstudio.runtime.kind import BodyIcon, Kind
+
+if TYPE_CHECKING:
+    from gptstudio.library.server_tools import Listing
+    from gptstudio.runtime.call import CallContext
+
+
+class Mcp(Kind):
+    bodies = (BodyIcon(BodyKind.MCP, "plug", "blue"), BodyIcon(SERVER_TOOL, "plug", "green"))
+    errors = ("bad-mcp-block",)
+
+    def check_body(self, tool: Tool) -> Iterator[Diagnostic]:
+        if tool.body.kind is BodyKind.MCP:
+            try:
+                read_server(tool.body)
+            except JsonError as error:
+                yield Diagnostic("bad-mcp-block", FaultScope.TOOL, str(error), Span(error.offset, error.offset))
+
+    async def connect(self, context: "CallContext") -> "Listing":
+        from gptstudio.kinds.mcp.connecting import list_tools
+
+        return await list_tools(context)
+
+    async def review(self, context: "CallContext") -> str | None:
+        from gptstudio.kinds.mcp.calling import ToolCall
+
+        return ToolCall(context).review()
+
+    async def run(self, context: "CallContext") -> None:
+        from gptstudio.kinds.mcp.calling import ToolCall
+
+        await ToolCall(context).make()

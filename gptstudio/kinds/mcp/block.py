@@ -9,6 +9,8 @@ from gptstudio.formats.spans import Span
 from gptstudio.language.body import MCP_MARKER, Body
 from gptstudio.language.variables import is_variable_name
 
+SERVER_TOOL = "mcp tool"
+"""The kind of body that a server's tool has."""
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _ADDRESS_KEYS = ("url", "server", "baseURL")
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"

@@ -16,6 +16,7 @@ from gptstudio.kinds.mcp.server import Server, SilenceError
 from gptstudio.kinds.mcp.streamable import SignInError
 from gptstudio.library.server_tools import ServerTool, key_of
 from gptstudio.runtime.call import CallContext, end_tasks
+from gptstudio.runtime.inputs import to_json
 from gptstudio.runtime.outcome import AbortError, CallError
 from gptstudio.runtime.variables import sendable
 
@@ -28,13 +29,18 @@ class _NotTakenError(CallError):
 
 
 class ToolCall:
-    def __init__(self, context: CallContext, tool: ServerTool) -> None:
+    def __init__(self, context: CallContext) -> None:
+        assert isinstance(context.tool, ServerTool)
         self.output = context.output
         self._context = context
-        self._tool = tool
+        self._tool = context.tool
+        self._input = to_json(context.arguments())
 
-    async def make(self, input_: str) -> None:
-        arguments = json.loads(sendable(input_))
+    def review(self) -> str | None:
+        return self._input if self._tool.listed.is_destructive else None
+
+    async def make(self) -> None:
+        arguments = json.loads(sendable(self._input))
         try:
             result = await self._attempt(arguments)
         except _NotTakenError:
@@ -56,7 +62,7 @@ class ToolCall:
 
     async def _attempt(self, arguments: dict[str, Any]) -> types.CallToolResult:
         block = self._tool.block
-        server = await connected(self._context, self._context.run.servers[key_of(block.file.path, block.tool)])
+        server = await connected(self._context, self._context.run.listings[key_of(block.file.path, block.tool)].handle)
         assert server.client
         server.callers.append(self)
         calling = asyncio.create_task(

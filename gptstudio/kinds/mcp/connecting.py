@@ -7,16 +7,15 @@ from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 
-from gptstudio.kinds.mcp.block import ServerSettings
+from gptstudio.kinds.mcp.block import ServerSettings, read_server
 from gptstudio.kinds.mcp.server import Server, ServerRecipe
+from gptstudio.kinds.mcp.servers import Servers
 from gptstudio.language.schema import names_a_secret
 from gptstudio.library.files import stamp_of
-from gptstudio.library.program import LoadedTool
-from gptstudio.library.server_tools import Listing, key_of, settings_of
+from gptstudio.library.server_tools import Listing
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credentials.gathering import with_credentials
 from gptstudio.runtime.daemons import SCRIPT_SUFFIXES, DaemonState
-from gptstudio.runtime.events import Role
 from gptstudio.runtime.outcome import AbortError, NotStartedError
 from gptstudio.runtime.processes.interpreter import find_program
 from gptstudio.runtime.processes.process import Launch
@@ -25,26 +24,19 @@ from gptstudio.runtime.processes.tree import MARK_PREFIX
 _LOCALE_AND_TEMPORARY = ("LANG", "LC_ALL", "TMPDIR")
 
 
-async def list_tools(context: CallContext, block: LoadedTool) -> Listing:
+async def list_tools(context: CallContext) -> Listing:
     """What a block's server offers. The block's credentials run first, and only this once in a run."""
-    settings, key = settings_of(block), key_of(block.file.path, block.tool)
-
-    listings: list[Listing] = []
-
-    async def connect(step: CallContext) -> None:
-        await asyncio.to_thread(import_module, "gptstudio.kinds.mcp.connection")
-        variables = (await with_credentials(step, block, "", step.variables)).all()
-        variables["GPTSCRIPT_TOOL_DIR"] = str(block.folder)
-        context.run.servers[key] = recipe = await asyncio.to_thread(_recipe, step, settings, variables)
-        step.secrets.add(_secrets_in(recipe.settings))
-        step.output.report_progress(0, None, f"Waiting for the MCP server '{block.title}' to answer")
-        server = await connected(step, recipe)
-        while server.remarks:
-            context.output.note(f"'{block.title}': {server.remarks.pop(0)}")
-        listings.append(server.listing.only(settings.allowed))
-
-    (await context.call(block, role=Role.SET_UP, work=connect, gives_result=True)).checked()
-    return listings[0]
+    block = context.tool
+    await asyncio.to_thread(import_module, "gptstudio.kinds.mcp.connection")
+    variables = (await with_credentials(context, block, "", context.variables)).all()
+    variables["GPTSCRIPT_TOOL_DIR"] = str(block.folder)
+    recipe = await asyncio.to_thread(_recipe, context, read_server(block.tool.body), variables)
+    context.secrets.add(_secrets_in(recipe.settings))
+    context.output.report_progress(0, None, f"Waiting for the MCP server '{block.title}' to answer")
+    server = await connected(context, recipe)
+    while server.remarks:
+        (context.caller or context).output.note(f"'{block.title}': {server.remarks.pop(0)}")
+    return server.listing.only(recipe.settings.allowed)._replace(handle=recipe)
 
 
 async def connected(context: CallContext, recipe: ServerRecipe) -> Server:
@@ -53,7 +45,7 @@ async def connected(context: CallContext, recipe: ServerRecipe) -> Server:
     from gptstudio.kinds.mcp.signing_in import Tokens
     from gptstudio.kinds.mcp.streamable import SignInError
 
-    server = await context.run.services.mcp_servers.for_recipe(recipe)
+    server = await context.run.services.part(Servers).for_recipe(recipe)
     tokens = Tokens(context, server)
     await tokens.keep_fresh()
     while True:

@@ -16,6 +16,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from gptstudio.kinds.mcp import stdio, streamable
+from gptstudio.kinds.mcp.block import SERVER_TOOL
 from gptstudio.kinds.mcp.server import Server
 from gptstudio.library.server_tools import ListedTool, Listing
 from gptstudio.runtime.outcome import CallError
@@ -150,7 +151,9 @@ class _Connection:
 def _listed(tool: types.Tool) -> ListedTool:
     hints = tool.annotations or types.ToolAnnotations()
     schema = {"type": "object", "properties": {}} | tool.input_schema
-    return ListedTool(tool.name, tool.description or "", schema, hints.title or "", hints.destructive_hint is True)
+    return ListedTool(
+        SERVER_TOOL, tool.name, tool.description or "", schema, hints.title or "", hints.destructive_hint is True
+    )
 
 
 def _as_json(item: SessionMessage) -> dict[str, Any]:

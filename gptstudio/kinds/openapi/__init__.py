@@ -1,63 +1,65 @@
-"""OpenAPI documents, 2.0 to 3.1: a nameless bundle, then a tool for each operation.
-
-This module only tells whether a text may be one. The reader loads with the first that does.
-"""
+"""OpenAPI documents, 2.0 to 3.1: a nameless bundle, then a tool for each operation."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from gptstudio.formats.encoding import SavedText
-from gptstudio.formats.problems import FileError
-from gptstudio.language.document import Document
-from gptstudio.library.files import API_LINE_LIMIT, API_SIZE_LIMIT, TooLargeError, is_tool_file, read_text
+from gptstudio.language.body import BodyKind
+from gptstudio.language.document import Diagnostic, Document, FaultScope, Tool
+from gptstudio.library.files import is_tool_file
+from gptstudio.runtime.kind import BodyIcon, Kind
 
-SUFFIXES = (".json", ".yaml", ".yml")
+if TYPE_CHECKING:
+    from gptstudio.runtime.call import CallContext
+
+_SUFFIXES = (".json", ".yaml", ".yml")
 _VERSION = r"""["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]"""
 _PREAMBLE = r"(?:\s|#(?!!).*|---)*+"
 
 
-def read(path: Path, text: str) -> Document | None:
-    if not _may_be_one(path, text):
-        return None
-    from gptstudio.kinds.openapi.document import read_api
+class OpenApi(Kind):
+    bodies = (BodyIcon(BodyKind.OPENAPI, "plug", "muted"),)
+    suffixes = (*_SUFFIXES, "")
+    errors = ("bad-openapi",)
+    warnings = ("unresolved-ref", "unsendable-operation")
 
-    # A README may quote a document. That it is no valid YAML does not make it a broken one.
-    return read_api(path, text, is_meant=path.suffix.lower() in SUFFIXES or _opens_as_one(text))
+    def claims(self, path: Path, text: str) -> bool:
+        if (is_tool_file(path) and not _opens_as_one(text)) or ("openapi" not in text and "swagger" not in text):
+            return False
+        return bool(re.match(_PREAMBLE + _VERSION, text) or re.search(rf"(?m)(?:^|\r|[{{,]\s*+){_VERSION}", text))
 
+    def read(self, path: Path, text: str) -> Document | None:
+        from gptstudio.kinds.openapi.document import read_api
 
-def unread(path: Path, text: str) -> Document | None:
-    """What stands for a long document, with no tools yet, while a thread reads it."""
-    if not _may_be_one(path, text):
-        return None
-    from gptstudio.kinds.openapi.document import ApiText
+        # A README may quote a document. That it is no valid YAML does not make it a broken one.
+        return read_api(path, text, is_meant=path.suffix.lower() in _SUFFIXES or _opens_as_one(text))
 
-    return ApiText(text)
+    def parts(self, address: str, text: str, folder: Path) -> dict[str, Path]:
+        from gptstudio.kinds.openapi.refs import addresses_in, copy_of
 
+        return {each: copy_of(each, folder) for each in sorted(addresses_in(address, text))}
 
-def read_source(path: Path) -> SavedText:
-    """The text of a file that may hold tools. A document may be larger than any other."""
-    try:
-        return read_text(path)
-    except TooLargeError:
-        if is_tool_file(path) or not _may_be_one(path, (saved := read_text(path, API_SIZE_LIMIT, API_LINE_LIMIT)).text):
-            raise
-        return saved
+    def check_file(self, document: Document) -> Iterator[Diagnostic]:
+        from gptstudio.kinds.openapi.document import ApiDocument
 
+        return document.check() if isinstance(document, ApiDocument) else iter(())
 
-def is_document(path: Path) -> bool:
-    """Whether a file looks like a document. This is quick, and may be wrong about one that holds an example."""
-    with suppress(FileError):
-        return path.suffix.lower() in (*SUFFIXES, "") and _may_be_one(path, read_source(path).text)
-    return False
+    def check_body(self, tool: Tool) -> Iterator[Diagnostic]:
+        if tool.body.kind is BodyKind.OPENAPI:
+            from gptstudio.kinds.openapi.document import FOREIGN_NOTATION
 
+            yield Diagnostic("bad-openapi", FaultScope.TOOL, FOREIGN_NOTATION, tool.body.span)
 
-def _may_be_one(path: Path, text: str) -> bool:
-    if is_tool_file(path) and not _opens_as_one(text):
-        return False
-    if "openapi" not in text and "swagger" not in text:
-        return False
-    return bool(re.match(_PREAMBLE + _VERSION, text) or re.search(rf"(?m)(?:^|\r|[{{,]\s*+){_VERSION}", text))
+    async def review(self, context: "CallContext") -> str | None:
+        from gptstudio.kinds.openapi.calling import review_operation
+
+        return await review_operation(context)
+
+    async def run(self, context: "CallContext") -> None:
+        from gptstudio.kinds.openapi.calling import call_operation
+
+        await call_operation(context)
 
 
 def _opens_as_one(text: str) -> bool:

@@ -4,26 +4,28 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from gptstudio.formats.edits import line_end
 from gptstudio.formats.problems import FileError
-from gptstudio.formats.spans import Span, trimmed
+from gptstudio.formats.spans import Span
 from gptstudio.kinds.openapi.operation import Api, Operation, UnsendableError
 from gptstudio.kinds.openapi.parts import DocumentError, Members, read_part
 from gptstudio.kinds.openapi.refs import Refs
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.directives import Directive
-from gptstudio.language.document import Diagnostic, Document, Entry, Fault, FaultScope, Parameter, Tool
+from gptstudio.language.document import Diagnostic, Document, Entry, FaultScope, Parameter, Tool
 from gptstudio.language.references import Reference
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.remotes import address_of
+from gptstudio.library.sources import SourceDocument
 
+FOREIGN_NOTATION = "'#!sys.openapi' is gptscript's own notation and cannot run; name the OpenAPI document under Tools"
 METHODS = ("connect", "delete", "get", "head", "options", "patch", "post", "put", "trace")
 _LONGEST_DESCRIPTION = 1024
-_LONGEST_PLACE = 200
+_MOST_REFS = 100
+_BROKEN = "bad-openapi"
 _OPERATION_LIMIT = 20_000
 _PARAMETER_LIMIT = 200_000
 _DAEMON = r"http://([\w-]+)\.daemon\.gptscript\.local(?:/|$)"
@@ -35,17 +37,7 @@ class Placed(NamedTuple):
     """Where the document has the operation's method, or else the path whose `$ref` leads to it."""
 
 
-class ApiText(Document):
-    """The text of a document, which may be too broken to have any tools."""
-
-    is_gpt = False
-
-    def rest_of_line(self, offset: int) -> Span:
-        """In JSON that is written on one line, that would be the whole text, so it is cut short."""
-        return trimmed(self.text, offset, min(line_end(self.text, offset), offset + _LONGEST_PLACE))
-
-
-class ApiDocument(ApiText):
+class ApiDocument(SourceDocument):
     """A document's tools are sorted by path and method, so they are not in the order of the text."""
 
     def __init__(self, api: Api, placed: list[Placed], faults: list[tuple[DocumentError, int]]) -> None:
@@ -63,11 +55,20 @@ class ApiDocument(ApiText):
         """A fault in another file of the document is shown at `start`, from where it was reached."""
         part = self.api.root.part
         offset, message = (fault.offset, str(fault)) if fault.part is part else (start, str(fault.problem))
-        return Diagnostic(Fault.BAD_OPENAPI, FaultScope.TOOL, message, ApiText(part.text).rest_of_line(offset))
+        return Diagnostic(_BROKEN, FaultScope.TOOL, message, SourceDocument(part.text).rest_of_line(offset))
 
     def fault_in(self, tool: Tool) -> Diagnostic | None:
         placed = self.operations.get(tool.name)
         return self.diagnostic(fault, tool.start) if placed and (fault := placed.operation.fault) else None
+
+    def check(self) -> Iterator[Diagnostic]:
+        """What keeps an operation from running, and each bad `$ref`. Real documents are often slightly invalid."""
+        yield from (broken := list(filter(None, map(self.fault_in, self.tools))))
+        refs = {self.diagnostic(fault, 0) for fault in islice(self.api.refs.faults(), _MOST_REFS)}
+        yield from (each._replace(fault="unresolved-ref") for each in refs.difference(self.diagnostics, broken))
+        for operation, start in self.left_out:
+            message = f"{operation.method} {operation.path} is left out: {operation.early_fault}"
+            yield Diagnostic("unsendable-operation", FaultScope.TOOL, message, self.rest_of_line(start))
 
     def index_at(self, line: int, column: int = 0) -> int:
         """The operation that a place is in, or the first of the path that it is in. Anywhere else it is the bundle."""
@@ -106,9 +107,9 @@ def read_api(path: Path, text: str, *, is_meant: bool) -> Document | None:
     except FileError as error:
         if not is_meant:
             return None
-        starts = (whole := ApiText(text)).line_starts
+        starts = (whole := SourceDocument(text)).line_starts
         span = whole.rest_of_line(starts[min(error.problem.line or 1, len(starts)) - 1])
-        return ApiText(text, diagnostics=[Diagnostic(Fault.BAD_OPENAPI, FaultScope.SYNTAX, error.problem.cause, span)])
+        return SourceDocument(text, diagnostics=[Diagnostic(_BROKEN, FaultScope.SYNTAX, error.problem.cause, span)])
 
 
 def _has_version(root: Members) -> bool:

@@ -1,1 +1,1 @@
-"""One module for each kind of body. `table` lists them."""
+"""One module for each body of the .gpt format that needs no kind of its own."""

@@ -12,10 +12,9 @@ from gptstudio.language.references import Reference
 from gptstudio.library.files import INDEX_NAME, is_file, is_tool_file, registry_of
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 from gptstudio.library.program import Link, LoadedTool
-from gptstudio.library.resolver import NotFetchedError, UnresolvedError
+from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
 from gptstudio.library.walking import walk
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.runtime.credential_store import stored_name
 from gptstudio.runtime.credentials.gathering import credential_for, keep, run_credential_tool, with_credentials
 from gptstudio.runtime.events import Role
@@ -36,7 +35,9 @@ async def ask_for_missing(context: CallContext, tool: LoadedTool) -> None:
 async def run_alone(context: CallContext, tool: LoadedTool, input_: str) -> None:
     """Run a credential tool as a run's own tool. Its credential is stored under the alias that its users give it."""
     source, name = context.run.request.tool
-    reference = await asyncio.to_thread(aliased_reference, tool) or Reference(NOWHERE, NOWHERE, (), source, name)
+    reference = await asyncio.to_thread(aliased_reference, Resolver(context.run.services.sources), tool) or Reference(
+        NOWHERE, NOWHERE, (), source, name
+    )
     alias = stored_name(reference, context.run.environment)
     if tool.tool.body.declares_credential:
         # Its result would put on the screen what the user has typed unseen, so it is not the run's result.
@@ -63,18 +64,18 @@ async def replace_all(context: CallContext, links: list[Link]) -> None:
         variables = variables.giving(credential.env)
 
 
-def aliased_reference(tool: LoadedTool) -> Reference | None:
+def aliased_reference(resolver: Resolver, tool: LoadedTool) -> Reference | None:
     """The reference that names the tool's credential: in its own file, else in its registry or its folder.
 
     Several aliases may stand for several accounts, and then none is the one to replace.
     """
     own = (each for each in _aliased(tool.file.document.tools) if each.target.lower() == tool.tool.name.lower())
-    by_alias = {each.alias: each for each in own} or {each.alias: each for each in _references_nearby(tool)}
+    by_alias = {each.alias: each for each in own} or {each.alias: each for each in _references_nearby(resolver, tool)}
     return by_alias.popitem()[1] if len(by_alias) == 1 else None
 
 
-def _references_nearby(tool: LoadedTool) -> Iterator[Reference]:
-    resolver, root = new_resolver(), registry_of(tool.file.path)
+def _references_nearby(resolver: Resolver, tool: LoadedTool) -> Iterator[Reference]:
+    root = registry_of(tool.file.path)
     for path in filter(is_tool_file, walk(root, []) if is_file(root / INDEX_NAME) else root.glob("*")):
         with suppress(*_UNRESOLVED):
             users = resolver.open(str(path), root)

@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit, urlunsplit
 
 from gptstudio.formats.encoding import EncodingError, decode
-from gptstudio.kinds import openapi
-from gptstudio.kinds.openapi.layout import laid_out
 from gptstudio.library.files import API_SIZE_LIMIT, FOLDER_DEFAULTS
+from gptstudio.library.json_layout import laid_out
 from gptstudio.library.remotes import ADDRESS_FILE, Remote
+from gptstudio.library.sources import Source
 from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Role
@@ -87,34 +87,35 @@ async def _download(remote: Remote, folder: Path, context: CallContext) -> None:
 
 async def _keep(address: str, folder: Path, context: CallContext, *, only_api: bool = False) -> bool:
     data, path = await _get(address), folder / (web.file_name(address) or ("api" if only_api else "tool.gpt"))
-    is_api = await asyncio.to_thread(openapi.read, path, _text_of(data))
-    if only_api and not is_api:
+    source = await asyncio.to_thread(context.run.services.sources.claimant, path, text := _text_of(data))
+    document = await asyncio.to_thread(source.read, path, text) if source else None
+    if source and document:
+        data = (await asyncio.to_thread(laid_out, text)).encode()
+        await _keep_parts(source, address, text, folder, context)
+    elif only_api:
         return False
-    path.write_bytes((await asyncio.to_thread(laid_out, _text_of(data))).encode() if is_api else data)
+    path.write_bytes(data)
     (folder / ADDRESS_FILE).write_text(f"{path.name}\n{address}", "utf-8")
-    if is_api:
-        await _keep_parts(address, data, folder, context)
     return True
 
 
-async def _keep_parts(address: str, data: bytes, folder: Path, context: CallContext) -> None:
-    """Fetch what a document's `$ref`s lead to. A file that cannot be had spoils only the operations that need it."""
-    from gptstudio.kinds.openapi.refs import addresses_in, copy_of
-
-    seen, waiting = {address}, [(address, data)]
+async def _keep_parts(source: Source, address: str, text: str, folder: Path, context: CallContext) -> None:
+    """Fetch what a document refers to. A file that cannot be had spoils only the tools that need it."""
+    seen, waiting = {address}, [(address, text)]
     while waiting:
-        address, data = waiting.pop()
-        for other in sorted(await asyncio.to_thread(addresses_in, address, _text_of(data)) - seen):
+        parts = await asyncio.to_thread(source.parts, *waiting.pop(), folder)
+        for other in [each for each in parts if each not in seen]:
             seen.add(other)
             if len(seen) > _PART_LIMIT:
                 raise CallError(f"the document refers to more than the limit of {_PART_LIMIT:,} files")
             try:
-                waiting.append((other, await _get(other, follow=False)))
+                data = await _get(other, follow=False)
             except CallError as error:
                 context.output.note(str(error))
             else:
-                copy_of(other, folder).parent.mkdir(exist_ok=True)
-                copy_of(other, folder).write_bytes(waiting[-1][1])
+                waiting.append((other, _text_of(data)))
+                parts[other].parent.mkdir(exist_ok=True)
+                parts[other].write_bytes(data)
 
 
 async def _get(address: str, *, follow: bool = True) -> bytes:

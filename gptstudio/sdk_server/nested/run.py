@@ -4,14 +4,14 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from gptstudio.language.body import BodyKind
 from gptstudio.library.files import absolute
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.program_json import program_json, reached_tools, tool_id
-from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.call import CallContext, Middleware, Work
 from gptstudio.runtime.credentials.gathering import run_credential_tool
 from gptstudio.runtime.engine import gives_a_credential
 from gptstudio.runtime.events import Role
@@ -50,8 +50,8 @@ _PASSIVE_BUILTINS = (
 )
 
 
-class NestedRun:
-    """A nested run is the `ToolRunner` of its own calls, around that of its caller, and so sees each of them."""
+class NestedRun(Middleware):
+    """A nested run stands around each of its own calls, to report it, have it confirmed, or take a turn of a chat."""
 
     def __init__(self, request: SdkRequest) -> None:
         body = request.body
@@ -62,7 +62,7 @@ class NestedRun:
         self._chat: Chat | None = None
         self._confirms = body.flag("confirm")
         self._context = nested_context(request, self._program, NestedUser(request, self.events), self._reports.hear)
-        self._runner, self._context.runner = self._context.runner, self
+        self._context.middleware = [*self._context.middleware, self]
         self._frame: dict[str, Any] = {"id": os.urandom(8).hex(), "input": body.text("input"), "end": NOT_YET}
         self._is_aborted = False
         self._said = ""
@@ -87,17 +87,17 @@ class NestedRun:
         self._context.caller.adopt(task)
         return task
 
-    async def run_tool(self, context: CallContext) -> None:
-        with self._reports.reporting(context):
-            await self._runner.run_tool(context)
+    async def around_call(self, work: Work, context: CallContext) -> None:
+        with nullcontext() if context.output.call.role is Role.SET_UP else self._reports.reporting(context):
+            await work(context)
 
-    async def run_body(self, context: CallContext) -> None:
+    async def around_body(self, work: Work, context: CallContext) -> None:
         if self._confirms and _acts(context.tool) and (refusal := await self._refusal(context)):
             context.output.give(refusal)
         elif self._chat and self._chat.takes_part(context):
             await self._chat.take_turn(context)
         else:
-            await self._runner.run_body(context)
+            await work(context)
 
     async def _call(self, tool: LoadedTool, *, is_workspace_given: bool) -> str:
         is_credential = gives_a_credential(tool) and bool(tool.tool.body.text)
@@ -105,7 +105,7 @@ class NestedRun:
         async def work(context: CallContext) -> None:
             context.run.output = context.output
             try:
-                await (run_credential_tool if is_credential else self.run_tool)(context)
+                await (run_credential_tool if is_credential else context.runner.run_tool)(context)
             finally:
                 self._said = "" if is_credential else context.output.result
 

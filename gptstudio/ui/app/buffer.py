@@ -14,13 +14,13 @@ from gptstudio.formats.edits import TextEdit
 from gptstudio.formats.encoding import SavedText
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.formats.spans import Span
-from gptstudio.kinds import openapi
-from gptstudio.kinds.openapi.layout import laid_out
+from gptstudio.kinds import SOURCES
 from gptstudio.language.document import Document
 from gptstudio.language.parser import parse
 from gptstudio.library.files import API_SIZE_LIMIT, is_tool_file, read_bytes
+from gptstudio.library.json_layout import laid_out
 from gptstudio.library.outline import FileOutline, outline
-from gptstudio.library.sources import read_document
+from gptstudio.library.sources import SourceDocument
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.folders import fingerprint
 from gptstudio.ui.background import Tasks
@@ -67,11 +67,12 @@ class Buffer(QObject):
         self._stand_ins: dict[str, str] = {}
         self.qt_document = QTextDocument(self)
         self.qt_document.setDocumentLayout(QPlainTextDocumentLayout(self.qt_document))
-        unread = openapi.unread(path, saved.text) if len(saved.text) >= _LONG_TEXT else None
+        is_long_source = len(saved.text) >= _LONG_TEXT and SOURCES.claimant(path, saved.text)
+        unread = SourceDocument(saved.text) if is_long_source else None
         held = self._held(saved.text)
         first, *rest = _slices(held) if unread else [held]
         self._unloaded = deque(rest)
-        """The end of a long OpenAPI document, which Qt takes a slice at a time."""
+        """The end of a long document of another kind, which Qt takes a slice at a time."""
         self.qt_document.setPlainText(first)
         self.qt_document.setUndoRedoEnabled(not rest)
         self.qt_document.setModified(False)
@@ -312,7 +313,7 @@ class Buffer(QObject):
         self._accept(*await asyncio.to_thread(self._analyse, self.text()))
 
     def _analyse(self, text: str) -> tuple[Document, FileOutline]:
-        document = read_document(self.path, text, parse if self._is_named_as_gpt else Document)
+        document = SOURCES.read(self.path, text, parse if self._is_named_as_gpt else Document)
         if document.text != text:  # Its tools have no place in the text, so no cursor can be in one.
             document = Document(text)
         return document, outline(document, self.path)
@@ -324,7 +325,7 @@ class Buffer(QObject):
 
 def read_for_editing(path: Path) -> SavedText:
     """Qt lays a line out as a whole, at each keystroke in it."""
-    saved = openapi.read_source(path)
+    saved = SOURCES.read_text(path)
     for number, line in enumerate(saved.text.split("\n"), 1):
         if len(line) > _LINE_LIMIT:
             cause = f"this line is longer than the editor's limit of {_LINE_LIMIT:,} characters"
@@ -344,14 +345,14 @@ def _slices(text: str) -> Iterator[str]:
 def _laid_out_api(path: Path) -> str:
     """An operation needs a place in a buffer to have a form, even if the editor cannot hold its file as it is."""
     with suppress(FileError):
-        if openapi.is_document(path):
-            text = laid_out(openapi.read_source(path).text)
+        if not is_tool_file(path) and SOURCES.holds_tools(path):
+            text = laid_out(SOURCES.read_text(path).text)
             return text if max(map(len, text.split("\n"))) <= _LINE_LIMIT else ""
     return ""
 
 
 def _builtin_text(name: str) -> str:
-    from gptstudio.runtime.catalogue import builtin_tools
+    from gptstudio.kinds.builtins import builtin_tools
 
     tool = builtin_tools()[name]
     parameters = "".join(f"Param: {parameter.name}: {parameter.description}\n" for parameter in tool.parameters)

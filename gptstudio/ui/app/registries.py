@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from gptstudio.config.settings import Settings
+from gptstudio.kinds import SOURCES
 from gptstudio.library.collection import Collection, CollectionKind, cached_scan
-from gptstudio.library.files import INDEX_NAME, is_file, is_tool_file, registry_of
+from gptstudio.library.files import INDEX_NAME, is_file, registry_of
 from gptstudio.library.index import AUTH_PROVIDERS
 from gptstudio.library.outline import FileOutline, ToolOutline, as_auth_provider, outline_tool
 from gptstudio.library.walking import is_within_walk
@@ -90,7 +91,7 @@ class OpenRegistries(QObject):
         return any(
             (collection and file in collection.files)
             or file in (root, root / INDEX_NAME)
-            or ((is_tool_file(file) or not collection) and is_within_walk(file, root))
+            or ((SOURCES.is_listed(file) or not collection) and is_within_walk(file, root))
             for root, collection in self.collections.items()
         )
 
@@ -154,7 +155,7 @@ class OpenRegistries(QObject):
 
     def _scan(self, root: Path) -> None:
         async def read() -> None:
-            self.collections[root] = await asyncio.to_thread(cached_scan, root, self.collections.get(root))
+            self.collections[root] = await asyncio.to_thread(cached_scan, SOURCES, root, self.collections.get(root))
             self.scanned.emit(root)
             self.changed.emit()
 
@@ -163,7 +164,7 @@ class OpenRegistries(QObject):
             self._tasks.start(read(), replacing=root)
 
     async def _list_builtins(self) -> None:
-        from gptstudio.runtime.catalogue import builtin_tools
+        from gptstudio.kinds.builtins import builtin_tools
 
         await asyncio.sleep(0.2)  # Importing them is slow, and the user's own tools come first.
         tools = await asyncio.to_thread(builtin_tools)

@@ -52,8 +52,8 @@ class CurrentTool(NamedTuple):
     @property
     def definition(self) -> Tool:
         """The tool as it runs. A built-in's text in the editor only describes it, and lacks its schema."""
+        from gptstudio.kinds.builtins import builtin_tools
         from gptstudio.library.server_tools import as_tool
-        from gptstudio.runtime.catalogue import builtin_tools
 
         if self.member:
             return as_tool(self.member, self.tool)

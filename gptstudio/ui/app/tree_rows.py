@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QMenu
 
-from gptstudio.library.sources import holds_tools
+from gptstudio.kinds import SOURCES
 from gptstudio.ui.place import Place
 from gptstudio.ui.shell.commands import in_groups
 
@@ -40,7 +40,7 @@ class TreeRow(NamedTuple):
     def tools_path(self) -> Path | None:
         """The root or the file whose tools the row stands for."""
         path = self.place.path if self.place else None
-        return self.root or (path if path and path.is_absolute() and holds_tools(path) else None)
+        return self.root or (path if path and path.is_absolute() and SOURCES.holds_tools(path) else None)
 
 
 class AddedRow(NamedTuple):

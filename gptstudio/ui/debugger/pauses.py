@@ -71,10 +71,11 @@ class Pauses(QObject):
             run.stop()
 
     async def _watch(self, action: "Action", context: "CallContext", tool: "LoadedTool") -> None:
-        from gptstudio.runtime.pausing import debugged
+        from gptstudio.runtime.pausing import Pausing
 
+        context.middleware = [*context.middleware, Pausing(self)]
         try:
-            await debugged(self, action, context, tool)
+            await action(context, tool)
         finally:
             if context.run in self.stepping:
                 self.stepping.remove(context.run)

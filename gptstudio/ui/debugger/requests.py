@@ -6,9 +6,9 @@ from pathlib import Path
 from gptstudio.agent.actions import preview_request, resume
 from gptstudio.agent.inspection import REQUEST, turns_of
 from gptstudio.history.requests import VARIABLE, PastRequest
+from gptstudio.kinds.builtins import builtin_tools
 from gptstudio.library.files import is_file
 from gptstudio.library.tool_ref import ToolRef
-from gptstudio.runtime.catalogue import builtin_tools
 from gptstudio.runtime.events import Role, input_after_pause
 from gptstudio.secrets.masking import MASK
 from gptstudio.ui.app.app import App

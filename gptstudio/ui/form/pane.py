@@ -14,7 +14,7 @@ from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Tool
 from gptstudio.language.metadata import metadata_start
 from gptstudio.language.schema import INPUT_SCHEMA, enforced_schema, schema_fault, secrets_in
-from gptstudio.library.outline import ToolKind, kind_of
+from gptstudio.library.outline import kind_of
 from gptstudio.library.titles import title_of
 from gptstudio.runtime.inputs import input_and_arguments
 from gptstudio.runtime.request import RunRequest
@@ -43,7 +43,6 @@ from gptstudio.ui.widgets.basic import (
 )
 from gptstudio.ui.widgets.notices import Banner, Picture
 
-_TAKING_NO_TEXT = (BodyKind.MCP, BodyKind.MCP_TOOL)
 _OPERATION_DESCRIPTION = 160
 
 
@@ -199,14 +198,14 @@ class FormPane(QWidget):
             self._overruled = []
             self._objection.hide()
             self._fields.verticalScrollBar().setValue(0)
-        self._picture.show_icon(kind_icon(ToolKind.BUILTIN if current.is_builtin else kind_of(tool)))
+        self._picture.show_icon(kind_icon(BodyKind.BUILTIN if current.is_builtin else kind_of(tool)))
         self.title.setText(title_of(tool, current.path))
         self._show_description(tool)
         self._show_problem(current)
         self.form.setVisible(bool(tool.parameters))
         self.form.switch.setVisible(bool(tool.parameters))
         self.free_input.setVisible(
-            not tool.parameters and tool.body.kind not in _TAKING_NO_TEXT and current.document.is_gpt
+            not (tool.parameters or tool.body.is_block or current.member) and current.document.is_gpt
         )
         self.model.setVisible(tool.body.kind is BodyKind.PROMPT and not current.is_builtin)
         self._show_usual_model()

@@ -4,10 +4,10 @@ from PySide6.QtCore import QObject
 
 from gptstudio.formats.problems import FileError
 from gptstudio.history.requests import PastRequest
+from gptstudio.kinds import SOURCES
 from gptstudio.library.program import LoadedTool
-from gptstudio.library.resolver import NotFetchedError
+from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.library.server_tools import NotConnectedError
-from gptstudio.runtime.catalogue import new_resolver
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.navigation import Navigation
 from gptstudio.ui.app.past_requests import completed_by_user
@@ -48,7 +48,7 @@ class RunRepeater(QObject):
         request = past.request
         try:
             texts, listings = self._documents.texts(), self._selection.listings
-            resolver = new_resolver(texts, is_usable=lambda _: False, keeps_broken=True, listings=listings)
+            resolver = Resolver(SOURCES, texts, is_usable=lambda _: False, keeps_broken=True, listings=listings)
             found = resolver.find(request.tool, request.folder)
         except NotConnectedError as error:
             self._go_to(error.block)

@@ -7,8 +7,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QMenu
 
 from gptstudio.formats.edits import TextEdit
+from gptstudio.kinds import SOURCES
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import INDEX_NAME, is_file, is_tool_file, registry_of
+from gptstudio.library.files import INDEX_NAME, is_file, registry_of
 from gptstudio.library.index import USUAL_SECTIONS, sections_of
 from gptstudio.library.index_edits import move_entry, register, unregister
 from gptstudio.library.templates import key_for, reference_to
@@ -36,7 +37,7 @@ class IndexMenu:
                     caption(other), partial(self._edit, index, partial(move_entry, section=section, key=key, to=other))
                 )
             menu.addAction("Unregister", partial(self._edit, index, partial(unregister, section=section, key=key)))
-        elif is_tool_file(path) and is_file(index := registry_of(path) / INDEX_NAME):
+        elif SOURCES.is_listed(path) and is_file(index := registry_of(path) / INDEX_NAME):
             places = menu.addMenu("Register Under")
             entry = partial(_register_file, file=path)
             for section in self._sections(index):

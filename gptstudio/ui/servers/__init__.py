@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from gptstudio.language.body import BodyKind
-from gptstudio.library.outline import ToolKind
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.tree_rows import AddedRow, TreeRow
@@ -29,7 +27,7 @@ def contribute(app: App) -> None:
         if not place or place.tool is None or place.member:
             return None
         tools = app.registries.outline_of(place.path).tools[place.tool :]
-        return connections().block(place, tools[0].name) if tools and tools[0].kind is ToolKind.MCP else None
+        return connections().block(place, tools[0].name) if tools and tools[0].is_block else None
 
     def rows_below(row: TreeRow) -> list[AddedRow]:
         return block.rows() if (block := block_at(row.place)) else []
@@ -40,7 +38,7 @@ def contribute(app: App) -> None:
             menu.addAction(*block.action)
 
     def is_on_block() -> bool:
-        return bool(app.selection.tool and app.selection.tool.tool.body.kind is BodyKind.MCP)
+        return bool(app.selection.tool and app.selection.tool.tool.body.is_block)
 
     def connect() -> None:
         if block := connections().current:

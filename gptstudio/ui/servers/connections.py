@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+from gptstudio.kinds.mcp.block import SERVER_TOOL
 from gptstudio.kinds.mcp.server import Server
-from gptstudio.kinds.mcp.servers import Standing
-from gptstudio.library.outline import ToolKind
+from gptstudio.kinds.mcp.servers import Servers, Standing
 from gptstudio.library.server_tools import BlockKey, Listing, is_block
 from gptstudio.runtime.daemons import DaemonState
 from gptstudio.runtime.engine import connect_server
@@ -40,7 +40,7 @@ class Block(NamedTuple):
 
     def rows(self) -> list[AddedRow]:
         if self.listing is not None:
-            picture = kind_icon(ToolKind.MCP_TOOL)
+            picture = kind_icon(SERVER_TOOL)
             rows = [
                 AddedRow(tool.name, picture, tool.description, self.place._replace(member=tool.name))
                 for tool in self.listing.tools
@@ -61,7 +61,7 @@ class Connections(QObject):
         super().__init__(app)
         self._app = app
         self._tasks = Tasks(self)
-        self._servers = app.backend.engine.services.mcp_servers
+        self._servers = app.backend.engine.services.part(Servers)
         self._heard: dict[BlockKey, Standing] = {}
         self._listings = app.selection.listings
         self._servers.watchers.append(self._hear)

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from gptstudio.kinds.mcp.servers import Servers
 from gptstudio.ui.app.app import App
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.shell.commands import Command, Menu
@@ -25,7 +26,7 @@ def contribute(app: App) -> None:
     def watch() -> None:
         services = app.backend.engine.services
         services.daemons.watchers.append(lambda daemon: pane.content().hear(daemon))
-        services.mcp_servers.watchers.append(lambda server: pane.content().hear(server))
+        services.part(Servers).watchers.append(lambda server: pane.content().hear(server))
 
     pane = app.window.add_pane(Area.BOTTOM, "Services", build)
     app.started.connect(watch)

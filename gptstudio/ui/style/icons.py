@@ -6,25 +6,23 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QIcon, QIconEngine, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
+from gptstudio.kinds import KINDS
+from gptstudio.language.body import BodyKind
 from gptstudio.library.outline import ToolKind
 from gptstudio.storage.folders import resource
 from gptstudio.ui.style.theme import colours
 
-_KINDS = {
-    ToolKind.COMMAND: ("command", "green"),
-    ToolKind.TEXT: ("text", "muted"),
-    ToolKind.PROMPT: ("prompt", "purple"),
+_KINDS: dict[str, tuple[str, str]] = {
+    BodyKind.COMMAND: ("command", "green"),
+    BodyKind.ECHO: ("text", "muted"),
     ToolKind.AGENT: ("agent", "purple"),
-    ToolKind.BUNDLE: ("bundle", "blue"),
+    BodyKind.BUNDLE: ("bundle", "blue"),
     ToolKind.CONTEXT: ("context", "teal"),
     ToolKind.FILTER: ("filter", "teal"),
     ToolKind.CREDENTIAL: ("credential", "amber"),
-    ToolKind.DAEMON: ("daemon", "blue"),
-    ToolKind.HTTP: ("http", "blue"),
-    ToolKind.MCP: ("plug", "blue"),
-    ToolKind.MCP_TOOL: ("plug", "green"),
-    ToolKind.CALL: ("call", "green"),
-    ToolKind.BUILTIN: ("built-in", "amber"),
+    BodyKind.DAEMON: ("daemon", "blue"),
+    BodyKind.HTTP: ("http", "blue"),
+    BodyKind.CALL: ("call", "green"),
     ToolKind.MODEL_PROVIDER: ("model-provider", "purple"),
     ToolKind.AUTH_PROVIDER: ("auth-provider", "amber"),
 }
@@ -47,8 +45,8 @@ def app_icon() -> QIcon:
     return QIcon(str(resource("icons", "gptstudio.svg")))
 
 
-def kind_icon(kind: ToolKind) -> QIcon:
-    return icon(*_KINDS.get(kind, ("plug", "muted")))
+def kind_icon(kind: str) -> QIcon:
+    return icon(*_KINDS.get(kind) or next(each[1:] for owner in KINDS for each in owner.bodies if each.body == kind))
 
 
 class _TintedIcon(QIconEngine):

@@ -6,7 +6,7 @@ from functools import partial
 from operator import is_
 from pathlib import Path
 
-from gptstudio.library.outline import FileOutline, ToolKind, ToolOutline
+from gptstudio.library.outline import FileOutline, ToolOutline
 from gptstudio.ui.app.logos import LogoSource
 from gptstudio.ui.app.tree_rows import AddedRow, Entry, TreeRow, TreeRows
 from gptstudio.ui.place import Place
@@ -92,7 +92,7 @@ class FileNodes:
         for path, file in zip(paths, files, strict=True):
             for index, tool in enumerate(file.tools):
                 words.append(f"{tool.group} {tool.title}")
-                if tool.kind is ToolKind.MCP:
+                if tool.is_block:
                     words += [row.label for row in self._rows.added_below(TreeRow(Place(path, index)))]
         return "\n".join(words)
 
@@ -119,9 +119,7 @@ class FileNodes:
 
 
 def tool_node(key: str, tool: ToolOutline, place: Place) -> Node:
-    return Node(
-        key, tool.title, kind_icon(tool.kind), f"{tool.title} ({tool.kind.value})\n{tool.description}".strip(), place
-    )
+    return Node(key, tool.title, kind_icon(tool.kind), f"{tool.title} ({tool.kind})\n{tool.description}".strip(), place)
 
 
 def _marked(node: Node, file: FileOutline) -> Node:

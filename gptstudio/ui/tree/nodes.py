@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QIcon
 
-from gptstudio.library.files import is_tool_file
+from gptstudio.kinds import SOURCES
 from gptstudio.ui.app.logos import LogoSource
 from gptstudio.ui.app.tree_rows import AddedRow, Entry
 from gptstudio.ui.place import Place
@@ -143,4 +143,4 @@ def _may_lead_to(node: Node, path: Path) -> bool:
         return bool(node.folder and path.is_relative_to(node.folder))
     if not node.place or node.place.path == path or path in node.helpers:
         return True
-    return not is_tool_file(path) and path.is_relative_to(node.place.path.parent)
+    return not SOURCES.is_listed(path) and path.is_relative_to(node.place.path.parent)

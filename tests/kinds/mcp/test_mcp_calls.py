@@ -9,6 +9,7 @@ import pytest
 
 from gptstudio.kinds.mcp import server as server_module
 from gptstudio.kinds.mcp import servers
+from gptstudio.kinds.mcp.servers import Servers
 from gptstudio.runtime.events import Progressed
 from gptstudio.runtime.questions.user import Nobody
 from tests.support.mcp_blocks import STUB, block, shell_block
@@ -26,7 +27,7 @@ def pid(bench, *blocks, **request):
 
 
 def server_of(bench):
-    return next(iter(bench.engine.services.mcp_servers.latest.values()))
+    return next(iter(bench.engine.services.part(Servers).latest.values()))
 
 
 def test_each_kind_of_content_becomes_a_line(bench):

@@ -1,0 +1,39 @@
+"""Asking the user before a model's call changes anything."""
+
+from collections.abc import Mapping
+
+from gptstudio.language.body import BodyKind
+from gptstudio.runtime.call import CallContext, Middleware, Work
+from gptstudio.runtime.events import Role
+from gptstudio.runtime.kind import Kind
+from gptstudio.runtime.questions.user import Approval
+
+
+class Approvals(Middleware):
+    """A kind only says what there is to approve. Asking is done here, so that none can forget it."""
+
+    def __init__(self, kinds: Mapping[str, Kind]) -> None:
+        self._kinds = kinds
+
+    async def around_body(self, work: Work, context: CallContext) -> None:
+        tool, permissions = context.tool, context.run.permissions
+        if tool.tool.body.only_shares or not (kind := self._kinds.get(tool.tool.body.kind)):
+            await work(context)
+            return
+        async with kind.lock(context):
+            asker = "" if permissions.grants_all else _model_behind(context)
+            if asker and (detail := await kind.review(context)) is not None:
+                name = f"{tool.title} of {tool.block.title}" if tool.block else tool.title
+                await permissions.approve(Approval(asker, name, context.secrets.mask(detail)))
+            await work(context)
+
+
+def _model_behind(context: CallContext) -> str:
+    """The prompt whose model chose a call's arguments, if one did. `#!sys.call` passes them on untouched."""
+    own, *callers = context.tool_calls()
+    role = own.output.call.role
+    for each in callers:
+        if (kind := each.tool.tool.body.kind) not in (BodyKind.BUILTIN, BodyKind.CALL):
+            return each.tool.title if kind is BodyKind.PROMPT and role is Role.CALLED else ""
+        role = each.output.call.role
+    return ""

@@ -1,0 +1,40 @@
+"""The one record of a kind of tool."""
+
+from contextlib import AbstractAsyncContextManager, nullcontext
+from typing import TYPE_CHECKING, NamedTuple
+
+from gptstudio.library.sources import Source
+
+if TYPE_CHECKING:
+    from gptstudio.library.server_tools import Listing
+    from gptstudio.runtime.call import CallContext
+
+
+class BodyIcon(NamedTuple):
+    body: str
+    name: str
+    """A file of resources/icons."""
+    tint: str
+
+
+class Kind(Source):
+    """A kind is made at each start, before the first paint. So its methods import the code that does their work."""
+
+    bodies: tuple[BodyIcon, ...] = ()
+    """The kinds of body that it runs, each with its icon."""
+
+    async def run(self, context: "CallContext") -> None:
+        """Write the result of a call to `context.output`, or raise `CallError`."""
+        raise NotImplementedError
+
+    async def connect(self, context: "CallContext") -> "Listing":
+        """The tools of a block, for a kind that lists them by connecting."""
+        raise NotImplementedError
+
+    async def review(self, context: "CallContext") -> str | None:
+        """What the user must see and approve before a model may make this call, if anything."""
+        return None
+
+    def lock(self, context: "CallContext") -> AbstractAsyncContextManager[object]:
+        """What a call holds from its review to its end, so that it does just what was approved."""
+        return nullcontext()
