@@ -80,13 +80,13 @@ async def _run(tests: list[Test], plan: Plan, verdicts: list[Verdict]) -> int:
     suite = Suite(engine, terminal_user(), plan, tests)
     signals: list[int] = []
 
-    async def judge(place: int) -> None:
+    async def run_one(place: int) -> None:
         verdicts[place] = await suite.verdict(verdicts[place].test, verdicts[place].model)
 
     async def run_all() -> None:
         """The report keeps the order of the files, whichever test ends first."""
         async with asyncio.TaskGroup() as group:
-            for place, task in enumerate([group.create_task(judge(place)) for place in range(len(verdicts))]):
+            for place, task in enumerate([group.create_task(run_one(place)) for place in range(len(verdicts))]):
                 print(f"[{place + 1}/{len(verdicts)}] {visible(verdicts[place].title)} … ", end="", flush=True)
                 await task
                 print(_report(verdicts[place]), flush=True)
@@ -111,8 +111,8 @@ async def _run(tests: list[Test], plan: Plan, verdicts: list[Verdict]) -> int:
 def _report(verdict: Verdict) -> str:
     notes = ", ".join([*_cost(verdict.seconds, verdict.tokens), *([verdict.replies.value] if verdict.replies else [])])
     if not verdict.fault:
-        return f"{verdict.standing} ({notes})"
-    test, rate = verdict.test, f": {verdict.standing}" * (verdict.runs > 1)
+        return f"{verdict.status} ({notes})"
+    test, rate = verdict.test, f": {verdict.status}" * (verdict.runs > 1)
     reasons = f"{short_path(test.file)}:{test.line}: {verdict.fault}\n{verdict.detail}".rstrip("\n")
     return f"FAILED{rate} ({notes})\n{textwrap.indent(reasons, '    ')}"
 
@@ -120,13 +120,13 @@ def _report(verdict: Verdict) -> str:
 def _table(verdicts: list[Verdict], models: tuple[str, ...]) -> str:
     """A row for each test and a column for each model. The verdicts come row by row."""
 
-    def cell(standing: str, of: list[Verdict]) -> str:
-        return ", ".join([standing, *_cost(sum(each.seconds for each in of), sum(each.tokens for each in of))])
+    def cell(status: str, of: list[Verdict]) -> str:
+        return ", ".join([status, *_cost(sum(each.seconds for each in of), sum(each.tokens for each in of))])
 
     columns = [["Test", *(each.test.title for each in verdicts[:: len(models)]), "All"]]
     for place, model in enumerate(models):
         own = verdicts[place :: len(models)]
-        columns.append([model, *(cell(each.standing, [each]) for each in own), cell(pass_rate(own), own)])
+        columns.append([model, *(cell(each.status, [each]) for each in own), cell(pass_rate(own), own)])
     texts = [list(map(visible, column)) for column in columns]
     padded = [[text.ljust(max(map(len, column))) for text in column] for column in texts]
     return "\n".join("   ".join(row).rstrip() for row in zip(*padded, strict=True))

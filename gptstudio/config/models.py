@@ -241,3 +241,29 @@ def _given(name: str, variables: Mapping[str, str]) -> Service:
         return Service(Api.OPENAI)
     token = variables.get("ANTHROPIC_AUTH_TOKEN", "") if api is Api.ANTHROPIC else ""
     return Service(api, variables.get(api.address_variable, ""), variables.get(api.key_variable) or token)
+
+
+class Preset(NamedTuple):
+    """A well-known service, for a user to start from. Nothing is sent to it until it is used."""
+
+    name: str
+    address: str
+    protocol: ModelProtocol | None = None
+    advice: str = ""
+
+
+_LOCAL = "It needs no key, only to be running."
+PRESETS = (
+    Preset(str(Api.OPENAI), Api.OPENAI.home),
+    Preset(str(Api.ANTHROPIC), Api.ANTHROPIC.home, ModelProtocol.MESSAGES),
+    Preset("Azure", "", advice="The address is https://RESOURCE.openai.azure.com, and a model is a deployment's name."),
+    Preset("Gemini", "https://generativelanguage.googleapis.com/v1beta/openai"),
+    Preset("OpenRouter", "https://openrouter.ai/api/v1"),
+    Preset("Groq", "https://api.groq.com/openai/v1"),
+    Preset("DeepSeek", "https://api.deepseek.com/v1"),
+    Preset("Ollama", "http://localhost:11434/v1", advice=_LOCAL),
+    Preset("LM Studio", "http://localhost:1234/v1", advice=_LOCAL),
+    Preset("llama.cpp", "http://localhost:8080/v1", advice=_LOCAL),
+    Preset("vLLM", "http://localhost:8000/v1", advice=_LOCAL),
+    Preset("Other", "", advice="Any server that speaks one of the three protocols will do."),
+)

@@ -1,4 +1,4 @@
-"""How a provider stands: whether it is configured, and the last verdict on those very settings."""
+"""A provider's status: whether it is configured, and the last verdict on those very settings."""
 
 import os
 from collections.abc import Iterator, Mapping

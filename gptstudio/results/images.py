@@ -13,7 +13,7 @@ from urllib.parse import unquote, unquote_to_bytes
 from gptstudio.formats.problems import FileError
 from gptstudio.library.files import absolute, read_bytes
 from gptstudio.results.json_values import walk
-from gptstudio.results.pace import paced
+from gptstudio.results.slicing import in_slices
 
 IMAGE_LIMIT = 50
 _PIECE = 2**18
@@ -55,7 +55,7 @@ def image_of_text(text: str) -> Image | None:
 
 async def paced_image_of_text(text: str) -> Image | None:
     with suppress(ValueError):
-        return image_of_bytes(b"".join([piece async for piece in paced(_bytes_of(text))]))
+        return image_of_bytes(b"".join([piece async for piece in in_slices(_bytes_of(text))]))
     return None
 
 
@@ -85,8 +85,8 @@ def _from_base64(text: str, start: int) -> Iterator[bytes]:
 async def images_in(text: str, value: Any) -> list[Image]:
     """The images among the texts of a result's JSON value, or if it has none, in its text."""
     found: list[Image] = []
-    if any([mark in text async for mark in paced(_MARKS)]):
-        async for name, candidate in paced(_candidates(text, value)):
+    if any([mark in text async for mark in in_slices(_MARKS)]):
+        async for name, candidate in in_slices(_candidates(text, value)):
             if isinstance(candidate, str) and (image := await paced_image_of_text(candidate)):
                 found.append(image._replace(name=name))
                 if len(found) == IMAGE_LIMIT:

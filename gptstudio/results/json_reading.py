@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from gptstudio.formats.json_values import number_of
-from gptstudio.results.pace import Pace
+from gptstudio.results.slicing import TimeSlice
 
 WINDOW = 2**17
 _DEEPEST = 100
@@ -28,7 +28,7 @@ class _Reader:
         self._window_size = window
         self._window_start = 0
         self._window = text[:window]
-        self._pace = Pace()
+        self._slice = TimeSlice()
 
     async def containers(self) -> list[Any]:
         found = []
@@ -49,7 +49,7 @@ class _Reader:
         return mark
 
     async def _value(self, depth: int) -> Any:
-        await self._pace.keep()
+        await self._slice.yield_if_over()
         if self._next() not in ("[", "{"):
             value, self._at = _decode(self._text, self._at)
             return value

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from gptstudio.formats.json_values import is_container, is_number
 from gptstudio.results.json_values import preview, text_of
-from gptstudio.results.pace import paced
+from gptstudio.results.slicing import in_slices
 
 COLUMN_LIMIT = 500
 _SORTED_AT_ONCE = 2000
@@ -34,7 +34,9 @@ class Table(NamedTuple):
         return is_number(cell) if self.is_typed else bool(cell and _NUMBER.fullmatch(cell))
 
     async def rows_with(self, pattern: re.Pattern[str]) -> list[dict[str, Any]]:
-        return [row async for row in paced(self.rows) if any(pattern.search(text_of(cell)) for cell in row.values())]
+        return [
+            row async for row in in_slices(self.rows) if any(pattern.search(text_of(cell)) for cell in row.values())
+        ]
 
     async def sorted_by(self, column: str, *, descending: bool = False) -> list[dict[str, Any]]:
         """Numbers by their size, and texts whatever their case. Blank cells come last either way."""
@@ -48,9 +50,9 @@ class Table(NamedTuple):
                     return 0, size, ""
             return 1, 0, (preview(cell) if is_container(cell) else text_of(cell)).casefold()
 
-        starts = paced(range(0, len(self.rows), _SORTED_AT_ONCE))
+        starts = in_slices(range(0, len(self.rows), _SORTED_AT_ONCE))
         parts = [sorted(self.rows[at : at + _SORTED_AT_ONCE], key=key, reverse=descending) async for at in starts]
-        return [row async for row in paced(heapq.merge(*parts, key=key, reverse=descending))]
+        return [row async for row in in_slices(heapq.merge(*parts, key=key, reverse=descending))]
 
     def csv_lines(self) -> Iterator[str]:
         """Every text is quoted, and one that a spreadsheet would run as a formula gets an apostrophe before it."""
@@ -74,7 +76,7 @@ async def table_of_objects(rows: Any) -> Table | None:
     if not isinstance(rows, list):
         return None
     columns: dict[str, Any] = {}
-    async for row in paced(rows):
+    async for row in in_slices(rows):
         if not isinstance(row, dict) or len(row) > COLUMN_LIMIT:
             return None
         columns.update(row)
@@ -97,7 +99,7 @@ async def table_of_dataset(saved: Any) -> Table | None:
     if not isinstance(elements, dict) or not (table := await table_of_objects(list(elements.values()))):
         return None
     # gptscript leaves out an index of 0.
-    rows = await table._replace(rows=[{"index": 0} | row async for row in paced(table.rows)]).sorted_by("index")
+    rows = await table._replace(rows=[{"index": 0} | row async for row in in_slices(table.rows)]).sorted_by("index")
     return Table([name for name in table.columns if name != "index" and any(row.get(name) for row in rows)], rows)
 
 
@@ -113,7 +115,7 @@ async def table_of_csv(text: str, *, is_certain: bool = False) -> Table | None:
         if not 0 < len(names) <= COLUMN_LIMIT or not (is_certain or _are_names(names)):
             return None
         columns, rows = _distinct(names), []
-        async for record in paced(records):
+        async for record in in_slices(records):
             if not record:
                 continue
             if len(record) > len(columns) or (len(record) < len(columns) and not is_certain):

@@ -22,7 +22,7 @@ def junit_xml(verdicts: Sequence[Verdict]) -> bytes:
             place = {"classname": file, "file": file, "line": str(test.line)}
             case = SubElement(suite, "testcase", {"name": verdict.title, **place, "time": f"{verdict.seconds:.3f}"})
             if fault:
-                message = f"{verdict.standing}; {fault}" if verdict.runs > 1 else fault
+                message = f"{verdict.status}; {fault}" if verdict.runs > 1 else fault
                 SubElement(case, "error" if test.fault else "failure", message=message).text = verdict.detail or fault
     indent(root)
     text = tostring(root, "unicode")

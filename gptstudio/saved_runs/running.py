@@ -22,10 +22,10 @@ from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run
 from gptstudio.saved_runs.capturing import JUDGED_ENDINGS
 from gptstudio.saved_runs.differences import Failure
+from gptstudio.saved_runs.execution import TestRun
 from gptstudio.saved_runs.model import Secret, Test, Values, recordings_file_of
 from gptstudio.saved_runs.recording import Recording, is_whole, recording_of
 from gptstudio.saved_runs.recordings_file import RecordingsFile
-from gptstudio.saved_runs.trial import Trial
 from gptstudio.saved_runs.verdicts import Replies, Verdict
 
 DEFAULT_TIMEOUT = 300
@@ -98,7 +98,7 @@ class Suite:
         try:
             recording = await self._recording_to_replay(test)
         except FileError as error:
-            return Verdict(test, fault=f"{error}; mend that file, or delete it and use --record")
+            return Verdict(test, fault=f"{error}; fix that file, or delete it and use --record")
         with TemporaryDirectory(prefix="gptstudio-test-", ignore_cleanup_errors=True) as workspace:
             request = request._replace(
                 workspace=Path(workspace),
@@ -107,17 +107,17 @@ class Suite:
                 repositories=plan.repositories,
                 is_permitted=plan.is_permitted,
             )
-            trial = Trial(self._engine, self._user, test, request, recording)
-            run = trial.run
+            test_run = TestRun(self._engine, self._user, test, request, recording)
+            run = test_run.run
             try:
                 await asyncio.wait([run.finished])
-                failures, replies = await trial.failures(), Replies.REPLAYED if recording else Replies.LIVE
+                failures, replies = await test_run.failures(), Replies.REPLAYED if recording else Replies.LIVE
                 if plan.replies is Replies.RECORDED:
                     unrecorded = await self._record(test, run)
                     failures, replies = failures + unrecorded, replies if unrecorded else Replies.RECORDED
-                fault, detail = trial.explained(failures)
+                fault, detail = test_run.explained(failures)
                 asked = replies if run.requests else None
-                return Verdict(test, trial.seconds, fault, detail, model, asked, trial.tokens)
+                return Verdict(test, test_run.seconds, fault, detail, model, asked, test_run.tokens)
             finally:
                 run.stop()
                 await uninterrupted(run.finished)

@@ -52,7 +52,7 @@ class Verdict(NamedTuple):
         return self.other_passes if self.fault else self.runs
 
     @property
-    def standing(self) -> str:
+    def status(self) -> str:
         if self.runs > 1:
             return pass_rate([self])
         return "failed" if self.fault else "passed"

@@ -5,9 +5,11 @@ The filelock package does the same, but importing it costs a twentieth of a laun
 
 import errno
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
+
+from gptstudio.storage.folders import cache_folder, fingerprint
 
 
 @contextmanager
@@ -26,4 +28,19 @@ def locked(path: Path) -> Iterator[None]:
             import fcntl
 
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+
+
+@asynccontextmanager
+async def exclusive(resource: Path) -> AsyncIterator[None]:
+    """Wait until no other task or process holds a file or folder. The lock lies in the cache, not beside that."""
+    import asyncio  # A second launch takes `locked`, and hands over its paths without a loop.
+
+    with ExitStack() as held:
+        while True:
+            try:
+                held.enter_context(locked(cache_folder() / "locks" / fingerprint(str(resource))))
+                break
+            except BlockingIOError:
+                await asyncio.sleep(0.1)
         yield

@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import sys
 from collections.abc import Callable
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from gptstudio.storage.keyring_entries import read_entry, write_entry
@@ -140,3 +142,35 @@ def system_keyring() -> "KeyringBackend | None":
         return next((item for item in getattr(chosen, "backends", [chosen]) if item.priority >= 1), None)
     except Exception:
         return None
+
+
+class NoPromptVault(Vault):
+    """A view for what the user has not asked to see. It reads the keyring only if that cannot ask to be unlocked."""
+
+    def __init__(self, vault: Vault) -> None:
+        super().__init__()
+        self._vault = vault
+        self._is_open: bool | None = None
+
+    async def get(self, name: str) -> Any:
+        if self._vault.holds_in_memory(name):
+            return await self._vault.get(name)
+        if self._is_open is None:
+            self._is_open = not self._vault.is_locked and await asyncio.to_thread(_is_open, self._vault.has_answered)
+        self.is_locked = not self._is_open
+        return await self._vault.get(name) if self._is_open else None
+
+
+def _is_open(has_answered: bool) -> bool:
+    """Only the Secret Service says whether it is locked. Another keyring counts as open once it has answered."""
+    if sys.platform == "win32" or not (backend := system_keyring()):  # Windows opens it at sign-in.
+        return True
+    if sys.platform == "linux" and type(backend).__module__ == "keyring.backends.SecretService":
+        import secretstorage
+
+        try:
+            with closing(secretstorage.dbus_init()) as bus:
+                return not secretstorage.Collection(bus).is_locked()
+        except Exception:  # With no collection yet, reading would ask for the password of a new one.
+            return False
+    return has_answered

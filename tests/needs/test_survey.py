@@ -12,8 +12,7 @@ from gptstudio.needs.mending import mending
 from gptstudio.needs.survey import Survey
 from gptstudio.runtime.request import RunRequest
 from gptstudio.storage.folders import cache_folder
-from gptstudio.storage.peeking import PeekingVault
-from gptstudio.storage.vault import Vault
+from gptstudio.storage.vault import NoPromptVault, Vault
 from tests.support.runs import gpt
 
 FORM = {"promptInfo": {"fields": [{"name": "Key", "env": "SITE_KEY"}]}, "validationTool": "./judge.gpt"}
@@ -143,13 +142,15 @@ def test_stored_settings_meet_needs(survey, bench, write, work):
     assert lacks(survey()) == []
 
 
-def test_peeking_leaves_a_keyring_alone_until_it_has_answered(survey, bench, write, secrets_store, monkeypatch):
+def test_a_survey_that_may_not_prompt_leaves_a_keyring_alone_until_it_has_answered(
+    survey, bench, write, secrets_store, monkeypatch
+):
     bench.wait(bench.engine.services.credentials.put("site", Credential({"SITE_KEY": "stored"})))
     write("credential.gpt", DECLARED)
     write("judge.gpt", "#!/bin/sh")
     reads, read, vault = [], secrets_store.get_password, Vault()
     monkeypatch.setattr(secrets_store, "get_password", lambda *entry: reads.append(entry) or read(*entry))
-    report = survey("Credential: ./credential.gpt\n#!/bin/sh", vault=PeekingVault(vault))
+    report = survey("Credential: ./credential.gpt\n#!/bin/sh", vault=NoPromptVault(vault))
     assert (lacks(report), report.is_unsure, reads) == (["credential site"], True, [])
     bench.wait(vault.get("another"))
-    assert survey(vault=PeekingVault(vault)).is_ready
+    assert survey(vault=NoPromptVault(vault)).is_ready

@@ -17,10 +17,10 @@ from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.outcome import CallError, NotStartedError
-from gptstudio.runtime.preparation.locks import turn_at
 from gptstudio.runtime.preparation.set_up import set_up
 from gptstudio.runtime.processes.interpreter import find_program
 from gptstudio.runtime.questions.user import Permission
+from gptstudio.storage.locks import exclusive
 
 _PART_LIMIT = 1_000
 
@@ -30,7 +30,7 @@ async def fetch(context: CallContext, remote: Remote) -> None:
     if not context.run.request.wants_api:
         await context.run.permissions.require(Permission("Fetch", f"Fetch {remote}?", detail))
     remote.folder.parent.mkdir(parents=True, exist_ok=True)
-    async with turn_at(remote.folder):
+    async with exclusive(remote.folder):
         with TemporaryDirectory(dir=remote.folder.parent, prefix=".fetching-") as scratch:
             fresh = Path(scratch, "fresh")
             fresh.mkdir()

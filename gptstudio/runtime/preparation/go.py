@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from gptstudio.library.files import is_file
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.preparation.installer import Installer, Packages
-from gptstudio.runtime.preparation.locks import turn_at
 from gptstudio.runtime.processes.launch import GO_PROGRAM, Prepared
+from gptstudio.storage.locks import exclusive
 
 _OUTPUT = f"bin/{GO_PROGRAM}{'.exe' if sys.platform == 'win32' else ''}"
 
@@ -25,7 +25,7 @@ async def prepare(installer: Installer) -> Prepared:
         return Prepared()
     command = [installer.program("go"), "build", "-buildvcs=false", "-o", _OUTPUT, "."]
     await installer.ask("Build its Go program")
-    async with turn_at(folder):
+    async with exclusive(folder):
         await installer.run("Building the Go program", folder, command)
     installer.context.run.built.add(folder)
     return Prepared()

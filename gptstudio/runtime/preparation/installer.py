@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.preparation.locks import turn_at
 from gptstudio.runtime.preparation.set_up import set_up
 from gptstudio.runtime.processes.interpreter import find_program
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.questions.user import Permission
+from gptstudio.storage.locks import exclusive
 
 
 class Packages(NamedTuple):
@@ -69,7 +69,7 @@ class Installer:
             return
         folder, stamp = installation.folder, installation.stamp
         await self.ask(what)
-        async with turn_at(folder):
+        async with exclusive(folder):
             if installation.is_ready:
                 return
             is_ours = not folder.exists()

@@ -3,8 +3,8 @@
 from functools import partial
 from io import BytesIO
 
-from gptstudio.results.pace import paced
 from gptstudio.results.reading import SIZE_LIMIT, Form, Reading, read
+from gptstudio.results.slicing import in_slices
 from gptstudio.runtime.spool import Stream
 from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.calls.call_page import CallPage
@@ -17,7 +17,7 @@ async def read_result(item: CallItem) -> Reading:
     spool, data = item.call.spool, BytesIO()
     if spool.start or item.is_cut or spool.has(Stream.MESSAGE) or spool.size > 2 * SIZE_LIMIT:
         return Reading()
-    async for stream, piece in paced(spool.read(0, spool.end)):
+    async for stream, piece in in_slices(spool.read(0, spool.end)):
         if stream is Stream.STDOUT:
             data.write(piece)
     if data.tell() > SIZE_LIMIT:

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QStackedWidget
 
 from gptstudio.formats.problems import FileError
 from gptstudio.library.files import read_bytes
-from gptstudio.results.pace import paced
 from gptstudio.results.reading import SIZE_LIMIT, Form, Reading, read, text_in
+from gptstudio.results.slicing import in_slices
 from gptstudio.results.tables import table_of_dataset
 from gptstudio.results.workspace import Change, ChangedFile
 from gptstudio.secrets.masking import Masker, Secrets
@@ -83,5 +83,5 @@ async def _masked(data: bytes, secrets: Secrets) -> bytes:
     """Text is made UTF-8 first, since that is what the masker looks for."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = text_in(data).encode() or data
-    masker, starts = Masker(secrets), paced(range(0, len(data), _PIECE))
+    masker, starts = Masker(secrets), in_slices(range(0, len(data), _PIECE))
     return b"".join([masker.feed(data[at : at + _PIECE]) async for at in starts]) + masker.feed(b"", final=True)

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QFrame, QLayout, QWidget
 
-from gptstudio.config.model_presets import PRESETS
-from gptstudio.config.models import Api, ModelProtocol, ModelServices, join_model
+from gptstudio.config.models import PRESETS, Api, ModelProtocol, ModelServices, join_model
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.run import Run
 from gptstudio.storage.vault import NOT_KEPT

@@ -8,8 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from gptstudio.config.model_presets import PRESETS
-from gptstudio.config.models import DEFAULT_MODEL, FALLBACK_MODEL
+from gptstudio.config.models import DEFAULT_MODEL, FALLBACK_MODEL, PRESETS
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.providers.status import configured_model_providers
 from gptstudio.providers.trials import list_models

@@ -43,14 +43,14 @@ class Surveyor(QObject):
         """A survey of this moment. Unless the user has asked for that, it never asks to unlock the keyring."""
         await asyncio.to_thread(import_module, "gptstudio.needs.survey")
         from gptstudio.needs.survey import Survey
-        from gptstudio.storage.peeking import PeekingVault
+        from gptstudio.storage.vault import NoPromptVault
 
         engine = self._app.backend.engine
         if engine.preparation:  # PATH may not be the user's own yet.
             await asyncio.wait([engine.preparation])
         if may_unlock:
             engine.config.vault.ask_again()
-        return Survey(engine.config, engine.config.vault if may_unlock else PeekingVault(engine.config.vault))
+        return Survey(engine.config, engine.config.vault if may_unlock else NoPromptVault(engine.config.vault))
 
     def request_for(self, file: Path, unsaved: Mapping[Path, str]) -> "RunRequest":
         from gptstudio.runtime.request import RunRequest

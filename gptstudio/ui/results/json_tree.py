@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWi
 
 from gptstudio.formats.json_values import Key, as_text, is_container, is_number, pieces
 from gptstudio.results.json_values import Trail, json_path, preview, walk
-from gptstudio.results.pace import paced
 from gptstudio.results.reading import Reading
+from gptstudio.results.slicing import in_slices
 from gptstudio.ui.results.page import Page, give_menu
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import ElidedLabel, button, column, counted, framed, icon_button, row, styled, tooltip
@@ -180,7 +180,7 @@ class JsonTree(Page):
         self._show_tally()
         if not pattern:
             return
-        async for trail, key, value in paced(walk(self._top.node.value)):
+        async for trail, key, value in in_slices(walk(self._top.node.value)):
             is_in_key = isinstance(key, str) and pattern.search(key)
             if is_in_key or (not is_container(value) and pattern.search(as_text(value))):
                 self._matches.append(trail)

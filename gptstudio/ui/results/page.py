@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QMenu, QWidget
 
-from gptstudio.results.pace import paced
+from gptstudio.results.slicing import in_slices
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.results.saving import save_pieces
 from gptstudio.ui.widgets.basic import styled
@@ -30,7 +30,7 @@ class Page(QFrame):
 
     def copy_text(self, pieces: Iterable[str]) -> None:
         async def copy() -> None:
-            QGuiApplication.clipboard().setText("".join([piece async for piece in paced(pieces)]))
+            QGuiApplication.clipboard().setText("".join([piece async for piece in in_slices(pieces)]))
 
         self.tasks.start(copy(), replacing="copy")
 

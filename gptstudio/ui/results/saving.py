@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gptstudio.formats.problems import cause_of
-from gptstudio.results.pace import paced
+from gptstudio.results.slicing import in_slices
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.ui.widgets.dialogs import choose_new_file
 from gptstudio.ui.widgets.notices import Banner
@@ -19,7 +19,7 @@ async def save_pieces(banner: Banner, title: str, name: str, pieces: Iterable[by
     try:
         # A spool belongs to this thread, so the pieces are staged here and only then written out by another.
         with tempfile.TemporaryFile() as staged:
-            async for piece in paced(pieces):
+            async for piece in in_slices(pieces):
                 staged.write(piece)
             staged.seek(0)
             await asyncio.to_thread(write_atomically, path, iter(lambda: staged.read(2**20), b""))

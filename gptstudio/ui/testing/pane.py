@@ -141,10 +141,10 @@ class TestsPane(QStackedWidget):
         async with asyncio.TaskGroup() as group:
             for cell in waiting:
                 cell.show_state(icon("clock", "faint"), "waiting")
-                group.create_task(self._judge(suite, cell))
+                group.create_task(self._run_cell(suite, cell))
             self._show_progress()
 
-    async def _judge(self, suite: Suite, cell: Cell) -> None:
+    async def _run_cell(self, suite: Suite, cell: Cell) -> None:
         on_start = partial(cell.show_state, icon("running", "accent"), "running")
         cell.show_verdict(verdict := await suite.verdict(cell.row.test, cell.model, on_start))
         if verdict.fault and sum(bool(each.fault) for each in self.verdicts) == 1:

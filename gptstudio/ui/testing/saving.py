@@ -13,10 +13,10 @@ from gptstudio.runtime.output.collector import Collector
 from gptstudio.runtime.run import Run
 from gptstudio.saved_runs.capturing import Capture
 from gptstudio.saved_runs.differences import visible
+from gptstudio.saved_runs.execution import tested_output
 from gptstudio.saved_runs.model import Expectation, Secret, recordings_file_of, tests_file_of
 from gptstudio.saved_runs.reading import exit_code_of, pattern_of, read_tests
 from gptstudio.saved_runs.recordings_file import RecordingsFile
-from gptstudio.saved_runs.trial import tested_output
 from gptstudio.saved_runs.values import shown
 from gptstudio.saved_runs.writing import save
 from gptstudio.ui.app.file_edits import FileEdits

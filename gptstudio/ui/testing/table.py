@@ -44,7 +44,7 @@ class Cell(NamedTuple):
         self.show_state(picture, "failed" if verdict.fault else "passed")
         self.row.verdicts[self.model] = verdict
         source = verdict.replies.value if verdict.replies in (Replies.REPLAYED, Replies.RECORDED) else ""
-        rate = f"{verdict.passes:,}/{verdict.runs:,}" if self.model else verdict.standing
+        rate = f"{verdict.passes:,}/{verdict.runs:,}" if self.model else verdict.status
         self.row.setText(self.column, _described([verdict], rate * (verdict.runs > 1), source))
 
     def show_state(self, picture: QIcon, state: str) -> None:

@@ -21,7 +21,7 @@ from gptstudio.runtime.spool import Stream
 from gptstudio.saved_runs.calls import ToolNames, failed_calls_report, unmet_calls
 from gptstudio.saved_runs.capturing import JUDGED_ENDINGS
 from gptstudio.saved_runs.differences import Failure, brief, visible
-from gptstudio.saved_runs.judging import unmet
+from gptstudio.saved_runs.expectations import unmet
 from gptstudio.saved_runs.model import Test
 from gptstudio.saved_runs.places import Places
 from gptstudio.saved_runs.recording import Recording
@@ -33,8 +33,8 @@ _ABOUT_MASKS = f"A secret, or an argument that is named or typed like one, is co
 _ABOUT_REPLAYED_MASKS = f"A recording has {MASK} for an argument named or typed like a secret, and its tool gets that"
 
 
-class Trial:
-    """A trial starts its run at once. Whoever makes it ends and discards that."""
+class TestRun:
+    """It starts its run at once. Whoever makes it ends and discards that."""
 
     def __init__(self, engine: Engine, user: User, test: Test, request: RunRequest, recording: Recording) -> None:
         self._expect = test.run.expect

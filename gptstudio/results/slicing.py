@@ -10,19 +10,19 @@ T = TypeVar("T")
 _SLICE_SECONDS = 0.008
 
 
-class Pace:
+class TimeSlice:
     def __init__(self) -> None:
         self._deadline = time.monotonic() + _SLICE_SECONDS
 
-    async def keep(self) -> None:
+    async def yield_if_over(self) -> None:
         """Let the event loop turn, if this work has had its share of time."""
         if time.monotonic() > self._deadline:
             await asyncio.sleep(0)
             self._deadline = time.monotonic() + _SLICE_SECONDS
 
 
-async def paced(items: Iterable[T]) -> AsyncIterator[T]:
-    pace = Pace()
+async def in_slices(items: Iterable[T]) -> AsyncIterator[T]:
+    time_slice = TimeSlice()
     for item in items:
         yield item
-        await pace.keep()
+        await time_slice.yield_if_over()

@@ -1,4 +1,4 @@
-"""Holding a run's result against what was expected of it."""
+"""Comparing a run's result with what was expected of it."""
 
 import json
 from collections.abc import Iterator, Mapping
