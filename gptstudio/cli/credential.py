@@ -11,7 +11,7 @@ from gptstudio.cli.terminal import terminal_user
 from gptstudio.formats.problems import FileError
 from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.language.variables import is_variable_name
-from gptstudio.library.environments import find_environment
+from gptstudio.library.environments import Environment, find_environment
 from gptstudio.library.files import INDEX_NAME, registry_of
 from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.runtime.outcome import CallError
@@ -35,8 +35,7 @@ def main(options: Namespace) -> int:
         return refuse("a KEY is a variable's name alone; a value here would stay in your shell's history")
     try:
         environment = find_environment(registry_of(Path.cwd() / INDEX_NAME), options.environment)
-        options.alias = options.alias and environment.own_name(options.alias)
-        asyncio.run(_perform(options))
+        asyncio.run(_perform(options, environment))
     except FileError as error:
         return refuse(error)
     except CallError as error:
@@ -45,9 +44,9 @@ def main(options: Namespace) -> int:
     return 0
 
 
-async def _perform(options: Namespace) -> None:
+async def _perform(options: Namespace, environment: Environment) -> None:
     vault = Vault()
-    store = CredentialStore(vault)
+    store = CredentialStore(vault).within(environment)
     stored = await store.all()
     if not await vault.is_lasting():
         if options.action != "list" or vault.is_locked:
@@ -61,13 +60,13 @@ async def _perform(options: Namespace) -> None:
     elif options.action == "set":
         values = await _values(options.alias, options.keys)
         _check_kept(await store.set_values(options.alias, values))
-        say(f"stored {', '.join(values)} as '{options.alias}'")
+        say(f"stored {', '.join(values)} as '{store.full_name(options.alias)}'")
     elif options.alias in stored:
         _check_kept(await store.put(options.alias, None))
-        say(f"forgot '{options.alias}'")
+        say(f"forgot '{store.full_name(options.alias)}'")
     else:
         hint = did_you_mean(closest_match(options.alias, stored))
-        raise CallError(f"no credential is stored as '{options.alias}'{hint}")
+        raise CallError(f"no credential is stored as '{store.full_name(options.alias)}'{hint}")
 
 
 async def _values(alias: str, keys: list[str]) -> dict[str, str]:

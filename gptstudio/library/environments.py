@@ -36,15 +36,6 @@ class Environment(NamedTuple):
     model: str = ""
     """The model for prompts that name none."""
 
-    def own_name(self, name: str) -> str:
-        """The name of this environment's own copy of something that outlasts a run, such as a credential."""
-        return f"{name} in {self.name} of {self.root}" if self.name else name
-
-    @property
-    def secrets_name(self) -> str:
-        """The name of the credential that holds the secrets which are in the keyring."""
-        return self.own_name("(secret variables)")
-
     def beneath(self, variables: Mapping[str, str]) -> dict[str, str]:
         """Those of the variables that this environment does not cover."""
         return {name: value for name, value in variables.items() if name not in self.variables}

@@ -65,7 +65,7 @@ class Judge:
         needs += [need for tool in running for need in self._own_of(tool).needs]
         needs += [need for tool, loading in loadings for need in self._remote_needs(tool, loading)]
         needs += [self._credential_need(root, link) for link in alone]
-        needs += key_needs(list(running), self._variables, self._stored.credentials, self._environment)
+        needs += key_needs(list(running), self._variables, self._stored.credentials)
         problems = [problem for _, loading in loadings for problem in loading.problems]
         problems += filter(None, [find_cycle(root)])
         return Report(root.ref, root.title, _in_order(needs), list(dict.fromkeys(problems)), self._stored.is_locked)
@@ -124,7 +124,7 @@ class Judge:
         return loading
 
     def _kept(self, link: Link) -> Credential | None:
-        return self._stored.credentials.get(stored_name(link.reference, self._environment) or "")
+        return self._stored.credentials.get(stored_name(link.reference) or "")
 
     def _credential_need(self, tool: LoadedTool, link: Link) -> Need:
         name, variables, is_met = credential_need(link, self._kept(link), self._variables)

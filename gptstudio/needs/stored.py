@@ -37,26 +37,28 @@ class Stored:
     async def environment_values(self, environment: Environment, outside: Mapping[str, str]) -> dict[str, str]:
         return await values_of(environment, CredentialStore(self._vault), outside)
 
-    async def read(self, registry: Path, credentials: Iterable[str], providers: Iterable[ProviderId]) -> None:
+    async def read(
+        self, registry: Path, environment: Environment, credentials: Iterable[str], providers: Iterable[ProviderId]
+    ) -> None:
         if registry not in self.variables:
             saved = await RegistrySettings(registry, self._settings, self._vault).variables()
             self.variables[registry] = {name: value for name, value, is_secret in saved if value or not is_secret}
-        for name in set(credentials) - self._asked:
-            self._asked.add(name)
-            if credential := await CredentialStore(self._vault).get(name):
+        self.credentials = {}
+        for name in set(credentials):
+            if credential := await CredentialStore(self._vault).within(environment).get(name):
                 self.credentials[name] = credential
         for provider in set(providers) - self.provider_values.keys():
             record = await ProviderSettings(self._settings, self._vault).get(provider)
             self.provider_values[provider] = record.get("values", {})
 
 
-def credential_names(steps: Mapping[LoadedTool, Step], environment: Environment) -> list[str]:
+def credential_names(steps: Mapping[LoadedTool, Step]) -> list[str]:
     """The names that the declared credentials and the API keys of those tools are stored under."""
     links = declared(
         link for tool, step in steps.items() for link in tool.linked(*CREDENTIAL_DIRECTIVES) + step.asked_alone
     )
-    names = (stored_name(link.reference, environment) for link in links)
-    return [*filter(None, names), *key_names(steps, environment)]
+    names = (stored_name(link.reference) for link in links)
+    return [*filter(None, names), *key_names(steps)]
 
 
 def declared(links: Iterable[Link]) -> list[Link]:

@@ -52,10 +52,10 @@ class Survey:
             reach = Reach(resolver, models, request._replace(default_model=request.default_model or environment.model))
             reach.follow(tools)
             providers = list(filter(None, map(provider_id, reach.steps)))
-            return registry, environment, tools, reach, credential_names(reach.steps, environment), providers
+            return registry, environment, tools, reach, credential_names(reach.steps), providers
 
         registry, environment, tools, reach, credentials, providers = await asyncio.to_thread(link)
-        await self._stored.read(registry, credentials, providers)
+        await self._stored.read(registry, environment, credentials, providers)
         outside = inherited_variables() | self._stored.variables[registry] | dict(request.variables)
         own = await self._stored.environment_values(environment, outside)
         variables = environment.beneath(outside) | own | dict(request.variables)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from gptstudio.library.environments import IN_KEYRING, Environment, SecretSource
-from gptstudio.runtime.credential_store import CredentialStore
+from gptstudio.runtime.credential_store import SECRET_VARIABLES, CredentialStore
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.questions.user import Field, NobodyToAskError, Question
 from gptstudio.runtime.run import Run
@@ -13,7 +13,8 @@ from gptstudio.storage.vault import NOT_KEPT
 
 async def values_of(environment: Environment, store: CredentialStore, outside: Mapping[str, str]) -> dict[str, str]:
     """The variables that have a value. `outside` is where a secret that names another variable is looked for."""
-    kept = await store.get(environment.secrets_name) if IN_KEYRING in environment.variables.values() else None
+    uses_keyring = IN_KEYRING in environment.variables.values()
+    kept = await store.within(environment).get(SECRET_VARIABLES) if uses_keyring else None
     values = {}
     for name, value in environment.variables.items():
         if isinstance(value, str):
@@ -33,16 +34,6 @@ def advice_for(source: SecretSource) -> str:
     if source.variable:
         return f"set {source.variable} in your shell, or among the registry's saved variables"
     return "a run in the window or at a terminal asks for it once"
-
-
-async def move_credentials(store: CredentialStore, old: Environment, new: Environment) -> None:
-    """Give one environment's credentials and secrets to another, or if that is no environment, forget them."""
-    ending = old.own_name("")
-    for name, credential in (await store.all()).items():
-        if name.endswith(ending):
-            if new.name:
-                await store.put(new.own_name(name.removesuffix(ending)), credential)
-            await store.put(name, None)
 
 
 async def environment_variables(run: Run, outside: Mapping[str, str]) -> dict[str, str]:
@@ -68,7 +59,7 @@ async def _asked(run: Run, names: list[str]) -> Mapping[str, str]:
         answers = await run.user.answer(Question(environment.name, message, fields, title))
     except NobodyToAskError:
         raise _lack(environment, names[0], IN_KEYRING) from None
-    if not await run.services.credentials.set_values(environment.secrets_name, answers):
+    if not await run.credentials.set_values(SECRET_VARIABLES, answers):
         run.output.note(NOT_KEPT)
     return answers
 

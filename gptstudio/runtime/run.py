@@ -18,6 +18,7 @@ from gptstudio.library.files import absolute, file_for, registry_of
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.remotes import Remote
 from gptstudio.library.server_tools import BlockKey, Listing
+from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, Listener, Role
 from gptstudio.runtime.input_secrets import request_secrets, secrets_by_schema, with_marked_secrets, with_secrets_hidden
 from gptstudio.runtime.logs import masking_logger, secrets_in_use
@@ -99,6 +100,10 @@ class Run:
         path = absolute(self.request.folder / self.request.tool.source)
         file = path if path in self.request.unsaved else file_for(path)
         return self.services.config.registry(registry_of(file)) if file else None
+
+    @property
+    def credentials(self) -> CredentialStore:
+        return self.services.credentials.within(self.environment)
 
     @property
     def default_model(self) -> str:

@@ -4,8 +4,9 @@ import pytest
 
 from gptstudio.config.registries import Variable
 from gptstudio.runtime import daemons
-from gptstudio.runtime.daemons import DaemonState
+from gptstudio.runtime.daemons import Daemon
 from gptstudio.runtime.engine import restart_daemon
+from gptstudio.runtime.supervisor import ProcessState
 from tests.support.processes import is_alive
 from tests.support.runs import spooled
 from tests.support.servers import DAEMON_SCRIPT
@@ -44,19 +45,19 @@ def test_a_daemon_is_reused_until_its_text_program_or_settings_change(bench, wri
     assert [is_alive(each) for each in pids] == [False] * 4 + [True]
 
 
-def test_runs_at_once_share_one_daemon_whose_log_is_masked(bench, work):
+def test_runs_at_once_share_one_daemon_whose_log_is_masked(bench):
     options = {"variables": {"SETTING": "s3cret-value"}, "secret_variables": frozenset(["SETTING"])}
     runs = [bench.start(CALLS_DAEMON, DAEMON, **options) for _ in range(3)]
     for run in runs:
         bench.wait(run.run.finished)
     assert len({json.loads(run.result)["pid"] for run in runs}) == 1
-    assert "serving /do ••••••" in spooled(bench.engine.services.daemons.find(work / "tool.gpt", "service").log)
+    assert "serving /do ••••••" in spooled(bench.engine.services.supervisor.all(Daemon)[0].log)
 
 
-def test_a_daemon_that_exits_gives_its_last_words(bench, work):
+def test_a_daemon_that_exits_gives_its_last_words(bench):
     message = bench.error("Name: service\n#!sys.daemon /bin/sh\necho port in use >&2; exit 1")
     assert message == "the daemon 'service' exited with code 1\nport in use"
-    assert bench.engine.services.daemons.find(work / "tool.gpt", "service").state is DaemonState.FAILED
+    assert bench.engine.services.supervisor.all(Daemon)[0].state is ProcessState.FAILED
 
 
 def test_a_daemon_that_never_answers_is_given_up(bench, monkeypatch):

@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+from gptstudio.runtime.daemons import Daemon
 from gptstudio.sdk_server import app
 from tests.sdk_server.clients import WAITS, Client
 from tests.support.tools import CALLS_DAEMON, DAEMON
@@ -101,7 +102,7 @@ def test_a_stop_at_any_moment_of_a_nested_run_leaves_nothing_behind(sdk, bench, 
 
 def test_a_daemon_reaches_its_callers_workspaces_and_runs_tools_only_while_it_is_called(bench, work):
     bench.result(CALLS_DAEMON, DAEMON, workspace=work / "first")
-    daemon = bench.engine.services.daemons.find(work / "tool.gpt", "service")
+    daemon = bench.engine.services.supervisor.all(Daemon)[0]
     url = psutil.Process(json.loads(bench.result(workspace=work / "second"))["pid"]).environ()["GPTSCRIPT_URL"]
     client = Client(bench, url, "")
     try:

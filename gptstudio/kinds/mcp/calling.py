@@ -69,8 +69,9 @@ class ToolCall:
             server.client.call_tool(self._tool.listed.name, arguments, progress_callback=self._progress)
         )
         try:
-            async with server.patience():
-                await asyncio.wait([calling])
+            with server.serving():
+                async with server.patience():
+                    await asyncio.wait([calling])
             return calling.result()
         except SilenceError as error:
             raise AbortError(server.account(block, str(error), self)) from None

@@ -4,22 +4,19 @@ import asyncio
 import os
 import sys
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 
 from gptstudio.kinds.mcp.block import ServerSettings, read_server
-from gptstudio.kinds.mcp.server import Server, ServerRecipe
-from gptstudio.kinds.mcp.servers import Servers
+from gptstudio.kinds.mcp.server import Server, ServerRecipe, server_for
 from gptstudio.language.schema import names_a_secret
-from gptstudio.library.files import stamp_of
 from gptstudio.library.server_tools import Listing
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credentials.gathering import with_credentials
-from gptstudio.runtime.daemons import SCRIPT_SUFFIXES, DaemonState
 from gptstudio.runtime.outcome import AbortError, NotStartedError
 from gptstudio.runtime.processes.interpreter import find_program
 from gptstudio.runtime.processes.process import Launch
 from gptstudio.runtime.processes.tree import MARK_PREFIX
+from gptstudio.runtime.supervisor import ProcessState
 
 _LOCALE_AND_TEMPORARY = ("LANG", "LC_ALL", "TMPDIR")
 
@@ -27,7 +24,6 @@ _LOCALE_AND_TEMPORARY = ("LANG", "LC_ALL", "TMPDIR")
 async def list_tools(context: CallContext) -> Listing:
     """What a block's server offers. The block's credentials run first, and only this once in a run."""
     block = context.tool
-    await asyncio.to_thread(import_module, "gptstudio.kinds.mcp.connection")
     variables = (await with_credentials(context, block, "", context.variables)).all()
     variables["GPTSCRIPT_TOOL_DIR"] = str(block.folder)
     recipe = await asyncio.to_thread(_recipe, context, read_server(block.tool.body), variables)
@@ -41,24 +37,25 @@ async def list_tools(context: CallContext) -> Listing:
 
 async def connected(context: CallContext, recipe: ServerRecipe) -> Server:
     """The recipe's server, ready for a call. One that cannot be had fails the run."""
-    from gptstudio.kinds.mcp.connection import live
     from gptstudio.kinds.mcp.signing_in import Tokens
     from gptstudio.kinds.mcp.streamable import SignInError
 
-    server = await context.run.services.part(Servers).for_recipe(recipe)
+    server = await server_for(context.run, recipe)
     tokens = Tokens(context, server)
     await tokens.keep_fresh()
     while True:
         server.secrets.add(context.secrets.values)
-        await server.ensure(recipe, live)
-        if server.state is DaemonState.RUNNING:
+        await server.ensure(recipe)
+        if server.state is ProcessState.RUNNING:
             return server
         if not (isinstance(server.failure, SignInError) and await tokens.replace(server.failure.challenge)):
-            raise AbortError(server.account(recipe.block, server.ending))
+            raise AbortError(server.account(recipe.tool, server.ending))
 
 
 def _recipe(context: CallContext, written: ServerSettings, variables: Mapping[str, str]) -> ServerRecipe:
-    block, folder, run = context.tool, context.folder, context.run
+    from gptstudio.kinds.mcp.connection import live  # The SDK is slow to import, and this runs on a thread.
+
+    block, folder = context.tool, context.folder
     try:
         settings = written.expanded(variables)
         launch = _launch(settings, variables, folder) if settings.command else None
@@ -67,10 +64,7 @@ def _recipe(context: CallContext, written: ServerSettings, variables: Mapping[st
         raise NotStartedError(str(block.body_problem(cause))) from None
     except NotStartedError as error:
         raise NotStartedError(str(block.body_problem(str(error)))) from None
-    scripts = [folder / word for word in settings.command if Path(word).suffix in SCRIPT_SUFFIXES and "\0" not in word]
-    return ServerRecipe(
-        block, settings, launch, list(map(stamp_of, scripts)), run.environment.own_name(""), run.request
-    )
+    return ServerRecipe(block, settings, launch, context.run.request, live)
 
 
 def _launch(settings: ServerSettings, variables: Mapping[str, str], folder: Path) -> Launch:

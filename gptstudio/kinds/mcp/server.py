@@ -1,7 +1,7 @@
 """One MCP server as runs share it: its state, its log and its messages, through all its connections."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -9,42 +9,40 @@ from gptstudio.kinds.mcp.block import ServerSettings
 from gptstudio.kinds.mcp.messages import Messages
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import BlockKey, Listing, key_of
-from gptstudio.runtime.daemons import DaemonState
-from gptstudio.runtime.events import Call, Role
-from gptstudio.runtime.outcome import STOPPED, CallError, failure_of, outcome_of
+from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.output.call_output import CallOutput
 from gptstudio.runtime.processes.process import Launch
 from gptstudio.runtime.request import RunRequest
-from gptstudio.runtime.spool import Spool, Stream
-from gptstudio.secrets.masking import Secrets
+from gptstudio.runtime.run import Run
+from gptstudio.runtime.spool import Stream
+from gptstudio.runtime.supervisor import ManagedProcess, ProcessState
 
 if TYPE_CHECKING:
     from mcp import Client
 
 SILENCE_SECONDS = 120
-_LAST_WORDS = 4000
-
-Life = Callable[["Server"], Coroutine[Any, Any, None]]
-"""One connection, from its start until it fails or is cancelled."""
+MOST_CONNECTIONS = 32
 
 
 class ServerRecipe(NamedTuple):
-    """All that it takes to connect."""
-
-    block: LoadedTool
+    tool: LoadedTool
+    """The block."""
     settings: ServerSettings
     """The block's settings, with their variables filled in."""
     launch: Launch | None
-    version: object
-    """A value that changes when a script that the server is started from does."""
-    environment: str
-    """A name that is the run's environment's own, since each has its own connections."""
     request: RunRequest
-    """The request of the run that needs it."""
+    connect: Callable[["Server"], Awaitable[None]]
+    """Keeps one connection, from its start until it fails or is cancelled."""
 
     @property
     def block_key(self) -> BlockKey:
-        return key_of(self.block.file.path, self.block.tool)
+        return key_of(self.tool.file.path, self.tool.tool)
+
+    def command(self) -> Sequence[str]:
+        return self.settings.command
+
+    def configuration(self) -> object:
+        return self.settings._replace(allowed=None), self.launch and self.launch.folder
 
 
 class Caller(Protocol):
@@ -62,84 +60,37 @@ class SilenceError(CallError):
         super().__init__(f"has said nothing for {SILENCE_SECONDS:g} s")
 
 
-class Server:
-    def __init__(self, recipe: ServerRecipe, changed: Callable[["Server"], None]) -> None:
-        self.recipe = recipe
-        self.state = DaemonState.STOPPED
-        self.outcome = STOPPED
-        """How the last connection ended."""
-        self.failure: BaseException | None = None
-        self.log = Spool()
-        self.secrets = Secrets()
+class Server(ManagedProcess[ServerRecipe]):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.blocks: dict[BlockKey, frozenset[str] | None] = {}
+        """The blocks that have last led to this server, each with the tools that it allows."""
         self.messages = Messages(self.secrets)
         self.client: Client | None = None
         self.listing = Listing()
-        self.about = ""
-        """The server's name and version, as it gives them."""
         self.token: str | None = None
         """The OAuth token to send. It is None until the server has asked for one."""
         self.callers: list[Caller] = []
         self.remarks: list[str] = []
         """What was amiss as the server started, though it did start."""
-        self._changed = changed
         self._output: CallOutput | None = None
-        self._log_start = 0
         self._last_told: Caller | None = None
         """The call that has shown the log's last piece as its own."""
-        self._life: asyncio.Task[None] | None = None
-        self._settled = asyncio.Event()
-        self._turn = asyncio.Lock()
         self._deadlines: set[asyncio.Timeout] = set()
         self._questions = 0
-        self._is_stopping = False
-
-    @property
-    def is_alive(self) -> bool:
-        return self.state in (DaemonState.STARTING, DaemonState.RUNNING)
-
-    @property
-    def is_busy(self) -> bool:
-        return bool(self._deadlines)
 
     @property
     def ending(self) -> str:
-        """How the last connection ended, to follow the server's name."""
         return self.outcome.message or self.outcome.predicate
 
     def account(self, block: LoadedTool, predicate: str, caller: Caller | None = None) -> str:
         """An error's text: the block's place, what its server did, and the log's end unless the caller has had that."""
         place = block.body_problem(f"the MCP server '{block.title}'")
-        unseen = 0 if caller and caller is self._last_told else min(self.log.end - self._log_start, _LAST_WORDS)
-        return f"{place} {predicate}\n{self.log.tail(unseen)}".strip()
-
-    async def ensure(self, recipe: ServerRecipe, live: Life) -> None:
-        """Connect if need be, and wait until that has succeeded or failed."""
-        async with self._turn:
-            if self._is_stopping:
-                await self.ended()
-            elif recipe.version != self.recipe.version and not self.is_busy:
-                await self.stop()
-            if not self.is_alive:
-                self.recipe = recipe
-                self._start(live)
-            try:
-                await self._settled.wait()
-            except asyncio.CancelledError:
-                if self.state is DaemonState.STARTING:
-                    self._cancel()  # Nobody has a use for a server that hangs as it starts.
-                raise
-
-    async def stop(self) -> None:
-        self._cancel()
-        await self.ended()
-
-    async def ended(self, seconds: float | None = None) -> None:
-        if self._life:
-            await asyncio.wait([self._life], timeout=seconds)
+        return f"{place} {predicate}\n{'' if caller and caller is self._last_told else self.last_words()}".strip()
 
     def become_ready(self, client: "Client", listing: Listing) -> None:
         self.client, self.listing = client, listing
-        self._become(DaemonState.RUNNING)
+        self._become(ProcessState.RUNNING)
 
     def write_log(self, data: bytes) -> None:
         """What the server logs during a call is that call's too, unless there are several that it could be about."""
@@ -150,7 +101,7 @@ class Server:
             self._last_told.output.show(Stream.STDERR, data)
 
     def note(self, text: str) -> None:
-        if self.state is DaemonState.STARTING:
+        if self.state is ProcessState.STARTING:
             if text in self.remarks:  # Each kind of handshake that is tried may meet the same fault.
                 return
             self.remarks.append(text)
@@ -161,7 +112,7 @@ class Server:
         self.messages.add(message, is_sent=is_sent)
         if not is_sent:
             self._renew_patience()
-        self._changed(self)
+        self.notify()
 
     @asynccontextmanager
     async def patience(self) -> AsyncIterator[asyncio.Timeout]:
@@ -192,11 +143,6 @@ class Server:
             self._questions -= 1
             self._renew_patience()
 
-    def _cancel(self) -> None:
-        """A second cancellation would cut the clean-up short."""
-        if self._life and not self._is_stopping:
-            self._is_stopping = self._life.cancel()
-
     def _next_deadline(self) -> float | None:
         return None if self._questions else asyncio.get_running_loop().time() + SILENCE_SECONDS
 
@@ -205,24 +151,26 @@ class Server:
             with suppress(RuntimeError):  # It has just run out.
                 deadline.reschedule(self._next_deadline())
 
-    def _start(self, live: Life) -> None:
-        self._settled, self._log_start, self.remarks = asyncio.Event(), self.log.end, []
-        call = Call(self.recipe.block.title, Role.RUN, "", self.log, None)
-        self._output = CallOutput(call, self.secrets, lambda _: self._changed(self), sink=lambda _: None)
-        self._life = asyncio.create_task(live(self))
-        self._life.add_done_callback(self._finish)
-        self._become(DaemonState.STARTING)
+    async def _live(self, output: CallOutput) -> None:
+        self._output, self.remarks = output, []
+        try:
+            await self.recipe.connect(self)
+        finally:
+            self.client = None
 
-    def _finish(self, life: asyncio.Task[None]) -> None:
-        self.failure = failure_of(life)
-        assert self.failure
-        assert self._output
-        self.outcome, self.client = self._output.finish(outcome_of(self.failure)), None
-        self._is_stopping = False
-        self._become(DaemonState.STOPPED if life.cancelled() else DaemonState.FAILED)
 
-    def _become(self, state: DaemonState) -> None:
-        self.state = state
-        if state is not DaemonState.STARTING:
-            self._settled.set()
-        self._changed(self)
+async def server_for(run: Run, recipe: ServerRecipe) -> Server:
+    """The recipe's server, which may not be connected yet. Blocks with equal settings share one."""
+    supervisor, block = run.services.supervisor, recipe.block_key
+    server = supervisor.get(Server, recipe.configuration(), recipe, run.environment)
+    others = [each for each in supervisor.all(Server) if each is not server]
+    spare = [each for each in others if each.is_alive][::-1][MOST_CONNECTIONS - 1 :]
+    for before in (each for each in others if block in each.blocks):
+        del before.blocks[block]
+        # Each edit of a block would otherwise leave a process behind.
+        if not before.blocks and before.recipe.tool.tool.body != recipe.tool.tool.body:
+            spare.append(before)
+    server.blocks[block] = recipe.settings.allowed
+    await asyncio.gather(*(each.stop() for each in spare if not each.is_busy))
+    server.notify()
+    return server

@@ -27,7 +27,7 @@ class Tokens:
     def __init__(self, context: CallContext, server: Server) -> None:
         self._context = context
         self._server = server
-        self._store = context.run.services.credentials
+        self._store = context.run.credentials
         self._url = server.recipe.settings.url
         self._has_refreshed = False
         self._has_signed_in = False
@@ -38,15 +38,11 @@ class Tokens:
         parts = urlsplit(self._url)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
-    @property
-    def _name(self) -> str:
-        return self._context.run.environment.own_name(self._address)
-
     async def keep_fresh(self) -> None:
         """Renew a token before it is refused, which would end the session. A forgotten one is no longer sent."""
         if self._server.token is not None:
-            async with self._store.turn(self._name):
-                kept = await self._store.get(self._name)
+            async with self._store.turn(self._address):
+                kept = await self._store.get(self._address)
                 self._use(await self._refreshed(kept) if kept and kept.has_expired else kept)
 
     async def replace(self, challenge: oauth.Challenge) -> bool:
@@ -54,8 +50,8 @@ class Tokens:
         if self._has_signed_in:
             return False
         refused = self._server.token
-        async with self._store.turn(self._name):
-            kept = await self._store.get(self._name)
+        async with self._store.turn(self._address):
+            kept = await self._store.get(self._address)
             if kept and (kept.has_expired or kept.env.get(_VARIABLE) == refused):
                 kept = None if challenge.insufficient_scope else await self._refreshed(kept)
             self._use(kept if kept and kept.env.get(_VARIABLE) else await self._signed_in(challenge))
@@ -78,7 +74,7 @@ class Tokens:
 
     async def _signed_in(self, challenge: oauth.Challenge) -> Credential:
         self._has_signed_in = True
-        context, title = self._context, self._server.recipe.block.title
+        context, title = self._context, self._server.recipe.tool.title
         message = f"The MCP server at {self._address} wants you to sign in, which you do in your browser."
         try:
             await context.run.user.answer(Question(title, message, (), f"Sign in to “{title}”"))
@@ -94,7 +90,7 @@ class Tokens:
 
     async def _discover(self, challenge: oauth.Challenge) -> tuple[OAuthClient, dict[str, str]]:
         """The client to sign in with, and the parameters. The client has no ID if the user must register one."""
-        known = await client_for(self._store, self._address)
+        known = await client_for(self._context.run.services.credentials, self._address)
         # With a path for each service, a code from one cannot be taken for another's.
         redirect = urljoin(known.redirect_url, "/{issuer_hash}/callback")
         steps = oauth.OAuthSteps()
@@ -122,5 +118,5 @@ class Tokens:
 
     async def _kept(self, token: Token, resource: str) -> Credential:
         credential = Credential({_VARIABLE: token.access}, token.expires_at, token.refresh, check_param=resource)
-        await keep(self._context, self._name, credential, says_so=False)
+        await keep(self._context, self._address, credential, says_so=False)
         return credential

@@ -38,7 +38,7 @@ class _Gathering:
         keys = self._keys
         if keys.choices and not keys.first_complete(self._values):
             # Calls that a model makes at once must not each ask for the same key.
-            async with self._context.run.services.credentials.turn(keys.host):
+            async with self._context.run.credentials.turn(keys.host):
                 await self._look_up(keys.slots(*keys.choices))
                 if not keys.are_enough(self._values):
                     await self._ask(keys.slots(keys.choices[0]))
@@ -57,19 +57,18 @@ class _Gathering:
     async def _look_up(self, slots: list[Slot]) -> None:
         run = self._context.run
         for variable, alias, *_ in (slot for slot in slots if slot.variable not in self._values):
-            name = run.environment.own_name(alias)
             if value := run.request.credential_overrides.get(alias, {}).get(variable):
                 self._values[variable] = value
-            elif (kept := await run.services.credentials.get(name)) and kept.env.get(variable):
-                self._values[variable], self._stored[variable] = kept.env[variable], name
+            elif (kept := await run.credentials.get(alias)) and kept.env.get(variable):
+                self._values[variable], self._stored[variable] = kept.env[variable], run.credentials.full_name(alias)
 
     async def _ask(self, slots: list[Slot]) -> None:
         missing = [slot for slot in slots if slot.variable not in self._values]
         answer = await self._answer(missing)
         for variable, alias, *_ in missing:
-            name = self._context.run.environment.own_name(alias)
+            name = self._context.run.credentials.full_name(alias)
             self._values[variable], self._stored[variable] = answer.get(variable, "").strip(), name
-            await keep(self._context, name, Credential({variable: self._values[variable]}), says_so=False)
+            await keep(self._context, alias, Credential({variable: self._values[variable]}), says_so=False)
 
     async def _answer(self, slots: list[Slot]) -> Mapping[str, str]:
         fields = tuple(Field(each.variable, each.description, each.is_sensitive, is_required=True) for each in slots)

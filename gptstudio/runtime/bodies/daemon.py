@@ -5,6 +5,7 @@ from functools import partial
 from gptstudio.language.body import BodyKind
 from gptstudio.library.files import registry_of
 from gptstudio.library.program import LoadedTool
+from gptstudio.library.server_tools import key_of
 from gptstudio.runtime.bodies.posting import post_input
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credentials.gathering import saved_variables, with_credentials
@@ -40,6 +41,9 @@ async def _ready(
     run = context.run
     admit = partial(context.sdk.admitted, context, tool, own)
     recipe = DaemonRecipe(tool, own, lent, await prepare(context, tool, own.all()), run.request, admit)
-    daemon = await run.services.daemons.ensure(recipe, context.secrets, run.environment, afresh=afresh)
+    daemon = run.services.supervisor.get(Daemon, key_of(tool.file.path, tool.tool), recipe, run.environment)
+    if afresh:
+        await daemon.stop()
+    await daemon.make_ready(recipe, context.secrets)
     context.sdk.serve(daemon.token, context)
     return daemon

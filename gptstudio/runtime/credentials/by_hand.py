@@ -38,7 +38,7 @@ async def run_alone(context: CallContext, tool: LoadedTool, input_: str) -> None
     reference = await asyncio.to_thread(aliased_reference, Resolver(context.run.services.sources), tool) or Reference(
         NOWHERE, NOWHERE, (), source, name
     )
-    alias = stored_name(reference, context.run.environment)
+    alias = stored_name(reference)
     if tool.tool.body.declares_credential:
         # Its result would put on the screen what the user has typed unseen, so it is not the run's result.
         await context.call(tool, role=Role.RUN, work=lambda callee: replace_all(callee, [Link(reference, tool)]))

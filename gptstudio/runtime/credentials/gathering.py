@@ -88,8 +88,8 @@ async def credential_for(
     """The credential that a link stands for: an override, else the stored one, else what its tool gives."""
     if (override := context.run.request.credential_overrides.get(name_of(link.reference))) is not None:
         credential = Credential(override)
-    elif name := stored_name(link.reference, context.run.environment):
-        async with context.run.services.credentials.turn(name):
+    elif name := stored_name(link.reference):
+        async with context.run.credentials.turn(name):
             credential = await _stored_or_new(context, name, link, input_, variables, afresh=afresh)
     else:
         credential = await _ask(context, link, input_, variables)
@@ -104,16 +104,16 @@ async def credential_for(
 async def keep(context: CallContext, name: str, credential: Credential, *, says_so: bool) -> None:
     if credential.is_ephemeral or not any(credential.env.values()):
         return
-    if not await context.run.services.credentials.put(name, credential):
+    if not await context.run.credentials.put(name, credential):
         context.output.note(NOT_KEPT)
     elif says_so:
-        context.output.note(f"Stored {', '.join(credential.env)} as '{name}'.")
+        context.output.note(f"Stored {', '.join(credential.env)} as '{context.run.credentials.full_name(name)}'.")
 
 
 async def _stored_or_new(
     context: CallContext, name: str, link: Link, input_: str, variables: Variables, *, afresh: bool
 ) -> Credential:
-    kept = None if afresh else await context.run.services.credentials.get(name)
+    kept = None if afresh else await context.run.credentials.get(name)
     check = to_text(bound_value(Binding(link.reference.check or "", None), input_) or "")
     if kept and kept.check_param == check:
         if not kept.has_expired:

@@ -16,7 +16,7 @@ from gptstudio.formats.problems import FileError, cause_of
 from gptstudio.library import environment_edits as edits
 from gptstudio.library.environments import FILE_NAME, IN_KEYRING, NO_ENVIRONMENT, Environment, environments_in
 from gptstudio.providers.env_files import read_env
-from gptstudio.runtime.environment import move_credentials
+from gptstudio.runtime.credential_store import SECRET_VARIABLES
 from gptstudio.runtime.services import Services
 from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.app.environments import ChosenEnvironments
@@ -141,7 +141,8 @@ class EnvironmentsPage(QWidget):
             self._tasks.start(self._fill(self._shown), replacing="fill")
 
     async def _fill(self, environment: Environment) -> None:
-        kept = await self._store.get(environment.secrets_name) if IN_KEYRING in environment.variables.values() else None
+        store = self._store.within(environment)
+        kept = await store.get(SECRET_VARIABLES) if IN_KEYRING in environment.variables.values() else None
         if environment is self._shown:
             self._secrets = kept.env if kept else {}
             self._table.show_variables(environment.variables, self._secrets)
@@ -172,7 +173,8 @@ class EnvironmentsPage(QWidget):
 
     async def _keep(self, environment: Environment, secrets: Mapping[str, str]) -> None:
         async with self._keyring_turn:
-            if not await self._store.put(environment.secrets_name, Credential(secrets) if secrets else None):
+            store = self._store.within(environment)
+            if not await store.put(SECRET_VARIABLES, Credential(secrets) if secrets else None):
                 self._banner.say(NOT_KEPT)
 
     def _try(self, root: Path, change: Callable[[str, Path], list[TextEdit]]) -> bool:
@@ -232,7 +234,7 @@ class EnvironmentsPage(QWidget):
             self._chosen.choose(old.root, new.name)
         self._details.setEnabled(False)
         async with self._keyring_turn:
-            await move_credentials(self._store, old, new)
+            await self._store.move(old, new)
         self._details.setEnabled(True)
         self._load(new.name)
 

@@ -9,11 +9,10 @@ from PySide6.QtCore import QObject, Signal
 
 from gptstudio.kinds.mcp.block import SERVER_TOOL
 from gptstudio.kinds.mcp.server import Server
-from gptstudio.kinds.mcp.servers import Servers, Standing
 from gptstudio.library.server_tools import BlockKey, Listing, is_block
-from gptstudio.runtime.daemons import DaemonState
 from gptstudio.runtime.engine import connect_server
 from gptstudio.runtime.outcome import Outcome
+from gptstudio.runtime.supervisor import ProcessState
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.tree_rows import AddedRow
 from gptstudio.ui.background import Tasks
@@ -31,8 +30,8 @@ class Block(NamedTuple):
     disconnect: Callable[[], None]
 
     @property
-    def state(self) -> DaemonState:
-        return self.server.state if self.server else DaemonState.STOPPED
+    def state(self) -> ProcessState:
+        return self.server.state if self.server else ProcessState.STOPPED
 
     @property
     def action(self) -> tuple[str, Callable[[], None]]:
@@ -46,7 +45,7 @@ class Block(NamedTuple):
                 for tool in self.listing.tools
             ]
             return rows or [AddedRow("It has no tools", icon("info"), is_faint=True)]
-        if self.state is DaemonState.STARTING:
+        if self.state is ProcessState.STARTING:
             return [AddedRow("Connecting…", icon("clock", "amber"), is_faint=True)]
         detail = "Start or reach this server, and list its tools here"
         return [AddedRow("Connect", icon("run", "accent"), detail, choose=self.connect, is_faint=True)]
@@ -61,10 +60,10 @@ class Connections(QObject):
         super().__init__(app)
         self._app = app
         self._tasks = Tasks(self)
-        self._servers = app.backend.engine.services.part(Servers)
-        self._heard: dict[BlockKey, Standing] = {}
+        self._supervisor = app.backend.engine.services.supervisor
+        self._heard: dict[BlockKey, object] = {}
         self._listings = app.selection.listings
-        self._servers.watchers.append(self._hear)
+        self._supervisor.watchers.append(self._hear)
 
     @property
     def current(self) -> Block | None:
@@ -75,7 +74,8 @@ class Connections(QObject):
 
     def block(self, place: Place, name: str) -> Block:
         key = place.path, name.lower()
-        server, listing = self._servers.latest.get(key), self._listings.get(key)
+        server = next((each for each in self._supervisor.all(Server) if key in each.blocks), None)
+        listing = self._listings.get(key)
         return Block(place, server, listing, partial(self._connect, place), partial(self._disconnect, key))
 
     def _connect(self, place: Place) -> None:
@@ -89,19 +89,23 @@ class Connections(QObject):
 
     def _disconnect(self, key: BlockKey) -> None:
         self._listings.pop(key, None)
-        self._tasks.start(self._servers.disconnect(key))
+        for server in self._supervisor.all(Server):  # Each environment has its own.
+            if key in server.blocks or key == server.recipe.block_key:
+                self._tasks.start(server.stop())
         self._announce()
 
-    def _hear(self, _: Server) -> None:
+    def _hear(self, server: object) -> None:
         """This is called for each message and each line of a log, and most are no news."""
-        before, self._heard = self._heard, self._servers.standings()
-        if news := {key: each for key, each in self._heard.items() if each != before.get(key)}:
-            for key, (state, listing, allowed) in news.items():
-                if state is DaemonState.RUNNING:
-                    self._listings[key] = listing.only(allowed)
-                elif state is DaemonState.FAILED and not listing.tools:
+        if not isinstance(server, Server):
+            return
+        for key, allowed in server.blocks.items():
+            if self._heard.get(key) != (now := (server.state, server.listing, allowed)):
+                self._heard[key] = now
+                if server.state is ProcessState.RUNNING:
+                    self._listings[key] = server.listing.only(allowed)
+                elif server.state is ProcessState.FAILED and not server.listing.tools:
                     self._listings.pop(key, None)
-            self._announce()
+                self._announce()
 
     def _announce(self) -> None:
         self._app.selection.refresh()

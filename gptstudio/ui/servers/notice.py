@@ -1,6 +1,6 @@
 """How a block's server stands, above the block's form."""
 
-from gptstudio.runtime.daemons import DaemonState
+from gptstudio.runtime.supervisor import ProcessState
 from gptstudio.ui.app.selection import Selection
 from gptstudio.ui.servers.connections import Block, Connections
 from gptstudio.ui.widgets.basic import counted
@@ -18,16 +18,16 @@ class ConnectionNotice(Banner):
     def _follow(self) -> None:
         current = self._selection.tool
         if current and not current.member and (block := self._connections.current):
-            self.say(_words_for(block), is_error=block.state is DaemonState.FAILED, actions=dict([block.action]))
+            self.say(_words_for(block), is_error=block.state is ProcessState.FAILED, actions=dict([block.action]))
         elif self.text:
             self.say("")
 
 
 def _words_for(block: Block) -> str:
     server, listing = block.server, block.listing
-    if block.state is DaemonState.STARTING:
+    if block.state is ProcessState.STARTING:
         return "Connecting…"
-    if server and block.state is DaemonState.FAILED:
+    if server and block.state is ProcessState.FAILED:
         return f"The server {server.ending}"
     if server and server.is_alive and listing:
         return f"Connected. The tree lists its {counted(len(listing.tools), 'tool')}."

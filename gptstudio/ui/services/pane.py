@@ -1,10 +1,13 @@
 """The daemons and MCP servers that runs have started, with their logs."""
 
+from typing import Any
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem
 
 from gptstudio.kinds.mcp.server import Server
-from gptstudio.runtime.daemons import Daemon, DaemonState
+from gptstudio.runtime.daemons import Daemon
+from gptstudio.runtime.supervisor import ManagedProcess, ProcessState
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.calls.panel import OutputPanel
 from gptstudio.ui.calls.transcript import Transcript
@@ -14,18 +17,17 @@ from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import ElidedLabel, button, home_relative, splitter, tooltip
 from gptstudio.ui.widgets.notices import Hint
 
-Service = Daemon | Server
 _LOG, _MESSAGES = "Log", "Messages"
 _PICTURES = {
-    DaemonState.STARTING: ("clock", "amber"),
-    DaemonState.RUNNING: ("running", "green"),
-    DaemonState.STOPPED: ("stopped", "muted"),
-    DaemonState.FAILED: ("failure", "error"),
+    ProcessState.STARTING: ("clock", "amber"),
+    ProcessState.RUNNING: ("running", "green"),
+    ProcessState.STOPPED: ("stopped", "muted"),
+    ProcessState.FAILED: ("failure", "error"),
 }
 
 
 class ServiceItem(QTreeWidgetItem):
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: ManagedProcess[Any]) -> None:
         super().__init__()
         self.service = service
         self.transcript = Transcript(service.log)
@@ -34,16 +36,13 @@ class ServiceItem(QTreeWidgetItem):
 
     def refresh(self) -> bool:
         """Show the service as it is now, and say whether that was news."""
-        service = self.service
-        if isinstance(service, Server):
-            tool, kind, port, about = service.recipe.block, "MCP server", "", service.about
-        else:
-            tool, kind, port, about = service.recipe.tool, "Daemon", str(service.port), service.address
+        service, tool = self.service, self.service.recipe.tool
+        kind, port = ("Daemon", str(service.port)) if isinstance(service, Daemon) else ("MCP server", "")
         title = " · ".join(filter(None, [tool.title, service.recipe.request.environment]))
         texts = [title, service.state.value, port if service.is_alive else ""]
         if self.shown == texts:
             return False
-        self.shown, self.about = texts, about if service.is_alive else ""
+        self.shown, self.about = texts, service.about if service.is_alive else ""
         for column, text in enumerate(texts):
             self.setText(column, text)
         self.setIcon(0, icon(*_PICTURES[service.state]))
@@ -58,7 +57,7 @@ class ServicesPane(QStackedWidget):
     def __init__(self) -> None:
         super().__init__()
         self._tasks = Tasks(self)
-        self._items: dict[Service, ServiceItem] = {}
+        self._items: dict[ManagedProcess[Any], ServiceItem] = {}
         self.list = QTreeWidget()
         self.list.setAccessibleName("Services")
         self.list.setHeaderLabels(["Service", "State", "Port"])
@@ -90,7 +89,7 @@ class ServicesPane(QStackedWidget):
         item = self.list.currentItem()
         return item if isinstance(item, ServiceItem) else None
 
-    def hear(self, service: Service) -> None:
+    def hear(self, service: ManagedProcess[Any]) -> None:
         """Follow a service whose state has changed, or whose log or messages have grown."""
         if service not in self._items:
             self._items[service] = ServiceItem(service)
@@ -107,11 +106,11 @@ class ServicesPane(QStackedWidget):
             if isinstance(service, Server) and self._view == _MESSAGES:
                 self._messages.show_messages(service.messages)
 
-    def _drop_replaced(self, service: Service) -> None:
+    def _drop_replaced(self, service: ManagedProcess[Any]) -> None:
         """Each edit of a block makes another server, which takes the row of the last."""
         if isinstance(service, Server) and service.is_alive:
             for old in [each for each in self._items if isinstance(each, Server) and not each.is_alive]:
-                if old.recipe.block.ref.key == service.recipe.block.ref.key:
+                if old.recipe.tool.ref.key == service.recipe.tool.ref.key:
                     self.list.takeTopLevelItem(self.list.indexOfTopLevelItem(self._items.pop(old)))
 
     def _choose_view(self, title: str) -> None:
@@ -131,10 +130,9 @@ class ServicesPane(QStackedWidget):
                 self.panel.show_page(None)
             self._summary.setText(item.about)
             self.stop_button.setEnabled(service.is_alive)
-            has_failed = service.state is DaemonState.FAILED
+            has_failed = service.state is ProcessState.FAILED
             self.panel.view.set_tinting_errors(has_failed)
-            ending = service.ending if isinstance(service, Server) else service.outcome.predicate
-            self.panel.banner.say(f"It {ending}" if has_failed else "", is_error=True)
+            self.panel.banner.say(f"It {service.ending}" if has_failed else "", is_error=True)
 
     def _restart(self) -> None:
         if item := self.current:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gptstudio.kinds.mcp.servers import Servers
+from gptstudio.kinds.mcp.server import Server
 from gptstudio.runtime.questions.user import Consent
 from tests.support.mcp_blocks import STUB, block, shell_block
 from tests.support.models import Says, calls
@@ -76,7 +76,7 @@ def test_a_server_gets_only_its_own_variables_and_its_credential_runs_once(bench
     assert (about["argv"], about["env"]["INK"]) == ([str(work), "$HOME; ls"], "hunter2-hunter2")
     assert {"PRIVATE", "KEY", "GPTSCRIPT_INPUT"}.isdisjoint(about["env"])
     assert (work / "asked").read_text() == "\n"
-    [server] = bench.engine.services.part(Servers).latest.values()
+    [server] = bench.engine.services.supervisor.all(Server)
     seen = run.shown + "".join(message.text for message in server.messages.latest)
     assert ("hunter2" in seen, "written-key" in seen) == (False, False)
 

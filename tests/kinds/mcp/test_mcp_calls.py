@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from gptstudio.kinds.mcp import server as server_module
-from gptstudio.kinds.mcp import servers
-from gptstudio.kinds.mcp.servers import Servers
+from gptstudio.kinds.mcp.server import Server
 from gptstudio.runtime.events import Progressed
 from gptstudio.runtime.questions.user import Nobody
 from tests.support.mcp_blocks import STUB, block, shell_block
@@ -27,7 +26,7 @@ def pid(bench, *blocks, **request):
 
 
 def server_of(bench):
-    return next(iter(bench.engine.services.part(Servers).latest.values()))
+    return bench.engine.services.supervisor.all(Server)[-1]
 
 
 def test_each_kind_of_content_becomes_a_line(bench):
@@ -67,8 +66,27 @@ def test_equal_settings_share_a_process_which_an_edit_replaces(bench, write):
     assert (pid(bench, block("third", env={"A": "2"}), source="third.gpt") == first, is_alive(first)) == (False, False)
 
 
+@pytest.mark.parametrize("source", ["tool.gpt", "elsewhere/tool.gpt"])
+def test_a_server_restarts_when_a_module_that_it_imports_changes(bench, write, source):
+    write("kit/server.py", "import logic\n" + Path(STUB).read_text())
+    write("kit/logic.py", "RATE = 1")
+    first = pid(bench, block(args=["kit/server.py"]), source=source)
+    assert pid(bench, source=source) == first
+    write("kit/logic.py", "RATE = 2")
+    assert (pid(bench, source=source) == first, is_alive(first)) == (False, False)
+
+
+def test_a_file_that_a_server_names_restarts_it_unless_the_server_has_written_it(bench, write):
+    write("calls.log")
+    script = 'while read -r line; do echo >> "$1"; echo "$line"; done | python3 "$0"'
+    first = pid(bench, block(command="sh", args=["-c", script, STUB, "calls.log"]))
+    assert pid(bench) == first
+    write("calls.log", "edited")
+    assert pid(bench) != first
+
+
 def test_the_connection_that_has_waited_longest_makes_room(bench, monkeypatch):
-    monkeypatch.setattr(servers, "MOST_CONNECTIONS", 2)
+    monkeypatch.setattr(server_module, "MOST_CONNECTIONS", 2)
     pids = [pid(bench, block(env={"A": "${A}"}), variables={"A": value}) for value in "1213"]
     assert list(map(is_alive, pids)) == [True, False, True, True]
 

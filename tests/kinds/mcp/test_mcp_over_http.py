@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gptstudio.kinds.mcp.servers import Servers
+from gptstudio.kinds.mcp.server import Server
 from gptstudio.runtime.credentials.oauth_clients import OAuthClient, keep_client
 from gptstudio.runtime.questions.user import Nobody
 from tests.support.keyrings import files_holding
@@ -19,7 +19,7 @@ from tests.support.oauth import CLIENT_ID, CLIENT_SECRET, browse
 def web(bench):
     with WebServer() as web:
         yield web
-        bench.wait(asyncio.gather(*(each.stop() for each in bench.engine.services.part(Servers).latest.values())))
+        bench.wait(asyncio.gather(*(each.stop() for each in bench.engine.services.supervisor.all(Server))))
 
 
 @pytest.fixture

@@ -1,0 +1,221 @@
+"""Processes that outlast a run, such as daemons: started when first needed, reused, and restarted when out of date."""
+
+import asyncio
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from enum import Enum
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar, cast
+
+from gptstudio.library.environments import Environment
+from gptstudio.library.files import absolute, is_file, stamp_of
+from gptstudio.library.program import LoadedTool
+from gptstudio.library.walking import walk
+from gptstudio.runtime.events import Call, Role
+from gptstudio.runtime.outcome import STOPPED, failure_of, outcome_of
+from gptstudio.runtime.output.call_output import CallOutput
+from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.spool import Spool
+from gptstudio.secrets.masking import Secrets
+from gptstudio.storage.folders import fingerprint
+
+_SCRIPT_SUFFIXES = {".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb"}
+_MOST_FILES = 5000
+"""A script may lie at the top of a home folder, which is too large to go through for each call."""
+_LAST_WORDS = 4000
+
+
+class ProcessState(Enum):
+    STARTING = "starting"
+    RUNNING = "running"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+
+class Recipe(Protocol):
+    """All that it takes to start a process. The request is that of the run which needs it."""
+
+    @property
+    def tool(self) -> LoadedTool: ...
+
+    @property
+    def request(self) -> RunRequest: ...
+
+    def command(self) -> Sequence[str]: ...
+
+    def configuration(self) -> object:
+        """All but files that a running process must have been started with to be of use."""
+
+
+R = TypeVar("R", bound=Recipe)
+
+
+class ManagedProcess(ABC, Generic[R]):
+    """One process, through all its restarts. Its log goes on from one to the next."""
+
+    def __init__(self, recipe: R, changed: Callable[["ManagedProcess[Any]"], None]) -> None:
+        self.recipe = recipe
+        self.state = ProcessState.STOPPED
+        self.outcome = STOPPED
+        """How it last ended."""
+        self.failure: BaseException | None = None
+        self.about = ""
+        """What a list shows of it while it runs, such as its address."""
+        self.log = Spool()
+        self.secrets = Secrets()
+        self.notify = partial(changed, self)
+        self._log_start = 0
+        self._code = ""
+        self._inputs: dict[Path, object] = {}
+        self._life: asyncio.Task[None] | None = None
+        self._settled = asyncio.Event()
+        self._turn = asyncio.Lock()
+        self._calls = 0
+        self._idle = asyncio.Event()
+        self._idle.set()
+
+    @abstractmethod
+    async def _live(self, output: CallOutput) -> None:
+        """Start, become `RUNNING`, and go on until cancelled or a `CallError` says what has ended the process."""
+
+    @property
+    def is_alive(self) -> bool:
+        return self.state in (ProcessState.STARTING, ProcessState.RUNNING)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._calls) or self.state is ProcessState.STARTING
+
+    @property
+    def ending(self) -> str:
+        """How it last ended, to follow its name."""
+        return self.outcome.predicate
+
+    def last_words(self) -> str:
+        return self.log.tail(min(self.log.end - self._log_start, _LAST_WORDS))
+
+    async def ensure(self, recipe: R) -> None:
+        """Start it if it is down or out of date, once its calls have ended. Wait until it is running or has failed."""
+        async with self._turn:
+            if recipe.configuration() != self.recipe.configuration() or not await self._is_current():
+                await self._idle.wait()
+                await self.stop()
+                self.recipe = recipe
+                self._code, self._inputs = await asyncio.to_thread(_program_files, recipe)
+                self._start()
+            try:
+                await self._settled.wait()
+            except asyncio.CancelledError:
+                if self.state is ProcessState.STARTING:
+                    self._cancel()  # Nobody has a use for a process that hangs as it starts.
+                raise
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """Keep other calls from restarting it. Enter this straight after `ensure`, with no wait between."""
+        self._calls += 1
+        self._idle.clear()
+        try:
+            yield
+        finally:
+            self._calls -= 1
+            self._accept_own_writes()
+            if not self._calls:
+                self._idle.set()
+
+    async def stop(self) -> None:
+        self._cancel()
+        await self.ended()
+
+    async def ended(self, seconds: float | None = None) -> None:
+        if self._life:
+            await asyncio.wait([self._life], timeout=seconds)
+
+    async def _is_current(self) -> bool:
+        if not self.is_alive:
+            return False
+        was_busy = self.is_busy
+        code, inputs = await asyncio.to_thread(_program_files, self.recipe)
+        is_up = self.is_alive and self._life is not None and not self._life.cancelling()
+        return is_up and code == self._code and (was_busy or inputs == self._inputs)
+
+    def _accept_own_writes(self) -> None:
+        """A file that changes while the process works, such as its database, is no reason to restart it."""
+        self._inputs = {path: stamp_of(path) for path in self._inputs}
+
+    def _cancel(self) -> None:
+        if self._life and not self._life.cancelling():  # A second cancellation would cut the clean-up short.
+            self._life.cancel()
+
+    def _start(self) -> None:
+        self._settled, self._log_start = asyncio.Event(), self.log.end
+        call = Call(self.recipe.tool.title, Role.RUN, "", self.log, None)
+        output = CallOutput(call, self.secrets, lambda _: self.notify(), sink=lambda _: None)
+        self._life = asyncio.create_task(self._live(output))
+        self._life.add_done_callback(lambda life: self._finish(life, output))
+        self._become(ProcessState.STARTING)
+
+    def _finish(self, life: asyncio.Task[None], output: CallOutput) -> None:
+        self.failure = failure_of(life)
+        assert self.failure
+        self.outcome = output.finish(outcome_of(self.failure))
+        self._become(ProcessState.STOPPED if life.cancelled() else ProcessState.FAILED)
+
+    def _become(self, state: ProcessState) -> None:
+        self.state = state
+        if state is not ProcessState.STARTING:
+            self._accept_own_writes()
+            self._settled.set()
+        self.notify()
+
+
+P = TypeVar("P", bound=ManagedProcess[Any])
+
+
+class Supervisor:
+    """The long-lived processes of one engine."""
+
+    def __init__(self) -> None:
+        self._processes: dict[Hashable, ManagedProcess[Any]] = {}
+        self.watchers: list[Callable[[ManagedProcess[Any]], None]] = []
+        """Functions that are told when a process's state changes or its log grows."""
+
+    def get(self, process_type: type[P], identity: Hashable, recipe: Recipe, environment: Environment) -> P:
+        """The process of that identity, which may be down. The key holds all that runs must agree on to share one."""
+        key = process_type, identity, environment.root, environment.name
+        self._processes[key] = self._processes.pop(key) if key in self._processes else process_type(recipe, self._tell)
+        return cast("P", self._processes[key])
+
+    def all(self, process_type: type[P]) -> list[P]:
+        """The one that was needed last comes last."""
+        return [each for each in self._processes.values() if isinstance(each, process_type)]
+
+    async def close(self) -> None:
+        await asyncio.gather(*(each.stop() for each in self._processes.values()))
+        for each in self._processes.values():
+            each.log.close()
+
+    def _tell(self, process: ManagedProcess[Any]) -> None:
+        for watcher in self.watchers:
+            watcher(process)
+
+
+def _program_files(recipe: Recipe) -> tuple[str, dict[Path, object]]:
+    """A fingerprint of the code that a command runs, and stamps of the tool's other files that it names."""
+    home = recipe.tool.folder
+    named = [absolute(word, recipe.request.folder) for word in recipe.command() if "\0" not in word]
+    scripts = [path for path in named if path.suffix in _SCRIPT_SUFFIXES and is_file(path)]
+    own = [path for path in named if path.is_relative_to(home) and is_file(path)]
+    code = {*scripts, *filter(shutil.which, own)}
+    for script in scripts:  # A script imports its like.
+        nearby = islice(walk(home if script in own else script.parent, []), _MOST_FILES)
+        code.update(path for path in nearby if path.suffix == script.suffix and is_file(path))
+    digests = []
+    for path in sorted(code):
+        with suppress(OSError):
+            digests.append(fingerprint(path.read_bytes()))
+    return fingerprint(*digests), {path: stamp_of(path) for path in own if path not in code}
