@@ -4,6 +4,7 @@ The launch that gets a lock has the window, and notes where it listens. The syst
 dies, so nothing that a crash leaves behind stands in the way of the next launch.
 """
 
+import json
 import os
 import sys
 import tempfile
@@ -15,12 +16,14 @@ from multiprocessing.connection import Client, Listener
 from pathlib import Path
 from typing import Any
 
-from gptstudio.desktop import message
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.folders import state_folder
 from gptstudio.storage.locks import locked
 
 PATIENCE_SECONDS = 5
+VERSION = 1
+SIZE_LIMIT = 2**20
+_RECEIVED = b'{"version": 1}'
 
 
 class SingleInstance:
@@ -87,8 +90,8 @@ class SingleInstance:
 
             ctypes.windll.user32.AllowSetForegroundWindow(-1)  # Or the window may only flash in the taskbar.
         with suppress(OSError, EOFError), Client(self._noted_address()) as window:
-            window.send_bytes(message.encode(paths))
-            return window.poll(patience) and window.recv_bytes(message.SIZE_LIMIT) == message.RECEIVED
+            window.send_bytes(_encode(paths))
+            return window.poll(patience) and window.recv_bytes(SIZE_LIMIT) == _RECEIVED
         return False
 
     def _accept(self, listener: Listener) -> None:
@@ -100,11 +103,11 @@ class SingleInstance:
     def _answer(self, caller: Any) -> None:
         # Bytes only: a connection's `recv` would unpickle them.
         with caller, suppress(OSError, EOFError, ValueError, RecursionError):
-            paths = message.decode(caller.recv_bytes(message.SIZE_LIMIT))
+            paths = _decode(caller.recv_bytes(SIZE_LIMIT))
             with self._turn:
                 if self._open:
                     self._open(paths)
-                    caller.send_bytes(message.RECEIVED)
+                    caller.send_bytes(_RECEIVED)
 
 
 def _wake(accepting: threading.Thread, address: str) -> None:
@@ -130,3 +133,17 @@ def _remove_socket(address: str) -> None:
             if socket.is_socket():
                 socket.unlink()
             socket.parent.rmdir()
+
+
+def _encode(paths: list[Path]) -> bytes:
+    """A second launch tells the running window of paths to open, and nothing else."""
+    return json.dumps({"version": VERSION, "paths": [str(path) for path in paths]}).encode()
+
+
+def _decode(data: bytes) -> list[Path]:
+    """The paths in a message. Anything but absolute paths, in a version that we know, raises ValueError."""
+    match json.loads(data):
+        case {"version": version, "paths": list(names), **rest} if version == VERSION and not rest:
+            if all(isinstance(name, str) and "\0" not in name and Path(name).is_absolute() for name in names):
+                return [Path(name) for name in names]
+    raise ValueError("not a list of absolute paths")

@@ -2,11 +2,11 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncGenerator, Coroutine, Hashable
+from collections.abc import AsyncGenerator, Callable, Coroutine, Hashable
 from typing import Any
 
 import qasync
-from PySide6.QtCore import QCoreApplication, QObject
+from PySide6.QtCore import QCoreApplication, QObject, QTimer
 
 from gptstudio.runtime.threads import DaemonThreads
 
@@ -24,6 +24,13 @@ def install_loop(app: QCoreApplication, *, already_running: bool = False) -> asy
     # asyncio's own loops do this, and qasync does not: without it a half-read HTTP response cannot clean up.
     sys.set_asyncgen_hooks(finalizer=close_generator)
     return loop
+
+
+def timer(owner: QObject, action: Callable[[], object], milliseconds: int = 0, *, repeats: bool = False) -> QTimer:
+    """It waits to be started."""
+    made = QTimer(owner, singleShot=not repeats, interval=milliseconds)
+    made.timeout.connect(action)
+    return made
 
 
 class Tasks:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from gptstudio.desktop import instance, message
+from gptstudio.desktop import instance
 from gptstudio.desktop.instance import SingleInstance
 from tests.support.processes import eventually
 
@@ -74,7 +74,7 @@ def test_only_absolute_paths_are_taken(launch, heard, state, work):
         {"version": 1, "paths": [1]},
         {"version": 1, "paths": path},
         {"version": 1, "paths": [path], "run": True},
-        {"version": 1, "paths": [path + "a" * message.SIZE_LIMIT]},
+        {"version": 1, "paths": [path + "a" * instance.SIZE_LIMIT]},
     ]
     for data in [*(json.dumps(each).encode() for each in refused), b"\xff", b"[" * 10**5, pickle.dumps([path])]:
         with Client(address(state)) as caller:

@@ -1,18 +1,24 @@
 """The files that are open for editing, and which of them is current."""
 
 import os
+from collections.abc import Callable, Hashable
 from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from gptstudio.formats.edits import TextEdit
 from gptstudio.formats.encoding import SavedText
+from gptstudio.language.document import Document
 from gptstudio.library.files import SUFFIX, is_gone
 from gptstudio.storage.drafts import Draft
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.place import Place
 
 MODIFIED_MARK = " ●"
+
+Change = Callable[[Document, int], list[TextEdit]]
+"""A change makes edits from a document and the index of the current tool in it. It may raise `EditError`."""
 
 
 class OpenDocuments(QObject):
@@ -55,6 +61,16 @@ class OpenDocuments(QObject):
         parts, others = buffer.path.parts, [each.path.parts for each in self.buffers if each is not buffer]
         lengths = (n for n in range(least_parts, len(parts)) if all(other[-n:] != parts[-n:] for other in others))
         return Path(*parts[-next(lengths, len(parts)) :]).as_posix()
+
+    def change_tool(self, change: Change, *, typing_in: Hashable = None) -> None:
+        """Make a form's change as one step of the editor's undo; keystrokes in one field share a step."""
+        if not (buffer := self.current):
+            return
+        buffer.parse_now()
+        if (index := buffer.tool_index) is not None and not buffer.is_read_only:
+            buffer.apply(change(buffer.document, index), joining=typing_in)
+            if buffer.tool_index != index:
+                buffer.go_to_tool(index)
 
     def texts(self) -> dict[Path, str]:
         return {buffer.path: buffer.text() for buffer in self.buffers if not buffer.is_read_only}

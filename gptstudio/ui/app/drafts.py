@@ -4,13 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 
 from gptstudio.formats.problems import cause_of
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.drafts import Draft, make_drafts_folder, new_draft_file, read_drafts
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.documents import OpenDocuments
+from gptstudio.ui.background import timer
 
 
 class DraftKeeper(QObject):
@@ -24,8 +25,7 @@ class DraftKeeper(QObject):
         self._kept: dict[Path, tuple[int, str | None]] = {}
         """The revision and the base that were last written to each of those files."""
         self._is_discarded = False
-        self._timer = QTimer(self, singleShot=True, interval=700)
-        self._timer.timeout.connect(self.keep)
+        self._timer = timer(self, self.keep, 700)
         documents.changed.connect(self._keep_soon)
 
     def recover(self) -> None:

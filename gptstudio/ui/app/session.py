@@ -4,12 +4,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 
 from gptstudio.config.settings import Setting, Settings
 from gptstudio.library.examples import EXAMPLES, is_example
 from gptstudio.library.files import is_file
 from gptstudio.ui.app.documents import OpenDocuments
+from gptstudio.ui.background import timer
 from gptstudio.ui.shell.window import Layout, MainWindow
 
 # The examples are stored by name, since their folder moves with each installation.
@@ -36,8 +37,7 @@ class Session(QObject):
         self._store = store
         self._window = window
         self._documents = documents
-        self._timer = QTimer(self, singleShot=True, interval=1000)
-        self._timer.timeout.connect(self.keep)
+        self._timer = timer(self, self.keep, 1000)
         for signal in (documents.current_changed, documents.closed):
             signal.connect(lambda: self._timer.start())
 

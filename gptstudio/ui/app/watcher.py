@@ -11,14 +11,14 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer
+from PySide6.QtCore import QFileSystemWatcher, QObject
 
 from gptstudio.library.collection import CollectionKind
 from gptstudio.library.files import INDEX_NAME, is_folder
 from gptstudio.ui.app.change_filter import ChangeFilter, identity_of
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.registries import OpenRegistries
-from gptstudio.ui.background import Tasks
+from gptstudio.ui.background import Tasks, timer
 
 T = TypeVar("T")
 
@@ -53,16 +53,13 @@ class DiskWatcher(QObject):
         self._watcher = QFileSystemWatcher(self)
         self._watcher.fileChanged.connect(lambda path: self._note(path, self._changed_files))
         self._watcher.directoryChanged.connect(lambda path: self._note(path, self._changed_folders))
-        self._settling = QTimer(self, singleShot=True)
-        self._settling.timeout.connect(self._settle)
-        self._renewal = QTimer(self, singleShot=True, interval=0)
-        self._renewal.timeout.connect(self._watch)
+        self._settling = timer(self, self._settle)
+        self._renewal = timer(self, self._watch)
         for signal in (registries.scanned, documents.current_changed, documents.saved):
             signal.connect(lambda: self._renewal.start())
         registries.changed.connect(self._list_opened)
         # No event tells of a move of a folder above a path, or of a link on the way that is repointed.
-        self._polling = QTimer(self, interval=500)
-        self._polling.timeout.connect(self._poll)
+        self._polling = timer(self, self._poll, 500, repeats=True)
         self._polling.start()
 
     def _poll(self) -> None:

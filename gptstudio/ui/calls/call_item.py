@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QContextMenuEvent, QIcon
-from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from gptstudio.results.reading import Reading
 from gptstudio.runtime.events import Call, CallFinished, Role, Tokens
@@ -17,7 +17,7 @@ from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Spool, Stream
 from gptstudio.ui.calls.transcript import Transcript
 from gptstudio.ui.style.icons import icon
-from gptstudio.ui.widgets.basic import counted, tooltip
+from gptstudio.ui.widgets.basic import counted, popup_menu, tooltip
 
 if TYPE_CHECKING:
     from gptstudio.history.requests import Gap
@@ -53,11 +53,7 @@ class CallTree(QTreeWidget):
         if (item := self.itemAt(event.pos())) and not item.isSelected():
             self.setCurrentItem(item)
         if entries := self.menu_entries():
-            menu = QMenu(self)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            for title, action in entries.items():
-                menu.addAction(title, action)
-            menu.popup(event.globalPos())
+            popup_menu(self, entries).popup(event.globalPos())
 
 
 class CallItem(QTreeWidgetItem):

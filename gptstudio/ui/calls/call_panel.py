@@ -5,15 +5,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gptstudio.results.places import LinkFinder
-from gptstudio.runtime.events import SET_UP
+from gptstudio.runtime.events import SET_UP, Progressed
 from gptstudio.runtime.spool import Spool
 from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.calls.call_page import CallPage
 from gptstudio.ui.calls.call_views import CallView, CallViews
 from gptstudio.ui.calls.panel import OutputPanel
-from gptstudio.ui.calls.progress import ProgressStrip
 from gptstudio.ui.calls.reasoning import ReasoningFoldout
 from gptstudio.ui.calls.result_views import RESULT_VIEWS, read_result
 from gptstudio.ui.calls.transcript import Transcript
@@ -25,6 +25,7 @@ OUTPUT, INPUT = "Output", "Input"
 _ROOM_TO_GROW = 90
 _ROOM_FOR_BUTTONS = 205
 _USUAL_STATUS = "exit 0 · 100 ms · 100 lines"
+_STEPS = 1000
 
 
 class CallPanel(OutputPanel):
@@ -186,3 +187,23 @@ def _folders_of(item: CallItem | None) -> list[Path]:
     if not (item and (request := item.root.request)):
         return []
     return [request.folder, (request.folder / request.tool.source).parent]
+
+
+class ProgressStrip(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._bar = QProgressBar()
+        self._bar.setAccessibleName("Progress")
+        self._bar.setTextVisible(False)
+        self._bar.setFixedWidth(160)
+        self._words = ElidedLabel()
+        self.setLayout(row(self._bar, self._words, margins=(12, 8, 12, 2), spacing=10))
+        self.hide()
+
+    def show_progress(self, progress: Progressed | None) -> None:
+        self.setVisible(bool(progress))
+        if progress:
+            share = progress.share
+            self._bar.setMaximum(0 if share is None else _STEPS)  # With no maximum, the bar only keeps moving.
+            self._bar.setValue(round((share or 0) * _STEPS))
+            self._words.setText(progress.in_words)

@@ -12,8 +12,7 @@ from gptstudio.ui.background import Tasks
 from gptstudio.ui.calls.search import find
 from gptstudio.ui.calls.transcript import Position, Transcript
 from gptstudio.ui.calls.view import OutputView
-from gptstudio.ui.results.page import Page, give_menu
-from gptstudio.ui.results.saving import save_pieces
+from gptstudio.ui.results.page import Page, give_menu, save_pieces
 from gptstudio.ui.widgets.basic import column, framed, icon_button, row, styled
 from gptstudio.ui.widgets.find_bar import FindBar
 from gptstudio.ui.widgets.notices import Banner

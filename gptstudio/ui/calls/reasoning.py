@@ -6,9 +6,9 @@ from PySide6.QtGui import QTextCursor
 
 from gptstudio.runtime.spool import Stream
 from gptstudio.ui.calls.call_item import CallItem
-from gptstudio.ui.widgets.basic import column, styled
+from gptstudio.ui.widgets.basic import column
 from gptstudio.ui.widgets.foldout import Foldout
-from gptstudio.ui.widgets.plain_text import PlainText
+from gptstudio.ui.widgets.plain_text import ReadOnlyText
 
 _LONGEST = 200_000
 _HEIGHT = 110
@@ -19,11 +19,7 @@ class ReasoningFoldout(Foldout):
         self._requests: Sequence[CallItem] = ()
         self._shown = ""
         self._size = -1
-        self._text = styled(PlainText(), "field")
-        self._text.setAccessibleName("The model's reasoning")
-        self._text.setReadOnly(True)
-        self._text.setUndoRedoEnabled(False)
-        self._text.setTabChangesFocus(True)
+        self._text = ReadOnlyText("The model's reasoning", "field")
         self._text.setMinimumHeight(40)
         self._text.setMaximumHeight(_HEIGHT)
         super().__init__("Reasoning", column(self._text, margins=(0, 0, 0, 4)))

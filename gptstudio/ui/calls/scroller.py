@@ -4,11 +4,12 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent, QTextLayout, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider
 
 from gptstudio.runtime.spool import Spool
+from gptstudio.ui.background import timer
 from gptstudio.ui.calls.line_layouts import LineLayouts
 from gptstudio.ui.calls.transcript import Transcript
 from gptstudio.ui.style.theme import code_font
@@ -42,8 +43,7 @@ class TranscriptScroller(QAbstractScrollArea):
         self._is_syncing = False
         self._wheel_rows = 0.0
         self._last_refresh = 0.0
-        self._later = QTimer(self, singleShot=True)
-        self._later.timeout.connect(self._refresh)
+        self._later = timer(self, self._refresh)
         self.layouts = LineLayouts(code_font(), None)
         self.setFont(code_font())
         # A bar that came and went would change the width, and so the wrapping that decides whether it is needed.

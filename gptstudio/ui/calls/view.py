@@ -2,11 +2,12 @@
 
 import re
 
-from PySide6.QtCore import QPoint, QPointF, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QCursor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QTextCharFormat, QTextLayout
 
 from gptstudio.results.places import Link, LinkFinder
 from gptstudio.runtime.spool import Stream
+from gptstudio.ui.background import timer
 from gptstudio.ui.calls.scroller import MARGIN, TOP_MARGIN, Row, TranscriptScroller
 from gptstudio.ui.calls.transcript import Position, Transcript
 from gptstudio.ui.place import Place
@@ -28,9 +29,11 @@ class OutputView(TranscriptScroller):
         self.sought: re.Pattern[str] | None = None
         self.links = LinkFinder()
         self._anchor = self._cursor = Position(0)
-        self._dragging = QTimer(self, interval=40)
-        self._dragging.timeout.connect(
-            lambda: self._drag_to(self.viewport().mapFromGlobal(QCursor.pos()), only_outside=True)
+        self._dragging = timer(
+            self,
+            lambda: self._drag_to(self.viewport().mapFromGlobal(QCursor.pos()), only_outside=True),
+            40,
+            repeats=True,
         )
         styled(self, "code").setAccessibleName("Output")
         self.viewport().setCursor(Qt.CursorShape.IBeamCursor)

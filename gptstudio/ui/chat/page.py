@@ -1,7 +1,8 @@
 """The Chat tab of a run."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 
+from gptstudio.ui.background import timer
 from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.calls.call_page import CallPage
 from gptstudio.ui.chat.entries import SIZE_LIMIT, entries_of
@@ -32,8 +33,7 @@ class ChatPage(CallPage):
         self._bar = area.verticalScrollBar()
         self._bar.valueChanged.connect(self._note_place)
         self._bar.rangeChanged.connect(self._keep_place)
-        self._ticker = QTimer(self, interval=100)
-        self._ticker.timeout.connect(self._catch_up)
+        self._ticker = timer(self, self._catch_up, 100, repeats=True)
         self.tools = [icon_button("copy", "Copy the chat as Markdown", self._copy)]
         self.setLayout(column(area))
         self.setFocusProxy(area)

@@ -14,9 +14,8 @@ from gptstudio.results.workspace import Change, ChangedFile
 from gptstudio.secrets.masking import Masker, Secrets
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.results.forms import VIEWS
-from gptstudio.ui.widgets.basic import styled
 from gptstudio.ui.widgets.notices import Hint
-from gptstudio.ui.widgets.plain_text import PlainText
+from gptstudio.ui.widgets.plain_text import ReadOnlyText
 
 _EXPECTED = {".csv": Form.TABLE, ".tsv": Form.TABLE, ".md": Form.MARKDOWN}
 _PIECE = 2**18
@@ -28,12 +27,8 @@ class FilePreview(QStackedWidget):
         super().__init__()
         self._tasks = Tasks(self)
         self._remark = Hint("file", "")
-        self._text = styled(PlainText(), "code")
-        self._text.setAccessibleName("The file's text")
-        self._text.setReadOnly(True)
-        self._text.setTabChangesFocus(True)
-        self._text.setLineWrapMode(PlainText.LineWrapMode.NoWrap)
-        self._text.document().setDocumentMargin(8)
+        self._text = ReadOnlyText("The file's text", "code")
+        self._text.setLineWrapMode(ReadOnlyText.LineWrapMode.NoWrap)
         self.views = {form: view() for form, view in VIEWS.items()}
         for part in (self._remark, self._text, *self.views.values()):
             self.addWidget(part)

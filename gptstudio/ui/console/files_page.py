@@ -14,9 +14,9 @@ from gptstudio.ui.calls.call_page import CallPage
 from gptstudio.ui.console.file_preview import FilePreview
 from gptstudio.ui.console.workspace_watch import RunFiles
 from gptstudio.ui.place import Place
+from gptstudio.ui.shell.desktop import open_document, reveal
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, row, size_text, splitter, styled, tooltip
-from gptstudio.ui.widgets.desktop import open_document, reveal
 
 # The desktop might run a file of any other kind, so that opens in the editor.
 _DOCUMENTS = {

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, OutputGrew, Role
 from gptstudio.runtime.outcome import Ending
 from gptstudio.runtime.run import Run
 from gptstudio.ui.app.runs import RunController
+from gptstudio.ui.background import timer
 from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.calls.call_list import CallList
 from gptstudio.ui.calls.call_panel import CallPanel
@@ -44,8 +45,7 @@ class ConsolePane(QWidget):
         self.panel.tools.addWidget(icon_button("trash", "Clear the runs that have finished", runs.clear))
         self.chat_box = ChatBox(runs.chats)
         self.panel.rows.addWidget(self.chat_box)
-        self._ticker = QTimer(self, interval=100)
-        self._ticker.timeout.connect(self._tick)
+        self._ticker = timer(self, self._tick, 100, repeats=True)
         self.setLayout(row(splitter(Qt.Orientation.Horizontal, {self.calls: 240, self.panel: 600}, self.panel)))
         self.setFocusProxy(self.panel)
         runs.heard.connect(self._hear)

@@ -1,7 +1,9 @@
 """Getting runs into the Compare pane: those that the user has picked, or new ones on several models."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from gptstudio.history.comparison import MOST_COMPARED
 from gptstudio.history.records import PastRun
@@ -9,10 +11,12 @@ from gptstudio.runtime.run import Run
 from gptstudio.ui.app.app import App
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.debugger.comparison_pane import ComparisonPane
-from gptstudio.ui.debugger.models_dialog import ModelsDialog
+from gptstudio.ui.forms.dialog import FormDialog
+from gptstudio.ui.forms.model_list import ModelList
 from gptstudio.ui.shell.panes import LazyPane
 
 _ROOM = 2**20
+_PURPOSE = "The input in the form runs on each of these at once, and the runs are then shown side by side."
 
 
 class Comparer:
@@ -72,3 +76,25 @@ class Comparer:
 
 def _as_past(run: Run) -> PastRun:
     return PastRun.of(run, "window", _ROOM)
+
+
+class ModelsDialog(FormDialog):
+    def __init__(self, parent: QWidget, models: Sequence[str], listed: Callable[[], list[str]]) -> None:
+        self._list = ModelList(models, listed, "Type or pick a model")
+        super().__init__(parent, "Run on Several Models", _PURPOSE, {}, self._list)
+        self.buttons.button(QDialogButtonBox.StandardButton.Ok).setText("Run and Compare")
+        self._list.grew.connect(self.fit)
+        self._list.setFocus()
+
+    async def models(self) -> list[str]:
+        """There are none if the user cancels."""
+        chosen: list[str] = []
+        await self.until_done(lambda _: chosen.extend(self._list.values()))
+        return chosen
+
+    def accept(self) -> None:
+        if 2 <= len(self._list.values()) <= MOST_COMPARED:
+            super().accept()
+        else:
+            self.banner.say(f"Name at least two models, and at most {MOST_COMPARED}.", is_error=True)
+            self.fit()

@@ -9,11 +9,10 @@ from PySide6.QtCore import Signal
 from gptstudio.history.comparison import Cost, Piece, Row, compared, models_of
 from gptstudio.history.records import PastRun
 from gptstudio.ui.calls.call_item import duration_text
-from gptstudio.ui.debugger.markup import cell, escaped, span, table
-from gptstudio.ui.debugger.markup_view import MarkupView
+from gptstudio.ui.debugger.markup import MarkupView, cell, escaped, span, table
 from gptstudio.ui.results.page import Page
 from gptstudio.ui.widgets.basic import ElidedLabel, column, framed, icon_button, row
-from gptstudio.ui.widgets.text_find_bar import TextFindBar
+from gptstudio.ui.widgets.find_bar import TextFindBar
 
 _TITLE_PERCENT = 14
 

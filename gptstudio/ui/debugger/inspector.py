@@ -11,10 +11,10 @@ from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.calls.call_page import CallPage
 from gptstudio.ui.calls.view_switch import ViewSwitch
 from gptstudio.ui.debugger import request_markup
-from gptstudio.ui.debugger.markup_view import MarkupView
+from gptstudio.ui.debugger.markup import MarkupView
 from gptstudio.ui.debugger.requests import Requests
 from gptstudio.ui.widgets.basic import STRETCH, column, framed, icon_button, row, styled, tooltip
-from gptstudio.ui.widgets.text_find_bar import TextFindBar
+from gptstudio.ui.widgets.find_bar import TextFindBar
 
 _AGAIN = "Run Again from Here"
 _AROUND_TEXT = 70

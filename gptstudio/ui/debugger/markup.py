@@ -1,12 +1,15 @@
-"""The little HTML that the inspector and a comparison are written in. Every text passes `escaped`."""
+"""The little HTML that the inspector and a comparison are written in, and its view. Every text passes `escaped`."""
 
 import html
 import json
 from collections.abc import Iterable
 
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFontInfo
+from PySide6.QtWidgets import QTextBrowser
 
 from gptstudio.ui.style.theme import code_font, colour, colours
+from gptstudio.ui.widgets.basic import styled
 
 
 def style_sheet() -> str:
@@ -59,3 +62,28 @@ def indented(text: str) -> str:
         return json.dumps(json.loads(text), indent=2, ensure_ascii=False) if text[:1] == "{" else text
     except (ValueError, RecursionError):
         return text
+
+
+class MarkupView(QTextBrowser):
+    def __init__(self, name: str) -> None:
+        self._markup = ""
+        super().__init__()
+        styled(self, "result").setAccessibleName(name)
+        self.setOpenLinks(False)
+        self.document().setDocumentMargin(10)
+
+    def show_markup(self, markup: str, *, keeps_place: bool = False) -> None:
+        if markup != self._markup:
+            self._markup = markup
+            self._fill(keeps_place=keeps_place)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() is QEvent.Type.StyleChange and self._markup:
+            self._fill(keeps_place=True)
+
+    def _fill(self, *, keeps_place: bool) -> None:
+        place = self.verticalScrollBar().value()
+        self.document().setDefaultStyleSheet(style_sheet())
+        self.setHtml(self._markup)
+        self.verticalScrollBar().setValue(place if keeps_place else 0)

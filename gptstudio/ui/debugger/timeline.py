@@ -5,6 +5,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from gptstudio.runtime.events import PAUSE, Role
+from gptstudio.ui.background import timer
 from gptstudio.ui.calls.call_item import CallItem, duration_text
 from gptstudio.ui.calls.call_page import CallPage
 from gptstudio.ui.style.theme import colour
@@ -98,8 +99,7 @@ class Timeline(CallPage):
         for place in (_START, _TIME):
             tree.setColumnWidth(place, self.fontMetrics().horizontalAdvance("10 min 10 s") + 10)
             tree.headerItem().setTextAlignment(place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._ticker = QTimer(self, interval=200)
-        self._ticker.timeout.connect(self._refresh)
+        self._ticker = timer(self, self._refresh, 200, repeats=True)
         self.setLayout(column(tree))
         self.setFocusProxy(tree)
 

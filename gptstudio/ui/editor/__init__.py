@@ -10,9 +10,9 @@ from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.editor.area import EditorArea
 from gptstudio.ui.editor.text_commands import add_text_commands
 from gptstudio.ui.shell.commands import Command, Intent, Menu
+from gptstudio.ui.shell.desktop import reveal
 from gptstudio.ui.shell.panes import Area
 from gptstudio.ui.widgets.basic import label
-from gptstudio.ui.widgets.desktop import reveal
 
 
 def contribute(app: App) -> None:

@@ -6,10 +6,11 @@ from functools import cache
 from itertools import count
 from pathlib import PurePath
 
-from PySide6.QtCore import QObject, QSignalBlocker, QTimer
+from PySide6.QtCore import QObject, QSignalBlocker
 from PySide6.QtGui import QColor, QFont, QTextBlock, QTextCharFormat
 
 from gptstudio.ui.app.buffer import Buffer
+from gptstudio.ui.background import timer
 from gptstudio.ui.editor.colouring import Colouring
 from gptstudio.ui.editor.lexing import Look, Stroke
 from gptstudio.ui.style.theme import Colours, colours
@@ -30,8 +31,7 @@ class Highlighter(QObject):
         self._visible_blocks = visible_blocks
         self._colouring = _colouring_of(buffer)
         self._generation = next(_GENERATIONS)
-        self._later = QTimer(self, singleShot=True)
-        self._later.timeout.connect(self.colour_what_shows)
+        self._later = timer(self, self.colour_what_shows)
         buffer.parsed.connect(self._follow_parser)
 
     def note_paint(self) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QTabBar, QTabWidget
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.documents import MODIFIED_MARK, OpenDocuments
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.widgets.basic import caption, home_relative, icon_button, styled, tooltip
+from gptstudio.ui.widgets.basic import caption, home_relative, icon_button, popup_menu, styled, tooltip
 
 if TYPE_CHECKING:
     from gptstudio.ui.editor.page import EditorPage
@@ -119,8 +119,7 @@ class EditorTabs(QTabWidget):
         if (index := self.tabBar().tabAt(point)) < 0:
             return
         buffers = list(self._documents.buffers)
-        buffer, menu = buffers[index], QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        buffer, menu = buffers[index], popup_menu(self, {})
         for title, closed in {
             "Close": [buffer],
             "Close Others": [each for each in buffers if each is not buffer],

@@ -59,6 +59,11 @@ class Input(QWidget):
         with QSignalBlocker(self):
             self.set_value(value)
 
+    def show_trimmed(self, value: str) -> None:
+        """The file holds a value without the space that the user has just typed. Leave that in the field."""
+        if self.value().strip() != value:
+            self.show_value(value)
+
     def begin_typing(self) -> None:
         self.setFocus()
         if isinstance(self.editor, QLineEdit | PlainText):

@@ -13,6 +13,7 @@ from gptstudio.formats.json_values import ValueFault, dumps, leaves, with_string
 from gptstudio.formats.shapes import Schema, Shape
 from gptstudio.secrets.masking import MASK
 from gptstudio.secrets.policy import secrets_in
+from gptstudio.ui.background import timer
 from gptstudio.ui.forms.field import Field
 from gptstudio.ui.forms.schema_form import SchemaForm
 from gptstudio.ui.forms.typed_inputs import JsonInput
@@ -47,8 +48,7 @@ class JsonForm(QWidget):
         self.switch.setLayout(row(STRETCH, self._as_fields, self._as_json, spacing=0))
         self.setLayout(column(self.switch, self._fields, self._json, spacing=4))
         self.setFocusProxy(self._fields)
-        self._idle = QTimer(self, singleShot=True, interval=_IDLE_MILLISECONDS)
-        self._idle.timeout.connect(lambda: self._flag(self.faults()))
+        self._idle = timer(self, lambda: self._flag(self.faults()), _IDLE_MILLISECONDS)
         for part in (self._fields, self._json):
             part.changed.connect(self._idle.start)
             part.changed.connect(self.changed)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QToolButton
 
@@ -11,6 +11,7 @@ from gptstudio.formats.json_values import Place
 from gptstudio.formats.shapes import Shape
 from gptstudio.language.choices import choices_in
 from gptstudio.language.values import squeeze
+from gptstudio.ui.background import timer
 from gptstudio.ui.forms.value_field import BLANK, Builder, NestedInput, Slot, ValueField
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, column, counted, discard, framed, label, row, search_edit, styled
@@ -154,8 +155,7 @@ class _MoreButton(QPushButton):
     def __init__(self) -> None:
         super().__init__()
         styled(self, "quiet").setAutoDefault(False)
-        self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self._ask_if_seen)
+        self._soon = timer(self, self._ask_if_seen)
         self.clicked.connect(lambda: self.wanted.emit(True))
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -4,14 +4,15 @@ import platform
 from functools import partial
 
 import PySide6
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from gptstudio import __version__
 from gptstudio.ui.app.app import App
-from gptstudio.ui.shell.commands import Command, Menu
-from gptstudio.ui.shell.shortcuts import show_shortcuts
+from gptstudio.ui.shell.commands import Command, Commands, Menu
 from gptstudio.ui.style.icons import app_icon
-from gptstudio.ui.widgets.basic import column, label, row
+from gptstudio.ui.widgets.basic import STRETCH, column, label, row
 from gptstudio.ui.widgets.dialogs import inform
 from gptstudio.ui.widgets.notices import Picture
 
@@ -32,9 +33,26 @@ def contribute(app: App) -> None:
         )
         await inform(app.window, "About GPT Studio", row(Picture(app_icon(), 64), words, spacing=18))
 
-    shortcuts = partial(show_shortcuts, app.window, app.commands)
+    shortcuts = partial(_show_shortcuts, app.window, app.commands)
     app.commands.add(
         Command("Keyboard Shortcuts", shortcuts, (Menu.HELP, 120), keys=("Ctrl+Shift+K",)),
         Command("Copy Diagnostics", copy_diagnostics, (Menu.HELP, 210)),
         Command("About GPT Studio", about, (Menu.HELP, 220)),
     )
+
+
+async def _show_shortcuts(parent: QWidget, commands: Commands) -> None:
+    parts: list[QLayout] = []
+    for menu in Menu:
+        if with_keys := [command for command in commands.in_menu(menu) if command.keys]:
+            grid = QGridLayout()
+            grid.setHorizontalSpacing(18)
+            grid.setVerticalSpacing(5)
+            grid.setColumnStretch(0, 1)
+            grid.addWidget(label(menu.title, "name"), 0, 0)
+            for index, command in enumerate(with_keys, 1):
+                grid.addWidget(label(command.short_title), index, 0)
+                grid.addWidget(label(command.key_text, "muted"), index, 1, Qt.AlignmentFlag.AlignRight)
+            parts.append(grid)
+    columns = (column(*parts[start : start + 2], STRETCH, spacing=18) for start in range(0, len(parts), 2))
+    await inform(parent, "Keyboard Shortcuts", row(*columns, spacing=40))

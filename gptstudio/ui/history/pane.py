@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, QTimer, Signal, SignalInstance
+from PySide6.QtCore import Qt, Signal, SignalInstance
 from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
@@ -11,7 +11,7 @@ from gptstudio.history.comparison import MOST_COMPARED
 from gptstudio.history.requests import PastRequest
 from gptstudio.history.store import History
 from gptstudio.library.files import stamp_of
-from gptstudio.ui.background import Tasks
+from gptstudio.ui.background import Tasks, timer
 from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.calls.call_panel import CallPanel
 from gptstudio.ui.calls.call_views import CallViews
@@ -56,8 +56,7 @@ class HistoryPane(QStackedWidget):
         self.addWidget(self._hint)
         self.setFocusProxy(self.search)
         # The command line and the MCP server write there too.
-        self._watch = QTimer(self, interval=500)
-        self._watch.timeout.connect(self._notice)
+        self._watch = timer(self, self._notice, 500, repeats=True)
 
     def shut_down(self) -> None:
         self._watch.stop()

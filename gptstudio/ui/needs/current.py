@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 
 from gptstudio.config.providers import ProviderId
 from gptstudio.formats.problems import FileError, Problem
@@ -12,7 +12,7 @@ from gptstudio.library.resolver import NotFetchedError
 from gptstudio.needs.need import Need, Remedy
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.selection import CurrentTool
-from gptstudio.ui.background import Tasks
+from gptstudio.ui.background import Tasks, timer
 from gptstudio.ui.needs.surveyor import Surveyor
 from gptstudio.ui.needs.view import NeedsView
 from gptstudio.ui.place import Place
@@ -40,8 +40,7 @@ class CurrentNeeds(QObject):
         self.view.mend_requested.connect(self._mend)
         self.view.show_requested.connect(self._show_problem)
         self.view.unlock_requested.connect(lambda: self._tasks.start(self._unlock(), replacing="unlock"))
-        self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(lambda: self._tasks.start(self._read(), replacing="read"))
+        self._timer = timer(self, lambda: self._tasks.start(self._read(), replacing="read"))
         app.selection.tool_changed.connect(self._follow)
         # An edit waits for its check: two threads at work on a long file would stall the window.
         app.documents.checked.connect(lambda: self._read_after(_AFTER_A_MOVE_MS))

@@ -4,14 +4,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 
 from gptstudio.formats.problems import FileError
 from gptstudio.library.outline import FileOutline, ToolKind
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.registries import OpenRegistries
 from gptstudio.ui.app.tree_rows import Readiness, TreeRows
-from gptstudio.ui.background import Tasks
+from gptstudio.ui.background import Tasks, timer
 from gptstudio.ui.needs.surveyor import Surveyor
 
 _SETTLING_MS = 700
@@ -29,8 +29,7 @@ class ReadyTools(QObject):
         self._documents = documents
         self._rows = rows
         self._tasks = Tasks(self)
-        self._timer = QTimer(self, singleShot=True, interval=_SETTLING_MS)
-        self._timer.timeout.connect(self._start)
+        self._timer = timer(self, self._start, _SETTLING_MS)
         for changed in (surveyor.outdated, registries.changed):
             changed.connect(lambda: self._timer.start())
 

@@ -3,25 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextOption
+from PySide6.QtCore import Qt
 
 from gptstudio.runtime.spool import Spool, Stream
 from gptstudio.secrets.masking import MASK
 from gptstudio.ui.calls.call_item import CallItem, duration_text
 from gptstudio.ui.calls.call_page import CallPage
 from gptstudio.ui.style.icons import icon
-from gptstudio.ui.style.theme import colour
-from gptstudio.ui.widgets.basic import ElidedLabel, button, column, counted, framed, label, row, splitter, styled
-from gptstudio.ui.widgets.plain_text import PlainText
+from gptstudio.ui.widgets.basic import ElidedLabel, button, column, counted, framed, label, row, splitter
+from gptstudio.ui.widgets.plain_text import Piece, TintedText
 
 _SHOWN = 2**14
-_LONG_PIECE = 4_000
 _HEADING_MARGINS = (8, 3, 6, 0)
 
 Exchange = dict[str, Any]
-Piece = tuple[str, str]
-"""A text, and the name of its colour."""
 
 
 class HttpPage(CallPage):
@@ -29,7 +24,8 @@ class HttpPage(CallPage):
         super().__init__()
         self._curl = ""
         self._variables: list[str] = []
-        self._request, self._reply, self._summary = _Message("Request"), _Message("Reply"), ElidedLabel()
+        self._request, self._reply = TintedText("Request", "code"), TintedText("Reply", "code")
+        self._summary = ElidedLabel()
         self._copy = button("Copy as curl", self._copy_curl, icon("copy"), "quiet")
         self._summary.setFixedHeight(self._copy.sizeHint().height())
         request = row(label("Request", "name"), ElidedLabel(), self._copy, margins=_HEADING_MARGINS)
@@ -59,38 +55,6 @@ class HttpPage(CallPage):
         steps += [f"fill in each {MASK}"] if MASK in self._curl else []
         if steps:
             self.banner.say(f"Copied without its secrets. To run it, {' and '.join(steps)}.")
-
-
-class _Message(PlainText):
-    def __init__(self, name: str) -> None:
-        self._pieces: list[Piece] = []
-        super().__init__()
-        styled(self, "code").setReadOnly(True)
-        self.setAccessibleName(name)
-        self.setUndoRedoEnabled(False)
-        self.document().setDocumentMargin(8)
-
-    def show_pieces(self, pieces: list[Piece]) -> None:
-        if pieces != self._pieces:
-            self._pieces = pieces
-            self._fill()
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() is QEvent.Type.StyleChange:
-            self._fill()
-
-    def _fill(self) -> None:
-        self.clear()
-        # Wrapping between words takes Qt quadratic time over a long text with none.
-        is_long = any(len(text) > _LONG_PIECE for text, _ in self._pieces)
-        modes = QTextOption.WrapMode
-        self.setWordWrapMode(modes.WrapAnywhere if is_long else modes.WrapAtWordBoundaryOrAnywhere)
-        cursor, style = QTextCursor(self.document()), QTextCharFormat()
-        for text, tint in self._pieces:
-            style.setForeground(colour(tint))
-            cursor.insertText(text, style)
-        self.moveCursor(QTextCursor.MoveOperation.Start)
 
 
 def _summary(exchanges: list[Exchange], *, has_ended: bool) -> str:

@@ -9,10 +9,9 @@ from gptstudio.ui.shell.panes import Area
 
 def contribute(app: App) -> None:
     def build() -> QWidget:
-        from gptstudio.ui.app.form_writer import FormWriter
         from gptstudio.ui.parameters.pane import ParametersPane
 
-        parameters = ParametersPane(app.selection, FormWriter(app.documents))
+        parameters = ParametersPane(app.selection, app.documents)
         parameters.line_requested.connect(app.navigation.go_to_line)
         return parameters
 

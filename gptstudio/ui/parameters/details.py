@@ -34,7 +34,7 @@ from gptstudio.language.parameters import (
 from gptstudio.language.schema import written_schema
 from gptstudio.language.values import trim
 from gptstudio.language.variables import spellings
-from gptstudio.ui.app.form_writer import FormWriter
+from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.forms.field import Field
 from gptstudio.ui.forms.inputs import LineInput, NumberInput, TextInput
 from gptstudio.ui.forms.typed_inputs import ListedInput
@@ -75,10 +75,10 @@ def parameters_of(document: Document, tool: Tool) -> list[WrittenParameter]:
 
 
 class ParameterDetails(QWidget):
-    def __init__(self, writer: FormWriter, actions: list[QWidget]) -> None:
+    def __init__(self, documents: OpenDocuments, actions: list[QWidget]) -> None:
         """The actions stand beside the name."""
         super().__init__()
-        self._writer = writer
+        self._documents = documents
         self._shown = WrittenParameter("", "", {}, False, "", False)
         self._owner: object = None
         self._typing_in: Field | None = None
@@ -162,7 +162,7 @@ class ParameterDetails(QWidget):
         step = (field, self._owner, name) if is_typing else None
         try:
             field.flag("")
-            self._writer.write(partial(change, name=name), typing_in=step)
+            self._documents.change_tool(partial(change, name=name), typing_in=step)
         except EditError as error:
             self._required.setChecked(self._shown.is_required)
             field.flag(f"Not written: {error}.")

@@ -11,7 +11,7 @@ from gptstudio.formats.edits import EditError, TextEdit
 from gptstudio.language.metadata import metadata_start
 from gptstudio.language.parameters import add_parameter, move_parameter, remove_parameter, why_types_are_fixed
 from gptstudio.language.schema import INPUT_SCHEMA
-from gptstudio.ui.app.form_writer import Change, FormWriter
+from gptstudio.ui.app.documents import Change, OpenDocuments
 from gptstudio.ui.app.selection import Selection
 from gptstudio.ui.parameters.details import ParameterDetails, WrittenParameter, parameters_of
 from gptstudio.ui.style.icons import icon
@@ -24,10 +24,10 @@ _LEAST_ROWS = 3
 class ParametersPane(QWidget):
     line_requested = Signal(int)
 
-    def __init__(self, selection: Selection, writer: FormWriter) -> None:
+    def __init__(self, selection: Selection, documents: OpenDocuments) -> None:
         super().__init__()
         self._selection = selection
-        self._writer = writer
+        self._documents = documents
         self._parameters: list[WrittenParameter] = []
         self._owner: object = None
         self._hint = label(
@@ -43,7 +43,7 @@ class ParametersPane(QWidget):
         self._list.currentItemChanged.connect(self._show_selected)
         self._new_name = line_edit("New parameter's name", "New parameter")
         self._new_name.returnPressed.connect(self._add)
-        self._details = ParameterDetails(writer, self._actions())
+        self._details = ParameterDetails(documents, self._actions())
         adding = row(self._new_name, button("Add", self._add, icon("add")))
         content = column(
             self._hint, column(self._list, adding), self._banner, self._details, STRETCH, margins=14, spacing=14
@@ -131,7 +131,7 @@ class ParametersPane(QWidget):
 
     def _write(self, change: Change) -> bool:
         try:
-            self._writer.write(change)
+            self._documents.change_tool(change)
         except EditError as error:
             self._banner.say(f"{error}.", is_error=True)
             return False

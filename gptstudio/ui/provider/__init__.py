@@ -26,12 +26,11 @@ def contribute(app: App) -> None:
         return ProviderBadges(app.backend.config, app.registries, app.tree_rows)
 
     def build() -> "ProviderPane":
-        from gptstudio.ui.app.form_writer import FormWriter
         from gptstudio.ui.provider.pane import ProviderPane
 
         # A verdict is on the provider's own settings, which an environment would lie over.
         start = partial(app.runs.perform, in_environment=False)
-        provider = ProviderPane(app.backend.config, app.logos, FormWriter(app.documents), start)
+        provider = ProviderPane(app.backend.config, app.logos, app.documents, start)
         provider.line_requested.connect(app.navigation.go_to_line)
         provider.configure.status_changed.connect(badges().refresh)
         return provider
@@ -67,10 +66,9 @@ def contribute(app: App) -> None:
 
 def _add_metadata(app: App) -> None:
     def build() -> QWidget:
-        from gptstudio.ui.app.form_writer import FormWriter
         from gptstudio.ui.provider.metadata_pane import MetadataPane
 
-        return MetadataPane(app.selection, FormWriter(app.documents))
+        return MetadataPane(app.selection, app.documents)
 
     def offer() -> None:
         buffer = app.documents.current

@@ -13,7 +13,7 @@ from gptstudio.language.directives import Directive
 from gptstudio.language.metadata import rename_tool
 from gptstudio.language.provider_meta import NO_META, OPTIONAL, REQUIRED, ProviderMeta, credential_names
 from gptstudio.providers.editing import MetaEditor, other_group
-from gptstudio.ui.app.form_writer import FormWriter, show_trimmed
+from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.selection import CurrentTool
 from gptstudio.ui.forms.inputs import LineInput, TextInput
 from gptstudio.ui.forms.schema_form import Field
@@ -33,9 +33,9 @@ _FOR_MODELS_ONLY, _FOR_AUTH_ONLY = "dialect", "postgresTablePrefix"
 
 
 class DescribeSide(QWidget):
-    def __init__(self, writer: FormWriter) -> None:
+    def __init__(self, documents: OpenDocuments) -> None:
         super().__init__()
-        self._writer = writer
+        self._documents = documents
         self._current: CurrentTool | None = None
         self._meta = NO_META
         self._renamed: tuple[str, str] | None = None
@@ -65,7 +65,7 @@ class DescribeSide(QWidget):
             for table in self.tables.values():
                 table.select(-1)
         self._meta = meta or self._meta
-        show_trimmed(self.name.input, current.tool.name)
+        self.name.input.show_trimmed(current.tool.name)
         self.name.flag("")
         self.name.setEnabled(meta is not None)
         self._form.setEnabled(meta is not None)
@@ -91,11 +91,13 @@ class DescribeSide(QWidget):
     def _edit(self, change: Callable[[MetaEditor], list[TextEdit]], typing_in: Hashable = None) -> None:
         # The text may have been broken since the form last heard of it; then the form is about to say so.
         with suppress(JsonError):
-            self._writer.write(lambda document, index: change(MetaEditor(document, index)), typing_in=typing_in)
+            self._documents.change_tool(
+                lambda document, index: change(MetaEditor(document, index)), typing_in=typing_in
+            )
 
     def _rename(self) -> None:
         try:
-            self._writer.write(partial(rename_tool, name=self.name.input.value()), typing_in=self.name)
+            self._documents.change_tool(partial(rename_tool, name=self.name.input.value()), typing_in=self.name)
         except EditError as error:
             self.name.flag(sentence(f"{error}."))
 

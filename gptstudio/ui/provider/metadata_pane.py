@@ -8,7 +8,7 @@ from gptstudio.formats.edits import EditError
 from gptstudio.language.document import TextBlock
 from gptstudio.language.metadata import MetadataSource, metadata_sources, remove_metadata, set_metadata
 from gptstudio.language.provider_meta import PROVIDER_META
-from gptstudio.ui.app.form_writer import Change, FormWriter, show_trimmed
+from gptstudio.ui.app.documents import Change, OpenDocuments
 from gptstudio.ui.app.selection import Selection
 from gptstudio.ui.forms.inputs import Input, LineInput, TextInput
 from gptstudio.ui.forms.schema_form import Field
@@ -18,10 +18,10 @@ from gptstudio.ui.widgets.notices import Banner
 
 
 class MetadataPane(QWidget):
-    def __init__(self, selection: Selection, writer: FormWriter) -> None:
+    def __init__(self, selection: Selection, documents: OpenDocuments) -> None:
         super().__init__()
         self._selection = selection
-        self._writer = writer
+        self._documents = documents
         self._shape: object = None
         self.fields: dict[str, Field] = {}
         self._rows = column(spacing=14)
@@ -51,7 +51,7 @@ class MetadataPane(QWidget):
             self._shape = shape
             self._rebuild(found)
         for key, field in self.fields.items():
-            show_trimmed(field.input, current.tool.metadata[key])
+            field.input.show_trimmed(current.tool.metadata[key])
             field.flag("")
 
     def _rebuild(self, found: dict[str, MetadataSource]) -> None:
@@ -77,7 +77,7 @@ class MetadataPane(QWidget):
 
     def _set(self, key: str, field: Field) -> None:
         try:
-            self._writer.write(partial(set_metadata, key=key, value=field.input.value()), typing_in=field)
+            self._documents.change_tool(partial(set_metadata, key=key, value=field.input.value()), typing_in=field)
         except EditError as error:
             field.flag(f"Not written: {error}.")
 
@@ -91,7 +91,7 @@ class MetadataPane(QWidget):
 
     def _write(self, change: Change) -> bool:
         try:
-            self._writer.write(change)
+            self._documents.change_tool(change)
         except EditError as error:
             self.banner.say(str(error), is_error=True)
             return False

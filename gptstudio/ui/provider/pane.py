@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from gptstudio.config.config import Config
@@ -16,13 +17,14 @@ from gptstudio.providers.editing import add_meta
 from gptstudio.providers.status import Status
 from gptstudio.runtime.engine import Action
 from gptstudio.runtime.run import Run
-from gptstudio.ui.app.form_writer import FormWriter
+from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.logos import Logos, LogoSource
 from gptstudio.ui.app.selection import CurrentTool
 from gptstudio.ui.provider.badges import TINTS
 from gptstudio.ui.provider.configure import ConfigureSide
 from gptstudio.ui.provider.describe import DescribeSide
-from gptstudio.ui.provider.logo import Logo
+from gptstudio.ui.style.icons import icon
+from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import ElidedLabel, column, label, row, styled
 from gptstudio.ui.widgets.notices import Banner
 
@@ -30,16 +32,18 @@ from gptstudio.ui.widgets.notices import Banner
 class ProviderPane(QWidget):
     line_requested = Signal(int)
 
-    def __init__(self, config: Config, logos: Logos, writer: FormWriter, start: Callable[[Action], Run | None]) -> None:
+    def __init__(
+        self, config: Config, logos: Logos, documents: OpenDocuments, start: Callable[[Action], Run | None]
+    ) -> None:
         super().__init__()
-        self._writer = writer
-        self.logo = Logo(logos)
+        self._documents = documents
+        self.logo = _Logo(logos)
         self.title = ElidedLabel("title")
         self.state = label()
         self.banner = Banner(margins=(14, 0, 14, 8))
         self.configure = ConfigureSide(config, start)
         self.configure.status_changed.connect(self._show_status)
-        self.describe = DescribeSide(writer)
+        self.describe = DescribeSide(documents)
         self.sides = styled(QTabWidget(), "sides")
         self.sides.tabBar().setAccessibleName("Sides of the provider")
         self.sides.addTab(self.configure, "Configure")
@@ -82,10 +86,42 @@ class ProviderPane(QWidget):
 
     def _add_meta(self) -> None:
         try:
-            self._writer.write(add_meta)
+            self._documents.change_tool(add_meta)
             self.sides.setCurrentWidget(self.describe)
         except EditError as error:
             self.banner.say(str(error), is_error=True)
 
     def _show_status(self, status: Status) -> None:
         styled(self.state, TINTS[status.state]).setText(status.state.value.capitalize())
+
+
+class _Logo(QWidget):
+    """A provider's icon, or a placeholder."""
+
+    def __init__(self, logos: Logos) -> None:
+        super().__init__()
+        self._logos = logos
+        self._source: LogoSource | None = None
+        self.setFixedSize(36, 36)
+        logos.changed.connect(self._refresh)
+
+    def show_icon(self, source: LogoSource) -> None:
+        if source != self._source:
+            self._source = source
+            self._refresh()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self._source and (own := self._logos.icon(self._source)):
+                own.paint(painter, self.rect().adjusted(2, 2, -2, -2))
+                return
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(colour("border"))
+            painter.setBrush(colour("surface"))
+            painter.drawRoundedRect(self.rect().toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+            icon("plug", "faint").paint(painter, self.rect().adjusted(9, 9, -9, -9))
+
+    def _refresh(self) -> None:
+        is_withheld = self._source and self._logos.is_withheld(self._source)
+        self.setToolTip("Icons from the web are off. Settings turns them on." if is_withheld else "")
+        self.update()

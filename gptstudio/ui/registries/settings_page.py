@@ -16,6 +16,7 @@ from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.forms.variables import VariableList
 from gptstudio.ui.registries.local_copies import LocalCopiesList
+from gptstudio.ui.shell.desktop import reveal
 from gptstudio.ui.widgets.basic import (
     STRETCH,
     ElidedLabel,
@@ -27,7 +28,6 @@ from gptstudio.ui.widgets.basic import (
     row,
     scrolling,
 )
-from gptstudio.ui.widgets.desktop import reveal
 from gptstudio.ui.widgets.dialogs import choose, choose_folder
 from gptstudio.ui.widgets.notices import Banner
 

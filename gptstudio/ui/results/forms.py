@@ -3,7 +3,7 @@
 from gptstudio.results.reading import Form
 from gptstudio.ui.results.image import ImageView
 from gptstudio.ui.results.json_tree import JsonTree
-from gptstudio.ui.results.markdown_page import MarkdownPage
+from gptstudio.ui.results.markdown import MarkdownPage
 from gptstudio.ui.results.table import TableView
 
 VIEWS: dict[Form, type[TableView | JsonTree | MarkdownPage | ImageView]] = {

@@ -5,10 +5,11 @@ import time
 from contextlib import suppress
 from itertools import islice
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem
 
 from gptstudio.kinds.mcp.messages import KEPT_MESSAGES, Message, Messages
+from gptstudio.ui.background import timer
 from gptstudio.ui.calls.call_item import CallTree, duration_text
 from gptstudio.ui.results.json_tree import JsonTree
 from gptstudio.ui.results.page import Page
@@ -43,8 +44,7 @@ class MessagesPage(Page):
         self._list.currentItemChanged.connect(self._show_current)
         self._json = JsonTree("The message")
         self.tools, self.find_bar = self._json.tools, self._json.find_bar
-        self._soon = QTimer(self, singleShot=True, interval=50)
-        self._soon.timeout.connect(self._catch_up)
+        self._soon = timer(self, self._catch_up, 50)
         halves = splitter(Qt.Orientation.Horizontal, {self._list: 300, self._json: 400}, self._json)
         halves.setStretchFactor(0, 1)
         self.setLayout(row(halves))

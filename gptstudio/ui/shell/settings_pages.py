@@ -1,19 +1,47 @@
-"""The pages that features add to the Settings dialog, and the rows that they add to its first page."""
+"""The Settings dialog, the pages that features add to it, and the rows that they add to its first page."""
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
+from PySide6.QtCore import QObject, QSize, Signal
+from PySide6.QtWidgets import QCheckBox, QLayout, QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from gptstudio.config.settings import Setting, Settings
-from gptstudio.ui.widgets.basic import STRETCH, column, framed, label
-
-if TYPE_CHECKING:
-    from gptstudio.ui.shell.settings_dialog import SettingsDialog
+from gptstudio.ui.style.icons import icon
+from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, label, row, styled
+from gptstudio.ui.widgets.focus import Dialog
 
 _GENERAL = "General"
+
+
+class _Dialog(Dialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Settings")
+        self._titles: list[str] = []
+        self._pages = QStackedWidget()
+        self._list = styled(QListWidget(), "pages")
+        self._list.setAccessibleName("Pages")
+        self._list.setFixedWidth(170)
+        self._list.setIconSize(QSize(16, 16))
+        self._list.ensurePolished()  # Its rows are measured once, and must have their padding by then.
+        self._list.currentRowChanged.connect(self._pages.setCurrentIndex)
+        footer = framed(row(STRETCH, button("Close", self.accept), margins=(14, 8, 14, 8)), "footer")
+        self.setLayout(
+            column(row(column(self._list, margins=(0, 12, 0, 0)), self._pages, spacing=0), footer, spacing=0)
+        )
+        self.resize(800, 560)
+
+    def add_page(self, title: str, picture: str, page: QWidget) -> None:
+        self._titles.append(title)
+        self._pages.addWidget(page)
+        self._list.addItem(QListWidgetItem(icon(picture), title))
+
+    def present(self, title: str) -> None:
+        self._list.setCurrentRow(self._titles.index(title))
+        self.show()
+        self.raise_()
+        self.activateWindow()
 
 
 class SettingsPages(QObject):
@@ -30,9 +58,9 @@ class SettingsPages(QObject):
         self._general_rows: list[tuple[int, Callable[[], QWidget | QLayout]]] = []
         self.open_general = self.add(_GENERAL, "settings", 0, self._general_page)
 
-    def add(self, title: str, icon: str, position: int, build: Callable[[], QWidget]) -> Callable[[], None]:
+    def add(self, title: str, picture: str, position: int, build: Callable[[], QWidget]) -> Callable[[], None]:
         """The result opens the dialog at the new page."""
-        self._pages.append((position, title, icon, build))
+        self._pages.append((position, title, picture, build))
         return lambda: self._open(title)
 
     def add_to_general(self, position: int, build: Callable[[], QWidget | QLayout]) -> None:
@@ -55,12 +83,10 @@ class SettingsPages(QObject):
         dialog.present(title)
 
     @cached_property
-    def _dialog(self) -> "SettingsDialog":
-        from gptstudio.ui.shell.settings_dialog import SettingsDialog
-
-        dialog = SettingsDialog(self._window)
-        for _, title, icon, build in sorted(self._pages, key=lambda page: page[0]):
-            dialog.add_page(title, icon, build())
+    def _dialog(self) -> _Dialog:
+        dialog = _Dialog(self._window)
+        for _, title, picture, build in sorted(self._pages, key=lambda page: page[0]):
+            dialog.add_page(title, picture, build())
         return dialog
 
     def _general_page(self) -> QWidget:

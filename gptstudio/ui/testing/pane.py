@@ -64,7 +64,6 @@ class TestsPane(QStackedWidget):
         self._where = ElidedLabel()
         self.banner = Banner(margins=(8, 8, 8, 2))
         self.detail = DiffView(role="code")
-        self.detail.document().setDocumentMargin(10)
         self._starters = run_all, run_with, record, again = (
             button("Run All", lambda: self.run(self._root), icon("run", "green"), "quiet"),
             button("Run With…", lambda: self._tasks.start(self.ask_and_run(self._root)), icon("settings"), "quiet"),

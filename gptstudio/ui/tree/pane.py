@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QMenu, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from gptstudio.ui.app.logos import Logos
 from gptstudio.ui.app.navigation import Navigation
@@ -12,12 +12,12 @@ from gptstudio.ui.app.registries import OpenRegistries
 from gptstudio.ui.app.selection import Selection
 from gptstudio.ui.app.tree_rows import TreeRow, TreeRows
 from gptstudio.ui.place import Place
+from gptstudio.ui.shell.desktop import reveal
 from gptstudio.ui.tree.delegate import RowDelegate
 from gptstudio.ui.tree.nodes import filtered, only_ready
 from gptstudio.ui.tree.roots import RootNodes
 from gptstudio.ui.tree.view import NodeItem, NodeView, children_of, descendants_of
-from gptstudio.ui.widgets.basic import column, counted, icon_button, label, row, search_edit, show_text
-from gptstudio.ui.widgets.desktop import reveal
+from gptstudio.ui.widgets.basic import column, counted, icon_button, label, popup_menu, row, search_edit, show_text
 from gptstudio.ui.widgets.plain_text import is_return
 
 
@@ -174,8 +174,7 @@ class TreePane(QWidget):
     def _show_menu(self, point: QPoint) -> None:
         if not isinstance(item := self.view.itemAt(point), NodeItem):
             return
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self, {})
         root = self._root_of(item)
         path = root or (item.node.place.path if item.node.place else item.node.folder)
         if path and path.is_absolute():

@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-from PySide6.QtCore import QSignalBlocker, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
+from gptstudio.ui.background import timer
 from gptstudio.ui.place import Place
 from gptstudio.ui.tree.nodes import Node, route_to
 from gptstudio.ui.widgets.basic import tooltip
@@ -51,8 +52,8 @@ class NodeView(QTreeWidget):
         self._nodes: list[Node] = []
         self._room = _ROWS_AT_ONCE
         """How many more rows may be added before the window has a turn."""
-        self._more = QTimer(self, singleShot=True, interval=10)  # At once, batches would run together as one stall.
-        self._more.timeout.connect(lambda: self.show_nodes(self._nodes))
+        # At once, batches would run together as one stall.
+        self._more = timer(self, lambda: self.show_nodes(self._nodes), 10)
         self.setHeaderHidden(True)
         self.setUniformRowHeights(True)
         self.setIndentation(14)

@@ -2,7 +2,7 @@
 
 import html
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
+    QMenu,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -133,6 +134,15 @@ def search_edit(name: str, placeholder: str) -> QLineEdit:
     widget.textChanged.connect(lambda text: clear.setVisible(bool(text)))
     widget.addAction(icon("search", "faint"), QLineEdit.ActionPosition.LeadingPosition)
     return widget
+
+
+def popup_menu(parent: QWidget, actions: Mapping[str, Callable[[], object]]) -> QMenu:
+    """A menu that is shown once."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for title, action in actions.items():
+        menu.addAction(title, action)
+    return menu
 
 
 def discard(widget: QWidget) -> None:

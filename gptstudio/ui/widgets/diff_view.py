@@ -3,53 +3,28 @@
 import asyncio
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent
-from PySide6.QtGui import QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.formats.problems import cut
 from gptstudio.language.changes import FileChange
-from gptstudio.ui.style.theme import colour
-from gptstudio.ui.widgets.basic import column, label, styled
+from gptstudio.ui.widgets.basic import column, label
 from gptstudio.ui.widgets.dialogs import inform
-from gptstudio.ui.widgets.plain_text import PlainText
+from gptstudio.ui.widgets.plain_text import TintedText
 
 _PREVIEWED_LINES = 5000
 _PREVIEWED_WIDTH = 1000
 _TINTS = {"+": "green", "-": "error", "@": "muted", "\\": "muted"}
 
 
-class DiffView(PlainText):
+class DiffView(TintedText):
     def __init__(self, text: str = "", role: str = "field") -> None:
-        self._text = text
-        super().__init__()
-        styled(self, role).setReadOnly(True)
-        self.setUndoRedoEnabled(False)
-        self.setAccessibleName("Details")
+        super().__init__("Details", role)
         self.setProperty("isCode", True)
-        self._fill()
+        self.show_text(text)
 
     def show_text(self, text: str) -> None:
-        if text != self._text:
-            self._text = text
-            self._fill()
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() is QEvent.Type.StyleChange:
-            self._fill()
-
-    def _fill(self) -> None:
-        self.clear()
-        cursor = QTextCursor(self.document())
-        cursor.beginEditBlock()
-        for number, line in enumerate(self._text.split("\n")):
-            tint = _TINTS.get(line[:1]) if self._text.startswith("--- ") else None
-            style = QTextCharFormat()
-            style.setForeground(colour(tint or "text"))
-            cursor.insertText(f"\n{line}" if number else line, style)
-        cursor.endEditBlock()
-        self.moveCursor(QTextCursor.MoveOperation.Start)
+        tints, lines = _TINTS if text.startswith("--- ") else {}, enumerate(text.split("\n"))
+        self.show_pieces([(f"\n{line}" if number else line, tints.get(line[:1], "text")) for number, line in lines])
 
 
 async def confirm_changes(parent: QWidget, verb: str, notes: str, changes: Sequence[FileChange]) -> bool:

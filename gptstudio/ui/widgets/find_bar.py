@@ -3,8 +3,8 @@
 import re
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtGui import QKeyEvent, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QFrame, QTextEdit, QWidget
 
 from gptstudio.ui.widgets.basic import column, icon_button, label, line_edit, row, styled
 
@@ -62,3 +62,28 @@ class FindBar(QFrame):
             self.stepped.emit(bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
         else:
             super().keyPressEvent(event)
+
+
+class TextFindBar(FindBar):
+    """This bar does the finding too, in a view of formatted text."""
+
+    def __init__(self, view: QTextEdit) -> None:
+        super().__init__(view)
+        self._view = view
+        self.changed.connect(self._find_afresh)
+        self.stepped.connect(self._find)
+
+    def _find_afresh(self) -> None:
+        if self.pattern:
+            self._view.moveCursor(QTextCursor.MoveOperation.Start)
+        self._find(False)
+
+    def _find(self, backwards: bool) -> None:
+        sought, flags = self.sought.text(), QTextDocument.FindFlag(0)
+        flags |= QTextDocument.FindFlag.FindBackward if backwards else flags
+        flags |= QTextDocument.FindFlag.FindCaseSensitively if self.matches_case else flags
+        is_found = not self.pattern or self._view.find(sought, flags)
+        if not is_found:
+            self._view.moveCursor(QTextCursor.MoveOperation.End if backwards else QTextCursor.MoveOperation.Start)
+            is_found = self._view.find(sought, flags)
+        self.tally.setText("" if is_found else "No matches")

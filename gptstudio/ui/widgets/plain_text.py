@@ -1,12 +1,19 @@
 """Qt's text editing, without its habit of changing characters."""
 
-from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtGui import QKeyEvent, QTextCharFormat, QTextLayout
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QMimeData, Qt
+from PySide6.QtGui import QKeyEvent, QTextCharFormat, QTextCursor, QTextLayout, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit
 
-from gptstudio.ui.widgets.basic import dropped_paths
+from gptstudio.ui.style.theme import colour
+from gptstudio.ui.widgets.basic import dropped_paths, styled
 
 PARAGRAPH_END = "\u2029"
+_LONG_PIECE = 4_000
+
+Piece = tuple[str, str]
+"""A text, and the name of its colour."""
 
 
 def to_units(text: str, index: int) -> int:
@@ -56,3 +63,44 @@ class PlainText(QPlainTextEdit):
         data.text()  # It fills itself in on first use, which would undo the next line.
         data.setText(self.textCursor().selectedText().replace(PARAGRAPH_END, "\n"))
         return data
+
+
+class ReadOnlyText(PlainText):
+    def __init__(self, name: str, role: str) -> None:
+        super().__init__()
+        styled(self, role).setAccessibleName(name)
+        self.setReadOnly(True)
+        self.setUndoRedoEnabled(False)
+        self.setTabChangesFocus(True)
+        if role == "code":
+            self.document().setDocumentMargin(8)
+
+
+class TintedText(ReadOnlyText):
+    """Its colours follow the theme."""
+
+    _pieces: Sequence[Piece] = ()
+
+    def show_pieces(self, pieces: Sequence[Piece]) -> None:
+        if pieces != self._pieces:
+            self._pieces = pieces
+            self._fill()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() is QEvent.Type.StyleChange:
+            self._fill()
+
+    def _fill(self) -> None:
+        self.clear()
+        # Wrapping between words takes Qt quadratic time over a long text with none.
+        is_long = any(len(text) > _LONG_PIECE for text, _ in self._pieces)
+        modes = QTextOption.WrapMode
+        self.setWordWrapMode(modes.WrapAnywhere if is_long else modes.WrapAtWordBoundaryOrAnywhere)
+        cursor, style = QTextCursor(self.document()), QTextCharFormat()
+        cursor.beginEditBlock()
+        for text, tint in self._pieces:
+            style.setForeground(colour(tint))
+            cursor.insertText(text, style)
+        cursor.endEditBlock()
+        self.moveCursor(QTextCursor.MoveOperation.Start)
