@@ -35,9 +35,8 @@ async def preview_request(context: CallContext, tool: LoadedTool) -> None:
         await Prompt(callee).preview()
 
     _check_is_prompt(tool)
-    run = context.run
-    run.model_client, run.request = _NoModel(), run.request._replace(needs_services=False)
-    await context.call(tool, run.request.whole_input(), Role.RUN, work=work)
+    context.run.model_client, context.scope.request = _NoModel(), context.request._replace(needs_services=False)
+    await context.call(tool, context.request.whole_input(), Role.RUN, work=work)
 
 
 async def resume(turns: tuple[Turn, ...], context: CallContext, tool: LoadedTool) -> None:
@@ -49,7 +48,7 @@ async def resume(turns: tuple[Turn, ...], context: CallContext, tool: LoadedTool
 
     _check_is_prompt(tool)
     context.output.note(f"This run goes on from an earlier one. Turns kept: {len(turns)}.")
-    await context.call(tool, context.run.request.whole_input(), Role.RUN, work=work)
+    await context.call(tool, context.request.whole_input(), Role.RUN, work=work)
 
 
 def _check_is_prompt(tool: LoadedTool) -> None:

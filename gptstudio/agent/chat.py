@@ -14,7 +14,7 @@ from gptstudio.runtime.variables import to_bytes
 async def run_chat(prompt: Prompt) -> None:
     """A chat at any depth speaks through the run's first call, where the user is looking."""
     run, output = prompt.context.run, prompt.context.output
-    if not (run.user.can_chat and run.request.may_chat):
+    if not (prompt.context.user.can_chat and prompt.context.request.may_chat):
         output.give(await _filtered(prompt, await prompt.answer(lambda _: None)))
         return
     last = await _reply_unless_stopped(prompt, None)
@@ -34,7 +34,7 @@ async def _next_message(prompt: Prompt) -> str | None:
     run = prompt.context.run
     mark(run, prompt.tool.title, is_waiting=True)
     try:
-        run.messages.append(message := await run.user.chat(run.call, prompt.tool.title))
+        run.messages.append(message := await prompt.context.user.chat(run.call, prompt.tool.title))
     finally:
         mark(run, prompt.tool.title)
     return message

@@ -62,7 +62,7 @@ async def reply_to(request: RunRequest, engine: Engine, history: History, report
         return Reply("\n".join(filter(None, map(str.strip, parts))), is_error=True)
     if not whole.is_whole:
         return Reply(result)
-    return await _with_images(result, whole.masked_bytes(run.secrets), run.variables.workspace)
+    return await _with_images(result, whole.masked_bytes(run.secrets), run.scope.variables.workspace)
 
 
 async def _with_images(result: str, data: bytes, workspace: Path) -> Reply:

@@ -14,8 +14,10 @@ from gptstudio.runtime.inputs import json_object
 from gptstudio.runtime.outcome import SUCCESS, AbortError, CallError, Ending, NotStartedError, outcome_of
 from gptstudio.runtime.output.call_output import CallOutput
 from gptstudio.runtime.processes.process import uninterrupted
-from gptstudio.runtime.run import Run
-from gptstudio.runtime.spool import Stream
+from gptstudio.runtime.questions.user import User
+from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.run import Run, Scope
+from gptstudio.runtime.spool import Spool, Stream
 from gptstudio.runtime.variables import Variables
 from gptstudio.secrets.masking import MASK, Secrets
 
@@ -87,21 +89,14 @@ class Result(NamedTuple):
 class CallContext:
     """All that one call can reach."""
 
-    def __init__(
-        self,
-        run: Run,
-        runner: ToolRunner,
-        sdk: SdkServer,
-        output: CallOutput,
-        variables: Variables,
-        caller: "CallContext | None",
-    ) -> None:
+    def __init__(self, run: Run, runner: ToolRunner, sdk: SdkServer, caller: "CallContext | None" = None) -> None:
         self.run = run
         self.runner = runner
         self.sdk = sdk
-        self.output = output
-        self.variables = variables
         self.caller = caller
+        self.scope: Scope = caller.scope if caller else run.scope
+        self.output: CallOutput = caller.output if caller else run.output
+        self.variables: Variables = caller.variables if caller else run.scope.variables
         self.input = ""
         self.context_text: str = caller.context_text if caller else ""
         """What the tool's context tools have given."""
@@ -116,7 +111,7 @@ class CallContext:
         self.has_ended = False
         self._adopted: set[asyncio.Task[Any]] = set()
         self._tool: LoadedTool | None = None
-        self._depth: int = caller._depth + (output is not caller.output) if caller else 1
+        self._depth: int = caller._depth if caller else 1
 
     @property
     def tool(self) -> LoadedTool:
@@ -131,9 +126,22 @@ class CallContext:
         return self.run.secrets
 
     @property
+    def request(self) -> RunRequest:
+        return self.scope.request
+
+    @property
+    def user(self) -> User:
+        return self.scope.user
+
+    @property
     def folder(self) -> Path:
         """The working folder."""
-        return self.run.request.folder
+        return self.request.folder
+
+    @property
+    def is_top(self) -> bool:
+        """Whether the tool is the one that its run was started for."""
+        return len(list(self.tool_calls())) == 1
 
     def arguments(self) -> dict[str, Any]:
         """The input, for a body that takes only a JSON object."""
@@ -144,14 +152,16 @@ class CallContext:
     def tool_calls(self) -> Iterator["CallContext"]:
         """The calls to tools that this call is inside of, itself included, outwards to the first of its run."""
         context: CallContext | None = self
-        while context and context.run is self.run:
+        while context and context.scope is self.scope:
             if context._tool:
                 yield context
             context = context.caller
 
-    def within(self, run: Run) -> "CallContext":
+    def nested(self, scope: Scope) -> "CallContext":
         """This same call, as the start of a nested run."""
-        return CallContext(run, self.runner, self.sdk, self.output, run.variables, self)
+        start = CallContext(self.run, self.runner, self.sdk, self)
+        start.scope, start.variables = scope, scope.variables
+        return start
 
     def adopt(self, task: asyncio.Task[Any]) -> None:
         """Make a task that this call does not wait for end before it does."""
@@ -188,7 +198,12 @@ class CallContext:
         # The run has announced its own call already, since finding its tool may take calls that belong under it.
         is_announced = role is Role.RUN
         output = self.output if is_announced else self._open(title, tool, role, input_, gives_result=gives_result)
-        callee = CallContext(self.run, self.runner, self.sdk, output, variables or self.variables, self)
+        callee = CallContext(self.run, self.runner, self.sdk, self)
+        callee.output, callee.variables, callee._depth = (
+            output,
+            variables or self.variables,
+            self._depth + (not is_announced),
+        )
         callee._tool, callee.input, callee.agents = tool, input_, agents
         call = output.call
         work = work or self.runner.run_tool
@@ -218,13 +233,15 @@ class CallContext:
     def _open(self, title: str, tool: LoadedTool | None, role: Role, input_: str, *, gives_result: bool) -> CallOutput:
         if self._depth == DEPTH_LIMIT:
             raise AbortError(f"at '{title}', calls are nested deeper than the limit of {DEPTH_LIMIT}")
-        if self.run.outermost.calls_made == CALL_LIMIT:
+        if self.run.calls_made == CALL_LIMIT:
             raise AbortError(f"at '{title}', the run has made more calls than the limit of {CALL_LIMIT:,}")
-        self.run.outermost.calls_made += 1
+        self.run.calls_made += 1
         # Within a call that makes a secret, any input or result may be that secret.
         shown = MASK if self.output.is_secret and input_ else self.run.shown_input(input_, tool)
         sink = partial(self.output.write, Stream.STDOUT) if gives_result else None
-        output = self.run.open_call(title, role, shown, self.output.call, sink)
+        output = CallOutput(
+            Call(title, role, shown, Spool(), self.output.call), self.secrets, self.scope.listener, sink
+        )
         if self.output.is_secret and role is not Role.SET_UP:
             output.make_secret()
         return output

@@ -42,7 +42,7 @@ Action = Callable[[CallContext, LoadedTool], Awaitable[None]]
 
 
 async def call_tool(context: CallContext, tool: LoadedTool) -> None:
-    input_ = context.run.request.whole_input()
+    input_ = context.request.whole_input()
     if gives_a_credential(tool) and tool.tool.body.text:
         from gptstudio.runtime.credentials.by_hand import run_alone
 
@@ -109,7 +109,7 @@ class Engine:
             await asyncio.wait([self.preparation])
         if not is_folder(request.folder):
             raise NotStartedError(f"the working folder {request.folder} does not exist")
-        context = CallContext(run, self._steps, self._sdk, run.output, run.variables, None)
+        context = CallContext(run, self._steps, self._sdk)
         context.middleware = [self._approvals]
         saved = await saved_variables(context, run.registry) if run.registry else {}
         inherited = self._inherited(request)
@@ -117,9 +117,9 @@ class Engine:
             root = run.registry.root if run.registry else registry_of(request.folder / INDEX_NAME)
             run.environment = await asyncio.to_thread(find_environment, root, request.environment, request.unsaved)
             saved |= await environment_variables(run, {**inherited, **saved, **request.variables})
-        context.variables = run.variables = Variables(inherited, saved | dict(request.variables))
-        run.secrets.add(model_keys(run.variables.all()))
-        run.secrets.add(value for name, value in run.variables.inherited.items() if names_a_secret(name))
+        context.variables = run.scope.variables = Variables(inherited, saved | dict(request.variables))
+        run.secrets.add(model_keys(run.scope.variables.all()))
+        run.secrets.add(value for name, value in run.scope.variables.inherited.items() if names_a_secret(name))
 
         tool = await load(context, lambda resolver: resolver.find(request.tool, request.folder))
         run.title = tool.title

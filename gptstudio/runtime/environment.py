@@ -56,7 +56,7 @@ async def _asked(run: Run, names: list[str]) -> Mapping[str, str]:
     message = f"They are kept in the system keyring, for '{environment.name}' alone."
     title = f"Secrets of the environment '{environment.name}'"
     try:
-        answers = await run.user.answer(Question(environment.name, message, fields, title))
+        answers = await run.scope.user.answer(Question(environment.name, message, fields, title))
     except NobodyToAskError:
         raise _lack(environment, names[0], IN_KEYRING) from None
     if not await run.credentials.set_values(SECRET_VARIABLES, answers):

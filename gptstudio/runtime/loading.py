@@ -16,15 +16,15 @@ from gptstudio.runtime.events import Role
 async def load(context: CallContext, find: Callable[[Resolver], LoadedTool]) -> LoadedTool:
     """The tool that `find` picks, with all its references."""
     run = context.run
-    copies = LocalCopies(run.services.config.settings, run.request.repositories)
+    copies = LocalCopies(run.services.config.settings, context.request.repositories)
     copies = copies.within(run.registry.root) if run.registry else copies
 
     def is_usable(remote: Remote) -> bool:
-        return remote in run.fetched if run.request.refresh else remote.is_fetched
+        return remote in run.fetched if context.request.refresh else remote.is_fetched
 
     def attempt() -> tuple[LoadedTool, list[LoadedTool]]:
         resolver = Resolver(
-            run.services.sources, run.request.unsaved, copies, is_usable=is_usable, listings=run.listings
+            run.services.sources, context.request.unsaved, copies, is_usable=is_usable, listings=run.listings
         )
         try:
             tool = find(resolver)

@@ -54,7 +54,7 @@ class Pausing(Middleware):
         self._debugger = debugger
 
     async def around_call(self, work: Work, context: CallContext) -> None:
-        if self._debugger.stops_at(context.run.outermost, context.tool, is_by_model=_is_by_model(context)):
+        if self._debugger.stops_at(context.run, context.tool, is_by_model=_is_by_model(context)):
             await _pause_then(self._debugger, work, context)
         else:
             await work(context)
@@ -66,7 +66,7 @@ async def _pause_then(debugger: Debugger, work: Work, context: CallContext) -> N
     try:
         with context.run.time_limit.held(), output.paused():
             output.attach(PAUSE, {})
-            decision = await debugger.decide(context.run.outermost, _pause_of(context))
+            decision = await debugger.decide(context.run, _pause_of(context))
         if decision.result is not None:
             changes["isMadeUp"] = True
         elif decision.input is not None:

@@ -88,7 +88,7 @@ def provider_of(tool: LoadedTool, choice: ModelChoice, resolver: Resolver, folde
 async def route(context: CallContext) -> tuple[str, Service]:
     """The model that a prompt asks, and the service that has it. A provider's daemon is started."""
     choice = _choice(context)
-    if not context.run.request.needs_services:
+    if not context.request.needs_services:
         return choice.model, Service(Api.of(choice.model))
     service = await _service(context, choice)
     if not service.is_set_up:
@@ -104,10 +104,14 @@ async def planned_route(context: CallContext) -> tuple[str, Service]:
     return choice.model, await _service(context, choice)
 
 
+def _default_model(context: CallContext) -> str:
+    """The model for prompts that name none, if the run has a choice of its own."""
+    return context.request.model or context.request.default_model or context.run.environment.model
+
+
 def _choice(context: CallContext) -> ModelChoice:
-    request = context.run.request
-    chosen = request.model if len(list(context.tool_calls())) == 1 else ""
-    return choose_model(context.tool, context.run.services.config.models, context.run.default_model, chosen)
+    chosen = context.request.model if context.is_top else ""
+    return choose_model(context.tool, context.run.services.config.models, _default_model(context), chosen)
 
 
 async def service_at(context: CallContext, source: str) -> Service:
@@ -118,7 +122,7 @@ async def service_at(context: CallContext, source: str) -> Service:
 async def default_openai_service(context: CallContext) -> Service:
     """The service of the run's default model if it speaks OpenAI's protocols, and else the one named OpenAI."""
     models = context.run.services.config.models
-    choice = ModelChoice.of(context.run.default_model or models.default_model(), models)
+    choice = ModelChoice.of(_default_model(context) or models.default_model(), models)
     service = await _service(context, choice)
     return service if service.api is Api.OPENAI else await service_at(context, Api.OPENAI)
 

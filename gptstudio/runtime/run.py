@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,6 +40,17 @@ _CREDENTIAL_SIZE = 2**16
 _log = masking_logger(__name__)
 
 
+class Scope:
+    """What a run that a tool starts has of its own. It shares all else with the run that it is nested in."""
+
+    def __init__(self, request: RunRequest, user: User, variables: Variables, listener: Listener) -> None:
+        self.request = request
+        self.user = user
+        self.variables = variables
+        """The variables that every call starts from, before any credential."""
+        self.listener = listener
+
+
 class Run:
     """A run's spools stay readable after it has finished, until `discard`."""
 
@@ -54,19 +64,14 @@ class Run:
         sink: Sink,
         work: Callable[["Run"], Awaitable[None]],
     ) -> None:
-        self.request = request
-        self.user = user
+        self.scope = Scope(request, user, Variables({}), self._tell)
         self.model_client = model_client
         self.services = services
-        self.outermost = self
-        """The run that was started. It is this one, unless this one is `nested`."""
         self.secrets = Secrets(request_secrets(request))
         self.title = request.tool.title
         """A run starts under the name that it was asked for, and takes its tool's once that is found."""
         self.environment = NO_ENVIRONMENT
         """The environment that the request names, once that is read."""
-        self.variables = Variables({})
-        """The variables that every call starts from, before any credential."""
         self.calls: dict[Call, CallFinished | None] = {}
         """The calls in the order of their starts, each with its ending once it has one."""
         self.calls_made = 0
@@ -88,11 +93,15 @@ class Run:
         self._listener = listener
         self._finished_spools = FinishedSpools()
         self._why_stopped: Outcome | None = None
-        self.output = self.open_call(self.title, Role.RUN, self.shown_input(_whole_input(request)), None, sink)
-        self.call = self.output.call
+        self.call = Call(self.title, Role.RUN, self.shown_input(_whole_input(request)), Spool(), None)
+        self.output = CallOutput(self.call, self.secrets, self._tell, sink)
         self._task = self._loop.create_task(self._perform(work))
         self._task.add_done_callback(self._finish)
         self.time_limit = TimeLimit(request.timeout or None, self._time_out)
+
+    @property
+    def request(self) -> RunRequest:
+        return self.scope.request
 
     @cached_property
     def registry(self) -> RegistrySettings | None:
@@ -105,30 +114,9 @@ class Run:
     def credentials(self) -> CredentialStore:
         return self.services.credentials.within(self.environment)
 
-    @property
-    def default_model(self) -> str:
-        """The model for prompts that name none, if the run has a choice of its own."""
-        return self.request.model or self.request.default_model or self.environment.model
-
     @cached_property
     def permissions(self) -> Permissions:
-        return Permissions(self.user, self.registry, grants_all=self.request.is_permitted)
-
-    def nested(self, request: RunRequest, user: User, variables: Variables, listener: Listener) -> "Run":
-        """This run as seen from within one that a tool starts. Both have the same calls, secrets and permissions."""
-
-        def tell_both(event: Event) -> None:
-            self._listener(event)
-            listener(event)
-
-        inner = copy(self)
-        inner.registry, inner.permissions = self.registry, self.permissions
-        inner.request, inner.user, inner.variables, inner._listener = request, user, variables, tell_both
-        return inner
-
-    def open_call(self, name: str, role: Role, shown: str, parent: Call | None, sink: Sink | None) -> CallOutput:
-        """Announce a call. Only the run's first is opened other than by `CallContext.call`."""
-        return CallOutput(Call(name, role, shown, Spool(), parent), self.secrets, self._tell, sink)
+        return Permissions(self.scope.user, self.registry, grants_all=self.request.is_permitted)
 
     def shown_input(self, input_: str, callee: LoadedTool | None = None) -> str:
         marked = secrets_by_schema(callee.tool, input_) if callee and is_typed(callee.tool) else set()
@@ -136,7 +124,7 @@ class Run:
 
     def type_input(self, tool: Tool) -> None:
         """Convert the request's arguments, and learn which of them are secret, by the schema of the tool."""
-        self.request = with_marked_secrets(self.request.typed_for(tool), tool)
+        self.scope.request = with_marked_secrets(self.request.typed_for(tool), tool)
         self.secrets.add(self.request.secret_values)
         self.call.input = self.shown_input(_whole_input(self.request))
         _log.debug("call %d has the input %s", self.call.id, self.call.input)

@@ -77,7 +77,7 @@ def recording_of(run: Run, tool_file: Path) -> Recording:
 
 
 def places_of(run: Run, tool_file: Path) -> Places:
-    return Places(tool_file, run.request.folder, Path(run.variables.inherited["GPTSCRIPT_WORKSPACE_DIR"]))
+    return Places(tool_file, run.request.folder, Path(run.scope.variables.inherited["GPTSCRIPT_WORKSPACE_DIR"]))
 
 
 def opening_of(request: ModelRequest, cleaned: Callable[[str], str]) -> Conversation:

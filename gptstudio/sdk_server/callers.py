@@ -26,7 +26,7 @@ class Caller:
         self.variables = variables
         self.secrets = secrets
         self.folder = context.folder
-        self.run = context.run.outermost
+        self.run = context.run
         """The run that started the process."""
         self.workspaces: list[str] = []
         """The ids of the workspaces of the calls that the process has served, the latest last."""
@@ -43,7 +43,7 @@ class Caller:
 
     @property
     def user(self) -> User:
-        return (context.run if (context := self.context) else self.run).user
+        return (self.context or self.run.scope).user
 
     def serve(self, context: CallContext) -> None:
         self._contexts = [*(each for each in self._contexts if not each.has_ended and each is not context), context]

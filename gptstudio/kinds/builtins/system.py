@@ -50,7 +50,7 @@ async def execute(given: Exec, context: CallContext) -> str:
     shell = ["cmd.exe", "/c"] if sys.platform == "win32" else ["/bin/sh", "-c"]
     variables = context.variables.all() | _workspace_variables(context)
     launch = Launch([*shell, given.command], context.folder / given.directory, variables)
-    terminal = context.run.user.terminal
+    terminal = context.user.terminal
     check_exit(await run_process(launch, lambda _, data: context.output.write(Stream.STDOUT, data), terminal=terminal))
     return ""
 
@@ -84,7 +84,7 @@ async def prompt(given: Prompt, context: CallContext) -> str:
         question = read_question(asker, given.model_dump())
     except ValueError as error:
         raise NotStartedError(f"sys.prompt: {error}") from None
-    return await ask(context.run.user, question, context.secrets)
+    return await ask(context.user, question, context.secrets)
 
 
 class Abort(Arguments):

@@ -96,7 +96,7 @@ def edit_file(given: EditFile, context: CallContext) -> str:
 
 
 def _confined(name: str, context: CallContext) -> Path:
-    root = Path(os.path.realpath(context.folder / (context.run.request.workspace or "")))
+    root = Path(os.path.realpath(context.folder / (context.request.workspace or "")))
     path = Path(os.path.realpath(root / name))
     if PureWindowsPath(name).root or Path(name).anchor or not path.is_relative_to(root):
         raise CallError(f"{name} is not a relative path within the workspace")

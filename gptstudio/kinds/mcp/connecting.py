@@ -64,7 +64,7 @@ def _recipe(context: CallContext, written: ServerSettings, variables: Mapping[st
         raise NotStartedError(str(block.body_problem(cause))) from None
     except NotStartedError as error:
         raise NotStartedError(str(block.body_problem(str(error)))) from None
-    return ServerRecipe(block, settings, launch, context.run.request, live)
+    return ServerRecipe(block, settings, launch, context.request, live)
 
 
 def _launch(settings: ServerSettings, variables: Mapping[str, str], folder: Path) -> Launch:

@@ -22,7 +22,7 @@ async def elicit(context: CallContext, message: str, schema: Mapping[str, Any]) 
     question = Question(context.tool.title, context.secrets.mask(message), tuple(fields))
     while True:
         try:
-            answer = await context.run.user.answer(question)
+            answer = await context.user.answer(question)
         except UnansweredError:
             return {"action": "decline"}
         except CallError as error:

@@ -77,7 +77,7 @@ class Tokens:
         context, title = self._context, self._server.recipe.tool.title
         message = f"The MCP server at {self._address} wants you to sign in, which you do in your browser."
         try:
-            await context.run.user.answer(Question(title, message, (), f"Sign in to “{title}”"))
+            await context.user.answer(Question(title, message, (), f"Sign in to “{title}”"))
             client, parameters = await self._discover(challenge)
             if not (token := await sign_in(context, self._address, parameters, client)):
                 raise UnansweredError

@@ -57,7 +57,7 @@ class _Gathering:
     async def _look_up(self, slots: list[Slot]) -> None:
         run = self._context.run
         for variable, alias, *_ in (slot for slot in slots if slot.variable not in self._values):
-            if value := run.request.credential_overrides.get(alias, {}).get(variable):
+            if value := self._context.request.credential_overrides.get(alias, {}).get(variable):
                 self._values[variable] = value
             elif (kept := await run.credentials.get(alias)) and kept.env.get(variable):
                 self._values[variable], self._stored[variable] = kept.env[variable], run.credentials.full_name(alias)
@@ -74,7 +74,7 @@ class _Gathering:
         fields = tuple(Field(each.variable, each.description, each.is_sensitive, is_required=True) for each in slots)
         message = f"{self._keys.host} answers only those who sign in. What you give is kept in the system keyring."
         with suppress(NobodyToAskError):
-            return await self._context.run.user.answer(Question(self._title, message, fields, self._keys.host))
+            return await self._context.user.answer(Question(self._title, message, fields, self._keys.host))
         names = " and ".join(slot.variable for slot in slots)
         remedy = "set that in the environment, or run the operation once in the window"
         raise CallError(f"'{self._title}' needs {names}, and there is nobody to ask; {remedy}")

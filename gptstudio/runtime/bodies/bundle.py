@@ -9,7 +9,7 @@ async def run(context: CallContext) -> None:
     tool = context.tool
     if agent := tool.handover():
         (await context.call(agent, context.input, agents=tool.linked(Directive.AGENTS), gives_result=True)).checked()
-    elif next(context.tool_calls()).output is context.run.output:
+    elif context.is_top:
         if credentials := tool.shared_credentials():
             from gptstudio.runtime.credentials.by_hand import replace_all
 

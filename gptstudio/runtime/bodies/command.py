@@ -19,4 +19,4 @@ async def run(context: CallContext) -> None:
             launch_of(tool, {**variables, **addresses}, prepared, context.folder) as launch,
             with_true_lines(tool, launch, context.output.write) as write,
         ):
-            check_exit(await run_process(launch, write, stdin, context.run.user.terminal))
+            check_exit(await run_process(launch, write, stdin, context.user.terminal))

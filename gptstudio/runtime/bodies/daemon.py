@@ -27,7 +27,7 @@ async def start_daemon(context: CallContext, tool: LoadedTool, *, afresh: bool =
     if tool.tool.body.kind is not BodyKind.DAEMON:
         raise NotStartedError(str(tool.problem(f"'{tool.title}' cannot start: its body is not '#!sys.daemon'")))
     run, root = context.run, registry_of(tool.file.path)
-    base = run.variables
+    base = context.scope.variables
     lent = dict(context.variables.given.items() - base.given.items())
     if not (run.registry and run.registry.root == root):
         saved = await saved_variables(context, run.services.config.registry(root))
@@ -40,7 +40,7 @@ async def _ready(
 ) -> Daemon:
     run = context.run
     admit = partial(context.sdk.admitted, context, tool, own)
-    recipe = DaemonRecipe(tool, own, lent, await prepare(context, tool, own.all()), run.request, admit)
+    recipe = DaemonRecipe(tool, own, lent, await prepare(context, tool, own.all()), context.request, admit)
     daemon = run.services.supervisor.get(Daemon, key_of(tool.file.path, tool.tool), recipe, run.environment)
     if afresh:
         await daemon.stop()

@@ -34,7 +34,7 @@ async def ask_for_missing(context: CallContext, tool: LoadedTool) -> None:
 
 async def run_alone(context: CallContext, tool: LoadedTool, input_: str) -> None:
     """Run a credential tool as a run's own tool. Its credential is stored under the alias that its users give it."""
-    source, name = context.run.request.tool
+    source, name = context.request.tool
     reference = await asyncio.to_thread(aliased_reference, Resolver(context.run.services.sources), tool) or Reference(
         NOWHERE, NOWHERE, (), source, name
     )
@@ -54,7 +54,7 @@ async def replace_all(context: CallContext, links: list[Link]) -> None:
     """Get those credentials afresh, in place of any that are stored."""
     variables = context.variables
     for link in links:
-        can_replace = not (link.target.tool.body.declares_credential and isinstance(context.run.user, Nobody))
+        can_replace = not (link.target.tool.body.declares_credential and isinstance(context.user, Nobody))
         calls_before = context.run.calls_made
         credential = await credential_for(context, link, context.input, variables, afresh=can_replace)
         if context.run.calls_made == calls_before:

@@ -112,7 +112,7 @@ class DeclaredCredential:
             alternative="Sign In" if declaration.oauth else "",
         )
         try:
-            return await context.run.user.answer(question)
+            return await context.user.answer(question)
         except NobodyToAskError:
             names = declaration.required or [field.variable for field in declaration.fields]
             remedy = "set that in the environment, or store it with 'gptstudio credential set' or in the window"

@@ -78,7 +78,7 @@ async def _provider_settings(
     record = await run.services.config.providers.get(ProviderId.of(tool.file.path, document, provider))
     values = run.environment.beneath(record.get("values", {}))
     for reference in provider.references(Directive.CREDENTIAL):
-        values |= run.request.credential_overrides.get(name_of(reference), {})
+        values |= context.request.credential_overrides.get(name_of(reference), {})
     return ProviderConfiguration(meta, values, variables.all())
 
 
@@ -86,7 +86,7 @@ async def credential_for(
     context: CallContext, link: Link, input_: str, variables: Variables, *, afresh: bool = False
 ) -> Credential:
     """The credential that a link stands for: an override, else the stored one, else what its tool gives."""
-    if (override := context.run.request.credential_overrides.get(name_of(link.reference))) is not None:
+    if (override := context.request.credential_overrides.get(name_of(link.reference))) is not None:
         credential = Credential(override)
     elif name := stored_name(link.reference):
         async with context.run.credentials.turn(name):

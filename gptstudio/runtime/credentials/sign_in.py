@@ -68,7 +68,7 @@ async def _confirmed(context: CallContext, service: Service, client: OAuthClient
     while problem is not None:
         fields = tuple(field._replace(value=value) for field, value in zip(_CLIENT_FIELDS, client, strict=True))
         question = Question(context.tool.title, message, fields, f"Sign in to {service.name}", problem)
-        answer = await context.run.user.answer(question)
+        answer = await context.user.answer(question)
         client = OAuthClient(*(answer.get(field.name, "").strip() for field in fields))
         problem = client.fault
     return client
@@ -80,7 +80,7 @@ async def _code(context: CallContext, service: Service, client: OAuthClient, aut
     async def pasted() -> str:
         title, message = f"Sign in to {service.name}", "Finish in your browser, and the run goes on by itself."
         question = Question(context.tool.title, message, (_PASTED,), title, link=authorization.address)
-        return authorization.code_in((await context.run.user.answer(question))[_PASTED.name].strip())
+        return authorization.code_in((await context.user.answer(question))[_PASTED.name].strip())
 
     async with redirect_to(client.redirect_url, authorization.code_in) as redirected:
         asking = asyncio.create_task(pasted())

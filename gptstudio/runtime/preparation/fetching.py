@@ -27,7 +27,7 @@ _PART_LIMIT = 1_000
 
 async def fetch(context: CallContext, remote: Remote) -> None:
     detail = "This tool uses tools from another machine. They are kept in a cache, and run with your permissions."
-    if not context.run.request.wants_api:
+    if not context.request.wants_api:
         await context.run.permissions.require(Permission("Fetch", f"Fetch {remote}?", detail))
     remote.folder.parent.mkdir(parents=True, exist_ok=True)
     async with exclusive(remote.folder):
@@ -48,7 +48,7 @@ async def fetch(context: CallContext, remote: Remote) -> None:
 
 
 async def _clone(remote: Remote, folder: Path, context: CallContext) -> None:
-    variables = context.run.variables.all()
+    variables = context.scope.variables.all()
     git = find_program("git", variables, folder)
     revision = remote.revision or "HEAD"
     # A server gives one commit only for its whole hash; a shortened one has to be found among them all.
@@ -69,7 +69,7 @@ async def _clone(remote: Remote, folder: Path, context: CallContext) -> None:
 async def _download(remote: Remote, folder: Path, context: CallContext) -> None:
     """An address with no extension may be an OpenAPI document, or else a folder, or else a file of any kind."""
     context.output.note(f"Fetching {remote}…")
-    if context.run.request.wants_api:
+    if context.request.wants_api:
         if await _keep(remote.address, folder, context, only_api=True):
             return
         raise CallError(f"{remote} is no OpenAPI document; the right address often ends in .json or .yaml")

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from gptstudio.config.models import Api
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.events import Listener
+from gptstudio.runtime.events import Event, Listener
 from gptstudio.runtime.processes.tree import MARK_PREFIX
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import read_override
+from gptstudio.runtime.run import Scope
 from gptstudio.runtime.variables import Variables
 from gptstudio.sdk_server.members import Members, bad_request
 from gptstudio.sdk_server.programs import Program
@@ -23,7 +24,7 @@ def nested_context(
 ) -> CallContext:
     """The caller's call, seen with the text, the variables, the credentials and the model that the request gives."""
     context, body = request.context(), request.body
-    outer, env = context.run, _variables(body)
+    outer, env = context.scope, _variables(body)
     inherited = request.caller.variables.all() | env
     overrides = _overrides(request, inherited)
     context.secrets.add(value for name, value in env.items() if names_a_secret(name))
@@ -39,7 +40,12 @@ def nested_context(
     variables = Variables(
         inherited, {name: inherited.get(name, value) for name, value in outer.variables.given.items()}
     )
-    return context.within(outer.nested(run_request, user or outer.user, variables, listener))
+
+    def tell_both(event: Event) -> None:
+        outer.listener(event)
+        listener(event)
+
+    return context.nested(Scope(run_request, user or outer.user, variables, tell_both))
 
 
 def _variables(body: Members) -> dict[str, str]:

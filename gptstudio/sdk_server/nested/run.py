@@ -69,10 +69,10 @@ class NestedRun(Middleware):
 
     async def start(self) -> asyncio.Task[str]:
         """Load the tool, and begin to call it. What fails before that is raised; the rest is told in the stream."""
-        run, body = self._context.run, self._request.body
+        scope, body = self._context.scope, self._request.body
         if workspace := body.path("workspace"):
-            folder = self._request.workspace(workspace).root if "://" in workspace else run.request.folder / workspace
-            run.request = run.request._replace(workspace=absolute(folder))
+            folder = self._request.workspace(workspace).root if "://" in workspace else scope.request.folder / workspace
+            scope.request = scope.request._replace(workspace=absolute(folder))
             folder.mkdir(parents=True, exist_ok=True)
         tool = await load(self._context, self._program.find)
         if any(each.is_chat for each in reached_tools(tool)):
@@ -103,7 +103,6 @@ class NestedRun(Middleware):
         is_credential = gives_a_credential(tool) and bool(tool.tool.body.text)
 
         async def work(context: CallContext) -> None:
-            context.run.output = context.output
             try:
                 await (run_credential_tool if is_credential else context.runner.run_tool)(context)
             finally:
@@ -122,8 +121,8 @@ class NestedRun(Middleware):
     async def _workspace(self, *, is_given: bool) -> AsyncIterator[None]:
         """Give the calls the workspace that was asked for, or a fresh one that lasts as long as the block."""
         context, fresh = self._context, None if is_given else temporary_workspace()
-        folder = fresh.name if fresh else str(context.run.request.workspace)
-        context.variables = context.run.variables = _in_workspace(context.variables, folder)
+        folder = fresh.name if fresh else str(context.request.workspace)
+        context.variables = context.scope.variables = _in_workspace(context.variables, folder)
         try:
             yield
         finally:
