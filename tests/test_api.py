@@ -3,8 +3,11 @@
 import subprocess
 import sys
 
+import pytest
+
 import gptstudio
 from gptstudio.storage.folders import resource
+from tests.support.models import Says, calls
 from tests.support.runs import gpt
 
 
@@ -28,6 +31,70 @@ def test_parse_file(write):
     assert parsed.problems == ("tool.gpt:7: Chat must be true or false, not 'no'",)
 
 
+def test_parse_file_reads_an_openapi_document(write):
+    text = (
+        "openapi: 3.0.0\npaths:\n  /pets/{id}:\n    get: {operationId: getPet}\n    put: {requestBody: {$ref: '#/no'}}"
+    )
+    parsed = gptstudio.parse_file(write("api.yaml", text))
+    assert [(tool.name, tool.kind, tool.line) for tool in parsed.tools[1:]] == [
+        ("getPet", "openapi", 4),
+        ("put_pets_id", "openapi", 5),
+    ]
+    assert parsed.tools[1].input_schema["required"] == ["id"]
+    assert [problem.partition(" the")[0] for problem in parsed.problems] == ["api.yaml:5:"]
+
+
+def test_parse_file_tells_of_a_faulty_mcp_block(write):
+    parsed = gptstudio.parse_file(write("tool.gpt", "Name: a\n#!mcp\n{}"))
+    assert parsed.tools[0].kind == "mcp"
+    assert parsed.problems[0].startswith("tool.gpt:3: the #!mcp block is faulty")
+
+
+def definition(function, name="add"):
+    numbers = {"a": {"type": "number"}, "b": {"type": "number"}}
+    return gptstudio.ToolDefinition(name, "Adds", {"type": "object", "properties": numbers}, function)
+
+
+async def add(arguments):
+    return str(arguments["a"] + arguments["b"])
+
+
+def test_a_model_calls_a_programs_own_tool(write, model):
+    model.script = [calls(("add", {"a": 40, "b": 2.5})), Says("Done.")]
+    result = gptstudio.run_tool(write("tool.gpt", "Tools: Add\nGo."), tools=[definition(add)])
+    assert (result.output.strip(), model.offered(), model.results()) == ("Done.", ["add"], ["42.5"])
+
+
+def test_a_programs_own_tool_can_be_a_context(write):
+    path = write("tool.gpt", 'Context: add with 1 as a and 2 as b\n#!/bin/sh\necho "$GPTSCRIPT_CONTEXT"')
+    assert gptstudio.run_tool(path, tools=[definition(add)]).output == "3\n"
+    assert "no tool or file named 'add'" in gptstudio.run_tool(path).message
+
+
+def test_an_exception_in_a_programs_own_tool_fails_its_call():
+    result = gptstudio.run_tool("add", {"a": 1}, tools=[definition(add)])
+    assert (result.exit_code, result.message) == (1, "KeyError: 'b'")
+
+
+def test_a_programs_own_tool_must_return_text():
+    async def count(arguments):
+        return 3
+
+    assert gptstudio.run_tool("add", tools=[definition(count)]).message == "its function must return a str, not int"
+
+
+def test_two_definitions_cannot_share_a_name():
+    with pytest.raises(ValueError, match="two tools named 'ADD'"):
+        gptstudio.run_tool("add", tools=[definition(add), definition(add, "ADD")])
+
+
+def test_a_built_in_from_the_registry_still_needs_approval(write, work, model):
+    model.script = [calls(("write", {"filename": "out.txt", "content": "x"})), Says("Done.")]
+    gptstudio.run_tool(write("tool.gpt", "Tools: sys.write\nGo."), tools=gptstudio.registry())
+    assert "needs approval" in model.results()[0]
+    assert not (work / "out.txt").exists()
+
+
 def test_the_manuals_examples_run(write):
     write("greet.gpt", 'Name: Greet\nParam: who: A name\n#!/bin/sh\necho "Hello, $WHO"; echo noted >&2')
     page = (resource().parent / "docs/python-api.md").read_text()
@@ -37,7 +104,7 @@ def test_the_manuals_examples_run(write):
         "Greet ['who']",
         "0 Hello, Ada",
         "",
-        "{'description': 'Which city', 'type': 'string'}",
+        "Sunny in Oslo",
         '["greet.gpt"]',
         "gone.txt does not exist",
     ]

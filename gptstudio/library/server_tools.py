@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from gptstudio.formats.problems import FileError
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.directives import Directive
-from gptstudio.language.document import Document, Parameter, Tool
+from gptstudio.language.document import Document, Tool
 from gptstudio.language.references import Reference
 from gptstudio.language.schema import Schema
 from gptstudio.library.program import LoadedTool, is_callable
+from gptstudio.library.sources import typed_tool
 from gptstudio.library.titles import title_of
 from gptstudio.library.tool_ref import ToolRef
 
@@ -77,19 +78,8 @@ def name_in_file(name: str, block: Tool, path: Path, document: Document) -> str:
 
 def as_tool(listed: ListedTool, block: Tool) -> Tool:
     """A server's tool stands where its block does."""
-    properties = listed.schema.get("properties")
-    parameters = [
-        Parameter(name, str(each.get("description") or "") if isinstance(each, dict) else "")
-        for name, each in (properties.items() if isinstance(properties, dict) else ())
-    ]
-    return Tool(
-        span=block.span,
-        start=block.start,
-        values={Directive.NAME: listed.name, Directive.DESCRIPTION: listed.description},
-        parameters=tuple(parameters),
-        body=Body(listed.kind, span=block.body.span),
-        schema=lambda: listed.schema,
-    )
+    tool = typed_tool(listed.name, listed.description, listed.schema, Body(listed.kind, span=block.body.span))
+    return tool._replace(span=block.span, start=block.start)
 
 
 def _blocks(own: list[LoadedTool]) -> list[LoadedTool]:

@@ -7,8 +7,11 @@ from pathlib import Path
 from gptstudio.formats.edits import line_end
 from gptstudio.formats.encoding import SavedText
 from gptstudio.formats.problems import FileError
+from gptstudio.formats.shapes import Schema
 from gptstudio.formats.spans import Span, trimmed
-from gptstudio.language.document import Diagnostic, Document, Tool
+from gptstudio.language.body import Body
+from gptstudio.language.directives import Directive
+from gptstudio.language.document import Diagnostic, Document, Parameter, Tool
 from gptstudio.language.parser import parse
 from gptstudio.library.files import API_LINE_LIMIT, API_SIZE_LIMIT, TooLargeError, is_tool_file, read_text
 
@@ -23,6 +26,17 @@ class SourceDocument(Document):
     def rest_of_line(self, offset: int) -> Span:
         """In JSON that is written on one line, that would be the whole text, so it is cut short."""
         return trimmed(self.text, offset, min(line_end(self.text, offset), offset + _LONGEST_PLACE))
+
+
+def typed_tool(name: str, description: str, schema: Schema, body: Body) -> Tool:
+    """A tool that no .gpt text declares, with a parameter for each property of its schema."""
+    properties = schema.get("properties")
+    parameters = tuple(
+        Parameter(key, str(each.get("description") or "") if isinstance(each, dict) else "")
+        for key, each in (properties.items() if isinstance(properties, dict) else ())
+    )
+    values = {Directive.NAME: name, Directive.DESCRIPTION: description}
+    return Tool(values=values, parameters=parameters, body=body, schema=lambda: schema)
 
 
 class Source:

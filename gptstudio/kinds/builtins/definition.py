@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gptstudio.formats.problems import FileError
 from gptstudio.language.body import Body, BodyKind
-from gptstudio.language.directives import Directive
-from gptstudio.language.document import Parameter, Tool
+from gptstudio.language.document import Tool
 from gptstudio.language.schema import Schema
+from gptstudio.library.sources import typed_tool
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError, NotStartedError, outcome_of
 
@@ -36,14 +36,8 @@ class Builtin:
 
     def as_tool(self) -> Tool:
         """The built-in as if a file had declared it."""
-        properties = self.input_schema["properties"]
-        return Tool(
-            values={Directive.NAME: self.name, Directive.DESCRIPTION: self.description},
-            parameters=tuple(Parameter(name, field.get("description", "")) for name, field in properties.items()),
-            body=Body(BodyKind.BUILTIN, f"#!{self.name}"),
-            schema=lambda: self.input_schema,
-            uses_files=self.uses_files,
-        )
+        body = Body(BodyKind.BUILTIN, f"#!{self.name}")
+        return typed_tool(self.name, self.description, self.input_schema, body)._replace(uses_files=self.uses_files)
 
 
 def generate_schema(arguments: type[BaseModel]) -> Schema:
