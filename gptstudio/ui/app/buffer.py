@@ -177,6 +177,9 @@ class Buffer(QObject):
         self.cursor = self.cursor_at(span)
         self.cursor_requested.emit()
 
+    def note_folds(self) -> None:
+        self.has_folds = True
+
     def say(self, text: str, *, is_error: bool = False) -> None:
         self.notice = text, is_error
         self.notice_changed.emit()

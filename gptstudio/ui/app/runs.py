@@ -1,6 +1,6 @@
 """The runs of this window. Any feature may start one, and any pane may show them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,6 +80,9 @@ class RunController(QObject):
     def select(self, first_call: "Call | None") -> None:
         self._selected = first_call
         self.changed.emit()
+
+    def pick(self, first_calls: "Iterable[Call]") -> None:
+        self.picked = list(dict.fromkeys(first_calls))
 
     def form_request(self, *, needs_input: bool = True) -> "RunRequest | None":
         """What the form asks for, in the workspace and the environment of the tool's registry."""

@@ -78,10 +78,9 @@ class Selection(QObject):
         self._is_held = False
         self._has_begun = False
         self.tool: CurrentTool | None = None
-        self.picked_root: Path | None = None
-        """The open registry, folder or file in which the user has selected a row."""
+        self._picked_root: Path | None = None
         self.listings: dict[BlockKey, Listing] = {}
-        """The tools of the servers that have been connected. Whoever changes this calls `refresh`."""
+        """The tools of the servers that have been connected."""
         self._picked: Place | None = None
         """The server's tool that is current while the cursor stays in its block."""
         self._user_of: tuple[Buffer, FileUser | None] | None = None
@@ -116,7 +115,7 @@ class Selection(QObject):
         """What a command for a whole registry acts on: the picked one, or the current file's, or else the first."""
         roots, buffer = self._registries.collections, self._documents.current
         around = (root for root in roots if buffer and buffer.path.is_relative_to(root))
-        root = self.picked_root if self.picked_root in roots else next(around, None) or next(iter(roots), None)
+        root = self._picked_root if self._picked_root in roots else next(around, None) or next(iter(roots), None)
         is_part_of_one = root and not is_folder(root) and is_file(registry_of(root) / INDEX_NAME)
         return registry_of(root) if root and is_part_of_one else root
 
@@ -136,6 +135,17 @@ class Selection(QObject):
         """Note a place that the cursor is going to. The server's script can be edited with its tool still current."""
         if place.member or (self._picked and self._picked.path == place.path):
             self._picked = place if place.member else None
+
+    def pick_root(self, root: Path | None) -> None:
+        """Note the open registry, folder or file in which the user has selected a row."""
+        self._picked_root = root
+
+    def list_server(self, key: "BlockKey", listing: "Listing | None") -> None:
+        if listing is None:
+            self.listings.pop(key, None)
+        else:
+            self.listings[key] = listing
+        self.refresh()
 
     @contextmanager
     def held(self) -> Iterator[None]:

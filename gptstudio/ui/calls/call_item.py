@@ -6,9 +6,9 @@ from functools import cached_property
 from operator import add
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QEvent, QItemSelectionModel, Qt
 from PySide6.QtGui import QContextMenuEvent, QIcon
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QTreeWidgetItem
 
 from gptstudio.results.reading import Reading
 from gptstudio.runtime.events import Call, CallFinished, Role, Tokens
@@ -18,6 +18,7 @@ from gptstudio.runtime.spool import Spool, Stream
 from gptstudio.ui.calls.transcript import Transcript
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import counted, popup_menu, tooltip
+from gptstudio.ui.widgets.tree import AT_END, Index, Tree
 
 if TYPE_CHECKING:
     from gptstudio.history.requests import Gap
@@ -25,26 +26,17 @@ if TYPE_CHECKING:
 _PLAIN_ROLES = (Role.RUN, Role.SET_UP, Role.MODEL, Role.CALLED)
 
 
-class CallTree(QTreeWidget):
+class CallTree(Tree):
     """A tree in which each row has a name, and a time at its end."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setColumnCount(2)
-        self.setHeaderHidden(True)
-        self.setUniformRowHeights(True)
-        self.setIndentation(14)
+    def __init__(self, name: str, *, is_flat: bool = False) -> None:
+        super().__init__(name, 2, is_flat=is_flat)
+        self.stretch(0)
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
-        self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.menu_entries: Callable[[], Mapping[str, Callable[[], object]]] = dict
         """What the menu offers for the selected rows."""
 
-    def selectionCommand(
-        self, index: QModelIndex | QPersistentModelIndex, event: QEvent | None = None
-    ) -> QItemSelectionModel.SelectionFlag:
+    def selectionCommand(self, index: Index, event: QEvent | None = None) -> QItemSelectionModel.SelectionFlag:
         """Qt would add a new run's row to the selection, since Ctrl is still down from Ctrl+Return."""
         flags = QItemSelectionModel.SelectionFlag
         return super().selectionCommand(index, event) if event else flags.ClearAndSelect | flags.Rows
@@ -85,7 +77,7 @@ class CallItem(QTreeWidgetItem):
             item.requests.append(self)
         self.setText(0, call.name if call.role in _PLAIN_ROLES else f"{call.name} · {call.role.value}")
         self.setToolTip(0, tooltip(self.text(0)))
-        self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setTextAlignment(1, AT_END)
         self.refresh()
 
     @property

@@ -17,6 +17,7 @@ from gptstudio.ui.place import Place
 from gptstudio.ui.shell.desktop import open_document, reveal
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, row, size_text, splitter, styled, tooltip
+from gptstudio.ui.widgets.tree import AT_END
 
 # The desktop might run a file of any other kind, so that opens in the editor.
 _DOCUMENTS = {
@@ -32,8 +33,7 @@ class FilesPage(CallPage):
         self._files = files
         self._go = go
         self._shown: RunFiles | None = None
-        self._list = styled(CallTree("Files of the run"), "result")
-        self._list.setRootIsDecorated(False)
+        self._list = styled(CallTree("Files of the run", is_flat=True), "result")
         self._list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._list.currentItemChanged.connect(self._show_current)
         self._list.itemActivated.connect(self._open)
@@ -106,5 +106,5 @@ def _row_of(file: ChangedFile, found: RunFiles) -> QTreeWidgetItem:
     item = QTreeWidgetItem([name, file.change.value])
     item.setIcon(0, icon("section" if file.dataset_id else "file", _TINTS[file.change]))
     item.setToolTip(0, tooltip(name if file.change is Change.DELETED else f"{name}\n{size_text(file.size)}"))
-    item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    item.setTextAlignment(1, AT_END)
     return item

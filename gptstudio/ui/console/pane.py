@@ -59,7 +59,7 @@ class ConsolePane(QWidget):
 
     def _note_picked(self) -> None:
         picked = (each.root.call for each in self.calls.selectedItems() if isinstance(each, CallItem))
-        self._runs.picked = list(dict.fromkeys(picked))
+        self._runs.pick(picked)
 
     def _menu_entries(self, views: CallViews) -> dict[str, Callable[[], object]]:
         if not self.current:

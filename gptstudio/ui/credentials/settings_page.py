@@ -3,7 +3,7 @@
 from collections.abc import Awaitable
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from gptstudio.config.credential import Credential
 from gptstudio.runtime.credential_store import CredentialStore
@@ -14,6 +14,7 @@ from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, label, row, sentence, styled, tooltip
 from gptstudio.ui.widgets.notices import Banner, Hint
+from gptstudio.ui.widgets.tree import Tree
 
 
 class CredentialsPage(QWidget):
@@ -24,10 +25,7 @@ class CredentialsPage(QWidget):
         self._tasks = Tasks(self)
         self._credentials: dict[str, Credential] = {}
         self.banner = Banner()
-        self.list = styled(QTreeWidget(), "table")
-        self.list.setAccessibleName("Credentials")
-        self.list.setHeaderLabels(["Name", "Variables", "Expiry"])
-        self.list.setRootIsDecorated(False)
+        self.list = styled(Tree("Credentials", ["Name", "Variables", "Expiry"], is_flat=True), "table")
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self._hint = Hint("credential", "None yet. Run a tool that has a credential, or add one.")
         add_button = button("Add…", lambda: self._tasks.start(self._add()))

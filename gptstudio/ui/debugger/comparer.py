@@ -12,7 +12,7 @@ from gptstudio.ui.app.app import App
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.debugger.comparison_pane import ComparisonPane
 from gptstudio.ui.forms.dialog import FormDialog
-from gptstudio.ui.forms.model_list import ModelList
+from gptstudio.ui.forms.model_input import ModelList
 from gptstudio.ui.shell.panes import LazyPane
 
 _ROOM = 2**20

@@ -1,8 +1,8 @@
 """The Timeline tab: a call and all the calls within it, as bars along its time."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt, QTimer
+from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
 
 from gptstudio.runtime.events import PAUSE, Role
 from gptstudio.ui.background import timer
@@ -10,6 +10,7 @@ from gptstudio.ui.calls.call_item import CallItem, duration_text
 from gptstudio.ui.calls.call_page import CallPage
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import column, styled, tooltip
+from gptstudio.ui.widgets.tree import AT_END, Index, Tree
 
 _NAME, _BAR, _START, _TIME = range(4)
 _TINTS = {Role.MODEL: "purple", Role.CALLED: "green", Role.RUN: "faint", Role.BODY: "faint"}
@@ -25,7 +26,7 @@ class _Row(QTreeWidgetItem):
         self._is_final = False
         self.setToolTip(_NAME, tooltip(f"{item.text(0)}\nDouble-click to go to this call."))
         for place in (_START, _TIME):
-            self.setTextAlignment(place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            self.setTextAlignment(place, AT_END)
 
     def refresh(self) -> None:
         if not self._is_final:
@@ -57,13 +58,11 @@ class _Row(QTreeWidgetItem):
 
 
 class _Bars(QStyledItemDelegate):
-    def __init__(self, tree: QTreeWidget) -> None:
+    def __init__(self, tree: Tree) -> None:
         super().__init__(tree)
         self._tree = tree
 
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         if not isinstance(row := self._tree.itemFromIndex(index), _Row):
             return
@@ -85,20 +84,15 @@ class Timeline(CallPage):
     def __init__(self) -> None:
         super().__init__()
         self._top: _Row | None = None
-        self._tree = tree = styled(QTreeWidget(), "result")
-        tree.setAccessibleName("Timeline")
-        tree.setHeaderLabels(["Call", "", "Starts at", "Takes"])
-        tree.setUniformRowHeights(True)
-        tree.setIndentation(14)
+        self._tree = tree = styled(Tree("Timeline", ["Call", "", "Starts at", "Takes"]), "result")
         tree.setExpandsOnDoubleClick(False)
         tree.setItemDelegateForColumn(_BAR, _Bars(tree))
         tree.setColumnWidth(_NAME, 210)
         tree.itemActivated.connect(self._go_to)
-        tree.header().setStretchLastSection(False)
-        tree.header().setSectionResizeMode(_BAR, QHeaderView.ResizeMode.Stretch)
+        tree.stretch(_BAR, QHeaderView.ResizeMode.Interactive)
         for place in (_START, _TIME):
             tree.setColumnWidth(place, self.fontMetrics().horizontalAdvance("10 min 10 s") + 10)
-            tree.headerItem().setTextAlignment(place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            tree.headerItem().setTextAlignment(place, AT_END)
         self._ticker = timer(self, self._refresh, 200, repeats=True)
         self.setLayout(column(tree))
         self.setFocusProxy(tree)

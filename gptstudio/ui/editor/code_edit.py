@@ -339,7 +339,7 @@ def _wave(tint: str) -> QTextCharFormat:
 
 
 def _selection(cursor: QTextCursor, style: QTextCharFormat) -> QTextEdit.ExtraSelection:
-    selection = QTextEdit.ExtraSelection()
-    selection.cursor = cursor
-    selection.format = style
-    return selection
+    extra = QTextEdit.ExtraSelection()
+    extra.cursor = cursor
+    extra.format = style
+    return extra

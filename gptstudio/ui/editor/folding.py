@@ -51,7 +51,7 @@ def outermost_lines(buffer: Buffer) -> list[int]:
 
 def fold(buffer: Buffer, lines: Iterable[int]) -> None:
     buffer.parse_now()
-    buffer.has_folds = True
+    buffer.note_folds()
     for line in lines:
         _show(buffer, range(line, _last_line(buffer, line)), is_shown=False)
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from gptstudio.formats.edits import EditError, TextEdit
 from gptstudio.language.metadata import metadata_start
@@ -17,6 +17,7 @@ from gptstudio.ui.parameters.details import ParameterDetails, WrittenParameter, 
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, icon_button, label, line_edit, row, scrolling, styled
 from gptstudio.ui.widgets.notices import Banner
+from gptstudio.ui.widgets.tree import Tree
 
 _LEAST_ROWS = 3
 
@@ -34,11 +35,7 @@ class ParametersPane(QWidget):
             "This tool has no parameters. Each that you add gets a field in its form.", "muted", wraps=True
         )
         self._banner = Banner()
-        self._list = styled(QTreeWidget(), "table")
-        self._list.setAccessibleName("Parameters")
-        self._list.setHeaderLabels(["Name", "Type"])
-        self._list.setRootIsDecorated(False)
-        self._list.setUniformRowHeights(True)
+        self._list = styled(Tree("Parameters", ["Name", "Type"], is_flat=True), "table")
         self._list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self._list.currentItemChanged.connect(self._show_selected)
         self._new_name = line_edit("New parameter's name", "New parameter")

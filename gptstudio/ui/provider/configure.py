@@ -5,9 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from gptstudio.config.config import Config
+from gptstudio.config.models import DEFAULT_MODEL, ModelServices, join_model, split_model
 from gptstudio.config.providers import ProviderId
 from gptstudio.formats.problems import FileError, cause_of
 from gptstudio.language.directives import Directive
@@ -23,9 +24,9 @@ from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.app.selection import CurrentTool
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.provider.default_model import DefaultModelRow
+from gptstudio.ui.forms.inputs import SteadyBox
 from gptstudio.ui.provider.settings_form import SettingsForm
-from gptstudio.ui.widgets.basic import STRETCH, button, column, counted, framed, row, scrolling
+from gptstudio.ui.widgets.basic import STRETCH, button, column, counted, framed, label, row, scrolling, show_text
 from gptstudio.ui.widgets.dialogs import choose_files, choose_new_file
 from gptstudio.ui.widgets.links import LinkedText
 from gptstudio.ui.widgets.notices import Banner
@@ -169,3 +170,44 @@ class ConfigureSide(QWidget):
 def _settings_of(status: Status) -> object:
     """A verdict holds for as long as this stays the same."""
     return status.configuration.fingerprint, bool(status.configuration.missing)
+
+
+class DefaultModelRow(QWidget):
+    """It makes one of the provider's models the default."""
+
+    def __init__(self, models: ModelServices, ask_for_models: Callable[[], object]) -> None:
+        super().__init__()
+        self._models = models
+        self._source = ""
+        self._choice = SteadyBox()
+        self._choice.setAccessibleName("Model to use as the default")
+        self._choice.setPlaceholderText("Choose one of its models")
+        self._choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._choice.activated.connect(lambda: self._use(self._choice.currentText()))
+        self._choice.hide()
+        self._state = label(role="muted", wraps=True)
+        self.setLayout(column(row(button("Use as Default", ask_for_models), STRETCH), self._choice, self._state))
+        models.settings.watch(DEFAULT_MODEL, self._show_state)
+
+    def show_source(self, source: str) -> None:
+        if source != self._source:
+            self._source = source
+            self._choice.hide()
+        self._show_state()
+
+    def offer(self, names: list[str]) -> None:
+        """Take the provider's only model, or let the user choose."""
+        self._choice.clear()
+        self._choice.addItems(names)
+        self._choice.setVisible(len(names) > 1)
+        if len(names) == 1:
+            self._use(names[0])
+        elif names:
+            self._choice.setFocus()
+
+    def _use(self, name: str) -> None:
+        self._models.set_default(join_model(name, self._source))
+
+    def _show_state(self) -> None:
+        model, source = split_model(self._models.default_model())
+        show_text(self._state, f"Prompts with no Model line use its model {model}." if source == self._source else "")

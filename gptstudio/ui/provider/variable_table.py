@@ -1,6 +1,6 @@
 """One group of a provider's variables, and the fields of the selected one."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QTreeWidget,
     QTreeWidgetItem,
     QWidget,
 )
@@ -24,6 +23,7 @@ from gptstudio.ui.forms.inputs import LineInput, TextInput
 from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, column, framed, icon_button, label, row, styled, tooltip
+from gptstudio.ui.widgets.tree import Index, Tree
 
 _FLAG_ICONS = dict(zip(VARIABLE_FLAGS, ("credential", "hidden", "text"), strict=True))
 _FLAG_HELP = {
@@ -118,12 +118,12 @@ class VariableTable(QWidget):
 class _KeepsTheEnd(QStyledItemDelegate):
     """A provider's variables share their beginnings."""
 
-    def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> None:
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         option.textElideMode = Qt.TextElideMode.ElideLeft
 
 
-class _WholeTable(QTreeWidget):
+class _WholeTable(Tree):
     """A table that is as tall as all its rows, since the page around it does the scrolling."""
 
     def sizeHint(self) -> QSize:
@@ -134,21 +134,16 @@ class _WholeTable(QTreeWidget):
         return self.sizeHint()
 
 
-def _table(name: str) -> QTreeWidget:
-    table = styled(_WholeTable(), "table")
-    table.setAccessibleName(name)
-    table.setHeaderLabels(["Name", "Friendly name", *[""] * len(VARIABLE_FLAGS)])
-    table.setRootIsDecorated(False)
+def _table(name: str) -> Tree:
+    table = styled(_WholeTable(name, ["Name", "Friendly name", *[""] * len(VARIABLE_FLAGS)], is_flat=True), "table")
     table.setItemDelegateForColumn(0, _KeepsTheEnd(table))
     table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     table.setAutoScroll(False)
     table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    table.stretch(0, QHeaderView.ResizeMode.Fixed)
     header = table.header()
-    header.setStretchLastSection(False)
     header.setMinimumSectionSize(20)
-    header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-    header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
     for section, width in enumerate([104, *[22] * len(VARIABLE_FLAGS)], 1):
         header.resizeSection(section, width)
     return table

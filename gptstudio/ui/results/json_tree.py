@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPalette
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
 
 from gptstudio.formats.json_values import Key, as_text, is_container, is_number, pieces
 from gptstudio.results.json_values import Trail, json_path, preview, walk
@@ -17,6 +17,7 @@ from gptstudio.ui.results.page import Page, give_menu
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import ElidedLabel, button, column, counted, framed, icon_button, row, styled, tooltip
 from gptstudio.ui.widgets.find_bar import FindBar
+from gptstudio.ui.widgets.tree import Index, Tree
 
 MATCH_LIMIT = 10_000
 _GROUP = 100
@@ -71,20 +72,16 @@ class _Row(QTreeWidgetItem):
 class _Tinted(QStyledItemDelegate):
     """A row holds the name of its colour, so that it follows the theme."""
 
-    def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> None:
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         option.palette.setColor(QPalette.ColorRole.Text, colour(index.data(_TINT)))
 
 
-class _Tree(QTreeWidget):
-    def __init__(self, copy: Callable[[], None]) -> None:
-        super().__init__()
+class _Tree(Tree):
+    def __init__(self, name: str, copy: Callable[[], None]) -> None:
+        super().__init__(name, 2)
         self.copy = copy
         """The Edit menu calls this, as it does in Qt's text widgets."""
-        self.setColumnCount(2)
-        self.setHeaderHidden(True)
-        self.setUniformRowHeights(True)
-        self.setIndentation(16)
         self.setItemDelegate(_Tinted(self))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -101,8 +98,7 @@ class JsonTree(Page):
         self._matches: list[Trail] = []
         self._match = 0
         self._is_searching = False
-        self.tree = styled(_Tree(self.copy), "result")
-        self.tree.setAccessibleName(name)
+        self.tree = styled(_Tree(name, self.copy), "result")
         self.tree.itemExpanded.connect(self._fill)
         self.tree.currentItemChanged.connect(self._show_path)
         self.find_bar = self._find_bar = FindBar(self.tree)

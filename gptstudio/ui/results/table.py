@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable, Mapping
 from itertools import chain
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -16,8 +16,8 @@ from gptstudio.ui.results.page import Page, give_menu
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import column, counted, icon_button, styled, tooltip
 from gptstudio.ui.widgets.find_bar import FindBar
+from gptstudio.ui.widgets.tree import Index
 
-_Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _NO_TABLE = Table((), ())
@@ -38,10 +38,10 @@ class _Model(QAbstractTableModel):
         self.table, self._arrows = table, arrows
         self.endResetModel()
 
-    def rowCount(self, parent: _Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.table.rows)
 
-    def columnCount(self, parent: _Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.table.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> object:
@@ -53,7 +53,7 @@ class _Model(QAbstractTableModel):
             return preview(self.table.columns[section], 100) + self._arrows.get(section, "")
         return None
 
-    def data(self, index: _Index, role: int = _Role.DisplayRole) -> object:
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
         row, name = self.table.rows[index.row()], self.table.columns[index.column()]
         if name not in row:
             return None

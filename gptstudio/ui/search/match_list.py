@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
+from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
 
 from gptstudio.guidance.text_search import Match
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import home_relative, tooltip
 from gptstudio.ui.widgets.plain_text import is_return
+from gptstudio.ui.widgets.tree import AT_END, Index, Tree
 
 
 class MatchItem(QTreeWidgetItem):
@@ -20,16 +21,12 @@ class MatchItem(QTreeWidgetItem):
         self.match = match
 
 
-class MatchList(QTreeWidget):
+class MatchList(Tree):
     chosen = Signal(Path, object, bool)
     """A match in a file has been chosen, or with True only passed, as with the arrow keys."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName("Matches")
-        self.setHeaderHidden(True)
-        self.setUniformRowHeights(True)
-        self.setIndentation(14)
+        super().__init__("Matches")
         self.setItemDelegate(_MatchDelegate(self))
         self.itemClicked.connect(lambda item: self._choose(item, in_passing=False))
         self.currentItemChanged.connect(lambda item: self._choose(item, in_passing=True) if self.hasFocus() else None)
@@ -64,14 +61,12 @@ class _MatchDelegate(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
 
-    def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> None:
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         if index.parent().isValid():
             option.text = ""
 
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         if not isinstance(item := self._view.itemFromIndex(index), MatchItem):
             return
@@ -80,7 +75,7 @@ class _MatchDelegate(QStyledItemDelegate):
         painter.setClipRect(option.rect)
         painter.setPen(colour("muted"))
         area.setWidth(metrics.horizontalAdvance(f"{match.line:04}"))
-        painter.drawText(area, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, str(match.line))
+        painter.drawText(area, AT_END, str(match.line))
         area.translate(10, 0)
         painter.setPen(colour("text"))
         for part, is_found in ((match.before, False), (match.found, True), (match.after, False)):

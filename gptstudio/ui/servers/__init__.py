@@ -45,7 +45,7 @@ def contribute(app: App) -> None:
             block.connect()
 
     def build_notice() -> QWidget:
-        from gptstudio.ui.servers.notice import ConnectionNotice
+        from gptstudio.ui.servers.connections import ConnectionNotice
 
         return ConnectionNotice(connections(), app.selection)
 

@@ -14,10 +14,13 @@ from gptstudio.runtime.engine import connect_server
 from gptstudio.runtime.outcome import Outcome
 from gptstudio.runtime.supervisor import ProcessState
 from gptstudio.ui.app.app import App
+from gptstudio.ui.app.selection import Selection
 from gptstudio.ui.app.tree_rows import AddedRow
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.place import Place
 from gptstudio.ui.style.icons import icon, kind_icon
+from gptstudio.ui.widgets.basic import counted
+from gptstudio.ui.widgets.notices import Banner
 
 
 class Block(NamedTuple):
@@ -62,12 +65,12 @@ class Connections(QObject):
         self._tasks = Tasks(self)
         self._supervisor = app.backend.engine.services.supervisor
         self._heard: dict[BlockKey, object] = {}
-        self._listings = app.selection.listings
+        self._selection = app.selection
         self._supervisor.watchers.append(self._hear)
 
     @property
     def current(self) -> Block | None:
-        current = self._app.selection.tool
+        current = self._selection.tool
         if not (current and is_block(current.tool)):
             return None
         return self.block(Place(current.path, current.number), current.tool.name)
@@ -75,7 +78,7 @@ class Connections(QObject):
     def block(self, place: Place, name: str) -> Block:
         key = place.path, name.lower()
         server = next((each for each in self._supervisor.all(Server) if key in each.blocks), None)
-        listing = self._listings.get(key)
+        listing = self._selection.listings.get(key)
         return Block(place, server, listing, partial(self._connect, place), partial(self._disconnect, key))
 
     def _connect(self, place: Place) -> None:
@@ -88,7 +91,7 @@ class Connections(QObject):
             run.finished.add_done_callback(show_failure)
 
     def _disconnect(self, key: BlockKey) -> None:
-        self._listings.pop(key, None)
+        self._selection.list_server(key, None)
         for server in self._supervisor.all(Server):  # Each environment has its own.
             if key in server.blocks or key == server.recipe.block_key:
                 self._tasks.start(server.stop())
@@ -102,12 +105,38 @@ class Connections(QObject):
             if self._heard.get(key) != (now := (server.state, server.listing, allowed)):
                 self._heard[key] = now
                 if server.state is ProcessState.RUNNING:
-                    self._listings[key] = server.listing.only(allowed)
+                    self._selection.list_server(key, server.listing.only(allowed))
                 elif server.state is ProcessState.FAILED and not server.listing.tools:
-                    self._listings.pop(key, None)
+                    self._selection.list_server(key, None)
                 self._announce()
 
     def _announce(self) -> None:
-        self._app.selection.refresh()
         self._app.tree_rows.added_changed.emit()
         self.changed.emit()
+
+
+class ConnectionNotice(Banner):
+    def __init__(self, connections: Connections, selection: Selection) -> None:
+        super().__init__()
+        self._connections = connections
+        self._selection = selection
+        connections.changed.connect(self._follow)
+        selection.tool_changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        current = self._selection.tool
+        if current and not current.member and (block := self._connections.current):
+            self.say(_words_for(block), is_error=block.state is ProcessState.FAILED, actions=dict([block.action]))
+        elif self.text:
+            self.say("")
+
+
+def _words_for(block: Block) -> str:
+    server, listing = block.server, block.listing
+    if block.state is ProcessState.STARTING:
+        return "Connecting…"
+    if server and block.state is ProcessState.FAILED:
+        return f"The server {server.ending}"
+    if server and server.is_alive and listing:
+        return f"Connected. The tree lists its {counted(len(listing.tools), 'tool')}."
+    return "Connect to see this server's tools in the tree."

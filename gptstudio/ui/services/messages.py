@@ -15,6 +15,7 @@ from gptstudio.ui.results.json_tree import JsonTree
 from gptstudio.ui.results.page import Page
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import row, splitter, styled, tooltip
+from gptstudio.ui.widgets.tree import AT_END
 
 
 class _MessageItem(QTreeWidgetItem):
@@ -29,7 +30,7 @@ class _MessageItem(QTreeWidgetItem):
         self.setToolTip(
             0, tooltip(f"{message.summary}\n{direction} at {time.strftime('%X', time.localtime(message.time))}")
         )
-        self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setTextAlignment(1, AT_END)
 
 
 class MessagesPage(Page):
@@ -39,8 +40,7 @@ class MessagesPage(Page):
         super().__init__()
         self._messages: Messages | None = None
         self._count = 0
-        self._list = styled(CallTree("Messages"), "result")
-        self._list.setRootIsDecorated(False)
+        self._list = styled(CallTree("Messages", is_flat=True), "result")
         self._list.currentItemChanged.connect(self._show_current)
         self._json = JsonTree("The message")
         self.tools, self.find_bar = self._json.tools, self._json.find_bar

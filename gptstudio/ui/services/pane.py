@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem
 
 from gptstudio.kinds.mcp.server import Server
 from gptstudio.runtime.daemons import Daemon
@@ -16,6 +16,7 @@ from gptstudio.ui.services.messages import MessagesPage
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import ElidedLabel, button, home_relative, splitter, tooltip
 from gptstudio.ui.widgets.notices import Hint
+from gptstudio.ui.widgets.tree import Tree
 
 _LOG, _MESSAGES = "Log", "Messages"
 _PICTURES = {
@@ -58,13 +59,8 @@ class ServicesPane(QStackedWidget):
         super().__init__()
         self._tasks = Tasks(self)
         self._items: dict[ManagedProcess[Any], ServiceItem] = {}
-        self.list = QTreeWidget()
-        self.list.setAccessibleName("Services")
-        self.list.setHeaderLabels(["Service", "State", "Port"])
-        self.list.setRootIsDecorated(False)
-        self.list.header().setStretchLastSection(False)
-        self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.list = Tree("Services", ["Service", "State", "Port"], is_flat=True)
+        self.list.stretch(0)
         self.list.currentItemChanged.connect(self._show_current)
         self._view = _LOG
         self._switch = ViewSwitch()

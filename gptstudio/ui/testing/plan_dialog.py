@@ -8,7 +8,7 @@ from gptstudio.formats.edits import EditError
 from gptstudio.saved_runs.running import JOB_LIMIT, REPEAT_LIMIT, Plan, read_count
 from gptstudio.saved_runs.verdicts import Replies
 from gptstudio.ui.forms.dialog import FormDialog
-from gptstudio.ui.forms.model_list import ModelList
+from gptstudio.ui.forms.model_input import ModelList
 from gptstudio.ui.widgets.basic import column, label
 
 _REPLIES = {

@@ -12,6 +12,7 @@ from gptstudio.saved_runs.verdicts import Replies, Verdict, percent_passed
 from gptstudio.ui.calls.call_item import CallTree, duration_text
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import home_relative, tooltip
+from gptstudio.ui.widgets.tree import AT_END
 
 _NAMES_WIDTH = 150
 
@@ -25,7 +26,7 @@ class TestRow(QTreeWidgetItem):
         self.setText(0, f"{test.file.name} {test.title}" if test.fault else test.title)
         self.setToolTip(0, tooltip(f"{test.title}\n{home_relative(test.file)}:{test.line}"))
         if not models:
-            self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            self.setTextAlignment(1, AT_END)
 
 
 class Cell(NamedTuple):
@@ -57,8 +58,7 @@ class Cell(NamedTuple):
 
 class VerdictTable(CallTree):
     def __init__(self) -> None:
-        super().__init__("Tests")
-        self.setRootIsDecorated(False)
+        super().__init__("Tests", is_flat=True)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.rows: list[TestRow] = []
         self._totals: QTreeWidgetItem | None = None

@@ -1,6 +1,6 @@
 """Drawing a row: an entry's own icon, and a badge at the end with a provider's state or how its tests went."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
 
@@ -11,8 +11,8 @@ from gptstudio.ui.place import Place
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.tree.nodes import Node
 from gptstudio.ui.tree.view import NodeItem, NodeView
+from gptstudio.ui.widgets.tree import AT_END, Index
 
-Index = QModelIndex | QPersistentModelIndex
 _ICON_AND_GAPS = 40
 
 
@@ -65,7 +65,7 @@ class RowDelegate(QStyledItemDelegate):
             painter.save()
             painter.setFont(_small(option.font))
             painter.setPen(colour(badge.tint))
-            where = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            where = AT_END
             painter.drawText(option.rect.adjusted(0, 0, -4, 0), where, badge.text)
             painter.restore()
 

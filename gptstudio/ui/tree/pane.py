@@ -113,7 +113,7 @@ class TreePane(QWidget):
         item: QTreeWidgetItem | None = next(iter(self.view.selectedItems()), None)
         while item and item.parent():
             item = item.parent()
-        self._selection.picked_root = self._root_of(item) if isinstance(item, NodeItem) else None
+        self._selection.pick_root(self._root_of(item) if isinstance(item, NodeItem) else None)
 
     def _refresh(self) -> None:
         had_selection = bool(self.view.selectedItems())

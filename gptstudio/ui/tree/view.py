@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QIcon, QKeyEvent
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QTreeWidgetItem
 
 from gptstudio.ui.background import timer
 from gptstudio.ui.place import Place
 from gptstudio.ui.tree.nodes import Node, route_to
 from gptstudio.ui.widgets.basic import tooltip
 from gptstudio.ui.widgets.plain_text import is_return
+from gptstudio.ui.widgets.tree import Tree
 
 _ROWS_AT_ONCE = 300
 _BLANK = Node("", "", QIcon())
@@ -40,7 +41,7 @@ class NodeItem(QTreeWidgetItem):
             self.setChildIndicatorPolicy(policy.ShowIndicator if node.below else policy.DontShowIndicatorWhenChildless)
 
 
-class NodeView(QTreeWidget):
+class NodeView(Tree):
     passed = Signal(Place)
     """The selection has moved to a place."""
     chosen = Signal(Place)
@@ -48,17 +49,13 @@ class NodeView(QTreeWidget):
     typed = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("Tools")
         self._nodes: list[Node] = []
         self._room = _ROWS_AT_ONCE
         """How many more rows may be added before the window has a turn."""
         # At once, batches would run together as one stall.
         self._more = timer(self, lambda: self.show_nodes(self._nodes), 10)
-        self.setHeaderHidden(True)
-        self.setUniformRowHeights(True)
-        self.setIndentation(14)
         self.setExpandsOnDoubleClick(False)
-        self.setAccessibleName("Tools")
         self.itemExpanded.connect(self._open)
         self.itemClicked.connect(self._choose)
         self.currentItemChanged.connect(self._pass)

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from gptstudio.ui.widgets.basic import tooltip
 from gptstudio.ui.widgets.plain_text import is_return
+from gptstudio.ui.widgets.tree import AT_END, Tree
 
 T = TypeVar("T")
 
@@ -26,19 +26,14 @@ class Choice(Generic[T]):
     button: QWidget | None = None
 
 
-class ChoiceList(QTreeWidget, Generic[T]):
+class ChoiceList(Tree, Generic[T]):
     def __init__(self, name: str, take: Callable[[T], None]) -> None:
-        super().__init__()
+        super().__init__(name, 3, is_flat=True)
+        self.setUniformRowHeights(False)  # Only some rows have a button.
+        self.stretch(0)
         self._take = take
         self._values: list[T] = []
-        self.setAccessibleName(name)
-        self.setColumnCount(3)
-        self.setHeaderHidden(True)
-        self.setRootIsDecorated(False)
-        self.header().setStretchLastSection(False)
         self.header().setMinimumSectionSize(0)
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.itemClicked.connect(self.choose)
 
     def show_choices(self, choices: Sequence[Choice[T]]) -> None:
@@ -50,7 +45,7 @@ class ChoiceList(QTreeWidget, Generic[T]):
             item.setIcon(0, choice.picture)
             item.setToolTip(0, tooltip(f"{choice.text}\n{choice.detail}".strip()))
             item.setToolTip(1, tooltip(choice.aside_detail))
-            item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            item.setTextAlignment(1, AT_END)
             if choice.button:
                 self.setItemWidget(item, 2, choice.button)
         self.verticalScrollBar().setValue(scrolled)
