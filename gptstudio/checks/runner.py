@@ -13,16 +13,18 @@ from threading import Event
 from gptstudio.checks.checked import CheckedFile, CheckedIndex, CheckedText
 from gptstudio.checks.declarations import Subject, checks_of
 from gptstudio.checks.findings import Finding, error
-from gptstudio.checks.linker import TolerantLinker
 from gptstudio.formats.encoding import SavedText
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.formats.spans import NOWHERE
 from gptstudio.kinds import SOURCES
 from gptstudio.language.document import Document, Fault
 from gptstudio.library.collection import collection_root
+from gptstudio.library.cycles import Cycles, tools_on_cycles
 from gptstudio.library.files import INDEX_NAME, absolute, is_folder
+from gptstudio.library.linker import Graph
 from gptstudio.library.local_copies import NO_SETTINGS, LocalCopies
 from gptstudio.library.outline import kind_of
+from gptstudio.library.resolver import Resolver
 from gptstudio.library.walking import walk
 from gptstudio.storage.scan_cache import cached
 
@@ -98,7 +100,9 @@ class _Round:
     def __init__(self, texts: Mapping[Path, str], copies: LocalCopies) -> None:
         self._unsaved = [absolute(path) for path in texts]
         self._texts = {os.path.realpath(path): text for path, text in texts.items()}
-        self._linker = TolerantLinker(texts, copies)
+        self._graph = Graph(Resolver(SOURCES, texts, copies))
+        self._cycles: Cycles = {}
+        self._referenced: set[Path] = set()
         self._kinds: dict[Path, str] = {}
 
     def check_folder(self, root: Path, stop: Event) -> Iterator[Finding]:
@@ -111,7 +115,7 @@ class _Round:
         indexes: dict[Path, CheckedIndex] = {}
         for path in (each for each in found if each.name == INDEX_NAME and each.parent in folders):
             try:
-                indexes[path.parent] = CheckedIndex(path, self._read(path).text, self._linker.resolver)
+                indexes[path.parent] = CheckedIndex(path, self._read(path).text, self._graph.resolver)
             except FileError as failure:
                 yield _unreadable(path, failure.problem)
         registered = [file for index in indexes.values() for file in index.registered if SOURCES.holds_tools(file)]
@@ -122,7 +126,7 @@ class _Round:
         for file in filter(self._kinds.get, files):
             if owner := next(filter(None, map(indexes.get, file.parents)), None):
                 owner.tool_files[file] = self._kinds[file]
-        referenced = set(map(os.path.realpath, self._linker.referenced))
+        referenced = set(map(os.path.realpath, self._referenced))
         for index in indexes.values():
             index.referenced = referenced
             for check in checks_of(Subject.INDEX):
@@ -134,10 +138,17 @@ class _Round:
         except FileError as failure:
             yield _unreadable(path, failure.problem)
             return
-        with self._linker.linked(path, saved.text) as (document, tools):
-            if tools:
-                self._kinds[path] = kind_of(tools[0].tool)
-            yield from _findings_in(CheckedFile(path, document, saved.encoding, tools, self._linker))
+        document, tools = self._graph.resolver.adopt(path, saved.text)
+        edges = self._graph.link_all(tools)
+        self._cycles |= tools_on_cycles(dict.fromkeys(edge.user for edge in edges))
+        for edge in edges:
+            files = (each.file for each in (edge.targets or edge.onward)[:1])
+            self._referenced.update(file.path for file in files if file is not edge.user.file)
+        if tools:
+            self._kinds[path] = kind_of(tools[0].tool)
+        yield from _findings_in(CheckedFile(path, document, saved.encoding, tools, self._graph, self._cycles))
+        if path not in self._referenced:  # Keeping thousands would make Python's collector stall.
+            self._graph.forget(path)
 
     def _read(self, path: Path) -> SavedText:
         text = self._texts.get(os.path.realpath(path)) if self._texts else None

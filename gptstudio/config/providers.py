@@ -1,13 +1,16 @@
 """A provider's settings. They are kept in the keyring for its file, so no file elsewhere can claim them."""
 
+import asyncio
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gptstudio.config.models import DEFAULT_MODEL
 from gptstudio.config.settings import Setting, Settings
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.provider_meta import ProviderMeta, ProviderVariable
 from gptstudio.storage.folders import fingerprint
+from gptstudio.storage.moving import Moves, moved
 from gptstudio.storage.vault import Vault
 
 # Only these files have an entry, so the keyring is not asked, or unlocked, for any other.
@@ -62,6 +65,7 @@ class ProviderSettings:
     def __init__(self, settings: Settings, vault: Vault) -> None:
         self._settings = settings
         self._vault = vault
+        self._moving = asyncio.Lock()
 
     async def get(self, provider: ProviderId) -> dict[str, Any]:
         """A provider's record: `values`, and the `verdict` on them."""
@@ -78,8 +82,25 @@ class ProviderSettings:
         entry[provider.name] = {**record, **others, "values": kept, "neighbours": list(provider.neighbours)}
         return await self._vault.put(f"providers/{provider.path}", entry)
 
+    async def follow(self, moves: Moves) -> None:
+        """Take the settings of providers along to where their files have moved, and the default model with them."""
+        default = self._settings.get(DEFAULT_MODEL)
+        if (path := Path(default.rpartition(" from ")[2])).is_absolute():
+            self._settings.set(DEFAULT_MODEL, default.replace(str(path), str(moved(path, moves))))
+        async with self._moving:
+            for old in self._settings.get(_FILES):
+                if (new := str(moved(Path(old), moves))) != old:
+                    await self._move(old, new)
+
+    async def _move(self, old: str, new: str) -> None:
+        if entry := await self._vault.get(f"providers/{old}"):
+            self._settings.set(_FILES, list(dict.fromkeys([*self._settings.get(_FILES), new])))
+            if await self._vault.put(f"providers/{new}", entry):  # Otherwise the old entry is the only lasting one.
+                await self._vault.put(f"providers/{old}", None)
+
     async def _entry(self, provider: ProviderId) -> dict[str, dict[str, Any]]:
-        is_listed = str(provider.path) in self._settings.get(_FILES)
+        async with self._moving:
+            is_listed = str(provider.path) in self._settings.get(_FILES)
         return (await self._vault.get(f"providers/{provider.path}") if is_listed else None) or {}
 
 

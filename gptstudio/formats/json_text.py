@@ -55,6 +55,11 @@ class JsonValue(NamedTuple):
         """Where a member's name stands, within its quotes."""
         return Span(self.start + 1, text.rindex('"', self.start, self.span.start))
 
+    def spelled_at(self, text: str, part: Span) -> Span:
+        """Where a part of a string stands in the text, which may spell it with escapes such as `\\/`."""
+        lengths = list(map(len, re.findall(_CHARACTER, self.span.of(text)[1:-1])))
+        return Span(*(self.span.start + 1 + sum(lengths[:offset]) for offset in part))
+
 
 def read_json(text: str, span: Span) -> JsonValue:
     def refuse(word: str) -> None:
@@ -170,11 +175,9 @@ class JsonEditor:
         """The edit that changes a string. What stays keeps its spelling, such as `\\u00e9` or `\\/`."""
         if "\r\n" in old.data and "\r" not in new:  # A text field shows CRLF as LF.
             new = new.replace("\n", "\r\n")
-        spelled = re.findall(_CHARACTER, old.span.of(self._text)[1:-1])
         head, tail = common_ends(old.data, new)
-        start = old.span.start + 1 + sum(map(len, spelled[:head]))
-        end = old.span.end - 1 - sum(map(len, spelled[len(spelled) - tail :]))
-        return TextEdit(Span(start, end), _dumped(new[head : len(new) - tail])[1:-1])
+        changed = old.spelled_at(self._text, Span(head, len(old.data) - tail))
+        return TextEdit(changed, _dumped(new[head : len(new) - tail])[1:-1])
 
     def _indent(self, offset: int) -> str | None:
         """The white space before an offset, if nothing else is before it on its line."""

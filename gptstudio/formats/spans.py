@@ -13,6 +13,9 @@ class Span(NamedTuple):
     def of(self, text: str) -> str:
         return text[self.start : self.end]
 
+    def touches(self, offset: int) -> bool:
+        return self.start <= offset <= self.end
+
 
 NOWHERE = Span(0, 0)
 

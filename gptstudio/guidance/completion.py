@@ -11,10 +11,10 @@ from gptstudio.formats.edits import line_start
 from gptstudio.guidance.operations import is_document, operation_names, operation_references
 from gptstudio.kinds.builtins import builtin_tools
 from gptstudio.language.body import BodyKind
-from gptstudio.language.directives import Directive, ValueKind
+from gptstudio.language.directives import MODELS, Directive, ValueKind
 from gptstudio.language.document import Document, Entry, Tool
 from gptstudio.language.variables import spellings
-from gptstudio.library.files import is_tool_file
+from gptstudio.library.files import is_tool_file, path_from
 
 _TYPES = ("tool", "context", "input", "output", "agent", "credential")
 _OWN_VARIABLES = ("GPTSCRIPT_INPUT", "GPTSCRIPT_CONTEXT", "GPTSCRIPT_TOOL_DIR", "GPTSCRIPT_WORKSPACE_DIR")
@@ -52,7 +52,7 @@ def _complete(path: Path, document: Document, offset: int, models: Callable[[], 
         )
     # A Model line alone makes no tool yet, as in a file that has just been begun with one.
     is_first_line = not block and before.lower().startswith("model:")
-    if is_first_line or (entry and entry.directive in (Directive.MODEL, Directive.GLOBAL_MODEL)):
+    if is_first_line or (entry and entry.directive in MODELS):
         return _matching(before.partition(":")[2].lstrip(), (_seen_from(path, each) for each in models()))
     if entry:
         return _value(path, document, entry, offset)
@@ -81,7 +81,7 @@ def _value(path: Path, document: Document, entry: Entry, offset: int) -> Complet
         return _matching(typed, _TYPES)
     if entry.directive.takes is ValueKind.BOOLEAN:
         return _matching(typed, ("true", "false"))
-    if entry.directive.takes not in (ValueKind.REFERENCE, ValueKind.REFERENCES):
+    if not entry.directive.has_references:
         return Completion()
     if source := re.match(r"[\w.-]* +from +([^\s,]+)", document.text[offset : entry.value_span.end]):
         return _matching(typed.rpartition("|")[2], operation_names(path, source[1]))
@@ -94,11 +94,7 @@ def _value(path: Path, document: Document, entry: Entry, offset: int) -> Complet
 def _seen_from(file: Path, model: str) -> str:
     """A model with the path of its provider, if it has one, made relative: a file should work wherever it is moved."""
     start, joint, source = model.rpartition(" from ")
-    with suppress(ValueError):  # On another drive.
-        if Path(source).is_absolute():
-            relative = Path(os.path.relpath(source, file.parent)).as_posix()
-            return f"{start}{joint}{'' if relative.startswith('../') else './'}{relative}"
-    return model
+    return start + joint + path_from(file.parent, Path(source)) if Path(source).is_absolute() else model
 
 
 def _paths(file: Path, typed: str) -> list[str]:

@@ -1,11 +1,17 @@
-"""What a tool uses and shares, as rows of a tree in which each tool is once."""
+"""Two views of what a tool leads to: the rows of the Graph pane, and the members of a bundle."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from gptstudio.guidance.links import Definition, Links, Usage, usages_by
+from gptstudio.formats.spans import NOWHERE
 from gptstudio.language.directives import Directive
+from gptstudio.language.document import Tool
+from gptstudio.language.references import Reference
+from gptstudio.library.linker import Graph
+from gptstudio.library.program import SHARING, LoadedTool
 from gptstudio.library.remotes import find_remote
+from gptstudio.library.server_tools import is_block
 
 ROW_LIMIT = 150
 
@@ -13,7 +19,7 @@ ROW_LIMIT = 150
 @dataclass(eq=False)
 class GraphRow:
     title: str
-    definition: Definition | None
+    tool: LoadedTool | None
     """The row's tool, or None for a reference that leads nowhere or has not been fetched."""
     depth: int = 0
     users: dict["GraphRow", list[str]] = field(default_factory=dict)
@@ -35,31 +41,44 @@ class GraphRow:
             yield from row.flattened()
 
 
-def graph_rows(links: Links, root: Definition) -> list[GraphRow]:
+def graph_rows(graph: Graph, root: LoadedTool) -> list[GraphRow]:
     """The rows for `root` and all that it uses. A tool with several users is below the one nearest to the root."""
     rows: dict[object, GraphRow] = {root.identity: GraphRow(root.title, root)}
     waiting = list(rows.values())
     for user in waiting:
-        for directive, key, title, target in _edges(links, user.definition) if user.definition else ():
+        for label, key, title, target in _targets(graph, user.tool) if user.tool else ():
             if key not in rows and len(rows) <= ROW_LIMIT:
                 rows[key] = GraphRow(title, target, user.depth + 1)
                 user.below.append(rows[key])
                 waiting.append(rows[key])
             if key in rows:
-                rows[key].users.setdefault(user, []).append(directive.label)
+                rows[key].users.setdefault(user, []).append(label)
     return list(waiting[0].flattened())
 
 
-def _edges(links: Links, tool: Definition) -> Iterator[tuple[Directive, object, str, Definition | None]]:
-    for _, directive, reference in _usages_with_globals(tool):
-        targets = links.targets(tool.path, tool.document, reference)
-        yield from ((directive, target.identity, target.title, target) for target in targets)
+def _targets(graph: Graph, tool: LoadedTool) -> Iterator[tuple[str, object, str, LoadedTool | None]]:
+    """The label, the key, the title and the tool of each row that a tool leads to."""
+    for edge in graph.edges(tool):
+        dependency, targets = edge.dependency, [] if edge.failure else edge.targets
+        yield from ((dependency.label, target.identity, target.title, target) for target in targets)
         if not targets:
-            key = reference.target if find_remote(reference.source) else (tool.path, reference.target)
-            yield directive, key, reference.target, None
+            written, is_remote = dependency.reference.target, find_remote(dependency.reference.source)
+            yield dependency.label, written if is_remote else (tool.file.path, written), written, None
 
 
-def _usages_with_globals(tool: Definition) -> Iterator[Usage]:
-    yield from usages_by(tool)
-    if tool.document.tools and tool.document.tools[0] != tool.tool:
-        yield from (Usage(tool, Directive.GLOBAL_TOOLS, each) for each in tool.document.global_tools)
+class Member(NamedTuple):
+    title: str
+    tool: LoadedTool | None
+    """None for a reference that leads nowhere or has not been fetched."""
+
+
+def members_of(graph: Graph, bundle: LoadedTool) -> list[Member]:
+    """The tools and the context that a prompt gets from `Tools: BUNDLE`. A server's block stands for its tools."""
+    edges = graph.link_all([bundle], lambda each: each.directive in SHARING)
+    prompt = LoadedTool(Tool(), bundle.file)
+    prompt.add_links(Directive.TOOLS, Reference(NOWHERE, NOWHERE, (), bundle.title), [bundle])
+    links = [*prompt.callable_tools(), *prompt.context()]
+    members = [Member(reference.alias or tool.title, tool) for reference, tool in links if tool is not bundle]
+    members += (Member(tool.title, tool) for edge in edges for tool in edge.onward if is_block(tool.tool))
+    members += (Member(edge.reference.target, None) for edge in edges if not edge.onward)
+    return list(dict.fromkeys(members))

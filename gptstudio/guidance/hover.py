@@ -4,18 +4,19 @@ import re
 from pathlib import Path
 
 from gptstudio.formats.edits import line_end, line_start
-from gptstudio.guidance.links import Definition, Links, reference_at
+from gptstudio.guidance.links import Links
 from gptstudio.language.directives import HELP
 from gptstudio.language.document import Document
 from gptstudio.language.variables import spellings
 from gptstudio.library.outline import kind_of
+from gptstudio.library.program import LoadedTool
 
 _VARIABLE = re.compile(r"\$\{?(\w+)")
 
 
 def help_at(links: Links, path: Path, document: Document, offset: int) -> str:
-    if reference := reference_at(document, offset):
-        return "\n\n".join(map(summary, links.targets(path, document, reference)[:5]))
+    if edge := links.edge_at(path, document, offset):
+        return "\n\n".join(map(summary, edge.targets[:5]))
     text = document.text
     for tool in (tool for tool in document.tools if tool.span.start <= offset < tool.span.end):
         for entry in tool.header:
@@ -28,7 +29,7 @@ def help_at(links: Links, path: Path, document: Document, offset: int) -> str:
     return ""
 
 
-def summary(definition: Definition) -> str:
-    tool = definition.tool
-    lines = [f"{definition.title} ({kind_of(tool)})", " ".join(tool.description.split())]
+def summary(loaded: LoadedTool) -> str:
+    tool = loaded.tool
+    lines = [f"{loaded.title} ({kind_of(tool)})", " ".join(tool.description.split())]
     return "\n".join(filter(None, [*lines, *(f"  {name}: {description}" for name, description in tool.parameters)]))

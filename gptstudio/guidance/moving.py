@@ -2,22 +2,26 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.formats.edits import EditError, TextEdit
 from gptstudio.formats.problems import FileError
-from gptstudio.formats.spans import Span, trimmed
+from gptstudio.formats.spans import Span
 from gptstudio.formats.yaml_edits import scalar
 from gptstudio.formats.yaml_nodes import is_mapping, is_scalar
+from gptstudio.guidance.links import Links
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.changes import FileChange
+from gptstudio.language.dependencies import written_in
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, TextBlock
 from gptstudio.language.parser import parse
-from gptstudio.language.references import Reference, parse_references
+from gptstudio.language.references import Reference, is_plain
+from gptstudio.library.examples import is_example
 from gptstudio.library.files import (
     FOLDER_DEFAULTS,
     INDEX_NAME,
@@ -26,10 +30,13 @@ from gptstudio.library.files import (
     is_file,
     is_gone,
     is_tool_file,
+    path_from,
     read_text,
     registry_of,
 )
 from gptstudio.library.index import index_nodes
+from gptstudio.library.local_copies import LocalCopies
+from gptstudio.library.remotes import find_remote
 from gptstudio.library.tool_folders import attachments_of, can_be_named, named_files
 from gptstudio.library.walking import listing_of, walk
 from gptstudio.storage.moving import Moves, moved
@@ -42,36 +49,36 @@ class MovePlan(NamedTuple):
     changes: list[FileChange]
 
 
-def plan_move(source: Path, target: Path, texts: Mapping[Path, str], roots: Iterable[Path]) -> MovePlan:
-    """`texts` stand in for the disk. A path that a reference could not hold raises `EditError`."""
+def plan_move(source: Path, target: Path, links: Links) -> MovePlan:
+    """A path that a reference could not hold raises `EditError`."""
     if target.is_relative_to(source):
         raise EditError("that is its name now" if target == source else "nothing can be moved into itself")
-    return _plan(source, target, _files_around(source, texts, roots), texts)
+    return _plan(source, target, _files_around(source, links), links)
 
 
 def plan_copy(source: Path, target: Path) -> MovePlan:
     """The changes are to the copies, whose references start from another place. A link's file is not copied."""
     files = [source] if is_file(source) else (each for each in walk(source, []) if _lies_in(each, source))
-    moves, changes = _plan(source, target, filter(_has_references, files), {})
+    moves, changes = _plan(source, target, filter(_has_references, files), Links({}))
     return MovePlan(moves, [change._replace(path=moved(change.path, moves)) for change in changes])
 
 
-def users_of(path: Path, texts: Mapping[Path, str], roots: Iterable[Path]) -> list[Path]:
+def users_of(path: Path, links: Links) -> list[Path]:
     """The .gpt files that refer to a file or a folder from outside it."""
-    changes = plan_move(path, path.with_name(os.urandom(8).hex()), texts, roots).changes
+    changes = plan_move(path, path.with_name(os.urandom(8).hex()), links).changes
     return [each.path for each in changes if is_tool_file(each.path) and not each.path.is_relative_to(path)]
 
 
-def _plan(source: Path, target: Path, files: Iterable[Path], texts: Mapping[Path, str]) -> MovePlan:
+def _plan(source: Path, target: Path, files: Iterable[Path], links: Links) -> MovePlan:
     moves = {source: target}
     for attached in attachments_of(source):
         moves[attached] = target.with_name(target.name + attached.name.removeprefix(source.name))
     changes = []
     for path in files:
         with suppress(FileError):  # What cannot be read has no references that work.
-            text = texts[path] if path in texts else read_text(path).text
-            mender = _Mender(path, moves)
-            if edits := sorted(set(mender.in_index(text) if path.name == INDEX_NAME else mender.in_tools(parse(text)))):
+            text = links.texts[path] if path in links.texts else read_text(path).text
+            fixer = _Fixer(path, moves, links.resolver.copies)
+            if edits := sorted(set(fixer.in_index(text) if path.name == INDEX_NAME else fixer.in_tools(parse(text)))):
                 changes.append(FileChange(path, text, edits))
     return MovePlan(moves, changes)
 
@@ -85,21 +92,23 @@ def _lies_in(file: Path, folder: Path) -> bool:
     return Path(os.path.realpath(file)) == os.path.realpath(folder) / file.relative_to(folder)
 
 
-def _files_around(path: Path, texts: Mapping[Path, str], roots: Iterable[Path]) -> Iterable[Path]:
+def _files_around(path: Path, links: Links) -> Iterable[Path]:
     """A file that is reached by several paths comes once, by that of its editor if it has one."""
     registry = registry_of(path)  # Without an index it is only the folder above, which may be the whole home.
+    roots = filterfalse(is_example, links.roots)
     starts = dict.fromkeys([registry if is_file(registry / INDEX_NAME) else path, *roots])
     found = [path.parent / name for name in listing_of(path.parent).files]
-    found += [*(file for start in starts for file in ([start] if is_file(start) else walk(start, []))), *texts]
+    found += [*(file for start in starts for file in ([start] if is_file(start) else walk(start, []))), *links.texts]
     return {os.path.realpath(each): each for each in filter(_has_references, found)}.values()
 
 
-class _Mender:
+class _Fixer:
     """The edits that keep one file's references true, whether it is the file that moves or what they lead to."""
 
-    def __init__(self, path: Path, moves: Moves) -> None:
+    def __init__(self, path: Path, moves: Moves, copies: LocalCopies) -> None:
         self._path = path
         self._moves = moves
+        self._copies = copies
         self._folder_after = moved(path, moves).parent
 
     def in_index(self, text: str) -> Iterator[TextEdit]:
@@ -122,12 +131,15 @@ class _Mender:
             for block in document.blocks
             if isinstance(block, TextBlock) and block.describes is not None
         ]
+        for tool, dependency in written_in(document):
+            reference = dependency.reference
+            if document.index_named(reference.target) is None and (new := self._to_source(reference.source)):
+                if not is_plain(new):
+                    raise EditError("a reference could not name that: leave out commas and the words as, with and from")
+                yield dependency.edit(reference.name_spans(document.text)[1], new)
+                yield from _call_edit(tool.body, reference, new)
         for tool in document.tools:
             described += [entry.value_span for entry in tool.header if entry.directive is Directive.METADATA]
-            for reference in (reference for entry in tool.header for reference in entry.references):
-                if document.index_named(reference.target) is None and (new := self._to_tool(reference.source)):
-                    yield _source_edit(document.text, reference, new)
-                    yield from _call_edit(tool.body, reference, new)
             for named in named_files(tool, self._path.parent):
                 if new := self._to_file(named.name_span.of(document.text)):
                     if not can_be_named(new):
@@ -137,16 +149,32 @@ class _Mender:
             if new := self._to_icon(image[0]):
                 yield TextEdit(Span(*image.span()), new)
 
+    def _to_source(self, written: str) -> str | None:
+        """An address that stands for a folder on this machine stays an address, while its tool stays in that folder."""
+        remote, inside = find_remote(written) or (None, Path())
+        if not (remote and remote.revision and (copy := self._copies.folder_for(remote, self._path.parent))):
+            return self._to_tool(written)
+        if not (after := self._after(copy / inside)) or after == (root := moved(copy, self._moves)) / inside:
+            return None
+        if not after.is_relative_to(root):
+            return path_from(self._folder_after, after)
+        repository, at, revision = str(remote).partition("@")
+        return Path(repository, after.relative_to(root)).as_posix() + at + revision
+
     def _to_tool(self, written: str) -> str | None:
-        """The new way to a tool, or None if the old one still holds. One by a folder stays so if it can."""
-        target = absolute(self._path.parent / written)
-        if not written or not (file := file_for(target)):
+        """The new way to a tool, or None if the old one still holds."""
+        after = self._after(absolute(self._path.parent / written)) if written else None
+        if not after or absolute(self._folder_after / written) == after:
+            return None
+        return after.as_posix() if Path(written).is_absolute() else path_from(self._folder_after, after)
+
+    def _after(self, target: Path) -> Path | None:
+        """What is to name a tool after the move. One that is named by its folder stays so if it can."""
+        if not (file := file_for(target)):
             return None
         after = moved(file, self._moves)
         is_outranked = after.name != FOLDER_DEFAULTS[0] and is_file(after.with_name(FOLDER_DEFAULTS[0]))
-        after = after.parent if target != file and after.name in FOLDER_DEFAULTS and not is_outranked else after
-        way = _way(written, self._folder_after, after)
-        return way and (way if way.startswith(".") or Path(way).is_absolute() else f"./{way}")
+        return after.parent if target != file and after.name in FOLDER_DEFAULTS and not is_outranked else after
 
     def _to_file(self, written: str) -> str | None:
         if is_gone(file := absolute(self._path.parent / written)):
@@ -168,18 +196,8 @@ def _way(written: str, folder: Path, target: Path) -> str | None:
     """A path from a folder to a target in the style of the written one, or None if that one leads there."""
     if absolute(folder / written) == target:
         return None
-    if Path(written).is_absolute() or folder.drive != target.drive:
-        return target.as_posix()
-    way = Path(os.path.relpath(target, folder)).as_posix()
-    return f"./{way}" if written.startswith("./") and not way.startswith("../") and way not in (".", "..") else way
-
-
-def _source_edit(text: str, reference: Reference, source: str) -> TextEdit:
-    read_back = [(each.tool, each.source) for each in parse_references(source, Span(0, len(source)), several=True)]
-    if read_back != [(None, source)]:
-        raise EditError("a reference could not name that: leave out commas and the words as, with and from")
-    start = reference.keywords[0].end if reference.tool else reference.target_span.start
-    return TextEdit(trimmed(text, start, reference.target_span.end), source)
+    way = target.as_posix() if Path(written).is_absolute() else path_from(folder, target)
+    return way if written.startswith("./") else way.removeprefix("./")
 
 
 def _call_edit(body: Body, reference: Reference, source: str) -> Iterator[TextEdit]:

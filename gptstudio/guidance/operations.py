@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gptstudio.formats.problems import FileError
 from gptstudio.kinds import SOURCES
+from gptstudio.language.dependencies import written_in
 from gptstudio.language.document import Document
 from gptstudio.library.files import absolute, stamp_of
 from gptstudio.library.remotes import download_of
@@ -16,7 +17,7 @@ _MOST_NEIGHBOURS = 200
 
 def operation_references(path: Path, document: Document) -> list[str]:
     """`OPERATION from SOURCE`, for the documents that a file names already and the short ones beside it."""
-    named = [each.source for tool in document.tools for entry in tool.header for each in entry.references]
+    named = [dependency.reference.source for _, dependency in written_in(document)]
     sources = {_file_of(path, source): source for source in [*_short_neighbours(path), *named]}
     return [f"{name} from {source}" for source in sources.values() for name in operation_names(path, source)]
 

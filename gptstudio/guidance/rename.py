@@ -1,54 +1,59 @@
 """Renaming a tool wherever its registry names it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gptstudio.agent.offers import offered_name
 from gptstudio.formats.edits import EditError, TextEdit
-from gptstudio.formats.spans import Span, trimmed
-from gptstudio.guidance.links import Definition, Links, Usage
+from gptstudio.formats.problems import Problem
+from gptstudio.formats.spans import Span
+from gptstudio.guidance.links import Links
 from gptstudio.language.body import BodyKind
 from gptstudio.language.changes import FileChange
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Tool
 from gptstudio.language.metadata import rename_tool
-from gptstudio.language.references import parse_references
-from gptstudio.library.program import DAEMON_DOMAIN
+from gptstudio.language.references import is_plain
+from gptstudio.library.linker import Edge
+from gptstudio.library.program import DAEMON_DOMAIN, LINKING, LoadedTool, reached
+
+_PROSE = (Directive.DESCRIPTION, Directive.PARAM)
 
 
 class RenamePlan(NamedTuple):
     changes: list[FileChange]
-    patterns: list[Usage]
-    """References that reach the tool through a wildcard. They are left as they are, and may no longer match."""
+    leftovers: list[Problem]
+    """What only the user can reword: patterns that reach the tool, and its old name in text for a model."""
 
 
-def plan_rename(links: Links, tool: Definition, name: str) -> RenamePlan:
+def plan_rename(links: Links, tool: LoadedTool, name: str) -> RenamePlan:
     """The changes that rename a tool and its references. A name that cannot be written raises `EditError`."""
     name = " ".join(name.split())
-    read_back = [(each.tool, each.source) for each in parse_references(name, Span(0, len(name)), several=True)]
-    if name and (read_back != [(None, name)] or "*" in name):
+    if name and (not is_plain(name) or "*" in name):
         raise EditError("a reference could not name that: leave out commas, stars and the words as, with and from")
-    document = tool.document
-    changes = {
-        tool.path: FileChange(tool.path, document.text, rename_tool(document, document.tools.index(tool.tool), name))
-    }
-    usages = links.usages(tool)
-    for usage in usages:
-        path, text = usage.user.path, usage.user.document.text
-        edits = changes.setdefault(path, FileChange(path, text, [])).edits
+    path, document, _ = tool.file
+    changes = {path: FileChange(path, document.text, rename_tool(document, document.tools.index(tool.tool), name))}
+    leftovers = []
+    for usage in links.usages(tool):
+        path, document, _ = usage.user.file
+        edits = changes.setdefault(path, FileChange(path, document.text, [])).edits
         edits += [edit for edit in _edits_for(usage, tool.tool.name, name) if edit not in edits]
-    patterns = [usage for usage in usages if "*" in (usage.reference.tool or "")]
-    return RenamePlan([change for change in changes.values() if change.edits], patterns)
+        if "*" in (usage.reference.tool or ""):
+            leftovers.append(usage.user.problem("this pattern may no longer match", usage.reference.span.start))
+    leftovers += _mentions(links, tool, name)
+    return RenamePlan([change for change in changes.values() if change.edits], list(dict.fromkeys(leftovers)))
 
 
-def _edits_for(usage: Usage, old: str, new: str) -> Iterator[TextEdit]:
-    reference, document = usage.reference, usage.user.document
+def _edits_for(usage: Edge, old: str, new: str) -> Iterator[TextEdit]:
+    reference, directive, document = usage.reference, usage.dependency.directive, usage.user.file.document
     if document.index_named(reference.target) is not None:  # Otherwise a bare word is a path, which stays.
-        yield TextEdit(reference.target_span, new)
+        yield usage.dependency.edit(reference.target_span, new)
     elif (reference.tool or "").lower() == old.lower() and old:
-        yield TextEdit(trimmed(document.text, reference.target_span.start, reference.keywords[0].start), new)
-    if old and (reference.alias or "").lower() != old.lower():
-        for user in document.tools if usage.directive is Directive.GLOBAL_TOOLS else [usage.user.tool]:
+        yield usage.dependency.edit(reference.name_spans(document.text)[0], new)
+    if old and directive in LINKING and (reference.alias or "").lower() != old.lower():
+        for user in document.tools if directive is Directive.GLOBAL_TOOLS else [usage.user.tool]:
             yield from _in_body(user, old, new)
 
 
@@ -63,3 +68,23 @@ def _in_body(user: Tool, old: str, new: str) -> Iterator[TextEdit]:
         if body.kind is BodyKind.HTTP and not re.fullmatch(r"[\w-]+", new):
             raise EditError("this name stands in an address, where it can hold only letters, digits and -")
         yield TextEdit(Span(body.span.start + named.start(1), body.span.start + named.end(1)), new)
+
+
+def _mentions(links: Links, tool: LoadedTool, new: str) -> Iterator[Problem]:
+    """The old name in what a model may read beside the tool: the texts of its users, and of all that they use."""
+    if offered_name(tool.title).lower() == offered_name(new).lower():
+        return
+    users = defaultdict[object, list[LoadedTool]](list)
+    for edge in links.edges_around(tool):
+        for target in edge.targets:
+            is_global = edge.dependency.directive is Directive.GLOBAL_TOOLS
+            users[target.identity] += links.resolver.tools_of(edge.user.file) if is_global else [edge.user]
+    spellings = (r"[\s_-]*".join(map(re.escape, each.split())) for each in (tool.title, offered_name(tool.title)))
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(spellings)})(?!\w)", re.IGNORECASE)
+    for near in reached(reached([tool], lambda each: users[each.identity]), links.targets):
+        body, is_renamed = near.tool.body, near.identity == tool.identity
+        spans = [entry.value_span for entry in near.tool.header if entry.directive in _PROSE]
+        spans += [body.span] if body.kind in (BodyKind.PROMPT, BodyKind.ECHO) else []
+        for span in spans if not (is_renamed or near.file.is_remote) else ():
+            for found in pattern.finditer(near.file.document.text, *span):
+                yield near.problem(f"a model still reads '{found[0]}' here", found.start())

@@ -7,10 +7,11 @@ from gptstudio.formats.json_text import JsonError, JsonValue, read_json
 from gptstudio.formats.json_values import KIND_NAMES
 from gptstudio.formats.spans import Span
 from gptstudio.language.body import Body
-from gptstudio.language.references import Reference, parse_references
+from gptstudio.language.references import Reference, parse_reference
 from gptstudio.language.variables import is_variable_name
 from gptstudio.secrets.policy import names_a_secret
 
+VALIDATION_TOOL = "validationTool"
 _SCOPE_PARAMETERS = {"scope": "scope", "userScope": "user_scope", "optionalScope": "optional_scope"}
 
 
@@ -38,7 +39,6 @@ class Declaration(NamedTuple):
     fields: tuple[DeclaredField, ...]
     """The fields of the form: those of `promptInfo`, or else one for a pasted token."""
     oauth: OAuthInfo | None
-    validation_tool: Reference | None
 
     @property
     def required(self) -> list[str]:
@@ -57,9 +57,13 @@ class Declaration(NamedTuple):
 def read_declaration(body: Body) -> Declaration:
     """A fault in the body raises a `JsonError`, whose offset is in the body's file."""
     try:
-        return _declaration(read_json(body.text, Span(len(body.first_line), len(body.text))))
+        return _declaration(_json_of(body))
     except JsonError as error:
         raise JsonError(f"the declared credential is faulty: {error}", body.span.start + error.offset) from None
+
+
+def _json_of(body: Body) -> JsonValue:
+    return read_json(body.text, Span(len(body.first_line), len(body.text)))
 
 
 def _declaration(root: JsonValue) -> Declaration:
@@ -74,17 +78,19 @@ def _declaration(root: JsonValue) -> Declaration:
         message = "Sign in, or paste a token that you have."
     else:
         raise JsonError('it needs a "promptInfo" with "fields", or an "oauthInfo"', (prompt or root).start)
-    validation = _text(root, "validationTool")
-    reference = next(parse_references(validation, Span(0, len(validation)), several=False), None)
-    return Declaration(message, fields, oauth, reference)
+    _member(root, VALIDATION_TOOL, str)
+    return Declaration(message, fields, oauth)
 
 
 def validation_tool_of(body: Body) -> Reference | None:
-    """The tool that judges a declared credential, if the body is one that can be read."""
+    """The tool that validates a declared credential, if the body is one whose JSON can be read."""
     try:
-        return read_declaration(body).validation_tool if body.declares_credential else None
+        member = _member(_json_of(body), VALIDATION_TOOL, str) if body.declares_credential else None
     except JsonError:
         return None
+    if not (member and (reference := parse_reference(member.data))):
+        return None
+    return reference.placed(lambda part: Span(*(body.span.start + at for at in member.spelled_at(body.text, part))))
 
 
 def _oauth_info(info: JsonValue) -> OAuthInfo:

@@ -99,6 +99,7 @@ class Directive(Enum):
     __hash__ = object.__hash__  # Enum's own is written in Python, and every question about a tool calls it.
 
 
+MODELS = (Directive.MODEL, Directive.GLOBAL_MODEL)
 KEPT_WHEN_FALSE = (Directive.CACHE, Directive.INTERNAL_PROMPT, Directive.TEMPERATURE)
 """Left out, each of these is not the same as false or 0."""
 

@@ -104,16 +104,6 @@ class Tool(NamedTuple):
     def references(self, directive: Directive) -> list[Reference]:
         return [item for entry in self.header if entry.directive is directive for item in entry.references]
 
-    @property
-    def credential_helper(self) -> Reference | None:
-        """The reference to the tool that a declared credential calls. That tool is needed only under Obot."""
-        if not self.body.declares_credential:
-            return None
-        references = self.references(Directive.TOOLS)
-        called = self.body.command.lower()
-        named = (each for each in references if called in (each.target.lower(), (each.alias or "").lower()))
-        return next(named, references[0] if references else None)
-
 
 class TextBlock(NamedTuple):
     span: Span
@@ -197,6 +187,10 @@ class Document:
     @cached_property
     def global_tools(self) -> list[Reference]:
         return self.tools[0].references(Directive.GLOBAL_TOOLS) if self.tools else []
+
+    @cached_property
+    def global_models(self) -> list[Reference]:
+        return self.tools[0].references(Directive.GLOBAL_MODEL) if self.tools else []
 
     @cached_property
     def missed_dividers(self) -> list[Span]:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from gptstudio.formats.spans import Span, trimmed
 from gptstudio.language import limits, values
 from gptstudio.language.body import Body
-from gptstudio.language.directives import Directive, ValueKind
+from gptstudio.language.directives import MODELS, Directive, ValueKind
 from gptstudio.language.document import Diagnostic, Entry, Fault, FaultScope, Parameter, Scalar, Tool
-from gptstudio.language.references import Reference, parse_references
+from gptstudio.language.references import Reference, parse_references, provider_in
 
 _SCALARS: dict[ValueKind, Callable[[str], Scalar]] = {
     ValueKind.LINE: str,
@@ -48,7 +48,8 @@ class Header:
             entry = Entry(directive, key_span, value_span, value, self._name_span(directive, value_span))
             self._add_pair(entry)
         else:
-            self._add_scalar(entry := Entry(directive, key_span, value_span, value))
+            provider = provider_in(self._text, value_span) if directive in MODELS else ()
+            self._add_scalar(entry := Entry(directive, key_span, value_span, value, None, provider))
         self.entries.append(entry)
         limits.DIRECTIVES.enforce(len(self.entries), key_span)
 

@@ -1,11 +1,11 @@
 """References: `[TOOL from] SOURCE [as ALIAS] [checked with VALUE] [with VALUE [as PARAM] [and …]]`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from gptstudio.formats.spans import Span
+from gptstudio.formats.spans import Span, trimmed
 
 # A quote counts only around a whole word, so that the apostrophe in a tool's name opens nothing.
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+')(?![^\s,])"""
@@ -49,6 +49,23 @@ class Reference(NamedTuple):
     def target(self) -> str:
         return f"{self.tool} from {self.source}" if self.tool else self.source
 
+    def name_spans(self, text: str) -> tuple[Span, Span]:
+        """Where TOOL and SOURCE stand. With no `from`, both are the whole target."""
+        start, end = whole = self.target_span
+        if not self.tool:
+            return whole, whole
+        return trimmed(text, start, self.keywords[0].start), trimmed(text, self.keywords[0].end, end)
+
+    def placed(self, place: Callable[[Span], Span]) -> "Reference":
+        """The same reference, with its spans in another text."""
+        return self._replace(
+            span=place(self.span),
+            target_span=place(self.target_span),
+            keywords=tuple(map(place, self.keywords)),
+            value_spans=tuple(map(place, self.value_spans)),
+            parameter_spans=tuple(map(place, self.parameter_spans)),
+        )
+
 
 def parse_references(text: str, span: Span, *, several: bool) -> Iterator[Reference]:
     """The references in that part of the text. With `several`, a comma outside quotes parts them."""
@@ -64,6 +81,23 @@ def parse_references(text: str, span: Span, *, several: bool) -> Iterator[Refere
             words = []
     if words:
         yield _reference(words)
+
+
+def parse_reference(text: str) -> Reference | None:
+    return next(parse_references(text, Span(0, len(text)), several=False), None)
+
+
+def is_plain(text: str) -> bool:
+    """Whether a reference can hold this name or path: it has no comma, and no word such as `with`."""
+    return [each.source for each in parse_references(text, Span(0, len(text)), several=True)] == [text]
+
+
+def provider_in(text: str, model: Span) -> tuple[Reference, ...]:
+    """The reference of `MODEL from REFERENCE`. An address there is a service's, and refers to no tool."""
+    if (found := text.find(" from ", *model)) < 0:
+        return ()
+    references = parse_references(text, trimmed(text, found + len(" from "), model.end), several=False)
+    return tuple(each for each in references if not each.target.startswith(("http://", "https://")))
 
 
 @cache

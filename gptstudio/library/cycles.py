@@ -1,6 +1,6 @@
 """Tools that would have to run before themselves, found in time that grows only with the number of references."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -32,10 +32,12 @@ class _Step(NamedTuple):
 
 
 _Graph = dict[_Step, list[_Step]]
+Cycles = dict[LoadedTool, LoadedTool]
+"""Each tool on a cycle, with the next one along it."""
 
 
-def tools_on_cycles(tools: list[LoadedTool]) -> dict[LoadedTool, LoadedTool]:
-    """Each tool on a cycle, with the next one along it. Only cycles among these tools count."""
+def tools_on_cycles(tools: Collection[LoadedTool]) -> Cycles:
+    """Only cycles among these tools count."""
     led_to = {link.target for tool in tools for links in tool.links.values() for link in links}
     if not (among := dict.fromkeys(tool for tool in tools if tool.links and tool in led_to)):
         return {}

@@ -52,6 +52,14 @@ def absolute(path: Path | str, start: Path | str = "") -> Path:
     return Path(os.path.abspath(os.path.join(start, path)))  # noqa: PTH100, PTH118
 
 
+def path_from(folder: Path, target: Path) -> str:
+    """A path as a file in the folder would write it. It starts with a dot, and so is never taken for a tool's name."""
+    if folder.drive != target.drive:
+        return target.as_posix()
+    way = Path(os.path.relpath(target, folder)).as_posix()
+    return way if way.partition("/")[0] in (".", "..") else f"./{way}"
+
+
 def without_loops(path: Path) -> Path:
     """The path without each detour that leads by links back to a folder that it has been through."""
     if os.path.realpath(path.parent) == str(path.parent):

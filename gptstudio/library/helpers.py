@@ -1,16 +1,15 @@
 """Which of a registry's unlisted files belong to its entries: their credentials, contexts and other helpers."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
 from gptstudio.library.files import FOLDER_DEFAULTS
 from gptstudio.library.outline import FileOutline
+from gptstudio.library.remotes import find_remote
 
 HELPER_LIMIT = 50
-_IN_A_REPOSITORY = r"github\.com/[^/]+/[^/]+/([^@]+)"
 
 
 def find_helpers(root: Path, files: Mapping[Path, FileOutline], listed: Iterable[Path]) -> dict[Path, tuple[Path, ...]]:
@@ -29,8 +28,8 @@ def find_helpers(root: Path, files: Mapping[Path, FileOutline], listed: Iterable
     @cache
     def by_address(user: Path) -> list[Path]:
         """Registries name their own files by their GitHub address too. Only one in the entry's folder is believed."""
-        matches = filter(None, (re.match(_IN_A_REPOSITORY, source) for source in files[user].sources))
-        return [found for match in matches if (found := file_at(root / match[1]))]
+        remotes = filter(None, map(find_remote, files[user].sources))
+        return [found for remote, inside in remotes if remote.revision and (found := file_at(root / inside))]
 
     def reach(entry: Path) -> tuple[Path, ...]:
         reached = [entry]

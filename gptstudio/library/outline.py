@@ -8,8 +8,8 @@ from typing import NamedTuple
 from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.problems import Problem
 from gptstudio.language.body import BodyKind
-from gptstudio.language.declared_credential import validation_tool_of
-from gptstudio.language.directives import Directive
+from gptstudio.language.dependencies import written_in
+from gptstudio.language.directives import MODELS, Directive
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.provider_meta import NO_META, ProviderMeta, is_provider, meta_fault, read_meta
 from gptstudio.library.titles import title_of
@@ -112,8 +112,6 @@ def as_auth_provider(file: FileOutline) -> FileOutline:
 
 
 def _sources(document: Document) -> tuple[str, ...]:
-    references = [each for tool in document.tools for entry in tool.header for each in entry.references]
-    references += filter(None, (validation_tool_of(tool.body) for tool in document.tools))
-    sources = [each.source for each in references if document.index_named(each.target) is None]
-    models = (str(tool.values.get(Directive.MODEL, "")) for tool in document.tools)
-    return tuple(dict.fromkeys(filter(None, [*sources, *(model.partition(" from ")[2] for model in models)])))
+    written = sorted((each for _, each in written_in(document)), key=lambda each: each.directive in MODELS)
+    references = (each.reference for each in written)
+    return tuple(dict.fromkeys(each.source for each in references if document.index_named(each.target) is None))

@@ -1,13 +1,16 @@
 """A tool with its references resolved, and the rules by which tools share."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from gptstudio.formats.problems import Problem
+from gptstudio.formats.problems import FileError, Problem
 from gptstudio.language.body import BodyKind
-from gptstudio.language.directives import Directive, ValueKind
+from gptstudio.language.dependencies import Dependency, dependencies_of
+from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.provider_meta import VALIDATE, is_provider
 from gptstudio.language.references import Reference
@@ -17,7 +20,7 @@ from gptstudio.library.tool_ref import ToolRef
 
 DAEMON_DOMAIN = ".daemon.gptscript.local"
 
-LINKING = [directive for directive in Directive if directive.takes in (ValueKind.REFERENCE, ValueKind.REFERENCES)]
+LINKING = [directive for directive in Directive if directive.has_references]
 SHARING = [directive for directive in LINKING if directive.name.startswith("SHARE_")]
 USING = [directive for directive in LINKING if directive not in SHARING]
 
@@ -32,6 +35,12 @@ class ToolFile(NamedTuple):
     def is_remote(self) -> bool:
         return bool(self.address) or self.path.is_relative_to(fetched_folder())
 
+    @property
+    def error(self) -> FileError | None:
+        """The faults that keep all of its tools from running."""
+        problems = [self.document.problem(self.address or self.path, fault) for fault in self.document.file_faults]
+        return FileError(*problems) if problems else None
+
 
 class Link(NamedTuple):
     reference: Reference
@@ -41,11 +50,25 @@ class Link(NamedTuple):
 class LoadedTool:
     block: "LoadedTool | None" = None
     """The block, for a tool of a server."""
+    is_linked = False
 
     def __init__(self, tool: Tool, file: ToolFile) -> None:
         self.tool = tool
         self.file = file
         self.links: dict[Directive, list[Link]] = {}
+
+    @cached_property
+    def dependencies(self) -> list[Dependency]:
+        return dependencies_of(self.file.document, self.tool)
+
+    @cached_property
+    def identity(self) -> tuple[str, str]:
+        """A value that is the same through edits, in each resolver, and by whichever link the file is reached."""
+        return os.path.realpath(self.file.path), self.tool.name.lower()
+
+    @property
+    def line(self) -> int:
+        return self.file.document.line_of(self.tool.start)
 
     @property
     def title(self) -> str:
@@ -173,6 +196,18 @@ class LoadedTool:
 
 def is_callable(tool: Tool) -> bool:
     return not tool.body.only_shares and tool.type in ("", "tool", "agent")
+
+
+def reached(roots: Iterable[LoadedTool], onward: Callable[[LoadedTool], Iterable[LoadedTool]]) -> list[LoadedTool]:
+    """Those tools and all that they lead to, each once, the nearest first."""
+    tools = list(dict.fromkeys(roots))
+    seen = set(tools)
+    for tool in tools:
+        for target in onward(tool):
+            if target not in seen:
+                seen.add(target)
+                tools.append(target)
+    return tools
 
 
 def _credentials(links: list[Link]) -> list[Link]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gptstudio.language.gptscript_json import tool_json
-from gptstudio.library.program import LINKING, LoadedTool
+from gptstudio.library.program import LINKING, LoadedTool, reached
 
 
 def program_json(entry: LoadedTool) -> dict[str, Any]:
@@ -13,12 +13,7 @@ def program_json(entry: LoadedTool) -> dict[str, Any]:
 
 def reached_tools(entry: LoadedTool) -> list[LoadedTool]:
     """A linked tool, and then each that its references lead to."""
-    tools, seen = [entry], {entry}
-    for tool in tools:
-        new = dict.fromkeys(link.target for link in tool.linked(*LINKING) if link.target not in seen)
-        tools += new
-        seen.update(new)
-    return tools
+    return reached([entry], lambda tool: (link.target for link in tool.linked(*LINKING)))
 
 
 def tool_id(tool: LoadedTool) -> str:
@@ -34,6 +29,6 @@ def loaded_tool_json(tool: LoadedTool) -> dict[str, Any]:
     return tool_json(tool.tool) | {
         "id": tool_id(tool),
         "toolMapping": mapping,
-        "source": {"location": str(tool.file.address or tool.file.path), "lineNo": document.line_of(tool.tool.start)},
+        "source": {"location": str(tool.file.address or tool.file.path), "lineNo": tool.line},
         "workingDir": str(tool.folder),
     }

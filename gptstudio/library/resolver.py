@@ -7,12 +7,12 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 from gptstudio.formats.problems import FileError, Problem, short_path
-from gptstudio.formats.spans import WHITE_SPACE, Span
+from gptstudio.formats.spans import WHITE_SPACE
 from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.parser import DIVIDER, parse
-from gptstudio.language.references import Reference, parse_references
+from gptstudio.language.references import Reference, parse_reference
 from gptstudio.library.files import (
     FOLDER_DEFAULTS,
     absolute,
@@ -68,26 +68,24 @@ class Resolver:
         copies: LocalCopies = NO_SETTINGS,
         *,
         is_usable: Callable[[Remote], bool] = lambda remote: remote.is_fetched,
-        keeps_broken: bool = False,
         listings: Mapping[BlockKey, Listing] = {},
     ) -> None:
-        """`unsaved` texts stand in for their files. With `keeps_broken`, a faulty file still gives its tools."""
-        self._keeps_broken = keeps_broken
+        """`unsaved` texts stand in for their files."""
         self.sources = sources
         self._unsaved = {os.path.realpath(path): text for path, text in unsaved.items()}
         self._is_usable = is_usable
-        self._copies = copies
+        self.copies = copies
         self._servers = ServerTools(listings)
         self._tools: dict[Path, list[LoadedTool]] = {}
 
     def resolve(self, reference: Reference, file: ToolFile) -> list[LoadedTool]:
-        """What a reference in that file stands for: one tool, or several for a pattern."""
+        """What a reference in that file stands for: one tool, or several for a pattern. Their file may be faulty."""
         if (index := file.document.index_named(reference.target)) is not None:
-            return [self._tools[file.path][index]]
+            return [self.tools_of(file)[index]]
         tools = self._source(reference.source, file.path.parent, file.address)
         if tools is None:
             # In `TOOL from SOURCE` the source is never a tool of this file.
-            own = [] if reference.tool or _is_a_path(reference.source) else self._tools.get(file.path, [])
+            own = [] if reference.tool or _is_a_path(reference.source) else self.tools_of(file)
             if joined := self._servers.named(own, reference.source):
                 return [joined]
             known = () if reference.tool else _names(file.document, self._servers.known(own))
@@ -95,32 +93,38 @@ class Resolver:
             raise UnresolvedError(cause, reference.source, known)
         return self._pick(tools, reference.tool)
 
-    def find(self, ref: ToolRef, folder: Path) -> LoadedTool:
+    def find(self, ref: ToolRef, folder: Path, *, even_if_faulty: bool = False) -> LoadedTool:
         """The tool that is named from outside any file, not yet linked. A relative path starts from `folder`."""
         source, name = ref
-        if " from " in source and not (self.file_for(folder / source) or is_folder(folder / source)):
-            reference = next(parse_references(source, Span(0, len(source)), several=False))
+        is_a_path = " from " not in source or self.file_for(folder / source) or is_folder(folder / source)
+        if not is_a_path and (reference := parse_reference(source)):
             source, name = reference.source, name or reference.tool
         try:
-            return self._pick(self.open(source, folder), name)[0]
+            return self._pick(self.open(source, folder, even_if_faulty=even_if_faulty), name)[0]
         except UnresolvedError as error:
             raise FileError(Problem(source, str(error))) from None
 
-    def open(self, source: str, folder: Path) -> list[LoadedTool]:
+    def open(self, source: str, folder: Path, *, even_if_faulty: bool = False) -> list[LoadedTool]:
         """The tools of a file, folder, remote or built-in, named from outside any file."""
         tools = self._source(source, folder, None)
         if tools is None:
             raise FileError(Problem(source, "no such file or directory"))
+        if not even_if_faulty and (error := tools[0].file.error):
+            raise error
         return tools
 
     def adopt(self, path: Path, text: str) -> tuple[Document, list[LoadedTool]]:
         """Take a file that has been read, unless a reference has led to it already."""
         if tools := self._tools.get(path):
             return tools[0].file.document, tools
-        file = ToolFile(path, document := self.sources.read(path, text))
-        if document.tools:
-            self._tools[path] = [LoadedTool(tool, file) for tool in document.tools]
-        return document, self._tools.get(path, [])
+        document = self.sources.read(path, text)
+        return document, self.tools_of(ToolFile(path, document))
+
+    def tools_of(self, file: ToolFile) -> list[LoadedTool]:
+        """The tools of a file that has been parsed, here or elsewhere."""
+        if file.path not in self._tools and file.document.tools:
+            self._tools[file.path] = [LoadedTool(tool, file) for tool in file.document.tools]
+        return self._tools.get(file.path, [])
 
     def forget(self, path: Path) -> None:
         self._tools.pop(path, None)
@@ -147,7 +151,7 @@ class Resolver:
         if address and not find_remote(source) and ("/" in source or "." in source):
             source = urljoin(address, source)
         elif file_path := self.file_for(path):
-            return self._file(without_loops(file_path))
+            return self.load(without_loops(file_path))
         elif is_folder(path):
             raise UnresolvedError(f"the folder '{source}' has no tool.gpt or agent.gpt")
         if found := find_remote(source):
@@ -171,39 +175,30 @@ class Resolver:
 
     def _remote(self, source: str, remote: Remote, inside: Path, start: Path) -> list[LoadedTool]:
         """A local copy of a repository comes first, then a stand-in, then what has been fetched."""
-        if remote.revision and (copy := self._copies.folder_for(remote, start)):
+        if remote.revision and (copy := self.copies.folder_for(remote, start)):
             if not (file := self.file_for(copy / inside)):
                 raise UnresolvedError(f"'{source}' stands for {short_path(copy / inside)}, where there is no tool")
-            return self._file(without_loops(file))
+            return self.load(without_loops(file))
         if remote.revision and (key := stand_in_for(remote.address.removeprefix("https://"), inside.as_posix())):
-            return self._stand_in(key)
+            return self.tools_of(ToolFile(Path(key, "tool.gpt"), parse(STAND_INS[key]), key))
         if not self._is_usable(remote):
             raise NotFetchedError(remote)
         path = remote.folder / inside
         if remote.revision is None and is_file(path / ADDRESS_FILE):
             name, address = read_text(path / ADDRESS_FILE).text.split("\n", 1)
-            return self._file(path / name, address)
+            return self.load(path / name, address)
         if not (file := file_for(path)):
             raise UnresolvedError(f"there is no tool at '{source}'")
-        return self._file(file)
+        return self.load(file)
 
-    def _stand_in(self, key: str) -> list[LoadedTool]:
-        if (path := Path(key, "tool.gpt")) not in self._tools:
-            file = ToolFile(path, parse(STAND_INS[key]), key)
-            self._tools[path] = [LoadedTool(tool, file) for tool in file.document.tools]
-        return self._tools[path]
-
-    def _file(self, path: Path, address: str | None = None) -> list[LoadedTool]:
+    def load(self, path: Path, address: str | None = None) -> list[LoadedTool]:
+        """The tools of a file, even a faulty one. With no tool at all it raises `FileError`."""
         if path not in self._tools:
             text = self._unsaved_text(path)
             text = self.sources.read_text(path).text if text is None else text
             document = self.sources.read(path, text, parse if is_tool_file(path) or not path.suffix else _plain_text)
-            if document.file_faults and not (self._keeps_broken and document.tools):
-                raise FileError(*(document.problem(address or path, fault) for fault in document.file_faults))
-            if not document.tools:
-                raise FileError(Problem(address or path, "there is no tool in this file"))
-            file = ToolFile(path, document, address)
-            self._tools[path] = [LoadedTool(tool, file) for tool in document.tools]
+            if not self.tools_of(file := ToolFile(path, document, address)):
+                raise file.error or FileError(Problem(address or path, "there is no tool in this file"))
         return self._tools[path]
 
 

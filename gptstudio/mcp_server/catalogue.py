@@ -48,5 +48,5 @@ class Catalogue:
             if problem not in self._problems:
                 self._warn(problem)
         self._sources, self._problems = selection.sources, problems
-        self._served = {each.identity: each for each in served}
+        self._served = {each.tool.identity: each for each in served}
         self._identities |= {each.offer.name.lower(): identity for identity, each in self._served.items()}

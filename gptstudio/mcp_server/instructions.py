@@ -10,17 +10,15 @@ from gptstudio.formats.problems import FileError
 from gptstudio.kinds import SOURCES
 from gptstudio.language.body import BodyKind
 from gptstudio.library.files import is_tool_file, read_text
-from gptstudio.library.linker import references_of, targets_of
+from gptstudio.library.linker import Graph
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.program import SHARING, LoadedTool
-from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
+from gptstudio.library.resolver import Resolver, UnresolvedError
 from gptstudio.mcp_server.scope import Scope
 from gptstudio.storage.scan_cache import cached
 
 INSTRUCTIONS_LIMIT = 2**16
 _SHARING_WORDS = ("share", "export")
-# The reading of the tools reports these.
-_FAULTS = (FileError, NotFetchedError, UnresolvedError)
 
 
 def instructions_for(scope: Scope, copies: LocalCopies) -> str:
@@ -33,24 +31,13 @@ def _gathered(scope: Scope, copies: LocalCopies) -> str:
     resolver = Resolver(SOURCES, copies=copies, is_usable=lambda _: False)
     bundles: list[LoadedTool] = []
     for file in dict.fromkeys(entry.file for entry in scope.chosen(scope.entries())):
-        with suppress(*_FAULTS):
+        with suppress(FileError, UnresolvedError):  # The reading of the tools reports these.
             if is_tool_file(file) and any(map(read_text(file).text.lower().__contains__, _SHARING_WORDS)):
                 bundles += (tool for tool in resolver.open(str(file), file.parent) if tool.tool.body.only_shares)
-    _link_shares(resolver, bundles)
+    Graph(resolver).link_all(bundles, lambda each: each.directive in SHARING)
     bodies = (link.target.tool.body for bundle in bundles for link in bundle.shared_context())
     whole = ""
     for text in dict.fromkeys(body.fixed_text.strip() for body in bodies if body.kind is BodyKind.ECHO):
         if len(longer := f"{whole}\n\n{text}".strip()) <= INSTRUCTIONS_LIMIT:
             whole = longer
     return whole
-
-
-def _link_shares(resolver: Resolver, bundles: list[LoadedTool]) -> None:
-    reached, seen = bundles.copy(), set(bundles)
-    for tool in reached:
-        for directive, reference in references_of(tool):
-            with suppress(*_FAULTS):
-                targets = targets_of(resolver, tool, directive, reference) if directive in SHARING else []
-                tool.add_links(directive, reference, targets)
-                reached += (target for target in targets if target not in seen)
-                seen.update(targets)

@@ -1,6 +1,5 @@
 """One name for each tool of many files."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -18,11 +17,6 @@ class Served(NamedTuple):
     tool: LoadedTool
     offer: Offer
 
-    @property
-    def identity(self) -> tuple[str, str]:
-        """A value that is the same through edits, and by whichever link the file is reached."""
-        return os.path.realpath(self.tool.file.path), self.tool.tool.name.lower()
-
     def called(self, name: str) -> "Served":
         return self._replace(offer=self.offer._replace(name=name))
 
@@ -32,7 +26,7 @@ def named(tools: Iterable[LoadedTool], prefixes: Mapping[Path, str]) -> list[Ser
 
     Tools that have one name are all renamed, so that a new file never takes over a name that meant another tool.
     """
-    served = list({each.identity: each for each in _as_in_their_files(tools)}.values())
+    served = list({each.tool.identity: each for each in _as_in_their_files(tools)}.values())
     if prefixes:
         served = [each.called(_behind(prefixes[each.tool.file.path], each.offer.name)) for each in served]
     else:
@@ -64,4 +58,4 @@ def _after_its_file(served: Served) -> str:
 
 
 def _with_its_fingerprint(served: Served) -> str:
-    return f"{served.offer.name}_{fingerprint(*served.identity)[:6]}"[-LONGEST_NAME:]
+    return f"{served.offer.name}_{fingerprint(*served.tool.identity)[:6]}"[-LONGEST_NAME:]

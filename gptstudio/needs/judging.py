@@ -11,12 +11,12 @@ from gptstudio.formats.problems import FileError
 from gptstudio.library.cycles import find_cycle
 from gptstudio.library.environments import Environment, SecretSource
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
-from gptstudio.library.program import LINKING, Link, LoadedTool
+from gptstudio.library.program import LINKING, Link, LoadedTool, reached
 from gptstudio.library.server_tools import is_block
 from gptstudio.needs.api_keys import key_needs
 from gptstudio.needs.commands import body_needs, program_need
 from gptstudio.needs.need import Kind, Need, Remedy, Report
-from gptstudio.needs.reach import Loading, Step, reached
+from gptstudio.needs.reach import Loading, Step
 from gptstudio.needs.stored import Stored, declared, provider_id
 from gptstudio.runtime.credential_store import stored_name
 from gptstudio.runtime.credentials.needs import credential_need

@@ -1,7 +1,5 @@
 """Following a tool's references as a run would, but going on past each that leads nowhere yet."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from gptstudio.config.models import Api, ModelServices
@@ -13,11 +11,10 @@ from gptstudio.language.declared_credential import read_declaration
 from gptstudio.language.directives import Directive
 from gptstudio.language.provider_meta import ProviderMeta, meta_fault, read_meta
 from gptstudio.language.references import Reference
-from gptstudio.library.linker import needed_references, targets_of
-from gptstudio.library.program import Link, LoadedTool
+from gptstudio.library.linker import Edge, Graph
+from gptstudio.library.program import Link, LoadedTool, reached
 from gptstudio.library.remotes import Remote, find_remote
 from gptstudio.library.resolver import NotFetchedError, Resolver
-from gptstudio.library.server_tools import NotConnectedError
 from gptstudio.runtime.credentials.by_hand import aliased_reference
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.routing import ModelChoice, SourceKind, choose_model, provider_of
@@ -39,16 +36,13 @@ class Loading:
         self.problems += other.problems
         self.tools += other.tools
 
-    @contextmanager
-    def noting_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except NotFetchedError as missing:
-            self.remotes[missing.remote] = False
-        except NotConnectedError as unknown:
-            self.tools.append(unknown.block)
-        except FileError as error:
-            self.problems.append(error.problem)
+    def add(self, edge: Edge) -> None:
+        self.tools += edge.onward
+        self.problems += [error.problem] if (error := edge.error) else []
+        if isinstance(edge.failure, NotFetchedError):
+            self.remotes[edge.failure.remote] = False
+        elif edge.targets and (found := find_remote(edge.reference.source)):
+            self.remotes.setdefault(found[0], True)
 
 
 @dataclass
@@ -71,7 +65,7 @@ class Reach:
     """The tools that a run of one request would load."""
 
     def __init__(self, resolver: Resolver, models: ModelServices, request: RunRequest) -> None:
-        self._resolver = resolver
+        self._graph = Graph(resolver)
         self._models = models
         self._request = request
         self.steps: dict[LoadedTool, Step] = {}
@@ -89,23 +83,23 @@ class Reach:
         for root in roots:
             self.steps[root].asked_alone = root.linked(Directive.SHARE_CREDENTIAL)
             if root.tool.body.declares_credential:
-                reference = aliased_reference(Resolver(self._resolver.sources), root) or Reference(
-                    NOWHERE, NOWHERE, (), root.title
-                )
-                self.steps[root].asked_alone.append(Link(reference, root))
+                named = aliased_reference(Resolver(self._graph.resolver.sources), root)
+                self.steps[root].asked_alone.append(Link(named or Reference(NOWHERE, NOWHERE, (), root.title), root))
 
     def _step(self, tool: LoadedTool, model: ModelChoice | None) -> Step:
         step = Step(model=model)
-        for directive, reference in needed_references(tool):
-            tool.add_links(directive, reference, self._resolve(step.references, tool, directive, reference))
+        for edge in self._graph.link(tool, lambda each: each.is_needed or each.directive is None):
+            (step.references if edge.dependency.is_needed else step.validation).add(edge)
         if step.model and step.model.kind is SourceKind.PROVIDER:
-            with step.provider.noting_failure():
-                step.provider.tools.append(provider_of(tool, step.model, self._resolver, self._request.folder))
+            try:
+                step.provider.tools.append(provider_of(tool, step.model, self._graph.resolver, self._request.folder))
+            except NotFetchedError as missing:
+                step.provider.remotes[missing.remote] = False
+            except FileError as error:
+                step.provider.problems.append(error.problem)
         if tool.tool.body.declares_credential:
             try:
-                if validation := read_declaration(tool.tool.body).validation_tool:
-                    validation = validation._replace(span=tool.tool.body.span)
-                    self._resolve(step.validation, tool, Directive.TOOLS, validation)
+                read_declaration(tool.tool.body)
             except JsonError as error:
                 step.references.problems.append(tool.problem(str(error), error.offset))
         if provider := tool.provider():
@@ -114,17 +108,6 @@ class Reach:
             except JsonError as error:
                 step.references.problems.append(tool.problem(meta_fault(error), error.offset))
         return step
-
-    def _resolve(
-        self, loading: Loading, tool: LoadedTool, directive: Directive, reference: Reference
-    ) -> list[LoadedTool]:
-        targets: list[LoadedTool] = []
-        with loading.noting_failure():
-            targets = targets_of(self._resolver, tool, directive, reference)
-        if targets and (found := find_remote(reference.source)):
-            loading.remotes.setdefault(found[0], True)
-        loading.tools += targets
-        return targets
 
     def _model_of(self, tool: LoadedTool, *, is_root: bool) -> ModelChoice | None:
         kind, models = tool.tool.body.kind, self._models
@@ -135,15 +118,3 @@ class Reach:
             choice = ModelChoice.of(default or models.default_model(), models)
             return choice._replace(model="", source=Api.OPENAI) if choice.source == Api.ANTHROPIC else choice
         return None
-
-
-def reached(roots: Iterable[LoadedTool], onward: Callable[[LoadedTool], Iterable[LoadedTool]]) -> list[LoadedTool]:
-    """Those tools and all that they lead to, each once, the nearest first."""
-    tools = list(roots)
-    seen = set(tools)
-    for tool in tools:
-        for target in onward(tool):
-            if target not in seen:
-                seen.add(target)
-                tools.append(target)
-    return tools

@@ -1,6 +1,5 @@
 """From a tool's `Model:` to the service that has that model."""
 
-import os
 import re
 from collections.abc import Mapping
 from enum import Enum, auto
@@ -9,12 +8,12 @@ from typing import NamedTuple
 
 from gptstudio.config.models import Api, ModelProtocol, ModelServices, Service, split_model
 from gptstudio.formats.problems import FileError
-from gptstudio.formats.spans import Span
-from gptstudio.language.directives import Directive
+from gptstudio.language.dependencies import Dependency
+from gptstudio.language.directives import MODELS, Directive
 from gptstudio.language.document import Document, Tool
-from gptstudio.language.references import parse_references
+from gptstudio.library.linker import follow, names_a_service
 from gptstudio.library.program import LoadedTool
-from gptstudio.library.resolver import Resolver, UnresolvedError
+from gptstudio.library.resolver import Resolver
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.bodies.daemon import start_daemon
 from gptstudio.runtime.call import CallContext
@@ -59,11 +58,15 @@ def choose_model(tool: LoadedTool, models: ModelServices, default: str = "", cho
     if chosen or not own:
         return ModelChoice.of(chosen or default or models.default_model(), models)
     choice = ModelChoice.of(own, models)._replace(is_own=True)
-    source = split_model(own)[1]
     # A file goes on meaning its own provider, whatever a user names a service.
-    if source and (document.index_named(source) is not None or os.path.lexists(tool.folder / source)):
-        return choice._replace(kind=SourceKind.PROVIDER)
-    return choice
+    is_provider = (named := _dependency(tool, choice)) and not names_a_service(tool, named)
+    return choice._replace(kind=SourceKind.PROVIDER) if is_provider else choice
+
+
+def _dependency(tool: LoadedTool, choice: ModelChoice) -> Dependency | None:
+    """The reference by which a tool's file has made the choice."""
+    named = (each for each in tool.dependencies if choice.is_own and each.directive in MODELS)
+    return next((each for each in named if each.reference.span.of(tool.file.document.text) == choice.source), None)
 
 
 def missing_service(choice: ModelChoice, models: ModelServices, variables: Mapping[str, str]) -> str:
@@ -75,14 +78,8 @@ def missing_service(choice: ModelChoice, models: ModelServices, variables: Mappi
 
 def provider_of(tool: LoadedTool, choice: ModelChoice, resolver: Resolver, folder: Path) -> LoadedTool:
     """The provider that a choice names. Raises `FileError`."""
-    if not choice.is_own:
-        return resolver.find(ToolRef(choice.source), folder)
-    file = resolver.open(tool.ref.source, tool.folder)[0].file
-    reference = next(parse_references(choice.source, Span(0, len(choice.source)), several=False))
-    try:
-        return resolver.resolve(reference, file)[0]
-    except UnresolvedError as error:
-        raise FileError(tool.problem(f"its model is from neither a service nor a provider: {error}")) from None
+    named = _dependency(tool, choice)
+    return follow(resolver, tool, named) if named else resolver.find(ToolRef(choice.source), folder)
 
 
 async def route(context: CallContext) -> tuple[str, Service]:

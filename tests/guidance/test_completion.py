@@ -3,7 +3,7 @@ import pytest
 from gptstudio.formats.edits import EditError, apply_edits
 from gptstudio.guidance.completion import complete
 from gptstudio.guidance.hover import help_at
-from gptstudio.guidance.links import Definition, Links
+from gptstudio.guidance.links import Links
 from gptstudio.guidance.rename import plan_rename
 from gptstudio.language.directives import HELP, Directive
 from gptstudio.language.parser import parse
@@ -53,7 +53,7 @@ def test_renaming_a_daemon_follows_into_its_address_and_leaves_patterns(write):
         "Name: a\nTools: Svc, s* from tool.gpt\n#!http://svc.daemon.gptscript.local/svc\n---\nName: svc\n#!sys.daemon x"
     )
     path, document = write("tool.gpt", text), parse(text)
-    daemon = Definition(path, document, document.tools[1])
+    daemon = Links({}).tools(path, document)[1]
     (change,), (pattern,) = plan_rename(Links({}), daemon, "api")
     assert apply_edits(text, change.edits) == text.replace("Svc", "api").replace("//svc", "//api").replace(
         ": svc", ": api"
@@ -75,7 +75,7 @@ def test_renaming_leaves_a_path_and_follows_globals_across_an_open_folder(write,
     write("by-path.gpt", "Tools: helper")
     user = write("u/tool.gpt", text := "Global Tools: helper from ../helper\n---\nName: b\n#!sys.call helper x")
     document = parse("Name: helper")
-    _, change = plan_rename(Links({}, [work]), Definition(path, document, document.tools[0]), "aide").changes
+    _, change = plan_rename(Links({}, [work]), Links({}).tools(path, document)[0], "aide").changes
     assert (change.path, apply_edits(text, change.edits)) == (user, text.replace(" helper", " aide"))
 
 

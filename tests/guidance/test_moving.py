@@ -1,6 +1,7 @@
 import pytest
 
 from gptstudio.formats.edits import EditError
+from gptstudio.guidance.links import Links
 from gptstudio.guidance.moving import plan_copy, plan_move, users_of
 
 KIT = """Name: Kit
@@ -30,7 +31,7 @@ def changed(write, work):
             each.path.relative_to(work).as_posix(): [
                 line for line in each.new_text.split("\n") if line not in each.text.split("\n")
             ]
-            for each in plan_move(work / source, work / target, {}, []).changes
+            for each in plan_move(work / source, work / target, Links({})).changes
         }
 
     return changed
@@ -53,7 +54,7 @@ def test_a_file_that_no_longer_stands_for_its_folder_is_named_and_takes_its_test
         "index.yaml": ["    reference: &kit ./kit/box.gpt"],
         "user/tool.gpt": ["Tools: Kit from ../kit/box.gpt as k, ../kit/box.gpt with 1 as n, kit, sys.read"],
     }
-    moves = plan_move(work / "kit/tool.gpt", work / "kit/box.gpt", {}, []).moves
+    moves = plan_move(work / "kit/tool.gpt", work / "kit/box.gpt", Links({})).moves
     assert [path.name for path in moves.values()] == ["box.gpt", "box.gpt.tests.yaml"]
 
 
@@ -65,7 +66,7 @@ def test_a_copy_is_mended_but_not_what_it_only_links_to(changed, work):
 def test_scripts_and_icons_are_followed(changed, work):
     assert changed("kit/main.py", "kit/src/app.py") == {"kit/tool.gpt": [KIT.split("\n")[3].replace("main", "src/app")]}
     assert changed("kit/icon.svg", "kit/logo.svg")["kit/tool.gpt"][0] == "Metadata: icon: ./logo.svg"
-    assert users_of(work / "kit", {}, []) == [work / "user/tool.gpt"]
+    assert users_of(work / "kit", Links({})) == [work / "user/tool.gpt"]
 
 
 @pytest.mark.parametrize(
@@ -75,3 +76,21 @@ def test_scripts_and_icons_are_followed(changed, work):
 def test_a_path_that_cannot_be_written_is_refused(changed, source, target, cause):
     with pytest.raises(EditError, match=cause):
         changed(source, target)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "reference"),
+    [
+        ("repo/key", "repo/auth/key", "github.com/acme/kit/auth/key"),
+        ("repo/key/tool.gpt", "repo/key.gpt", "github.com/acme/kit/key.gpt"),
+        ("repo/key", "key", "../key"),
+        ("repo", "renamed", None),
+    ],
+)
+def test_an_address_of_this_same_checkout_follows_a_move(write, work, source, target, reference):
+    write("repo/.git/config", '[remote "origin"]\nurl = git@github.com:acme/kit.git\n')
+    write("repo/key/tool.gpt", "Name: key")
+    text = "Credential: {} as k, github.com/acme/kit/key@v1, github.com/other/kit/key\nHi"
+    write("repo/user.gpt", text.format("github.com/acme/kit/key"))
+    changes = plan_move(work / source, work / target, Links({}, [work])).changes
+    assert [each.new_text for each in changes] == ([text.format(reference)] if reference else [])

@@ -3,9 +3,11 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gptstudio.checks.linker import TolerantLinker
-from gptstudio.library.local_copies import LocalCopies
+from gptstudio.kinds import SOURCES
+from gptstudio.library.cycles import tools_on_cycles
+from gptstudio.library.linker import Graph
 from gptstudio.library.program import LINKING
+from gptstudio.library.resolver import Resolver
 
 NAMES = "abcde"
 _LINES = st.builds(
@@ -38,6 +40,7 @@ def meets_itself(tool):
 @given(st.lists(_TOOLS, min_size=len(NAMES), max_size=len(NAMES)))
 def test_cycles_follow_the_rules_by_which_tools_share(blocks):
     text = "\n---\n".join(f"Name: {name}\n{block}" for name, block in zip(NAMES, blocks, strict=True))
-    linker = TolerantLinker({}, LocalCopies())
-    with linker.linked(Path("/tool.gpt"), text) as (_, tools):
-        assert set(linker.cycles) == set(filter(meets_itself, tools))
+    graph = Graph(Resolver(SOURCES))
+    _, tools = graph.resolver.adopt(Path("/tool.gpt"), text)
+    graph.link_all(tools)
+    assert set(tools_on_cycles(tools)) == set(filter(meets_itself, tools))

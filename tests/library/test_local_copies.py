@@ -7,8 +7,6 @@ import pytest
 from gptstudio.checks.runner import check_files
 from gptstudio.guidance.links import Links
 from gptstudio.history.requests import PastRequest
-from gptstudio.language.directives import Directive
-from gptstudio.language.parser import parse
 from gptstudio.library.local_copies import LocalCopies, repository_name
 from gptstudio.library.stand_ins import STAND_INS
 from gptstudio.library.tool_ref import ToolRef
@@ -82,14 +80,13 @@ def test_a_given_map_beats_the_registrys_which_beats_the_origin(bench, write, wo
 def test_checks_links_and_the_mcp_server_follow_the_map(bench, write, work):
     bench.engine.config.registry(work).set_repositories({SHELF: work / "saved"})
     copies = LocalCopies(bench.engine.config.settings)
-    path = write("tool.gpt", text := f"Share Tools: {SHELF}/facts, {SHELF}/gone")
+    path = write("tool.gpt", f"Share Tools: {SHELF}/facts, {SHELF}/gone")
     assert check_files([path]) == []
     assert [finding.code for finding in check_files([path], {}, copies)] == ["unknown-reference"]
-    document = parse(text)
-    reference = document.tools[0].references(Directive.SHARE_TOOLS)[0]
-    [target] = Links({}, (), copies).targets(path, document, reference)
-    assert target.path == work / "saved/facts/tool.gpt"
-    assert [tool.file.path for tool in Selection(Scope([path]), copies).tools] == [target.path]
+    links = Links({}, (), copies)
+    [target] = links.targets(links.resolver.load(path)[0])
+    assert target.file.path == work / "saved/facts/tool.gpt"
+    assert [tool.file.path for tool in Selection(Scope([path]), copies).tools] == [target.file.path]
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/tool.gpt", "@main"])

@@ -232,3 +232,24 @@ def test_a_verdict_does_not_outlive_its_settings_and_a_start_clears_a_failed_sta
     app.finish()
     app.until(lambda: texts(pane) == ["Acme", "Configured", "HOST"])
     expect_state(app, "configured")
+
+
+def test_settings_and_the_default_model_follow_a_move_and_its_undoing(app, parrot, settings_file):
+    def default_model():
+        return json.loads(settings_file.read_text())["defaultModel"]
+
+    configure(app, parrot)
+    app.fill("API Key", SECRET)
+    app.rest()
+    app.click("Use as Default")
+    app.choose("Model to use as the default", "large")
+    app.menu("File", "Rename or Move File…")
+    app.dialog()
+    app.fill("Name", "bird.gpt")
+    app.answer("OK")
+    app.answer("Move")
+    app.expect(default_model, f"large from {parrot.with_name('bird.gpt')}")
+    app.expect(lambda: (app.path.name, app.values(app.pane("Provider"))), ("bird.gpt", {"API Key": SECRET}))
+    app.menu("Edit", "Undo the Last Change Across Files")
+    app.expect(default_model, f"large from {parrot}")
+    app.expect(lambda: (app.path, app.values(app.pane("Provider"))), (parrot, {"API Key": SECRET}))

@@ -60,9 +60,8 @@ def faulty_input_schema(
 @tool_check(error("bad-argument"))
 def faulty_arguments(file: CheckedFile, loaded: LoadedTool, code: Code) -> Iterator[Finding]:
     """A value that is written after `with`, and that its target's `inputSchema` would refuse."""
-    for reference in (each for entry in loaded.tool.header for each in entry.references if each.bindings):
-        targets = file.linker.resolve(reference, loaded.file)
-        for target in targets if isinstance(targets, list) and not reference.fault else ():
+    for _, (_, reference, *_), targets, _ in file.edges(loaded):
+        for target in targets:
             for binding, span in zip(reference.bindings, reference.value_spans, strict=True):
                 if fault := _fault_of(binding, target):
                     yield file.finding(code, span, f"'{target.title}' cannot take this: {fault}")

@@ -7,9 +7,7 @@ from gptstudio.checks.declarations import file_check, tool_check
 from gptstudio.checks.findings import Code, Finding, warning
 from gptstudio.formats.encoding import Encoding
 from gptstudio.language.body import BodyKind
-from gptstudio.language.directives import Directive, ValueKind
-from gptstudio.language.document import Entry
-from gptstudio.language.references import parse_references
+from gptstudio.language.directives import MODELS, ValueKind
 from gptstudio.library.program import LINKING, LoadedTool
 
 _OUR_BUILTINS = {"sys.read_file": "sys.read", "sys.list_files": "sys.ls", "sys.edit_file": "sys.write"}
@@ -47,11 +45,6 @@ def comma_in_quotes(file: CheckedFile, tool: LoadedTool, code: Code) -> Iterator
 @tool_check(warning("gptscript-model"))
 def model_without_provider(file: CheckedFile, tool: LoadedTool, code: Code) -> Iterator[Finding]:
     for entry in tool.tool.header:
-        if entry.directive in (Directive.MODEL, Directive.GLOBAL_MODEL) and _goes_to_anthropic(file, entry):
+        if entry.directive in MODELS and entry.value.startswith("claude-") and " from " not in entry.value:
             message = f"gptscript asks OpenAI for '{entry.value}', unless a provider is named with 'from'"
             yield file.finding(code, entry.value_span, message)
-
-
-def _goes_to_anthropic(file: CheckedFile, entry: Entry) -> bool:
-    model = next(parse_references(file.text, entry.value_span, several=False), None)
-    return model is not None and not model.tool and model.source.startswith("claude-")

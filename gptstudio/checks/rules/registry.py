@@ -8,12 +8,11 @@ from pathlib import Path
 from gptstudio.checks.checked import CheckedIndex
 from gptstudio.checks.declarations import index_check
 from gptstudio.checks.findings import Code, Finding, Fix, error, warning
-from gptstudio.checks.paths import closest_path
 from gptstudio.formats.edits import EditError
 from gptstudio.formats.problems import Problem
 from gptstudio.formats.spans import Span
 from gptstudio.formats.spelling import did_you_mean
-from gptstudio.library.files import FOLDER_DEFAULTS, absolute
+from gptstudio.library.files import FOLDER_DEFAULTS, absolute, path_from
 from gptstudio.library.index import (
     AUTH_PROVIDERS,
     MODEL_PROVIDERS,
@@ -50,14 +49,15 @@ def entries_against_files(index: CheckedIndex, missing: Code, unregistered: Code
     mistyped = set()
     for entry in index.entries:
         if entry.problem and entry.reference:
-            near = closest_path(entry.reference, index.root, index.speller)
+            near = index.closest_path(entry.reference, index.root)
             mistyped |= {absolute(index.root / near)} if near else set()
             yield _missing(index, missing, entry.reference, entry.problem, near)
     if not index.problem:
         forgotten = [file for file in _forgotten(index) if _place(file) not in mistyped]
         fixes = _registrations(index, forgotten)
         for file in forgotten:
-            message = f"the tool at '{_reference(index, file)}' is not registered, and no other tool uses it"
+            reference = path_from(index.root, _place(file))
+            message = f"the tool at '{reference}' is not registered, and no other tool uses it"
             yield index.finding(unregistered, index.line(1), message, fixes.get(file))
 
 
@@ -88,10 +88,6 @@ def _forgotten(index: CheckedIndex) -> Iterator[Path]:
             yield file
 
 
-def _reference(index: CheckedIndex, file: Path) -> str:
-    return f"./{_place(file).relative_to(index.root).as_posix()}"
-
-
 def _registrations(index: CheckedIndex, forgotten: list[Path]) -> dict[Path, Fix]:
     taken = {(section.key, entry.key) for section in index.sections for entry in section.entries}
     wanted: dict[str, dict[str, Path]] = {}
@@ -101,7 +97,7 @@ def _registrations(index: CheckedIndex, forgotten: list[Path]) -> dict[Path, Fix
             wanted.setdefault(section, {})[key] = file
     fixes: dict[Path, Fix] = {}
     for section, files in wanted.items():
-        references = {key: _reference(index, file) for key, file in files.items()}
+        references = {key: path_from(index.root, _place(file)) for key, file in files.items()}
         try:
             edits = register_each(index.text, index.path, section, references)
         except EditError:

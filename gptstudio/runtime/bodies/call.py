@@ -29,7 +29,8 @@ async def _give_credential(context: CallContext) -> None:
     from gptstudio.runtime.credentials import declared
 
     context.output.make_secret()
-    declaration, helper = declared.declaration_of(context.tool), context.tool.tool.credential_helper
+    declaration = declared.declaration_of(context.tool)
+    helper = next((each for each in context.tool.dependencies if each.is_helper), None)
     if helper and declared.is_left_to_obot(declaration, context.variables.all()):
         await _borrow(context, await declared.load_referenced(context, helper), "")
     else:

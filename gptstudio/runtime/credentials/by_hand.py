@@ -1,26 +1,22 @@
 """Runs whose only purpose is to get a credential and store it."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 
 from gptstudio.config.credential import Credential
-from gptstudio.formats.problems import FileError
 from gptstudio.formats.spans import NOWHERE
-from gptstudio.language.document import Tool
+from gptstudio.language.dependencies import Dependency
 from gptstudio.language.references import Reference
 from gptstudio.library.files import INDEX_NAME, is_file, is_tool_file, registry_of
-from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
+from gptstudio.library.linker import CREDENTIAL_DIRECTIVES, Edge, Graph
 from gptstudio.library.program import Link, LoadedTool
-from gptstudio.library.resolver import NotFetchedError, Resolver, UnresolvedError
+from gptstudio.library.resolver import Resolver
 from gptstudio.library.walking import walk
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credential_store import stored_name
 from gptstudio.runtime.credentials.gathering import credential_for, keep, run_credential_tool, with_credentials
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.questions.user import Nobody
-
-_UNRESOLVED = FileError, NotFetchedError, UnresolvedError, OSError
 
 
 async def ask_for_missing(context: CallContext, tool: LoadedTool) -> None:
@@ -34,10 +30,8 @@ async def ask_for_missing(context: CallContext, tool: LoadedTool) -> None:
 
 async def run_alone(context: CallContext, tool: LoadedTool, input_: str) -> None:
     """Run a credential tool as a run's own tool. Its credential is stored under the alias that its users give it."""
-    source, name = context.request.tool
-    reference = await asyncio.to_thread(aliased_reference, Resolver(context.run.services.sources), tool) or Reference(
-        NOWHERE, NOWHERE, (), source, name
-    )
+    named = await asyncio.to_thread(aliased_reference, Resolver(context.run.services.sources), tool)
+    reference = named or Reference(NOWHERE, NOWHERE, (), *context.request.tool)
     alias = stored_name(reference)
     if tool.tool.body.declares_credential:
         # Its result would put on the screen what the user has typed unseen, so it is not the run's result.
@@ -69,23 +63,18 @@ def aliased_reference(resolver: Resolver, tool: LoadedTool) -> Reference | None:
 
     Several aliases may stand for several accounts, and then none is the one to replace.
     """
-    own = (each for each in _aliased(tool.file.document.tools) if each.target.lower() == tool.tool.name.lower())
-    by_alias = {each.alias: each for each in own} or {each.alias: each for each in _references_nearby(resolver, tool)}
+    graph, root = Graph(resolver), registry_of(tool.file.path)
+    own = (edge for user in resolver.tools_of(tool.file) for edge in graph.edges(user, _is_aliased))
+    files = filter(is_tool_file, walk(root, []) if is_file(root / INDEX_NAME) else root.glob("*"))
+    by_alias = _by_alias(own, tool) or _by_alias(graph.written_in(files, _is_aliased), tool)
     return by_alias.popitem()[1] if len(by_alias) == 1 else None
 
 
-def _references_nearby(resolver: Resolver, tool: LoadedTool) -> Iterator[Reference]:
-    root = registry_of(tool.file.path)
-    for path in filter(is_tool_file, walk(root, []) if is_file(root / INDEX_NAME) else root.glob("*")):
-        with suppress(*_UNRESOLVED):
-            users = resolver.open(str(path), root)
-            for reference in _aliased(user.tool for user in users):
-                with suppress(*_UNRESOLVED):
-                    if resolver.resolve(reference, users[0].file)[0].ref == tool.ref:
-                        yield reference
+def _by_alias(edges: Iterable[Edge], tool: LoadedTool) -> dict[str | None, Reference]:
+    return {edge.reference.alias: edge.reference for edge in edges if edge.targets and edge.targets[0].ref == tool.ref}
 
 
-def _aliased(users: Iterable[Tool]) -> Iterator[Reference]:
+def _is_aliased(dependency: Dependency) -> bool:
     """A reference that gives arguments stands for another credential than the one that this run makes."""
-    used = (each for user in users for kind in CREDENTIAL_DIRECTIVES for each in user.references(kind))
-    return (each for each in used if each.alias and not each.bindings)
+    reference = dependency.reference
+    return dependency.directive in CREDENTIAL_DIRECTIVES and bool(reference.alias) and not reference.bindings

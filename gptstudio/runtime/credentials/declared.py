@@ -8,9 +8,9 @@ from gptstudio.config.credential import EXISTING_CREDENTIAL, Credential
 from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.problems import FileError
 from gptstudio.language.declared_credential import Declaration, DeclaredField, OAuthInfo, read_declaration
-from gptstudio.language.references import Reference
+from gptstudio.language.dependencies import Dependency
+from gptstudio.library.linker import follow
 from gptstudio.library.program import LoadedTool
-from gptstudio.library.resolver import Resolver, UnresolvedError
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credentials.validation import run_validation
 from gptstudio.runtime.events import Role
@@ -42,18 +42,10 @@ def sensitive_values(tool: LoadedTool, credential: Credential) -> list[str]:
     return [credential.env.get(field.variable, "") for field in declaration_of(tool).fields if field.is_sensitive]
 
 
-async def load_referenced(context: CallContext, reference: Reference) -> LoadedTool:
+async def load_referenced(context: CallContext, dependency: Dependency) -> LoadedTool:
     """A tool that the declaration names. It is fetched only now that it is needed."""
-
-    def find(resolver: Resolver) -> LoadedTool:
-        try:
-            return resolver.resolve(reference, resolver.find(tool.ref, tool.folder).file)[0]
-        except UnresolvedError as error:
-            raise FileError(tool.body_problem(str(error))) from None
-
-    tool = context.tool
     try:
-        return await load(context, find)
+        return await load(context, lambda resolver: follow(resolver, context.tool, dependency))
     except FileError as error:
         raise NotStartedError(str(error)) from None
 
@@ -128,12 +120,13 @@ class DeclaredCredential:
         return first.name if first.name and first.type == "credential" else tool.title
 
     async def _validated(self, credential: Credential) -> Credential:
-        context, reference = self._context, self._declaration.validation_tool
+        context = self._context
+        validation = next((each for each in context.tool.dependencies if each.directive is None), None)
         context.secrets.add([*credential.secrets, *sensitive_values(context.tool, credential)])
         # A validation tool may use this very credential, and then gets the values that it is to judge.
         asking = [call for call in context.tool_calls() if call.output.is_secret and call.tool.ref == context.tool.ref]
-        if reference and len(asking) == 1:
-            tool = await load_referenced(context, reference)
+        if validation and len(asking) == 1:
+            tool = await load_referenced(context, validation)
             await run_validation(context, tool, context.variables.giving(credential.env), Role.SET_UP)
         return credential
 

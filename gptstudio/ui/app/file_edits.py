@@ -198,9 +198,9 @@ class FileEdits(QObject):
             move_path(source, target)
         except OSError as error:
             raise EditError(f"{source.name} cannot become {short_path(target)}: {cause_of(error)}") from None
+        self.moved.emit(source, target)  # What is kept by path has to follow before a pane asks for it.
         for buffer in self._documents.files:
             buffer.move_to(moved(buffer.path, {source: target}))
-        self.moved.emit(source, target)
 
     def _buffer_for(self, path: Path) -> Buffer | None:
         return self._documents.open(path) if is_example(path) else self._documents.find(path)

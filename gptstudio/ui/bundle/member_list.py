@@ -20,7 +20,7 @@ from gptstudio.ui.widgets.basic import ElidedLabel, button, column, discard, lab
 from gptstudio.ui.widgets.notices import Picture
 
 if TYPE_CHECKING:
-    from gptstudio.guidance.bundles import Member
+    from gptstudio.guidance.graph import Member
 
 _MOST_ROWS = 100
 _MOST_OPERATIONS = 12  # The tree has them all, by tag, and rows are slow to make.
@@ -35,9 +35,9 @@ class _Shown(NamedTuple):
 
     @classmethod
     def of(cls, member: "Member") -> "_Shown":
-        if not (found := member.definition):
+        if not (found := member.tool):
             return cls(member.title, "Missing, or not fetched yet", icon("warning"), None)
-        place = Place(found.path, found.document.index_named(found.tool.name) or 0)
+        place = Place(found.file.path, found.file.document.index_named(found.tool.name) or 0)
         return cls(member.title, " ".join(found.tool.description.split()), kind_icon(kind_of(found.tool)), place)
 
 
@@ -78,11 +78,11 @@ class MemberList(QWidget):
 
     def _read(self) -> None:
         async def read(bundle: CurrentTool) -> None:
-            from gptstudio.guidance.bundles import members_of
-            from gptstudio.guidance.links import Definition
+            from gptstudio.guidance.graph import members_of
 
-            definition = Definition(bundle.path, bundle.document, bundle.tool)
-            members = await asyncio.to_thread(members_of, self._registries.links(), definition)
+            links = self._registries.links()
+            tool = links.tools(bundle.path, bundle.document)[bundle.number]
+            members = await asyncio.to_thread(members_of, links, tool)
             self._show(members, _MOST_ROWS if bundle.document.is_gpt else _MOST_OPERATIONS)
 
         if bundle := self._bundle:

@@ -23,6 +23,7 @@ from gptstudio.library.walking import is_passed_over, walk
 from gptstudio.storage.atomic import create_files
 from gptstudio.storage.moving import copy_path, moved
 from gptstudio.ui.app.app import App
+from gptstudio.ui.background import Tasks
 from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.place import Place
 from gptstudio.ui.widgets.basic import counted, home_relative
@@ -37,6 +38,7 @@ _SEPARATORS = ("/", os.sep)
 class FileOperations:
     def __init__(self, app: App) -> None:
         self._app = app
+        self._tasks = Tasks(app.window)
 
     async def new_file(self, folder: Path) -> None:
         async def make(path: Path) -> None:
@@ -57,7 +59,7 @@ class FileOperations:
         async def move(target: Path) -> None:
             if os.path.lexists(target) and target.name.casefold() != source.name.casefold():
                 raise EditError(f"there is already something named {target.name} there")
-            plan = await asyncio.to_thread(plan_move, source, target, app.documents.texts(), self._own_roots())
+            plan = await asyncio.to_thread(plan_move, source, target, app.registries.links())
             notes = f"To keep its references true, {counted(len(plan.changes), 'file')} will change."
             if not plan.changes or await confirm_changes(app.window, "Move", notes, plan.changes):
                 app.files.apply_together(f"the move of {source.name}", plan.changes, plan.moves)
@@ -90,7 +92,7 @@ class FileOperations:
     async def trash(self, path: Path) -> None:
         app, index = self._app, registry_of(path) / INDEX_NAME
         target = await asyncio.to_thread(_with_own_folder, path)
-        users = await asyncio.to_thread(users_of, target, app.documents.texts(), self._own_roots())
+        users = await asyncio.to_thread(users_of, target, app.registries.links())
         attached = attachments_of(path)
         entries = [
             (section, each) for section, each in self._entries(index) if each.file and each.file.is_relative_to(target)
@@ -120,8 +122,9 @@ class FileOperations:
         app.registries.rescan(target)
 
     def follow_move(self, source: Path, target: Path) -> None:
-        """A root that has moved stays in the tree, and a place stays one to come back to."""
+        """A moved root stays in the tree, a place stays one to come back to, and a provider keeps its settings."""
         registries, moves = self._app.registries, {source: target}
+        self._tasks.start(self._app.backend.config.providers.follow(moves))
         self._app.navigation.change_places(lambda place: place._replace(path=moved(place.path, moves)))
         for root in [root for root in registries.collections if root.is_relative_to(source)]:
             registries.remove(root)
@@ -158,9 +161,6 @@ class FileOperations:
         self._app.registries.folders_changed.emit(set(path.parents))
         if is_file(path):
             self._app.navigation.go(Place(path))
-
-    def _own_roots(self) -> list[Path]:
-        return [root for root in self._app.registries.collections if not is_example(root)]
 
     def _entries(self, index: Path) -> list[tuple[str, IndexEntry]]:
         with suppress(FileError):

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from gptstudio.formats.encoding import EncodingError
 from gptstudio.formats.problems import cause_of
-from gptstudio.guidance.scripts import scripts_among
 from gptstudio.library.examples import is_example
 from gptstudio.library.files import INDEX_NAME, TESTS_SUFFIX, is_folder, is_gone, is_tool_file
 from gptstudio.ui.app.app import App
@@ -16,10 +15,8 @@ def save_scripts(app: App, path: Path) -> None:
     changed = {buffer.path: buffer for buffer in app.documents.files if buffer.is_modified and _is_script(buffer)}
     if not changed or not path.is_absolute():
         return
-    if is_folder(path):
-        wanted = [file for file in changed if file.is_relative_to(path)]
-    else:
-        wanted = scripts_among(changed, path, app.registries.links())
+    places = {path} if is_folder(path) else app.registries.links().places_read_by(path)
+    wanted = [file for file in changed if not places.isdisjoint([file, *file.parents])]
     causes = {file: _save(changed[file]) for file in wanted}
     if saved := [file for file, cause in causes.items() if not cause]:
         for file in saved:

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QPushButton, QScrollArea, QWidget
 
 from gptstudio.guidance.graph import GraphRow, graph_rows
 from gptstudio.guidance.hover import summary
-from gptstudio.guidance.links import Definition, Links
+from gptstudio.guidance.links import Links
 from gptstudio.library.outline import kind_of
+from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import listed
 from gptstudio.ui.app.selection import CurrentTool, Selection
 from gptstudio.ui.background import Tasks
@@ -29,7 +30,7 @@ _LANE_TINTS = ("blue", "amber", "teal", "purple", "green")
 
 
 class _Canvas(QWidget):
-    def __init__(self, rows: list[GraphRow], open_tool: Callable[[Definition], None]) -> None:
+    def __init__(self, rows: list[GraphRow], open_tool: Callable[[LoadedTool], None]) -> None:
         super().__init__()
         self.rows = rows
         self.nodes = [_node(each, open_tool) for each in rows]
@@ -113,10 +114,9 @@ class GraphPane(QWidget):
             self._tasks.start(self._draw(current), replacing="draw")
 
     async def _draw(self, current: CurrentTool) -> None:
-        rows = await asyncio.to_thread(
-            graph_rows, self._links(), Definition(current.path, current.document, current.tool)
-        )
-        self.canvas = _Canvas(rows, lambda tool: self._go(Place(tool.path, line=tool.line)))
+        links = self._links()
+        rows = await asyncio.to_thread(graph_rows, links, links.tools(current.path, current.document)[current.number])
+        self.canvas = _Canvas(rows, lambda tool: self._go(Place(tool.file.path, line=tool.line)))
         self._area.setWidget(self.canvas)
         self._hint.setVisible(len(rows) == 1)
 
@@ -125,13 +125,13 @@ def _caption(row: GraphRow) -> str:
     return f"{row.edge} · used by {len(row.users)}" if row.other_users else row.edge
 
 
-def _node(row: GraphRow, open_tool: Callable[[Definition], None]) -> QPushButton:
-    if definition := row.definition:
-        node = button(caption(row.title), partial(open_tool, definition), kind_icon(kind_of(definition.tool)))
+def _node(row: GraphRow, open_tool: Callable[[LoadedTool], None]) -> QPushButton:
+    if tool := row.tool:
+        node = button(caption(row.title), partial(open_tool, tool), kind_icon(kind_of(tool.tool)))
     else:
         node = button(caption(row.title), lambda: None, icon("warning"))
         node.setEnabled(False)
     users = f"\n\nUsed by {listed([each.title for each in row.users])}" if row.other_users else ""
-    node.setToolTip(tooltip((summary(definition) if definition else "Missing, or not fetched yet") + users))
+    node.setToolTip(tooltip((summary(tool) if tool else "Missing, or not fetched yet") + users))
     node.setAccessibleDescription(_caption(row))
     return node

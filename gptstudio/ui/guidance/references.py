@@ -6,11 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from gptstudio.formats.problems import FileError, cause_of
-from gptstudio.guidance.links import Definition, Links, Usage, reference_at
+from gptstudio.guidance.links import Links
 from gptstudio.library.examples import is_example
 from gptstudio.library.files import INDEX_NAME, is_folder, is_gone
 from gptstudio.library.index import sections_of
+from gptstudio.library.linker import Edge
 from gptstudio.library.outline import kind_of
+from gptstudio.library.program import LoadedTool
 from gptstudio.library.tool_folders import named_files
 from gptstudio.storage.atomic import create_files
 from gptstudio.ui.app.buffer import Buffer
@@ -33,24 +35,24 @@ class ReferenceFinder:
         self._navigation = navigation
         self._say = say
 
-    def subject(self, *, or_current: bool = True) -> Definition | None:
+    def subject(self, *, or_current: bool = True) -> LoadedTool | None:
         """The tool that the cursor's reference leads to, or else the tool that the cursor is in."""
         if not (buffer := self._documents.current):
             return None
         buffer.parse_now()
-        if reference := reference_at(buffer.document, buffer.offset_of(buffer.cursor)):
-            return next(iter(self._links().targets(buffer.path, buffer.document, reference)), None)
+        links = self._links()
+        if edge := links.edge_at(buffer.path, buffer.document, buffer.offset_of(buffer.cursor)):
+            return next(iter(edge.targets), None)
         if or_current and (index := buffer.tool_index) is not None:
-            return Definition(buffer.path, buffer.document, buffer.document.tools[index])
+            return links.tools(buffer.path, buffer.document)[index]
         return None
 
     def go_to_definition(self) -> Path | None:
         """The result is the file that the cursor names, if that does not exist yet."""
-        if definition := self.subject(or_current=False):
-            file, document, tool = definition
-            self._navigation.go(
-                Place(file, line=definition.line) if document.is_gpt else Place(file, document.index_named(tool.name))
-            )
+        if tool := self.subject(or_current=False):
+            file, document, _ = tool.file
+            number = document.index_named(tool.tool.name)
+            self._navigation.go(Place(file, line=tool.line) if document.is_gpt else Place(file, number))
         elif not (buffer := self._documents.current) or not (path := _file_at_cursor(buffer)) or is_folder(path):
             self._say("The cursor is not on a reference that leads to a tool or a file.")
         elif is_gone(path):
@@ -92,7 +94,7 @@ def _file_at_cursor(buffer: Buffer) -> Path | None:
     return next((each.source for each in named if each.span.start <= offset <= each.span.end), None)
 
 
-def _usage_row(usage: Usage) -> PlaceRow:
-    written = " ".join(usage.reference.span.of(usage.user.document.text).split())
-    text = f"{usage.user.title}  —  {usage.directive.label}: {written}"
-    return PlaceRow(kind_icon(kind_of(usage.user.tool)), text, Place(usage.user.path, line=usage.line))
+def _usage_row(usage: Edge) -> PlaceRow:
+    written = " ".join(usage.reference.span.of(usage.user.file.document.text).split())
+    text = f"{usage.user.title}  —  {usage.dependency.label}: {written}"
+    return PlaceRow(kind_icon(kind_of(usage.user.tool)), text, Place(usage.user.file.path, line=usage.line))

@@ -7,24 +7,26 @@ from PySide6.QtWidgets import QWidget
 
 from gptstudio.formats.edits import EditError
 from gptstudio.formats.problems import FileError
-from gptstudio.guidance.links import Definition, Links
+from gptstudio.guidance.links import Links
 from gptstudio.guidance.rename import RenamePlan, plan_rename
 from gptstudio.language.changes import FileChange
 from gptstudio.language.parser import parse
+from gptstudio.library.program import LoadedTool
 from gptstudio.saved_runs import recordings_file, writing
 from gptstudio.saved_runs.model import recordings_file_of, tests_file_of
-from gptstudio.storage.folders import cache_folder
 from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.widgets.basic import counted
 from gptstudio.ui.widgets.diff_view import confirm_changes
 
+_MOST_LEFTOVERS = 10
+
 
 async def rename_tool(
-    parent: QWidget, tool: Definition, links: Callable[[], Links], files: FileEdits, say: Callable[[str], None]
+    parent: QWidget, tool: LoadedTool, links: Callable[[], Links], files: FileEdits, say: Callable[[str], None]
 ) -> None:
-    is_own = tool.path.is_absolute() and not tool.path.is_relative_to(cache_folder())
-    if not (is_own and tool.document.text and tool.document.is_gpt):
+    path, document, _ = tool.file
+    if not (path.is_absolute() and not tool.file.is_remote and document.text and document.is_gpt):
         say("Only a tool of your own .gpt files can be renamed.")
         return
     name, fault = tool.tool.name, ""
@@ -46,12 +48,12 @@ async def rename_tool(
             fault = str(error)
 
 
-def _changes_in_tests(files: FileEdits, tool: Definition, name: str, plan: RenamePlan) -> Iterator[FileChange]:
+def _changes_in_tests(files: FileEdits, tool: LoadedTool, name: str, plan: RenamePlan) -> Iterator[FileChange]:
     """The tests of a file that uses the tool may expect a call of it, unless that file has a namesake."""
     old = tool.tool.name
     users = [path for path, text, _ in plan.changes if parse(text).index_named(old) is None]
-    renames = [(tests_file_of(path), writing.rename_tool) for path in dict.fromkeys([tool.path, *users])]
-    for path, rename in (*renames, (recordings_file_of(tool.path), recordings_file.rename_tool)):
+    renames = [(tests_file_of(path), writing.rename_tool) for path in dict.fromkeys([tool.file.path, *users])]
+    for path, rename in (*renames, (recordings_file_of(tool.file.path), recordings_file.rename_tool)):
         text = files.text(path)
         if old and (edits := rename(text, path, old, " ".join(name.split()))):
             yield FileChange(path, text, edits)
@@ -59,7 +61,8 @@ def _changes_in_tests(files: FileEdits, tool: Definition, name: str, plan: Renam
 
 def _notes(plan: RenamePlan) -> str:
     notes = [f"{counted(len(plan.changes), 'file')} will change."]
-    notes += [
-        f"The pattern in {each.user.path.name}:{each.line} stays, and may no longer match." for each in plan.patterns
-    ]
-    return " ".join(notes)
+    if plan.leftovers:
+        notes += ["These stay as they are, for you to reword:", *map(str, plan.leftovers[:_MOST_LEFTOVERS])]
+    if more := plan.leftovers[_MOST_LEFTOVERS:]:
+        notes.append(f"Find in Files shows the other {len(more):,}.")
+    return "\n".join(notes)

@@ -48,8 +48,8 @@ class RunRepeater(QObject):
         request = past.request
         try:
             texts, listings = self._documents.texts(), self._selection.listings
-            resolver = Resolver(SOURCES, texts, is_usable=lambda _: False, keeps_broken=True, listings=listings)
-            found = resolver.find(request.tool, request.folder)
+            resolver = Resolver(SOURCES, texts, is_usable=lambda _: False, listings=listings)
+            found = resolver.find(request.tool, request.folder, even_if_faulty=True)
         except NotConnectedError as error:
             self._go_to(error.block)
             self._window.say(f"Connect to “{error.block.title}” first, since its server has the form.")
