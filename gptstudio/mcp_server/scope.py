@@ -14,7 +14,7 @@ from gptstudio.library.titles import file_title
 from gptstudio.library.walking import walk
 
 
-class Entry(NamedTuple):
+class Published(NamedTuple):
     key: str
     """Its key in an index. A file that no index lists has its path from the folder that is served."""
     name: str
@@ -31,34 +31,34 @@ class Scope(NamedTuple):
     folder: Path = Path()
     """Where a relative path in `only` may start, beside each of the paths."""
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Published]:
         return [entry for path in self.paths for entry in _entries_of(path)]
 
-    def chosen(self, entries: list[Entry]) -> list[Entry]:
+    def chosen(self, entries: list[Published]) -> list[Published]:
         wanted = {entry for word in self.only for entry in self._named(word, entries)}
         return [entry for entry in entries if entry in wanted] if self.only else entries
 
-    def faults(self, entries: list[Entry]) -> list[str]:
+    def faults(self, entries: list[Published]) -> list[str]:
         """A message for each word of `only` that names none of the entries."""
         known = f"the choice is: {listed([entry.key for entry in entries])}" if entries else "there are none"
         unknown = (word for word in self.only if not self._named(word, entries))
         return [f"--only {word}: there is no such entry or file to serve; {known}" for word in unknown]
 
-    def _named(self, word: str, entries: list[Entry]) -> list[Entry]:
+    def _named(self, word: str, entries: list[Published]) -> list[Published]:
         if by_key := [entry for entry in entries if entry.key == word]:
             return by_key
         files = [file_for(absolute(start / word)) for start in (*self.paths, self.folder)]
         return [entry for entry in entries if entry.file in files]
 
 
-def _entries_of(path: Path) -> list[Entry]:
+def _entries_of(path: Path) -> list[Published]:
     """This reads no tool. What cannot be read has no entries, and a scan tells why."""
     if not is_folder(path):
-        return [Entry(path.name, file_title(path), path)] if is_file(path) else []
+        return [Published(path.name, file_title(path), path)] if is_file(path) else []
     if not is_file(path / INDEX_NAME):
         files = filter(is_file, filter(SOURCES.is_listed, walk(path, [])))
-        return [Entry(file.relative_to(path).as_posix(), file_title(file), file) for file in files]
+        return [Published(file.relative_to(path).as_posix(), file_title(file), file) for file in files]
     with suppress(FileError):
         sections = (each for each in read_index(path / INDEX_NAME) if each.key not in (MODEL_PROVIDERS, AUTH_PROVIDERS))
-        return [Entry(each.key, each.key, each.file) for part in sections for each in part.entries if each.file]
+        return [Published(each.key, each.key, each.file) for part in sections for each in part.entries if each.file]
     return []

@@ -13,7 +13,7 @@ from gptstudio.kinds import SOURCES
 from gptstudio.ui.place import Place
 from gptstudio.ui.shell.commands import in_groups
 
-Entry = tuple[Path, str, str]
+IndexKey = tuple[Path, str, str]
 """An entry of a registry is its index, its section and its key."""
 Tally = Counter[bool]
 """A tally counts the tests that have passed, and those that have not."""
@@ -32,7 +32,7 @@ class TreeRow(NamedTuple):
     place: Place | None
     root: Path | None = None
     """The row's path, if that is itself one of the open roots."""
-    entry: Entry | None = None
+    entry: IndexKey | None = None
     folder: Path | None = None
     """The folder that the row stands for."""
 

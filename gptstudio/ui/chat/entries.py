@@ -16,7 +16,7 @@ _USER = "You"
 _NOTES_OF_CALLS = ("→ ", "  ")
 
 
-class Entry(NamedTuple):
+class ChatItem(NamedTuple):
     place: int
     """Where it starts in the output, or the id of its first call."""
     stream: Stream | None
@@ -31,30 +31,30 @@ class Entry(NamedTuple):
         return self.place, self.stream
 
 
-def entries_of(run: CallItem) -> list[Entry]:
+def entries_of(run: CallItem) -> list[ChatItem]:
     start = max(run.call.spool.end - SIZE_LIMIT, 0)
     return [each for each in _entries(run, start) if each.text or each.calls]
 
 
-def _entries(run: CallItem, start: int) -> Iterator[Entry]:
+def _entries(run: CallItem, start: int) -> Iterator[ChatItem]:
     calls = sorted(_with_callees(run), key=lambda item: item.call.id)
     spool = run.call.spool
     marks = [Mark(0, run.call.name, 0), *marks_of(run.call), Mark(spool.end, "", len(calls))]
     if not start and run.call.input.strip() != "{}":
-        yield Entry(-1, Stream.MESSAGE, _USER, run.call.input.strip())
+        yield ChatItem(-1, Stream.MESSAGE, _USER, run.call.input.strip())
     for mark, following in pairwise(marks):
         yield from _texts(spool, max(mark.offset, start), following.offset, mark.speaker)
         called = tuple(each for each in calls[mark.calls : following.calls] if each.call.role is Role.CALLED)
         if called and following.offset >= start:
-            yield Entry(called[0].call.id, None, mark.speaker, calls=called)
+            yield ChatItem(called[0].call.id, None, mark.speaker, calls=called)
 
 
-def _texts(spool: Spool, start: int, end: int, speaker: str) -> Iterator[Entry]:
+def _texts(spool: Spool, start: int, end: int, speaker: str) -> Iterator[ChatItem]:
     for stream, pieces in groupby(spool.read(start, end), itemgetter(0)):
         data = b"".join(piece for _, piece in pieces)
         lines = data.decode(errors="replace").split("\n")
         kept = (line for line in lines if not (stream is Stream.NOTE and line.startswith(_NOTES_OF_CALLS)))
-        yield Entry(start, stream, _USER if stream is Stream.MESSAGE else speaker, "\n".join(kept).strip("\n"))
+        yield ChatItem(start, stream, _USER if stream is Stream.MESSAGE else speaker, "\n".join(kept).strip("\n"))
         start += len(data)
 
 

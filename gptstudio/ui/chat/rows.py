@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from gptstudio.formats.problems import cut
 from gptstudio.runtime.spool import Stream
 from gptstudio.ui.calls.call_item import CallItem
-from gptstudio.ui.chat.entries import Entry
+from gptstudio.ui.chat.entries import ChatItem
 from gptstudio.ui.results.markdown import MarkdownView
 from gptstudio.ui.widgets.basic import caption, column, counted, framed, label, row, sentence, show_text, styled
 from gptstudio.ui.widgets.foldout import Foldout
@@ -25,11 +25,11 @@ class Row(QWidget):
         self._speaker = label(role="speaker", wraps=True)
         self.setLayout(column(self._speaker, content, spacing=2))
 
-    def show_entry(self, entry: Entry, *, is_named: bool) -> None:
+    def show_entry(self, entry: ChatItem, *, is_named: bool) -> None:
         show_text(self._speaker, entry.speaker * is_named)
         self._fill(entry)
 
-    def _fill(self, entry: Entry) -> None:
+    def _fill(self, entry: ChatItem) -> None:
         raise NotImplementedError
 
 
@@ -39,7 +39,7 @@ class _Reply(Row):
         self._view = MarkdownView("Reply", fits_text=True)
         super().__init__(self._view)
 
-    def _fill(self, entry: Entry) -> None:
+    def _fill(self, entry: ChatItem) -> None:
         if entry.text != self._text:
             self._text = entry.text
             self._view.show_markdown(entry.text)
@@ -52,7 +52,7 @@ class _Message(Row):
         self._text = label(wraps=True)
         super().__init__(framed(row(self._text, margins=(10, 6, 10, 6)), "info"))
 
-    def _fill(self, entry: Entry) -> None:
+    def _fill(self, entry: ChatItem) -> None:
         show_text(self._text, entry.text)
 
 
@@ -61,7 +61,7 @@ class _Note(Row):
         self._text = label(wraps=True)
         super().__init__(self._text)
 
-    def _fill(self, entry: Entry) -> None:
+    def _fill(self, entry: ChatItem) -> None:
         show_text(styled(self._text, "error" if entry.stream is Stream.STDERR else "muted"), sentence(entry.text))
 
 
@@ -76,7 +76,7 @@ class _Calls(Row):
         self._fold.heading.toggled.connect(self._list_calls)
         super().__init__(self._fold)
 
-    def _fill(self, entry: Entry) -> None:
+    def _fill(self, entry: ChatItem) -> None:
         self._calls = entry.calls
         self._fold.heading.setText(caption(_summary(entry.calls)))
         self._list_calls()
@@ -112,7 +112,7 @@ class _CallLine(QWidget):
         show_text(self._result, "\n".join(filter(None, [why, output])))
 
 
-def row_for(entry: Entry) -> Row:
+def row_for(entry: ChatItem) -> Row:
     kinds: dict[Stream | None, type[_Reply | _Message | _Calls]] = {
         Stream.STDOUT: _Reply,
         Stream.MESSAGE: _Message,

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
 from gptstudio.mcp_server.configuration import client_configuration
-from gptstudio.mcp_server.scope import Entry
+from gptstudio.mcp_server.scope import Published
 from gptstudio.ui.widgets.basic import STRETCH, button, column, home_relative, label, row, styled, tooltip
 from gptstudio.ui.widgets.dialogs import shown
 from gptstudio.ui.widgets.focus import Dialog
@@ -16,7 +16,7 @@ _BY_ENTRY = "Such as mail_Search, so that a model can tell whose tool it is."
 
 
 class ConfigurationDialog(Dialog):
-    def __init__(self, parent: QWidget, title: str, path: Path, entries: list[Entry], environment: str) -> None:
+    def __init__(self, parent: QWidget, title: str, path: Path, entries: list[Published], environment: str) -> None:
         super().__init__(parent)
         self.setWindowTitle("GPT Studio")
         self._path = path
@@ -77,7 +77,7 @@ class ConfigurationDialog(Dialog):
         self._copy.setEnabled(count > 0)
 
 
-def _item_for(entry: Entry) -> QListWidgetItem:
+def _item_for(entry: Published) -> QListWidgetItem:
     item = QListWidgetItem(entry.key)
     item.setToolTip(tooltip(home_relative(entry.file)))
     item.setCheckState(_TICKED)

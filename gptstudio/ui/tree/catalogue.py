@@ -10,7 +10,7 @@ from gptstudio.formats.problems import Problem
 from gptstudio.library.collection import Collection
 from gptstudio.library.files import INDEX_NAME
 from gptstudio.library.index import TOOLS, IndexEntry, Section
-from gptstudio.ui.app.tree_rows import Entry
+from gptstudio.ui.app.tree_rows import IndexKey
 from gptstudio.ui.place import Place
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.tree.file_nodes import FileNodes
@@ -59,7 +59,7 @@ def _section_children(registry: Collection, section: Section, files: FileNodes) 
     yield from others
 
 
-def _entry_node(registry: Collection, entry: IndexEntry, listed: Entry, files: FileNodes) -> Node:
+def _entry_node(registry: Collection, entry: IndexEntry, listed: IndexKey, files: FileNodes) -> Node:
     if entry.file:
         return files.entry_node(listed, entry.file, registry.helpers.get(entry.file, ()))
     index = listed[0]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gptstudio.library.outline import FileOutline, ToolOutline
 from gptstudio.ui.app.logos import LogoSource
-from gptstudio.ui.app.tree_rows import AddedRow, Entry, TreeRow, TreeRows
+from gptstudio.ui.app.tree_rows import AddedRow, IndexKey, TreeRow, TreeRows
 from gptstudio.ui.place import Place
 from gptstudio.ui.style.icons import icon, kind_icon
 from gptstudio.ui.tree.nodes import Children, Node
@@ -29,7 +29,7 @@ class FileNodes:
         # By strings, since paths are slow to compare.
         return self._kept((key, str(path), is_stray), [path], partial(self._file_node, key, path, is_stray))
 
-    def entry_node(self, entry: Entry, path: Path, helpers: tuple[Path, ...]) -> Node:
+    def entry_node(self, entry: IndexKey, path: Path, helpers: tuple[Path, ...]) -> Node:
         row = (*entry[1:], str(path), helpers)
         return self._kept(row, [path, *helpers], partial(self._entry_node, entry, path, helpers))
 
@@ -55,7 +55,7 @@ class FileNodes:
         picture = icon("unregistered" if is_stray else "file")
         return _marked(Node(name, name, picture, home_relative(path), Place(path), below, False, is_stray), outlines[0])
 
-    def _entry_node(self, entry: Entry, path: Path, helpers: tuple[Path, ...], outlines: list[FileOutline]) -> Node:
+    def _entry_node(self, entry: IndexKey, path: Path, helpers: tuple[Path, ...], outlines: list[FileOutline]) -> Node:
         def children() -> Iterable[Node]:
             yield from self.added(TreeRow(Place(path, 0)))
             yield from self._tool_nodes(path, own.tools, start=1)

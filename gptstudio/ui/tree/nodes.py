@@ -9,7 +9,7 @@ from PySide6.QtGui import QIcon
 
 from gptstudio.kinds import SOURCES
 from gptstudio.ui.app.logos import LogoSource
-from gptstudio.ui.app.tree_rows import AddedRow, Entry
+from gptstudio.ui.app.tree_rows import AddedRow, IndexKey
 from gptstudio.ui.place import Place
 
 MATCH_LIMIT = 300
@@ -50,7 +50,7 @@ class Node(NamedTuple):
     below: Children | None = None
     starts_open: bool = False
     is_faint: bool = False
-    entry: Entry | None = None
+    entry: IndexKey | None = None
     """The entry of a registry that the node stands for."""
     folder: Path | None = None
     """The folder that the node stands for."""
