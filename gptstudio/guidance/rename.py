@@ -17,7 +17,7 @@ from gptstudio.language.document import Tool
 from gptstudio.language.metadata import rename_tool
 from gptstudio.language.references import is_plain
 from gptstudio.library.linker import Edge
-from gptstudio.library.program import DAEMON_DOMAIN, LINKING, LoadedTool, reached
+from gptstudio.library.program import DAEMON_DOMAIN, LINKING, LoadedTool, is_callable, reached
 
 _PROSE = (Directive.DESCRIPTION, Directive.PARAM)
 
@@ -72,8 +72,8 @@ def _in_body(user: Tool, old: str, new: str) -> Iterator[TextEdit]:
 
 def _mentions(links: Links, tool: LoadedTool, new: str) -> Iterator[Problem]:
     """The old name in what a model may read beside the tool: the texts of its users, and of all that they use."""
-    if offered_name(tool.title).lower() == offered_name(new).lower():
-        return
+    if not is_callable(tool.tool) or offered_name(tool.title).lower() == offered_name(new).lower():
+        return  # No model has known it by its name, or none will see a difference.
     users = defaultdict[object, list[LoadedTool]](list)
     for edge in links.edges_around(tool):
         for target in edge.targets:
@@ -83,8 +83,8 @@ def _mentions(links: Links, tool: LoadedTool, new: str) -> Iterator[Problem]:
     pattern = re.compile(rf"(?<!\w)(?:{'|'.join(spellings)})(?!\w)", re.IGNORECASE)
     for near in reached(reached([tool], lambda each: users[each.identity]), links.targets):
         body, is_renamed = near.tool.body, near.identity == tool.identity
-        spans = [entry.value_span for entry in near.tool.header if entry.directive in _PROSE]
+        spans = [entry.value_span for entry in near.tool.header if entry.directive in _PROSE and not is_renamed]
         spans += [body.span] if body.kind in (BodyKind.PROMPT, BodyKind.ECHO) else []
-        for span in spans if not (is_renamed or near.file.is_remote) else ():
+        for span in spans if not near.file.is_remote else ():
             for found in pattern.finditer(near.file.document.text, *span):
-                yield near.problem(f"a model still reads '{found[0]}' here", found.start())
+                yield near.problem(f"a model still reads '{tool.title}' here", found.start())

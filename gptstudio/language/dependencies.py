@@ -41,8 +41,9 @@ class Dependency(NamedTuple):
 def dependencies_of(document: Document, tool: Tool) -> list[Dependency]:
     """A tool's own references as they are written, then the globals that apply to it."""
     first = document.tools[0] if document.tools else tool
-    found = list(_own(tool))
-    found += (Dependency(Directive.GLOBAL_TOOLS, each, True, tool is not first) for each in document.global_tools)
+    found = sorted(_own(tool), key=lambda each: each.directive is Directive.GLOBAL_TOOLS)
+    if tool is not first:
+        found += (Dependency(Directive.GLOBAL_TOOLS, each, True, is_inherited=True) for each in document.global_tools)
     if tool is not first and tool.body.kind is BodyKind.PROMPT and not tool.values.get(Directive.MODEL):
         found += (Dependency(Directive.GLOBAL_MODEL, each, is_inherited=True) for each in document.global_models)
     return found
@@ -66,7 +67,7 @@ def _helper_of(tool: Tool) -> Reference | None:
 def _own(tool: Tool) -> Iterator[Dependency]:
     helper = _helper_of(tool)
     for entry in tool.header:
-        for reference in entry.references if entry.directive is not Directive.GLOBAL_TOOLS else ():
+        for reference in entry.references:
             yield Dependency(entry.directive, reference, entry.directive.has_references and reference is not helper)
     if validation := validation_tool_of(tool.body):
         yield Dependency(None, validation)

@@ -51,11 +51,12 @@ def test_a_rename_points_out_the_old_name_wherever_a_model_reads_it_beside_the_t
     write("stranger.gpt", "List mail by hand.")
     links = Links({}, [work])
     leftovers = plan_rename(links, links.resolver.load(kit)[1], "Inbox").leftovers
-    assert sorted((each.path.name, each.line, each.cause.split("'")[1]) for each in leftovers) == [
-        ("kit.gpt", 9, "List Mail"),
-        ("kit.gpt", 15, "list_mail"),
-        ("user.gpt", 4, "listMail"),
+    assert sorted((each.path.name, each.line) for each in leftovers) == [
+        ("kit.gpt", 9),
+        ("kit.gpt", 15),
+        ("user.gpt", 4),
     ]
+    assert leftovers[0].cause == "a model still reads 'List Mail' here"
 
 
 def test_a_rename_reaches_the_users_of_a_file_that_has_a_fault(write, work):
