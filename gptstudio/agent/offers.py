@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gptstudio.config.models import Api
+from gptstudio.formats.json_values import as_text, dumps
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Tool
 from gptstudio.language.schema import (
     INPUT_SCHEMA,
     Schema,
     input_schema,
-    is_typed,
     parameter_schema,
     schema_fault,
     written_schema,
 )
 from gptstudio.library.program import is_callable
 from gptstudio.library.titles import title_of
-from gptstudio.runtime.inputs import to_json, to_text, without_idle_nulls
+from gptstudio.runtime.accepting import Rules, accept
 from gptstudio.runtime.models import Offer
 
 PROMPT_PARAMETER = "defaultPromptParameter"
@@ -95,21 +95,17 @@ def schema_of(tool: Tool) -> Schema:
 
         if faults_of_schema(written_schema(tool)):
             return parameter_schema(tool)
-    return input_schema(tool)
+    return {"type": "object", "properties": {}} | input_schema(tool)
 
 
 def takes_a_prompt(tool: Tool) -> bool:
     return tool.body.kind is BodyKind.PROMPT and not tool.parameters
 
 
-def input_for(tool: Tool, arguments: dict[str, Any]) -> str:
-    """A tool's input, from what a model or a client sends. Arguments that the tool does not declare are left out."""
-    if takes_a_prompt(tool):
-        return to_text(arguments.get(PROMPT_PARAMETER) or "")
-    declared = {name.lower(): name for name, _ in tool.parameters} | {name: name for name, _ in tool.parameters}
-    matched = ((declared.get(name) or declared.get(name.lower()), value) for name, value in arguments.items())
-    given = {name: value for name, value in matched if name}
-    return to_json(without_idle_nulls(tool, given) if is_typed(tool) else given)
+def input_for(title: str, tool: Tool, arguments: dict[str, Any]) -> str:
+    """A tool's input, from what a model or a client sends. They may send only what they were offered."""
+    given = arguments if tool.schema else accept(title, Rules(schema_of(tool)), arguments)
+    return as_text(given.get(PROMPT_PARAMETER, "")) if takes_a_prompt(tool) else dumps(given)
 
 
 def file_offers(tools: Iterable[Tool], path: Path) -> list[Offer]:

@@ -81,13 +81,15 @@ class Toolbox:
         return ToolResult("\n".join(filter(None, parts)), is_error=True)
 
     async def _run_tool(self, link: Link, callee: CallContext) -> None:
-        """The call shows what the model wrote. The tool gets what it declares of that, and what `with` binds."""
+        """The call shows what the model wrote. The tool gets that, but for what `with` binds."""
         if (arguments := json_object(callee.input.strip() or "{}")) is None:
             raise CallError("its arguments are not a JSON object")
         own_names = {alias.lower(): name for name, alias in parameter_aliases(schema_of(link.target.tool)).items()}
         arguments = {own_names.get(name.lower(), name): value for name, value in arguments.items()}
         bound = {} if link.reference.passes_input else arguments_of(bound_input(link, self._context.input))
-        callee.input = input_for(link.target.tool, arguments | bound)
+        fixed = {name.lower() for name in bound}
+        free = {name: value for name, value in arguments.items() if name.lower() not in fixed}
+        callee.input = input_for(link.target.title, link.target.tool, free | bound)
         await callee.runner.run_tool(callee)
 
     async def _refuse(self, callee: CallContext) -> None:

@@ -32,6 +32,12 @@ def add_run_options(parser: ArgumentParser) -> None:
     add("--model", metavar="MODEL", default="", help="for the tool itself, whatever its Model line says")
     add("--default-model", metavar="MODEL", default="", help="for prompts with no Model line")
     add("--yes", action="store_true", help="fetch, install and let a model act, without asking")
+    add_validation_option(parser)
+
+
+def add_validation_option(parser: ArgumentParser) -> None:
+    meaning = "send an API or an MCP server a value that breaks its schema"
+    parser.add_argument("--no-validate", dest="validates", action="store_false", help=meaning)
 
 
 def add_pairs(parser: ArgumentParser, flag: str, meaning: str) -> None:
@@ -58,6 +64,7 @@ def request_for(tool: ToolRef, options: Namespace) -> RunRequest:
         default_model=options.default_model,
         is_permitted=options.yes,
         environment=options.environment,
+        validates=options.validates,
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from gptstudio.cli.environment_option import add_environment_option, environment_problem
 from gptstudio.cli.map_option import add_map_option, mapped_folders
 from gptstudio.cli.messages import missing_path_problem, refuse, say
+from gptstudio.cli.run_options import add_validation_option
 from gptstudio.cli.terminal import on_signals, terminal_engine, terminal_user
 from gptstudio.formats.problems import cause_of, short_path
 from gptstudio.library.files import TESTS_SUFFIX, absolute
@@ -33,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--jobs", metavar="N", type=jobs, default=1, help="run N tests side by side")
     add("--junit", metavar="FILE", type=Path, help="also write the verdicts as JUnit XML")
     add("--yes", action="store_true", help="fetch, install and let a model act, without asking")
+    add_validation_option(parser)
     add_environment_option(parser)
     add_map_option(parser)
 
@@ -45,6 +47,7 @@ def main(options: Namespace) -> int:
         options.jobs,
         repositories=mapped_folders(options),
         is_permitted=options.yes,
+        validates=options.validates,
         environment_for=lambda _: options.environment,
     )
     if plan.conflict:

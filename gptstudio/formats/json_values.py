@@ -56,7 +56,7 @@ def number_of(text: str) -> float:
 def loads(text: str) -> Any:
     """The value in a text. A bad text raises `ValueError`, which is a `JSONDecodeError` if the fault has a place."""
     with suppress(RecursionError):
-        value = json.loads(text, parse_int=number_of, parse_float=number_of, parse_constant=refuse_constant)
+        value = json.loads(text, parse_int=number_of, parse_float=number_of, parse_constant=_refuse_constant)
         if not is_too_deep(value):
             return value
     raise NestingError
@@ -151,6 +151,6 @@ def is_too_deep(value: Any, limit: int = NESTING_LIMIT) -> bool:
     return True
 
 
-def refuse_constant(word: str) -> None:
+def _refuse_constant(word: str) -> None:
     """For `parse_constant`: Python would take NaN and Infinity."""
     raise ValueError(f"JSON has no {word}")

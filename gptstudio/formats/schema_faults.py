@@ -12,8 +12,8 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012, specification_with
 
 from gptstudio.formats.json_values import Place, ValueFault, dumps, leaves, loads
-from gptstudio.formats.shapes import Schema, Shape
-from gptstudio.formats.validation import SchemaError, dialect_of, explained, faults_in
+from gptstudio.formats.shapes import Schema, SchemaError, Shape
+from gptstudio.formats.validation import dialect_of, explained, faults_in
 
 _ANNOTATIONS = (
     *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "nullable", "enumNames"),

@@ -26,9 +26,23 @@ _TELLING_KEYWORDS = {
 }
 _ALTERNATIVES = ("oneOf", "anyOf")
 _RECONCILED = {"title", "description", "default", "examples", "deprecated", "properties", "required"}
+_COMPOSING = ("$ref", "allOf", *_ALTERNATIVES)
+_PLAIN_KEYWORDS = {*_RECONCILED, "type", "enum"}
 _MOST_PARTS = 1000
 # People write +3, 007 and .5, which JSON does not.
 _LOOSE_NUMBER = r"(?P<sign>[-+]?)(?=\.?\d)0*+(?P<whole>\d*+)(?P<part>\.\d*+|)"
+
+
+class SchemaError(Exception):
+    """The schema is too faulty to validate a value by."""
+
+
+class OfferedAsText(dict[str, Any]):
+    """The schema of a parameter that takes any value. Its `type` is there only for forms and models."""
+
+    def __init__(self, written: Schema) -> None:
+        super().__init__({"type": "string"} | written)
+        self.written = written
 
 
 class Choice(NamedTuple):
@@ -48,7 +62,8 @@ class Shape:
         self._name = ""
         self._options: list[Schema] = []
         merged = reduce(_merged, reversed(list(self._parts(schema))), Schema())
-        self.keywords = {key: value for key, value in merged.items() if key not in ("$ref", "allOf", *_ALTERNATIVES)}
+        self._is_composed = schema is False or not merged.keys().isdisjoint(_COMPOSING)
+        self.keywords = {key: value for key, value in merged.items() if key not in _COMPOSING}
         """The keywords of the schema, and of all that it refers to or is made of. The outermost wins."""
 
     def get(self, keyword: str, otherwise: T) -> T:
@@ -60,6 +75,10 @@ class Shape:
     def type(self) -> str:
         """The one type that is allowed beside null. It is blank if several are."""
         return self._types[0] if len(self._types) == 1 else ""
+
+    @property
+    def takes_any_type(self) -> bool:
+        return not (self._types or self.variants)
 
     @property
     def says_nothing(self) -> bool:
@@ -114,7 +133,53 @@ class Shape:
         return {name: choices[0].value for name, choices in members.items() if len(choices) == 1}
 
     def member(self, name: str) -> "Shape":
+        if name not in self.properties and (known := [each for each in self.variants if name in each.properties]):
+            return Shape({"anyOf": [each.properties[name] for each in known]}, self.root)
         return Shape(self.properties.get(name, self.keywords.get("additionalProperties")), self.root)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The members that an object's schema names anywhere, as in one of its alternatives or conditions."""
+        parts = [*self._options, self.keywords.get("then"), self.keywords.get("else")]
+        parts += self.get("dependentSchemas", Schema()).values()
+        inner = (
+            Shape(part, self.root, self._decided | {id(part)})
+            for part in parts
+            if part and id(part) not in self._decided
+        )
+        return list(
+            dict.fromkeys([*self.properties, *sorted(self.required), *(name for each in inner for name in each.names)])
+        )
+
+    @cached_property
+    def is_open(self) -> bool:
+        """Whether an object is meant to have members that its schema does not name.
+
+        JSON Schema allows those unless it forbids them, but beside a list of properties they are most likely slips.
+        """
+        said = self.keywords.get("additionalProperties", self.keywords.get("unevaluatedProperties"))
+        if said is not None or "patternProperties" in self.keywords:
+            return said is not False and said is not None
+        return any(each.is_open for each in self.variants) or not ("properties" in self.keywords or self.names)
+
+    def allows_name(self, name: str) -> bool:
+        if name in self.properties or name in self.names or self.is_open:
+            return True
+        if patterns := [each for shape in (self, *self.variants) for each in shape.get("patternProperties", Schema())]:
+            from gptstudio.formats.validation import faults_in
+
+            return not faults_in({"anyOf": [{"pattern": each} for each in patterns]}, name)
+        return False
+
+    def plainly_allows(self, value: Any) -> bool:
+        """Whether a value is valid by types and choices, with no other rule to check. That needs no validator."""
+        if self._is_composed or self.keywords.keys() - _PLAIN_KEYWORDS or self.keywords.get("enum") == []:
+            return False
+        if self.keywords.get("type") not in (*_TYPES, None) or not (self._has_type_of(value) and self.fits(value)):
+            return False
+        if not isinstance(value, dict):
+            return True
+        return self.required <= value.keys() and all(self.member(name).plainly_allows(value[name]) for name in value)
 
     @cached_property
     def item(self) -> "Shape":
@@ -153,24 +218,19 @@ class Shape:
                 return loads(f"{number['sign'].strip('+')}{number['whole'] or 0}{number['part'].rstrip('.')}")
         return text
 
-    def with_defaults(self, value: Any) -> Any:
+    def with_defaults(self, value: Any, *, only_required: bool = False) -> Any:
         """The value, with a default in each gap of the objects that it has."""
-        if self.variants and self.fits(value):
-            return self.variants[self.variant_for(value)]._filled(value)
-        return self._filled(value)
-
-    def _filled(self, value: Any) -> Any:
-        if isinstance(value, list):
-            return value if self.item.says_nothing else [self.item.with_defaults(item) for item in value]
+        shape = self.variants[self.variant_for(value)] if self.variants and self.fits(value) else self
+        if isinstance(value, list) and not shape.item.says_nothing:
+            return [shape.item.with_defaults(item, only_required=only_required) for item in value]
         if not isinstance(value, dict):
             return value
         filled = dict(value)
-        for name in self.properties:
-            member = self.member(name)
+        for name in shape.properties:
             if name in value:
-                filled[name] = member.with_defaults(value[name])
-            elif "default" in member.keywords:
-                filled[name] = member.keywords["default"]
+                filled[name] = shape.member(name).with_defaults(value[name], only_required=only_required)
+            elif (name in shape.required or not only_required) and "default" in shape.member(name).keywords:
+                filled[name] = shape.member(name).keywords["default"]
         return filled
 
     @cached_property

@@ -18,7 +18,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from gptstudio.formats.json_values import ValueFault, as_text, dumps
-from gptstudio.formats.shapes import Schema, Shape
+from gptstudio.formats.shapes import Schema, SchemaError, Shape
 from gptstudio.formats.spelling import Speller, did_you_mean
 
 _MOST_FAULTS = 100
@@ -61,10 +61,6 @@ _RULES = {
     "const": "must be {}",
 }
 _TIME = r"([01]\d|2[0-3]):[0-5]\d:([0-5]\d|60)(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d)"
-
-
-class SchemaError(Exception):
-    """The schema is too faulty to judge a value by."""
 
 
 def faults_in(schema: Schema, value: Any, part: Schema | None = None) -> list[ValueFault]:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.formats.json_values import as_text, dumps
 from gptstudio.formats.shapes import Shape
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.input_secrets import is_secret_argument
-from gptstudio.runtime.inputs import as_argument, json_object, to_json, to_text
+from gptstudio.runtime.inputs import json_object
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.request import RunRequest
 from gptstudio.secrets.masking import Secrets
@@ -53,11 +54,11 @@ class PastRequest(NamedTuple):
                 for name, value in arguments.items()
                 if is_kept(
                     Gap(ARGUMENT if type(value) is str else JSON_ARGUMENT, name),
-                    to_text(value),
+                    as_text(value),
                     is_secret=is_secret_argument(request, name, value),
                 )
             }
-            input_ = to_json(kept) if gaps else input_
+            input_ = dumps(kept) if gaps else input_
         variables = {
             name: value
             for name, value in request.variables.items()
@@ -95,7 +96,7 @@ class PastRequest(NamedTuple):
             for kind in (ARGUMENT, JSON_ARGUMENT, VARIABLE)
         )
         read = {name: Shape({}).converted(text) for name, text in in_json.items()}
-        arguments |= {name: as_argument(value) for name, value in read.items()}
+        arguments |= read
         input_ = request._replace(arguments=arguments).whole_input()
         return request._replace(
             input=values.get(Gap(INPUT), input_),

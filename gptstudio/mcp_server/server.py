@@ -17,8 +17,8 @@ from gptstudio.history.store import History
 from gptstudio.mcp_server.calling import Reply, reply_to
 from gptstudio.mcp_server.catalogue import Catalogue
 from gptstudio.mcp_server.names import Served
+from gptstudio.runtime.accepting import InputError
 from gptstudio.runtime.engine import Engine
-from gptstudio.runtime.inputs import without_idle_nulls
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.variables import sendable
 
@@ -82,8 +82,11 @@ class ToolServer:
 
         if not (served := await self._catalogue.find(wanted.name)):
             raise MCPError(types.INVALID_PARAMS, sendable(f"there is no tool named '{wanted.name}'"))
-        given = without_idle_nulls(served.tool.tool, wanted.arguments or {})
-        request = self._template._replace(tool=served.tool.ref, input=input_for(served.tool.tool, given))
+        try:
+            input_ = input_for(wanted.name, served.tool.tool, wanted.arguments or {})
+        except InputError as error:
+            return types.CallToolResult(content=_content_of(Reply(str(error))), is_error=True)
+        request = self._template._replace(tool=served.tool.ref, input=input_)
         wants_progress = "progress_token" in (context.meta or {})
         async with self._turns:
             reply = await reply_to(request, self._engine, self._history, report if wants_progress else None)

@@ -5,10 +5,12 @@ import re
 import shlex
 import sys
 from collections.abc import Mapping
+from typing import Any
 
+from gptstudio.formats.json_values import as_text, dumps
 from gptstudio.language.variables import shell_variable
 from gptstudio.runtime.input_secrets import is_secret_argument
-from gptstudio.runtime.inputs import arguments_of, to_json, to_text
+from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.request import RunRequest
 from gptstudio.secrets.policy import names_a_secret
 
@@ -40,6 +42,7 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
         "--timeout": request.timeout and str(request.timeout).removesuffix(".0"),
     }
     words = [option(flag, str(value), quote(str(value))) for flag, value in plain.items() if value]
+    words += [] if request.validates else ["--no-validate"]
     words += [f"--map {quote(f'{name}={folder}')}" for name, folder in request.repositories.items()]
     for name, value in request.variables.items():
         is_secret = name in request.secret_variables
@@ -47,7 +50,7 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
         words.append(option(flag, name, pair(name, value, is_secret)))
     input_, arguments = _input_and_arguments(request)
     for name, value in arguments.items():
-        words.append(option("--arg", name, pair(name, value, is_secret_argument(request, name, value))))
+        words.append(option("--arg", name, pair(name, as_text(value), is_secret_argument(request, name, value))))
     source = request.tool.source.removeprefix(f"{request.folder}{os.sep}")
     if source != request.tool.source and (source.startswith(("sys.", "github.com")) or " from " in source):
         source = request.tool.source
@@ -57,19 +60,19 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
     return " ".join(["gptstudio run", *words, *map(quote, operands)])
 
 
-def _input_and_arguments(request: RunRequest) -> tuple[str, Mapping[str, str]]:
+def _input_and_arguments(request: RunRequest) -> tuple[str, Mapping[str, Any]]:
     """Only `--arg` can take a secret from the shell. Only JSON can hold a NUL, or a name with `=` in it."""
     given = arguments_of(request.input)
-    secret = {name: to_text(value) for name, value in given.items() if is_secret_argument(request, name, value)}
+    secret = {name: as_text(value) for name, value in given.items() if is_secret_argument(request, name, value)}
     awkward = {
         name: value
         for name, value in request.arguments.items()
-        if ("=" in name or "\0" in value) and not is_secret_argument(request, name, value)
+        if ("=" in name or "\0" in as_text(value)) and not is_secret_argument(request, name, value)
     }
     if not (secret or awkward):
         return request.input, request.arguments
     in_json = {name: value for name, value in given.items() if name not in secret} | awkward
-    return to_json(in_json), secret | {name: value for name, value in request.arguments.items() if name not in awkward}
+    return dumps(in_json), secret | {name: value for name, value in request.arguments.items() if name not in awkward}
 
 
 def _posix_quote(text: str) -> str:

@@ -1,7 +1,7 @@
 """The engine, which starts runs and owns what outlasts them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,7 @@ from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import Listing, key_of
 from gptstudio.library.sources import Sources
+from gptstudio.runtime.accepting import accepted_arguments
 from gptstudio.runtime.approval import Approvals
 from gptstudio.runtime.bodies.daemon import start_daemon
 from gptstudio.runtime.call import CallContext, SdkServer
@@ -123,7 +124,7 @@ class Engine:
 
         tool = await load(context, lambda resolver: resolver.find(request.tool, request.folder))
         run.title = tool.title
-        _check_arguments(tool, request.arguments)
+        run.scope.request = request._replace(arguments=accepted_arguments(tool, request))
         run.type_input(tool.tool)
         try:
             await context.perform(lambda _: action(context, tool))
@@ -153,11 +154,3 @@ def gives_a_credential(tool: LoadedTool) -> bool:
     used = (each.target for user in users for kind in CREDENTIAL_DIRECTIVES for each in user.references(kind))
     is_marked = tool.tool.type == "credential" or tool.tool.body.declares_credential
     return is_marked or tool.tool.name.lower() in map(str.lower, used)
-
-
-def _check_arguments(tool: LoadedTool, arguments: Mapping[str, str]) -> None:
-    declared = [parameter.name.strip() for parameter in tool.tool.parameters]
-    for name in arguments:
-        if name.strip() not in declared:
-            known = f"its parameters are: {', '.join(declared)}" if declared else "it has none"
-            raise NotStartedError(f"'{tool.title}' has no parameter '{name}'; {known}")

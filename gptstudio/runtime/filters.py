@@ -1,9 +1,10 @@
 """The tools that run around a body: its input filters, its context tools and its output filters."""
 
+from gptstudio.formats.json_values import dumps
 from gptstudio.library.program import Link
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Role
-from gptstudio.runtime.inputs import arguments_of, bound_input, to_json
+from gptstudio.runtime.inputs import arguments_of, bound_input
 from gptstudio.runtime.output.collector import RESULT_LIMIT, too_large
 
 
@@ -36,5 +37,5 @@ async def context_texts(context: CallContext, links: list[Link]) -> list[str]:
 
 
 async def _filter(context: CallContext, role: Role, link: Link, given: dict[str, object], caller_input: str) -> str:
-    input_ = to_json(arguments_of(bound_input(link, caller_input)) | given)
+    input_ = dumps(arguments_of(bound_input(link, caller_input)) | given)
     return (await context.call(link.target, input_, role)).checked()

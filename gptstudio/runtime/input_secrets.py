@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 from gptstudio.config.credential import Credential
-from gptstudio.formats.json_values import leaves, loads
+from gptstudio.formats.json_values import as_text, dumps, is_number, leaves, loads
 from gptstudio.formats.shapes import Shape
 from gptstudio.language.document import Tool
 from gptstudio.language.schema import input_schema
-from gptstudio.runtime.inputs import arguments_of, to_json, to_text
+from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.outcome import CallError, NotStartedError
 from gptstudio.runtime.request import RunRequest
 from gptstudio.secrets.masking import MASK
@@ -25,7 +25,7 @@ def request_secrets(request: RunRequest) -> list[str]:
 def secret_arguments(request: RunRequest) -> list[str]:
     with suppress(CallError):
         arguments = {**arguments_of(request.input), **request.arguments}
-        named = [to_text(value) for name, value in arguments.items() if names_a_secret(name)]
+        named = [as_text(value) for name, value in arguments.items() if names_a_secret(name)]
         return [*named, *request.secret_values.difference(named)]
     return []
 
@@ -34,7 +34,7 @@ def is_secret_argument(request: RunRequest, name: str, value: Any) -> bool:
     """Whether an argument is a secret, or has one inside."""
     if names_a_secret(name) or not request.secret_values:
         return names_a_secret(name)
-    return any(leaf in request.secret_values for _, leaf in leaves(arguments_of(to_json({name: value}))))
+    return any(leaf in request.secret_values for _, leaf in leaves(value))
 
 
 def with_marked_secrets(request: RunRequest, tool: Tool) -> RunRequest:
@@ -59,15 +59,15 @@ def with_secrets_hidden(input_: str, found: set[str], marked: Container[str] = (
             return {name: shown(name, item) for name, item in value.items()}
         if isinstance(value, list):
             return [shown(name, item) for item in value]
-        if isinstance(value, str) and value and (value in marked or names_a_secret(name)):
-            found.add(value)
+        if (is_number(value) or (value and isinstance(value, str))) and (value in marked or names_a_secret(name)):
+            found.add(as_text(value))
             return MASK
         # An input filter gets the whole input once more, under this name.
-        return with_secrets_hidden(value, found) if name == "input" and type(value) is str else value
+        return with_secrets_hidden(value, found) if name == "input" and isinstance(value, str) else value
 
     try:
         arguments = arguments_of(input_)
         hidden = shown("", arguments)
-        return input_ if hidden == arguments else to_json(hidden)
+        return input_ if hidden == arguments else dumps(hidden)
     except (NotStartedError, RecursionError):
         return MASK

@@ -7,11 +7,11 @@ from typing import Any
 
 from gptstudio.formats.json_values import (
     NESTING_LIMIT,
+    NestingError,
     as_text,
     dumps,
     is_same,
-    is_too_deep,
-    refuse_constant,
+    loads,
     syntax_fault,
 )
 from gptstudio.formats.shapes import Shape
@@ -28,25 +28,14 @@ _GAP = r"(?:[\s\ufeff]++|(?://|#).*+|/\*[\s\S]*?\*/)*+"
 _MEANT_AS_AN_OBJECT = rf"""{_GAP}(?P<fence>```\w*+)?{_GAP}\{{{_GAP}(?:["'\u201c\\]|[\w-]++\s*+:)"""
 
 
-class JsonText(str):
-    """A value that is no string, such as a number, as the JSON that it was written in."""
-
-
 def json_object(text: str) -> dict[str, Any] | None:
     """The JSON object in a text, or None for any other text. Nesting past the limit raises `NotStartedError`."""
-    if not text.lstrip().startswith("{"):
-        return None
     try:
-        value: dict[str, Any] = json.loads(
-            text, parse_int=JsonText, parse_float=JsonText, parse_constant=refuse_constant
-        )
-        if not is_too_deep(value):
-            return value
+        return loads(text) if text.lstrip().startswith("{") else None
+    except NestingError:
+        raise NotStartedError(f"the input's JSON is nested deeper than the limit of {NESTING_LIMIT}") from None
     except ValueError:
         return None
-    except RecursionError:
-        pass
-    raise NotStartedError(f"the input's JSON is nested deeper than the limit of {NESTING_LIMIT}")
 
 
 def check_not_malformed(text: str) -> None:
@@ -56,7 +45,7 @@ def check_not_malformed(text: str) -> None:
     if all(json_object(line) is not None for line in text.split("\n") if line.strip()):
         return
     try:
-        json.loads(text, parse_constant=refuse_constant)
+        loads(text)
     except json.JSONDecodeError as error:
         cause = slip_in(error)
     except ValueError as error:
@@ -83,15 +72,10 @@ def arguments_of(text: str) -> dict[str, Any]:
     return json_object(text) or {}
 
 
-def as_argument(value: Any) -> str:
-    """A value as a request holds it: as text that `--arg` could take, but that is still known for what it is."""
-    return value if isinstance(value, str) else JsonText(dumps(value))
-
-
-def input_and_arguments(shape: Shape, values: Mapping[str, Any]) -> tuple[str, dict[str, str]]:
+def input_and_arguments(shape: Shape, values: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     """Values as a request holds them: as arguments, but for those that `--arg` would not read back as they are."""
     arguments = {
-        name: as_argument(value)
+        name: value
         for name, value in values.items()
         if name in shape.properties and is_same(shape.member(name).converted(as_text(value)), value)
     }
@@ -100,31 +84,10 @@ def input_and_arguments(shape: Shape, values: Mapping[str, Any]) -> tuple[str, d
 
 
 def typed_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments, with each plain text converted to what the tool's schema says that it stands for."""
+    """The arguments, with each text converted to what the tool's schema says that it stands for."""
     shape = Shape(input_schema(tool) if arguments else {})
-    texts = {name: value for name, value in arguments.items() if type(value) is str and name in shape.properties}
-    return {**arguments, **{name: as_argument(shape.member(name).converted(text)) for name, text in texts.items()}}
-
-
-def without_idle_nulls(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Models and clients send null for what they leave out. It stays only where the schema gives it a meaning."""
-    shape = Shape(input_schema(tool) if None in arguments.values() else {})
-    return {name: value for name, value in arguments.items() if value is not None or shape.member(name).is_nullable}
-
-
-def to_json(value: Any) -> str:
-    if isinstance(value, JsonText):
-        return str(value)
-    if isinstance(value, Mapping):
-        return "{" + ",".join([f"{to_json(name)}:{to_json(item)}" for name, item in value.items()]) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join([to_json(item) for item in value]) + "]"
-    return json.dumps(value, ensure_ascii=False)
-
-
-def to_text(value: Any) -> str:
-    """A string as it is; any other value as compact JSON."""
-    return str(value) if isinstance(value, str) else to_json(value)
+    texts = {name: value for name, value in arguments.items() if isinstance(value, str) and shape.allows_name(name)}
+    return {**arguments, **{name: shape.member(name).converted(text) for name, text in texts.items()}}
 
 
 def bound_input(link: Link, caller_input: str, *, is_credential: bool = False) -> str:
@@ -145,8 +108,8 @@ def bound_input(link: Link, caller_input: str, *, is_credential: bool = False) -
             name = binding.parameter
         arguments[name] = bound_value(binding, caller_input)
     if is_typed(target.tool):
-        arguments = without_idle_nulls(target.tool, typed_arguments(target.tool, arguments))
-    return to_json(arguments)
+        arguments = typed_arguments(target.tool, {name: each for name, each in arguments.items() if each is not None})
+    return dumps(arguments)
 
 
 def bound_value(binding: Binding, caller_input: str) -> Any:

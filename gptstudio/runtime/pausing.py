@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
+from gptstudio.formats.json_values import dumps, is_same
 from gptstudio.language.body import BodyKind
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext, Middleware, Work
 from gptstudio.runtime.events import PAUSE, Call, Role
 from gptstudio.runtime.input_secrets import secrets_by_schema
-from gptstudio.runtime.inputs import json_object, to_json
+from gptstudio.runtime.inputs import json_object
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.run import Run
 from gptstudio.secrets.masking import MASK
@@ -111,15 +112,15 @@ def _with_secrets_back(edited: str, shown: str, real: str) -> str:
     """Each argument that the user has left as it was shown is the real one."""
     with suppress(CallError):
         new, old, true = map(json_object, (edited, shown, real))
-        if new is not None and MASK in to_json(new):
-            edited = to_json(_restored(new, old, true))
+        if new is not None and MASK in dumps(new):
+            edited = dumps(_restored(new, old, true))
     if MASK in edited and MASK not in real:
         raise CallError("a value with a hidden secret in it was changed; replace all of that value, or none of it")
     return edited
 
 
 def _restored(edited: Any, shown: Any, real: Any) -> Any:
-    if edited == shown:
+    if is_same(edited, shown):
         return real
     if isinstance(edited, dict) and isinstance(shown, dict) and isinstance(real, dict):
         return {

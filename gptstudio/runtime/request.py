@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gptstudio.language.document import Tool
+from gptstudio.formats.json_values import dumps
 from gptstudio.library.tool_ref import ToolRef
-from gptstudio.runtime.inputs import check_not_malformed, json_object, to_json, typed_arguments
+from gptstudio.runtime.inputs import check_not_malformed, json_object
 from gptstudio.runtime.outcome import NotStartedError
 
 # Qt counts a timer's milliseconds in 31 bits.
@@ -38,8 +38,8 @@ class RunRequest(NamedTuple):
     folder: Path
     """The working folder."""
     input: str = ""
-    arguments: Mapping[str, str] = {}
-    """Arguments to add to the input. Each must name a parameter of the tool."""
+    arguments: Mapping[str, Any] = {}
+    """Arguments to add to the input. Each must name a parameter, and a text stands for what the schema says."""
     variables: Mapping[str, str] = {}
     secret_variables: frozenset[str] = frozenset()
     """The names of the variables that must not be shown. An argument is secret by the look of its name."""
@@ -67,10 +67,8 @@ class RunRequest(NamedTuple):
     """False if the run's model client answers by itself, so that no service or key is looked for."""
     secret_values: frozenset[str] = frozenset()
     """The strings in the input, at any depth, that the tool's schema or their names mark as secret."""
-
-    def typed_for(self, tool: Tool) -> "RunRequest":
-        """This request with its arguments converted by a tool's schema."""
-        return self._replace(arguments=typed_arguments(tool, self.arguments))
+    validates: bool = True
+    """False to send an API or a server an input that breaks its schema."""
 
     def whole_input(self) -> str:
         if not self.arguments:
@@ -79,4 +77,4 @@ class RunRequest(NamedTuple):
         if given is None:
             check_not_malformed(self.input)
             raise NotStartedError("arguments can only be added to an input that is a JSON object")
-        return to_json(given | dict(self.arguments))
+        return dumps(given | dict(self.arguments))

@@ -123,8 +123,8 @@ class Run:
         return self.secrets.mask(with_secrets_hidden(input_, self.secrets.suspected, marked))
 
     def type_input(self, tool: Tool) -> None:
-        """Convert the request's arguments, and learn which of them are secret, by the schema of the tool."""
-        self.scope.request = with_marked_secrets(self.request.typed_for(tool), tool)
+        """Learn which of the request's arguments are secret, by the schema of the tool."""
+        self.scope.request = with_marked_secrets(self.request, tool)
         self.secrets.add(self.request.secret_values)
         self.call.input = self.shown_input(_whole_input(self.request))
         _log.debug("call %d has the input %s", self.call.id, self.call.input)

@@ -6,6 +6,7 @@ from functools import partial
 
 from gptstudio.language.body import BodyKind
 from gptstudio.library.server_tools import Listing
+from gptstudio.runtime.accepting import accepted_input
 from gptstudio.runtime.bodies import bundle, call, command, daemon, echo, http
 from gptstudio.runtime.call import CallContext, Work
 from gptstudio.runtime.credentials.gathering import with_credentials
@@ -13,7 +14,6 @@ from gptstudio.runtime.events import Role
 from gptstudio.runtime.filters import filter_input, filter_output, gather_context
 from gptstudio.runtime.inputs import check_not_malformed
 from gptstudio.runtime.kind import Kind
-from gptstudio.runtime.typed_inputs import typed_input
 
 _BODIES: dict[str, Work] = {
     BodyKind.CALL: call.run,
@@ -22,6 +22,7 @@ _BODIES: dict[str, Work] = {
     BodyKind.ECHO: echo.run,
     BodyKind.HTTP: http.run,
 }
+_AROUND_A_TOOL = (Role.INPUT_FILTER, Role.CREDENTIAL, Role.CONTEXT, Role.OUTPUT_FILTER)
 
 
 class Steps:
@@ -31,7 +32,9 @@ class Steps:
     async def run_tool(self, context: CallContext) -> None:
         await asyncio.sleep(0)  # Calls that wait for nothing would otherwise hold up Stop and the window.
         tool = context.tool
-        context.input = await filter_input(context, typed_input(tool, context.input))
+        is_passed_on = context.output.call.role in _AROUND_A_TOOL
+        input_ = accepted_input(tool, context.input, validates=context.request.validates, is_passed_on=is_passed_on)
+        context.input = await filter_input(context, input_)
         if tool.tool.parameters:
             check_not_malformed(context.input)
         if not tool.tool.body.is_block:  # A block's credentials ran as its server was connected.

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.config.credential import CREDENTIAL_EXPIRATION, EXISTING_CREDENTIAL, Credential
+from gptstudio.formats.json_values import as_text
 from gptstudio.language.directives import Directive
 from gptstudio.language.variables import is_protected, is_variable_name, spellings
 from gptstudio.library.program import LoadedTool
-from gptstudio.runtime.inputs import arguments_of, to_text
+from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.outcome import NotStartedError
 
 # For `NAME=value` with its closing NUL. Linux and Windows limit each variable; macOS limits their sum.
@@ -43,7 +44,7 @@ class Variables(NamedTuple):
     def for_body(self, tool: LoadedTool, input_: str, context: str = "") -> dict[str, str]:
         # Output is read as UTF-8, and on Windows Python would write it in the system's code page.
         variables = ({"PYTHONUTF8": "1"} if sys.platform == "win32" else {}) | self.all()
-        arguments = {name: to_text(value) for name, value in arguments_of(input_).items()}
+        arguments = {name: as_text(value) for name, value in arguments_of(input_).items()}
         if tool.tool.has(Directive.STDIN):
             arguments = _those_that_fit(
                 arguments, tool, variables | {"GPTSCRIPT_INPUT": input_, "GPTSCRIPT_CONTEXT": context}

@@ -1,12 +1,12 @@
 """The calls of tools that a run has made, held against those that a test expects."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gptstudio.agent.offers import offered_name
+from gptstudio.formats.json_values import loads
 from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.kinds.builtins import builtin_tools
 from gptstudio.library.program import LINKING, LoadedTool
@@ -29,7 +29,7 @@ class MadeCall(NamedTuple):
     arguments: dict[str, Any]
 
     def __str__(self) -> str:
-        given = json.dumps(self.arguments, ensure_ascii=False) if self.arguments else self.call.input.strip("{} \n")
+        given = shown(self.arguments) if self.arguments else self.call.input.strip("{} \n")
         return " ".join(f"{self.call.name} {given}".strip().splitlines())
 
     @property
@@ -147,6 +147,6 @@ def _missing(expected: Sequence[ExpectedCall], made: list[MadeCall], names: Tool
 
 def _arguments_of(call: Call) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
-        if isinstance(arguments := json.loads(call.input), dict):
+        if isinstance(arguments := loads(call.input), dict):
             return arguments
     return {}

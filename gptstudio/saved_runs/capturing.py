@@ -1,14 +1,13 @@
 """From a run that has finished to a saved run, which holds none of its secrets."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gptstudio.formats.edits import EditError
-from gptstudio.formats.json_values import loads
+from gptstudio.formats.json_values import as_text, loads
 from gptstudio.formats.shapes import Shape
 from gptstudio.kinds import SOURCES
 from gptstudio.language.document import Tool
@@ -26,7 +25,7 @@ from gptstudio.saved_runs.calls import MadeCall, made_calls
 from gptstudio.saved_runs.model import Expectation, ExpectedCall, SavedRun, Secret
 from gptstudio.saved_runs.places import Places
 from gptstudio.saved_runs.recording import Recording, is_whole, places_of, recording_of
-from gptstudio.saved_runs.values import expecting, shown
+from gptstudio.saved_runs.values import shown
 from gptstudio.secrets.masking import MASK, Secrets
 
 JUDGED_ENDINGS = (Ending.EXITED, Ending.FAILED)
@@ -78,7 +77,10 @@ class Capture(NamedTuple):
             "",
             tool.ref.name or "",
             "" if arguments else input_,
-            {name: kept(name, str(text), is_secret_argument(request, name, text)) for name, text in arguments.items()},
+            {
+                name: kept(name, as_text(text), is_secret_argument(request, name, text))
+                for name, text in arguments.items()
+            },
             {name: kept(name, value, name in request.secret_variables) for name, value in request.variables.items()},
             "" if request.folder == tool.folder else _relative(request.folder, tool.folder),
             request.timeout,
@@ -109,7 +111,7 @@ class Capture(NamedTuple):
         return run
 
 
-def _as_arguments(tool: Tool, input_: str) -> dict[str, str]:
+def _as_arguments(tool: Tool, input_: str) -> dict[str, Any]:
     """An input as arguments, if it would come back whole from them."""
     with suppress(ValueError):
         if isinstance(values := loads(input_), dict):
@@ -125,8 +127,8 @@ def _expected_again(made: MadeCall, secrets: Secrets, places: Places) -> Expecte
         is_small = len(text) <= _LONGEST_ARGUMENT and text.count("[") + text.count("{") <= _MOST_BRACKETS
         return is_small and MASK not in text and places.hidden(secrets.mask(text)) == text
 
-    kept = {name: value for name, value in made.arguments.items() if is_kept(json.dumps(value, ensure_ascii=False))}
-    return ExpectedCall(made.call.name, {name: expecting(value) for name, value in kept.items()})
+    kept = {name: value for name, value in made.arguments.items() if is_kept(shown(value))}
+    return ExpectedCall(made.call.name, kept)
 
 
 def _texts(run: SavedRun) -> Iterator[tuple[str, str, str]]:

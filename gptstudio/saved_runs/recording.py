@@ -8,9 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.formats.json_values import dumps
 from gptstudio.runtime.events import Call
 from gptstudio.runtime.input_secrets import with_secrets_hidden
-from gptstudio.runtime.inputs import json_object, to_json
+from gptstudio.runtime.inputs import json_object
 from gptstudio.runtime.models import Asked, Asker, ModelRequest, Offer, Reply, Stop, UserTurn
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.run import Run
@@ -105,7 +106,7 @@ def _plain(text: str) -> str:
     """A JSON object without its spacing, and without the values that are secret by their names."""
     with suppress(CallError):
         if (arguments := json_object(text)) is not None:
-            return with_secrets_hidden(to_json(arguments), set())
+            return with_secrets_hidden(dumps(arguments), set())
     return text
 
 

@@ -52,6 +52,7 @@ class Plan(NamedTuple):
     unsaved: Mapping[Path, str] = {}
     repositories: Mapping[str, Path] = {}
     is_permitted: bool = False
+    validates: bool = True
     environment_for: Callable[[Path], str] = lambda _: ""
     """The name of the environment for the tools of a file."""
 
@@ -106,6 +107,7 @@ class Suite:
                 unsaved=plan.unsaved,
                 repositories=plan.repositories,
                 is_permitted=plan.is_permitted,
+                validates=plan.validates,
             )
             test_run = TestRun(self._engine, self._user, test, request, recording)
             run = test_run.run

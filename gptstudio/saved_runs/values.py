@@ -33,7 +33,3 @@ def holds(expected: Mapping[str, Any], actual: Mapping[str, Any]) -> bool:
 
 def shown(value: Any) -> str:
     return dumps(value, spaced=True)
-
-
-def expecting(actual: Any) -> Any:
-    return actual

@@ -19,7 +19,7 @@ ECHO = 'Name: echo\nParam: text: 1\n#!/bin/sh\nprintf %s "$TEXT$MADE_UP"'
 
 
 def test_context_is_fresh_for_each_request_and_the_tree_has_each_turn(bench, model):
-    model.script = [calls(("ECHO", {"Text": "hi", "made_up": "!"}), text="Looking."), Says("Done.")]
+    model.script = [calls(("ECHO", {"Text": "hi"}), text="Looking."), Says("Done.")]
     run = bench.run(
         "Context: count\nTools: echo\n\n!!Go.", "Name: count\n#!/bin/sh\nprintf x >>n; cat n", ECHO, input="now"
     )

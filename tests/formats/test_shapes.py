@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gptstudio.formats.json_values import dumps, loads
-from gptstudio.formats.shapes import Shape
-from gptstudio.formats.validation import SchemaError, faults_in
+from gptstudio.formats.shapes import SchemaError, Shape
+from gptstudio.formats.validation import faults_in
 from gptstudio.language.choices import choices_in
 from tests.support.schemas import ODD_SCHEMAS, PETS, VALUES
 

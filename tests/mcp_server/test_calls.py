@@ -33,7 +33,8 @@ def test_only_declared_arguments_reach_a_tool_and_the_options_apply(write, work)
         'Param: a: 1\n#!/bin/sh\ncat; echo "$GPTSCRIPT_INPUT/$B/$C $PWD $GPTSCRIPT_WORKSPACE_DIR"; echo x >&2',
     )
     with serving("--chdir", "sub", "--workspace", "space", "--env", "C=c", "show.gpt") as client:
-        assert client.result("show", a=[1, "é"], b="no") == f'{{"a":[1,"é"]}}//c {work}/sub {work}/sub/space\n'
+        assert client.result("show", a=[1, "é"]) == f'{{"a":[1,"é"]}}//c {work}/sub {work}/sub/space\n'
+        assert "no parameter 'b'" in client.error("show", a=1, b="no")
         assert client.result("show", a=None).startswith("{}/")
 
 

@@ -98,7 +98,7 @@ def test_the_web(call, bench, server, work):
     [
         ("read", '{"filename": "gone"}', "gone: no such file or directory"),
         ("read", "{}", "sys.read: filename: field required"),
-        ("read", "words", "sys.read: the input must be a JSON object"),
+        ("read", "words", "the input must be an object in {braces}"),
         ("ls", '{"dir": "gone"}', "gone: no such file or directory"),
         ("abort", '{"message": "no way"}', "aborted: no way"),
     ],

@@ -77,7 +77,7 @@ def parts_of(sent):
 )
 def test_styles(call, api, operation, value, path):
     template = "/{p}" if operation["parameters"][0]["in"] == "path" else "/"
-    assert call(operation, {"p": value, "undeclared": 1}, path=template).result == "fine"
+    assert call(operation, {"p": value}, path=template).result == "fine"
     assert [each.path for each in api.sent] == [path]
 
 

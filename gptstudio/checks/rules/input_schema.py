@@ -70,7 +70,8 @@ def faulty_arguments(file: CheckedFile, loaded: LoadedTool, code: Code) -> Itera
 def _fault_of(binding: Binding, target: LoadedTool) -> ValueFault | None:
     if binding.argument is not None or INPUT_SCHEMA not in target.tool.metadata:
         return None
-    from gptstudio.formats.validation import SchemaError, faults_in
+    from gptstudio.formats.shapes import SchemaError
+    from gptstudio.formats.validation import faults_in
 
     with suppress(UnresolvedError, JsonError, SchemaError):  # Each has a finding of its own.
         name, shape = bound_parameter(binding, target), Shape(input_schema(target.tool))

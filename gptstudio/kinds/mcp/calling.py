@@ -8,6 +8,7 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
+from gptstudio.formats.json_values import dumps
 from gptstudio.kinds.mcp.connecting import connected
 from gptstudio.kinds.mcp.connection import explained
 from gptstudio.kinds.mcp.elicitation import elicit
@@ -16,7 +17,6 @@ from gptstudio.kinds.mcp.server import Server, SilenceError
 from gptstudio.kinds.mcp.streamable import SignInError
 from gptstudio.library.server_tools import ServerTool, key_of
 from gptstudio.runtime.call import CallContext, end_tasks
-from gptstudio.runtime.inputs import to_json
 from gptstudio.runtime.outcome import AbortError, CallError
 from gptstudio.runtime.variables import sendable
 
@@ -34,7 +34,7 @@ class ToolCall:
         self.output = context.output
         self._context = context
         self._tool = context.tool
-        self._input = to_json(context.arguments())
+        self._input = dumps(context.arguments())
 
     def review(self) -> str | None:
         return self._input if self._tool.listed.is_destructive else None

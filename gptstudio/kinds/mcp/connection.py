@@ -150,7 +150,7 @@ class _Connection:
 
 def _listed(tool: types.Tool) -> ListedTool:
     hints = tool.annotations or types.ToolAnnotations()
-    schema = {"type": "object", "properties": {}} | tool.input_schema
+    schema = {"type": "object"} | tool.input_schema
     return ListedTool(
         SERVER_TOOL, tool.name, tool.description or "", schema, hints.title or "", hints.destructive_hint is True
     )

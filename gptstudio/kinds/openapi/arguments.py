@@ -7,12 +7,12 @@ from typing import Any
 import httpx2
 import uritemplate
 
+from gptstudio.formats.json_values import as_text, dumps
 from gptstudio.formats.shapes import Shape
 from gptstudio.kinds.openapi.keys import variable_for
 from gptstudio.kinds.openapi.operation import PLACEHOLDER, Format, Operation, Parameter, RequestBody, Style
 from gptstudio.kinds.openapi.request import FormPart, Request, Secret, escaped
 from gptstudio.language.schema import REQUEST_BODY
-from gptstudio.runtime.inputs import json_object, to_json, to_text
 from gptstudio.runtime.variables import sendable, to_bytes
 from gptstudio.secrets.policy import is_secret
 
@@ -23,14 +23,21 @@ _LEFT_IN_A_COOKIE = "!#$&'()*+,/:<=>?@[]^`{|}"
 
 
 def request_for(operation: Operation, arguments: Mapping[str, Any]) -> Request:
+    """Even an input that has not been validated must fill the request, and fit into it."""
     given = {name: value for name, value in arguments.items() if value is not None}
+    if unknown := [name for name in given if name not in operation.inputs]:
+        raise ValueError(f"a request has no place for {', '.join(unknown)}")
     if missing := [name for name, each in operation.inputs.items() if each.is_required and name not in given]:
         raise ValueError(f"it needs a value for {', '.join(missing)}")
     placed: dict[str, list[tuple[Parameter, Any]]] = {"path": [], "query": [], "header": [], "cookie": []}
     schemas, secrets = operation.schema()["properties"], []
     for each in (each for each in operation.parameters if each.name in given):
-        value = to_json(given[each.name]) if each.is_json else given[each.name]
-        if each.place in ("query", "header") and type(value) is str and is_secret(each.name, Shape(schemas[each.name])):
+        value = dumps(given[each.name]) if each.is_json else given[each.name]
+        if (
+            each.place in ("query", "header")
+            and isinstance(value, str)
+            and is_secret(each.name, Shape(schemas[each.name]))
+        ):
             secrets.append(Secret(each.place, each.name, {variable_for(each.name): value}))
         else:
             placed[each.place].append((each, value))
@@ -66,7 +73,7 @@ def _path_value(parameter: Parameter, value: Any) -> str:
     if isinstance(value, dict):
         value = {sendable(key): sendable(text) for key, text in _members(value)}
     else:
-        value = list(map(sendable, _texts(value))) if isinstance(value, list) else sendable(to_text(value))
+        value = list(map(sendable, _texts(value))) if isinstance(value, list) else sendable(as_text(value))
     return uritemplate.expand(f"{{{_OPERATORS.get(style, '')}{name}{'*' if explodes else ''}}}", {name: value})
 
 
@@ -79,7 +86,7 @@ def _pairs(name: str, value: Any, style: Style) -> Iterator[str]:
             yield from _pairs(f"{name}[{key}]", item, style)
     elif style.explodes and isinstance(value, dict):
         for key, item in value.items():
-            yield from _pairs(key, to_json(item) if isinstance(item, dict) else item, style)
+            yield from _pairs(key, dumps(item) if isinstance(item, dict) else item, style)
     elif style.explodes:
         yield from (f"{escaped(name)}={escaped(text)}" for text in _texts(value))
     elif texts := _texts(value):
@@ -93,26 +100,23 @@ def _joined(value: Any, style: Style) -> str:
 
 
 def _members(value: dict[str, Any]) -> list[tuple[str, str]]:
-    return [(key, to_text(item)) for key, item in value.items() if item is not None]
+    return [(key, as_text(item)) for key, item in value.items() if item is not None]
 
 
 def _texts(value: Any) -> list[str]:
     if isinstance(value, dict):
         return [text for member in _members(value) for text in member]
-    return [to_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
+    return [as_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
 
 
 def _with_body(request: Request, body: RequestBody, value: Any, schema: Mapping[str, Any]) -> Request:
-    # Models often write an object as text.
-    if type(value) is str and (schema.get("type") == "object" or "properties" in schema):
-        value = parsed if (parsed := json_object(value)) is not None else value
     media_type, parts = body.media_type, tuple[FormPart, ...]()
     if body.format is Format.JSON:
-        text = to_json({} if value is None else value)
+        text = dumps({} if value is None else value)
     elif value is None:
         return request
     elif body.format is Format.TEXT:
-        text = to_text(value)
+        text = as_text(value)
     elif not isinstance(value, dict):
         raise ValueError(f"{REQUEST_BODY} must be a JSON object, with a member for each field of the form")
     elif body.format is Format.FORM:

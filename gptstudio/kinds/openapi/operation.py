@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
+from gptstudio.formats.shapes import OfferedAsText
 from gptstudio.kinds.openapi.parts import DocumentError, Members, as_text
 from gptstudio.kinds.openapi.refs import Refs
 from gptstudio.kinds.openapi.schemas import Inliner
@@ -169,8 +170,8 @@ class Operation:
                 schema = {} if fault else inliner.schema(each.schema)
             except DocumentError as error:
                 schema, fault = {}, error.with_traceback(None)
-            schema = _completed(schema, each) if isinstance(each, Parameter) else schema
-            properties[name] = schema | ({"description": each.description} if each.description else {})
+            schema = schema | ({"description": each.description} if each.description else {})
+            properties[name] = _completed(schema, each) if isinstance(each, Parameter) else schema
         required = [name for name, each in self.inputs.items() if each.is_required]
         return {"type": "object", "properties": properties} | ({"required": required} if required else {}), fault
 
@@ -179,8 +180,7 @@ class Operation:
         self.parameters = [self._parameter(each) for (place, _), each in declared.items() if place in _PLACES]
         for name in dict.fromkeys(PLACEHOLDER.findall(self.path)):
             if ("path", name) not in declared:
-                text = self._written(type="string")
-                self.parameters.append(Parameter(name, "path", Style("simple", False), True, schema=text))
+                self.parameters.append(Parameter(name, "path", Style("simple", False), True))
         self.body = self._swagger_body(list(declared.values())) if self._api.is_swagger else self._body()
         holder = self.written if isinstance(self.written.get("security"), list) else self._api.root
         choices = ([self._scheme(key) for key in choice] for choice in holder.mappings("security"))
@@ -257,10 +257,10 @@ class Operation:
 
 def _completed(schema: Schema, parameter: Parameter) -> Schema:
     """A parameter of no type is text, where a form would ask for JSON. One that signs in is a password."""
-    if schema.keys() <= _SAYING_NO_TYPE and not parameter.is_json and parameter.style.name != "deepObject":
-        schema = {"type": "string"} | schema
-    signs_in = parameter.place == "header" and parameter.name.lower() in SIGN_IN_HEADERS
-    return schema | {"format": "password"} if signs_in else schema
+    if parameter.place == "header" and parameter.name.lower() in SIGN_IN_HEADERS:
+        schema = schema | {"format": "password"}
+    is_text = schema.keys() <= _SAYING_NO_TYPE and not parameter.is_json and parameter.style.name != "deepObject"
+    return OfferedAsText(schema) if is_text else schema
 
 
 def _request_body(

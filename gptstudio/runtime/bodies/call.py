@@ -2,9 +2,11 @@
 
 import json
 
+from gptstudio.formats.json_values import dumps
 from gptstudio.library.program import LoadedTool
+from gptstudio.runtime.accepting import accepted_input
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.inputs import arguments_of, to_json
+from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.outcome import NotStartedError
 
 
@@ -21,7 +23,8 @@ async def run(context: CallContext) -> None:
 
 async def _borrow(context: CallContext, target: LoadedTool, words: str) -> None:
     more = {"TOOL_CALL_ARGS": words, "TOOL_CALL_BODY": context.tool.tool.body.script}
-    input_ = to_json(arguments_of(context.input) | more)
+    input_ = accepted_input(target, dumps(arguments_of(context.input)), validates=context.request.validates)
+    input_ = input_ if target.tool.schema else dumps(arguments_of(input_) | more)
     (await context.call(target, input_, work=context.runner.run_body, gives_result=True)).checked()
 
 

@@ -7,6 +7,7 @@ from gptstudio.config.credential import CREDENTIAL_EXPIRATION, EXISTING_CREDENTI
 from gptstudio.config.providers import ProviderConfiguration, ProviderId
 from gptstudio.config.registries import RegistrySettings
 from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.json_values import as_text
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Tool
 from gptstudio.language.provider_meta import meta_fault, read_meta
@@ -15,7 +16,7 @@ from gptstudio.library.program import Link, LoadedTool
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credential_store import name_of, stored_name
 from gptstudio.runtime.events import Role
-from gptstudio.runtime.inputs import bound_input, bound_value, to_text
+from gptstudio.runtime.inputs import bound_input, bound_value
 from gptstudio.runtime.outcome import CallError, NotStartedError
 from gptstudio.runtime.variables import Variables
 from gptstudio.storage.vault import NOT_KEPT
@@ -114,7 +115,8 @@ async def _stored_or_new(
     context: CallContext, name: str, link: Link, input_: str, variables: Variables, *, afresh: bool
 ) -> Credential:
     kept = None if afresh else await context.run.credentials.get(name)
-    check = to_text(bound_value(Binding(link.reference.check or "", None), input_) or "")
+    checked = bound_value(Binding(link.reference.check or "", None), input_)
+    check = "" if checked is None else as_text(checked)
     if kept and kept.check_param == check:
         if not kept.has_expired:
             return kept

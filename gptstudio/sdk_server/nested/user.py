@@ -6,9 +6,10 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from gptstudio.formats.json_values import as_text
 from gptstudio.runtime import web
 from gptstudio.runtime.events import Call
-from gptstudio.runtime.inputs import arguments_of, to_text
+from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.questions.user import Approval, Consent, Permission, Question
 from gptstudio.sdk_server.members import timestamp
 from gptstudio.sdk_server.nested.events import EventStream
@@ -44,7 +45,7 @@ class NestedUser:
         if question.title or (self._token and self._address in ("", self._caller.address)):
             return await self._user.answer(question)
         given = await (self._post if self._token else self._ask_caller)(_question_json(question))
-        answers = {name: to_text(value) for name, value in given.items() if value is not None}
+        answers = {name: as_text(value) for name, value in given.items() if value is not None}
         return {field.name: "" for field in question.fields} | answers
 
     async def _ask_caller(self, question: dict[str, Any]) -> dict[str, Any]:

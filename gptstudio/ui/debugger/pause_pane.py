@@ -1,10 +1,10 @@
 """The Paused pane: a call that is about to start, and what the user can do about it."""
 
-import json
 from collections.abc import Mapping
 
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QTreeWidget, QTreeWidgetItem, QWidget
 
+from gptstudio.formats.json_values import dumps
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.inputs import check_not_malformed, json_object
 from gptstudio.runtime.outcome import CallError
@@ -104,7 +104,7 @@ class PausePane(QWidget):
             return Decision()
         check_not_malformed(text)
         if (arguments := json_object(text)) is not None:
-            return Decision(json.dumps(arguments, ensure_ascii=False))
+            return Decision(dumps(arguments, spaced=True))
         if self._pause and self._pause.is_by_model:
             raise CallError('the arguments must be a JSON object, such as {"name": "value"}')
         return Decision(text)

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from gptstudio.config.registries import Variable
-from gptstudio.formats.json_values import as_text, loads
+from gptstudio.formats.json_values import as_text
 from gptstudio.formats.shapes import Schema, Shape
 from gptstudio.language.document import Tool
 from gptstudio.language.schema import input_schema, schema_fault
-from gptstudio.runtime.inputs import arguments_of, to_json
+from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.request import RunRequest
 from gptstudio.secrets.policy import is_secret
@@ -65,8 +65,8 @@ class FormState:
     def take(self, request: RunRequest, default_folder: Path) -> None:
         """Take the values of a request that holds no secret. The secrets that are typed here stay."""
         arguments, shape = {}, Shape(self.schema)
-        with suppress(CallError, ValueError):
-            arguments = loads(to_json(arguments_of(request.whole_input())))
+        with suppress(CallError):
+            arguments = arguments_of(request.whole_input())
         typed = {} if isinstance(self.values, Unreadable) else self.values
         secrets = {name: value for name, value in typed.items() if is_secret(name, shape.member(name))}
         self._keep(secrets | arguments, self.parameters)

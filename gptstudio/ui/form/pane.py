@@ -13,9 +13,10 @@ from gptstudio.history.store import History
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Tool
 from gptstudio.language.metadata import metadata_start
-from gptstudio.language.schema import INPUT_SCHEMA, enforced_schema, schema_fault, secrets_in
+from gptstudio.language.schema import INPUT_SCHEMA, schema_fault, secrets_in
 from gptstudio.library.outline import kind_of
 from gptstudio.library.titles import title_of
+from gptstudio.runtime.accepting import Rules
 from gptstudio.runtime.inputs import input_and_arguments
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.routing import written_model
@@ -138,14 +139,15 @@ class FormPane(QWidget):
             return None
         if needs_input and not (self.form.isHidden() or self._passes(self.current.tool)):
             return None
-        return self.draft(self.current)._replace(timeout=timeout)
+        is_overruled = bool(self._overruled and self.form.faults())
+        return self.draft(self.current)._replace(timeout=timeout, validates=not is_overruled)
 
     def draft(self, current: CurrentTool) -> RunRequest:
         """What the form holds, unchecked and without its time limit."""
         variables = self.options.options.variables
         shape, values = Shape(self._typed.schema), self.form.values()
         if self.form.isHidden():
-            input_, arguments = self.free_input.input.value(), dict[str, str]()
+            input_, arguments = self.free_input.input.value(), dict[str, object]()
         else:
             input_, arguments = input_and_arguments(shape, values)
         return RunRequest(
@@ -228,9 +230,7 @@ class FormPane(QWidget):
         self.description.setToolTip(tooltip(tool.description) if is_cut else "")
 
     def _show_values(self, current: CurrentTool) -> None:
-        tool, rules = current.definition, None
-        if not tool.schema:
-            rules = enforced_schema(tool) if INPUT_SCHEMA in tool.metadata and not schema_fault(tool) else {}
+        rules = None if schema_fault(current.definition) else Rules.of(current.definition)
         self.form.show_schema(self._typed.schema, self._typed.values, rules)
 
     def _show_typed(self, current: CurrentTool) -> None:

@@ -27,7 +27,7 @@ class FormDialog(Dialog):
         self._act: Callable[[dict[str, str]], None] = lambda _: None
         self.banner = Banner(margins=(18, 0, 18, 6))
         self.form = SchemaForm(for_arguments=False)
-        self.form.show_schema({"properties": {name: {"allOf": [each, _TEXT]} for name, each in properties.items()}}, {})
+        self.form.show_schema({"properties": {name: {"allOf": [_TEXT, each]} for name, each in properties.items()}}, {})
         choices = QDialogButtonBox.StandardButton
         self.buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
         self.buttons.accepted.connect(self.accept)

@@ -1,7 +1,6 @@
 """A form that checks its input, with a switch that shows the whole of it as JSON."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QToolButton, QWidget
 
 from gptstudio.formats.json_values import ValueFault, dumps, leaves, with_strings_replaced
-from gptstudio.formats.shapes import Schema, Shape
+from gptstudio.formats.shapes import Schema, SchemaError, Shape
+from gptstudio.runtime.accepting import InputError, Rules, accept
 from gptstudio.secrets.masking import MASK
 from gptstudio.secrets.policy import secrets_in
 from gptstudio.ui.background import timer
@@ -30,7 +30,7 @@ class JsonForm(QWidget):
     def __init__(self, folder: Callable[[], Path] = Path.home) -> None:
         super().__init__()
         self._schema: Schema = {}
-        self._rules: Schema = {}
+        self._rules: Rules | None = None
         self._masked: dict[str, str] = {}
         """The secrets that the JSON leaves out, by the texts that stand in their places."""
         self._is_insistent = False
@@ -59,9 +59,9 @@ class JsonForm(QWidget):
         self._idle.stop()
         self.show_schema({}, {})
 
-    def show_schema(self, schema: Schema, values: Mapping[str, Any] | Unreadable, rules: Schema | None = None) -> None:
-        """The input is checked by `rules`, if those differ from the schema that the fields are made of."""
-        self._schema, self._rules = schema, schema if rules is None else rules
+    def show_schema(self, schema: Schema, values: Mapping[str, Any] | Unreadable, rules: Rules | None = None) -> None:
+        """The fields are made of the schema, and the input is checked by the rules that a run would use."""
+        self._schema, self._rules = schema, rules
         is_json = self._as_json.isChecked() or isinstance(values, Unreadable)
         if isinstance(values, Unreadable):
             self._json.input.show_value(values)
@@ -97,12 +97,13 @@ class JsonForm(QWidget):
     def faults(self) -> list[ValueFault]:
         if unreadable := self.unreadable():
             return unreadable
-        if not self._rules:  # Most tools have none, and their users need not wait for a validator to load.
-            return []
-        from gptstudio.formats.validation import SchemaError, faults_in
-
-        with suppress(SchemaError):  # Whoever gets the input is left to judge it.
-            return faults_in(self._rules, Shape(self._rules).with_defaults(self.data()))
+        try:
+            if self._rules:
+                accept("", self._rules, self.values())
+        except InputError as error:
+            return error.faults
+        except SchemaError:
+            pass  # The run says where the schema is at fault.
         return []
 
     def faults_shown(self) -> list[ValueFault]:

@@ -7,10 +7,11 @@ from itertools import islice
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QTreeWidgetItem
 
+from gptstudio.formats.json_values import as_text
 from gptstudio.history.records import PastRun
 from gptstudio.history.tables import Summary
 from gptstudio.runtime.events import Call
-from gptstudio.runtime.inputs import json_object, to_text
+from gptstudio.runtime.inputs import json_object
 from gptstudio.ui.calls.call_item import CallItem, outcome_icon
 from gptstudio.ui.calls.call_list import CallList
 from gptstudio.ui.widgets.basic import home_relative, tooltip
@@ -106,7 +107,7 @@ def _run_of(item: QTreeWidgetItem | None) -> RunItem | None:
 
 def _briefly(input_: str) -> str:
     if (arguments := json_object(input_)) is not None:
-        input_ = ", ".join(f"{name}: {to_text(value)}" for name, value in arguments.items())
+        input_ = ", ".join(f"{name}: {as_text(value)}" for name, value in arguments.items())
     return " ".join(input_.split())
 
 

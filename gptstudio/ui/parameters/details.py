@@ -197,7 +197,8 @@ def _keywords_for(schema: Schema, keyword: str, text: str) -> Schema:
 
 
 def _default_fault(schema: Schema) -> str:
-    from gptstudio.formats.validation import SchemaError, faults_in
+    from gptstudio.formats.shapes import SchemaError
+    from gptstudio.formats.validation import faults_in
 
     with suppress(SchemaError):
         return next((f"This {fault.predicate}." for fault in faults_in(schema, schema["default"])), "")
