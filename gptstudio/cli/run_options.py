@@ -9,7 +9,6 @@ from gptstudio.cli.map_option import add_map_option, mapped_folders
 from gptstudio.library.files import absolute
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.request import RunRequest, read_override, read_timeout
-from gptstudio.secrets.policy import names_a_secret
 
 
 def add_run_options(parser: ArgumentParser) -> None:
@@ -55,7 +54,7 @@ def request_for(tool: ToolRef, options: Namespace) -> RunRequest:
         tool,
         absolute(options.chdir),
         variables=variables,
-        secret_variables=frozenset([*filter(names_a_secret, variables), *marked]),
+        secret_variables=frozenset(marked),
         workspace=options.workspace,
         timeout=options.timeout,
         credential_overrides=overrides,

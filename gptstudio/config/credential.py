@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from gptstudio.language.variables import is_variable_name
-from gptstudio.secrets.policy import names_a_place_or_user, names_a_secret
+from gptstudio.secrets.policy import is_plain_setting, looks_random, names_a_secret, secret_values
 
 EXISTING_CREDENTIAL = "GPTSCRIPT_EXISTING_CREDENTIAL"
 """The variable in which a credential tool gets the credential that has expired."""
@@ -76,10 +76,10 @@ class Credential(NamedTuple):
 
     @property
     def secrets(self) -> list[str]:
-        """The values to mask: all but plain addresses, hosts and user names, without which a result is useless."""
-        values = [value for name, value in self.env.items() if not (names_a_place_or_user(name) and _is_plain(value))]
-        passwords = [found[1] for value in values if (found := re.match(r"[\w+]+://[^/:@]*:([^/]+)@", value))]
-        return [*values, *passwords, self.refresh_token]
+        """The values to mask: all but plain settings, without which a result is useless."""
+        others = [(name, value) for name, value in self.env.items() if not is_plain_setting(name, value)]
+        named = [(name if names_a_secret(name) else "secret", value) for name, value in others]
+        return [*secret_values(named), self.refresh_token]
 
 
 def secrets_in(output: str) -> list[str]:
@@ -109,18 +109,6 @@ def _may_hold_a_credential(line: str) -> bool:
     if any(name.lower() == "env" or names_a_secret(name) for name in names):
         return True
     return len(line.split()) == 1 and not line.strip().startswith(("{", '"')) and looks_random(line)
-
-
-def _is_plain(value: str) -> bool:
-    """Whether a value is a name or an address, with no password, query or key in it."""
-    is_address = re.fullmatch(r"([\w+]+://)?([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/[\w.~/-]*)?", value)
-    is_user = re.fullmatch(r"[\w.+' \\-]+(@[\w.-]+)?", value)
-    return bool(is_address or is_user) and not looks_random(value)
-
-
-def looks_random(text: str) -> bool:
-    words = re.findall(r"[A-Za-z\d]{12,}", text)
-    return any(len(word) > 24 or len(re.findall(r"\d+|[A-Z]+", word)) > 3 for word in words)
 
 
 def rfc3339(moment: datetime) -> str:

@@ -60,12 +60,6 @@ class SavedService:
 SERVICES = Setting("modelServices", dict[str, SavedService], {})
 
 
-def model_keys(variables: Mapping[str, str]) -> list[str]:
-    """The model keys among some variables. Tools inherit these, and may print them."""
-    names = r"(OPENAI|ANTHROPIC|GPTSCRIPT_PROVIDER_\w+)_API_KEY|ANTHROPIC_AUTH_TOKEN"
-    return [value for name, value in variables.items() if re.fullmatch(names, name)]
-
-
 def split_model(text: str) -> tuple[str, str]:
     """The model and the source of `MODEL from SOURCE`. The source is empty if none is written."""
     model, _, source = text.partition(" from ")

@@ -6,14 +6,20 @@ from collections.abc import Collection, Iterator
 from itertools import count
 from typing import Any, NamedTuple
 
-from gptstudio.config.credential import looks_random
 from gptstudio.formats.edits import TextEdit, apply_edits
 from gptstudio.formats.spans import Span
 from gptstudio.kinds.mcp.block import VARIABLE
 from gptstudio.language.body import MCP_MARKER, BodyKind
 from gptstudio.language.document import Document
 from gptstudio.language.parser import parse
-from gptstudio.secrets.policy import names_a_secret
+from gptstudio.secrets.policy import (
+    Found,
+    find_secrets,
+    is_all_secret,
+    looks_random,
+    secrecy,
+    without_scheme,
+)
 
 PASTE_LIMIT = 2**20
 _ADDRESS_KEYS = ("url", "server", "baseURL", "serverUrl", "httpUrl")
@@ -22,9 +28,6 @@ _DIVIDER = "\n---\n"
 # Strings come first, so that an address in one is not taken for a comment.
 _LOOSE_JSON = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*+|,(?=\s*+(?://[^\n]*+\s*+)*+[}\]])')
 _OTHERS_VARIABLE = re.compile(r"\$\{(?:env|input):([\w.-]+)\}")
-_ADDRESS = re.compile(r"[a-z][\w+]*://", re.IGNORECASE)
-_PATH = re.compile(r"[/~.]|[A-Za-z]:[\\/]")
-_UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"<.*>|(?i:your)[-_ ].*")
 
 
@@ -100,8 +103,6 @@ def _variable_name(*words: str) -> str:
 
 
 class _Secrets:
-    """A value is secret by its name, or by looking like a key."""
-
     def __init__(self, taken: set[str]) -> None:
         self.values: dict[str, str] = {}
         self._taken = taken
@@ -141,34 +142,12 @@ class _Secrets:
 
     def _value(self, name: str, value: str, *, is_env: bool = False) -> str:
         value = _OTHERS_VARIABLE.sub(lambda found: f"${{{re.sub(r'[.-]', '_', found[1])}}}", value)
-        if _ADDRESS.match(value):
-            return self._address(value)
-        if not value or VARIABLE.search(value):
-            return value
-        scheme, secret = (
-            found.groups() if (found := re.fullmatch(r"(Bearer |Basic |Token )(.+)", value)) else ("", value)
-        )
-        is_named = names_a_secret(name) or name.lower() in ("authorization", "cookie")
-        if scheme or is_named or (_looks_like_a_key(value) and not _PATH.match(value)):
-            return scheme + self._variable(secret, *([name] if is_env else [self._server, name or "key"]))
-        return value
-
-    def _address(self, address: str) -> str:
-        """Its password, and each part of its path or query that is a key."""
-
-        def password(found: re.Match[str]) -> str:
-            return found[0] if VARIABLE.search(found[0]) else self._variable(found[0], self._server, "password")
-
-        def part(found: re.Match[str]) -> str:
-            name, value = found[1] or "", found[2]
-            is_secret = names_a_secret(name) or name == "key=" or _looks_like_a_key(value)
-            return name + self._variable(value, self._server, name or "key") if is_secret else found[0]
-
-        scheme, _, rest = address.partition("://")
-        host, path = re.split(r"(?=[/?]|$)", rest, maxsplit=1)
-        user, at, host = host.rpartition("@")
-        user = re.sub(r"(?<=:).+" if ":" in user else r".{20,}", password, user, count=1)
-        return f"{scheme}://{user}{at}{host}" + re.sub(r"(?<=[/?&;])([\w.-]+=)?([^/?&;#$]+)(?=[/?&;#]|$)", part, path)
+        kept, at = "", 0
+        for start, end, label in _secret_parts(name, value):
+            if not VARIABLE.search(secret := value[start:end]):
+                words = [name] if is_env and label == name else [self._server, label or "key"]
+                kept, at = kept + value[at:start] + self._variable(secret, *words), end
+        return kept + value[at:]
 
     def _variable(self, value: str, *words: str) -> str:
         name = next(each for each in _numbered(_variable_name(*words), "_") if each not in self._taken)
@@ -177,8 +156,16 @@ class _Secrets:
         return f"${{{name}}}"
 
 
-def _looks_like_a_key(text: str) -> bool:
-    return looks_random(text) or bool(_UUID.search(text))
+def _secret_parts(name: str, value: str) -> list[Found]:
+    """An address or a connection string loses only its secrets, so that the file still says where it leads."""
+    found = find_secrets(value)
+    if not is_all_secret(name, value) and "://" in value:
+        steps = (Found(*each.span(), "key") for each in re.finditer(r"(?<=[^/][/=])[^/?&;#=@]+(?=[/?&;#]|$)", value))
+        others = (each for each in steps if all(each.end <= start or each.start >= end for start, end, _ in found))
+        return sorted([*found, *(each for each in others if looks_random(value[each.start : each.end]))])
+    if is_all_secret(name, value) or (not found and secrecy(name, value)):
+        return [Found(len(value) - len(without_scheme(value)), len(value), name)]
+    return [each._replace(name=name) if each.end - each.start == len(value) else each for each in found]
 
 
 def _text(value: object) -> str:

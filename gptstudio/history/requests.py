@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gptstudio.formats.json_values import as_text, dumps
 from gptstudio.formats.shapes import Shape
 from gptstudio.library.tool_ref import ToolRef
-from gptstudio.runtime.input_secrets import is_secret_argument
+from gptstudio.runtime.input_secrets import is_secret_argument, is_secret_variable
 from gptstudio.runtime.inputs import json_object
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.request import RunRequest
@@ -62,7 +62,7 @@ class PastRequest(NamedTuple):
         variables = {
             name: value
             for name, value in request.variables.items()
-            if is_kept(Gap(VARIABLE, name), value, is_secret=name in request.secret_variables)
+            if is_kept(Gap(VARIABLE, name), value, is_secret=is_secret_variable(request, name))
         }
         tool = request.tool._replace(source=secrets.mask(request.tool.source))
         plain = RunRequest(tool, request.folder, input_, variables=variables)

@@ -7,8 +7,6 @@ from gptstudio.formats.json_text import JsonError, read_data
 from gptstudio.formats.shapes import Schema as Schema
 from gptstudio.formats.shapes import Shape
 from gptstudio.language.document import Tool
-from gptstudio.secrets.policy import names_a_secret as names_a_secret
-from gptstudio.secrets.policy import secrets_in as secrets_in
 from gptstudio.secrets.policy import words_of
 
 INPUT_SCHEMA = "inputSchema"

@@ -1,7 +1,6 @@
 """Variables from a .env file, and a provider's settings to one."""
 
 import io
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -9,12 +8,9 @@ from gptstudio.formats.encoding import NUL_CAUSE
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.language.provider_meta import ProviderMeta
 from gptstudio.library.files import read_text
-from gptstudio.secrets.policy import names_a_secret
 
 # The parser takes quadratic time over a run of spaces.
 _SIZE_LIMIT = 2**16
-_SECRET_NAME = r"(?i)secret|passw|credential|(^|_)(token|pass|key|apikey|pat|pwd|auth|dsn|salt|cookie|webhook)(_|$)"
-_SECRET_VALUE = r"://[^/]*@|-----BEGIN|(?<![A-Za-z0-9])(?=[A-Za-z]*[0-9])[A-Za-z0-9]{20}"
 
 
 def read_env(path: Path) -> dict[str, str]:
@@ -32,11 +28,6 @@ def read_env(path: Path) -> dict[str, str]:
         if binding.key and binding.value is not None:
             values[binding.key] = binding.value
     return values
-
-
-def may_be_secret(name: str, value: str) -> bool:
-    """Whether a variable is better kept out of a file that is committed. This errs towards secrecy."""
-    return names_a_secret(name) or bool(re.search(_SECRET_NAME, name) or re.search(_SECRET_VALUE, value[:2000]))
 
 
 def values_for(names: Iterable[str], values: Mapping[str, str]) -> dict[str, str]:

@@ -9,10 +9,10 @@ from typing import Any
 
 from gptstudio.formats.json_values import as_text, dumps
 from gptstudio.language.variables import shell_variable
-from gptstudio.runtime.input_secrets import is_secret_argument
+from gptstudio.runtime.input_secrets import is_secret_argument, is_secret_variable
 from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.request import RunRequest
-from gptstudio.secrets.policy import names_a_secret
+from gptstudio.secrets.policy import Secrecy, secrecy
 
 
 def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == "win32") -> str:
@@ -45,8 +45,8 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
     words += [] if request.validates else ["--no-validate"]
     words += [f"--map {quote(f'{name}={folder}')}" for name, folder in request.repositories.items()]
     for name, value in request.variables.items():
-        is_secret = name in request.secret_variables
-        flag = "--secret-env" if is_secret and not names_a_secret(name) else "--env"
+        is_secret = is_secret_variable(request, name)
+        flag = "--secret-env" if is_secret and secrecy(name, value) < Secrecy.SECRET else "--env"
         words.append(option(flag, name, pair(name, value, is_secret)))
     input_, arguments = _input_and_arguments(request)
     for name, value in arguments.items():

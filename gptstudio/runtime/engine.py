@@ -8,8 +8,6 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from gptstudio.config.config import Config
-from gptstudio.config.models import model_keys
-from gptstudio.language.schema import names_a_secret
 from gptstudio.library.environments import find_environment
 from gptstudio.library.files import INDEX_NAME, absolute, is_folder, registry_of
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
@@ -34,6 +32,7 @@ from gptstudio.runtime.run import Run
 from gptstudio.runtime.services import Services
 from gptstudio.runtime.steps import Steps
 from gptstudio.runtime.variables import Variables, inherited_variables
+from gptstudio.secrets.policy import secret_values
 
 if TYPE_CHECKING:
     from gptstudio.runtime.models import ModelClient
@@ -119,8 +118,7 @@ class Engine:
             run.environment = await asyncio.to_thread(find_environment, root, request.environment, request.unsaved)
             saved |= await environment_variables(run, {**inherited, **saved, **request.variables})
         context.variables = run.scope.variables = Variables(inherited, saved | dict(request.variables))
-        run.secrets.add(model_keys(run.scope.variables.all()))
-        run.secrets.add(value for name, value in run.scope.variables.inherited.items() if names_a_secret(name))
+        run.secrets.add(secret_values([*inherited.items(), *context.variables.all().items()]))
 
         tool = await load(context, lambda resolver: resolver.find(request.tool, request.folder))
         run.title = tool.title

@@ -7,7 +7,6 @@ from gptstudio.runtime.credential_store import SECRET_VARIABLES, CredentialStore
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.questions.user import Field, NobodyToAskError, Question
 from gptstudio.runtime.run import Run
-from gptstudio.secrets.policy import names_a_secret
 from gptstudio.storage.vault import NOT_KEPT
 
 
@@ -45,8 +44,7 @@ async def environment_variables(run: Run, outside: Mapping[str, str]) -> dict[st
         raise _lack(environment, lacking[0], missing[lacking[0]])
     if missing:
         values |= await _asked(run, list(missing))
-    secret = (name for name, value in environment.variables.items() if not isinstance(value, str))
-    run.secrets.add(values[name] for name in (*secret, *filter(names_a_secret, values)) if name in values)
+    run.secrets.add(value for name, value in values.items() if not isinstance(environment.variables[name], str))
     return values
 
 

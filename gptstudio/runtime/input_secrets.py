@@ -13,28 +13,31 @@ from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.outcome import CallError, NotStartedError
 from gptstudio.runtime.request import RunRequest
 from gptstudio.secrets.masking import MASK
-from gptstudio.secrets.policy import names_a_secret, secrets_in
+from gptstudio.secrets.policy import Secrecy, is_all_secret, secrecy, secret_values, secrets_in
 
 
 def request_secrets(request: RunRequest) -> list[str]:
     found = [value for name, value in request.variables.items() if name in request.secret_variables]
     found += [value for override in request.credential_overrides.values() for value in Credential(override).secrets]
-    return found + secret_arguments(request)
+    return [*found, *secret_values(request.variables.items()), *secret_arguments(request)]
 
 
 def secret_arguments(request: RunRequest) -> list[str]:
     with suppress(CallError):
         arguments = {**arguments_of(request.input), **request.arguments}
-        named = [as_text(value) for name, value in arguments.items() if names_a_secret(name)]
-        return [*named, *request.secret_values.difference(named)]
+        found = [*secret_values((name, as_text(value)) for name, value in arguments.items()), *request.secret_values]
+        return list(dict.fromkeys(found))
     return []
+
+
+def is_secret_variable(request: RunRequest, name: str) -> bool:
+    return name in request.secret_variables or secrecy(name, request.variables[name]) is Secrecy.SECRET
 
 
 def is_secret_argument(request: RunRequest, name: str, value: Any) -> bool:
     """Whether an argument is a secret, or has one inside."""
-    if names_a_secret(name) or not request.secret_values:
-        return names_a_secret(name)
-    return any(leaf in request.secret_values for _, leaf in leaves(value))
+    is_marked = any(leaf in request.secret_values for _, leaf in leaves(value))
+    return is_marked or secrecy(name, as_text(value)) is Secrecy.SECRET
 
 
 def with_marked_secrets(request: RunRequest, tool: Tool) -> RunRequest:
@@ -59,8 +62,9 @@ def with_secrets_hidden(input_: str, found: set[str], marked: Container[str] = (
             return {name: shown(name, item) for name, item in value.items()}
         if isinstance(value, list):
             return [shown(name, item) for item in value]
-        if (is_number(value) or (value and isinstance(value, str))) and (value in marked or names_a_secret(name)):
-            found.add(as_text(value))
+        text = as_text(value) if is_number(value) or isinstance(value, str) else ""
+        if text and (value in marked or is_all_secret(name, text)):
+            found.add(text)
             return MASK
         # An input filter gets the whole input once more, under this name.
         return with_secrets_hidden(value, found) if name == "input" and isinstance(value, str) else value

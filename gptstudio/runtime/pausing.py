@@ -15,7 +15,7 @@ from gptstudio.runtime.inputs import json_object
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.run import Run
 from gptstudio.secrets.masking import MASK
-from gptstudio.secrets.policy import names_a_secret
+from gptstudio.secrets.policy import is_all_secret
 
 
 class Pause(NamedTuple):
@@ -101,7 +101,7 @@ def _pause_of(context: CallContext) -> Pause:
     inherited: dict[str, str] = {}
     for name, value in sorted(context.variables.for_body(context.tool, call.input).items()):
         is_inherited = context.variables.inherited.get(name) == value and not name.startswith("GPTSCRIPT_")
-        (inherited if is_inherited else own)[name] = MASK if value and names_a_secret(name) else mask(value)
+        (inherited if is_inherited else own)[name] = MASK if is_all_secret(name, value) else mask(value)
     del own["GPTSCRIPT_CONTEXT"]  # The context tools have not run yet.
     caller = context.caller.tool.title if context.caller and call.parent else ""
     can_answer = not is_secret and call.role not in (Role.RUN, Role.CREDENTIAL)

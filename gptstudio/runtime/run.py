@@ -30,7 +30,8 @@ from gptstudio.runtime.services import Services
 from gptstudio.runtime.spool import FinishedSpools, Spool, Stream
 from gptstudio.runtime.time_limit import TimeLimit
 from gptstudio.runtime.variables import Variables
-from gptstudio.secrets.masking import SHORTEST, Secrets
+from gptstudio.secrets.masking import Secrets
+from gptstudio.secrets.policy import SHORTEST
 
 if TYPE_CHECKING:
     from gptstudio.runtime.models import Asked, ModelClient

@@ -17,7 +17,7 @@ from gptstudio.library.files import is_file
 from gptstudio.library.remotes import address_of
 from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.runtime.events import PAUSE, Role
-from gptstudio.runtime.input_secrets import is_secret_argument, request_secrets
+from gptstudio.runtime.input_secrets import is_secret_argument, is_secret_variable, request_secrets
 from gptstudio.runtime.inputs import input_and_arguments
 from gptstudio.runtime.outcome import Ending
 from gptstudio.runtime.run import Run
@@ -81,7 +81,7 @@ class Capture(NamedTuple):
                 name: kept(name, as_text(text), is_secret_argument(request, name, text))
                 for name, text in arguments.items()
             },
-            {name: kept(name, value, name in request.secret_variables) for name, value in request.variables.items()},
+            {name: kept(name, value, is_secret_variable(request, name)) for name, value in request.variables.items()},
             "" if request.folder == tool.folder else _relative(request.folder, tool.folder),
             request.timeout,
             Expectation(outcome.exit_code),

@@ -6,8 +6,9 @@ from itertools import chain, repeat
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from gptstudio.secrets.policy import SHORTEST
+
 MASK = "••••••"
-SHORTEST = 6
 _SHORTEST_SUSPECT = 4
 _DEEPEST_LIST = 2
 # What each encoder of addresses leaves as it is: Python's for values and paths, our own for an HTTP tool, Go's for

@@ -1,15 +1,161 @@
-"""What is a secret."""
+"""What is a secret, by its name and by its value.
+
+A secret is masked and never stored. What is in doubt is left alone, but shown before it goes into a file to commit.
+"""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+import string
+from collections.abc import Iterable, Iterator, Mapping
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from gptstudio.formats.shapes import Shape
 
-# The last word says what a value is: a `token_file` is a file, and a `password_env` is no password.
-_SECRET = r"(pass ?(word|wd|phrase)|secret|token|(api|access|private|secret|license|signing) ?key)( value)?$"
-_PLACE_OR_USER = r"\b(url|uri|address|endpoint|host ?(name)?|server|site|domain|user ?(name)?|login|e ?mail|handle)$"
-_MAY_BE_SECRET = r"hook|secret|token|pass|key|sign|private|session|cookie|\b(sas|dsn)\b"
+SHORTEST = 6
+"""A shorter secret is not searched for in output, where it would mostly be found by chance."""
+
+# Every inherited variable is asked about as a run starts. Few hold one of these, and so come as far as a pattern.
+_HINTS = ("pass", "pw", "secret", "token", "key", "auth", "cookie", "cred", "jwt", "pat", "hook", "sess", "sig", "salt")
+_NOUN = (
+    r"\b(?:(?P<sure>\w*(?:pass ?(?:word|wd|phrase|code)|secret|token)|(?:ssh|db|smtp|user|admin|root)?pass|db(?:pwd?)"
+    r"|pwd?|(?:api|access|private|secret|license|signing|encryption|master|subscription|account) ?key|authorization"
+    r"|cookie|jwt|(?<=\w )pat|webhook(?: ur[il])?$)"
+    r"|(?P<unsure>keys?|secrets|passwords|tokens|auth|credentials?|creds|pat|salt|session(?: ?id)?|sig(?:nature)?))\b"
+)
+_ANOTHER_SENSE = (
+    r"\b(?:(?:(?<!fb )(?<!facebook )page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|resume"
+    r"|scroll|delta|skip|start|starting|max|stop|eos|bos|pad|idempotency) ?tokens?"
+    r"|(?:sort|cache|^primary|foreign|partition|range|row|group|order|idempotency|public|pub|publishable|object|file"
+    r"|item|record|issue|project|lookup|routing|index|unique|start|evaluated|shortcut|translation|dedupe?) keys?"
+    r"|(?:first|second|single|multi|two|one|render|boarding|must) pass)$"
+)
+_VARIANT = r"(?: (?:value|base|prod|production|staging|stage|dev|test|live|qa|ci|local|old|new|hex|raw|[bv]))*"
+_ABOUT = r"ur[il]|address|endpoint|name|id|type|file|path|dir|sock|env|mode|method|scopes?|length|limit|count|ttl"
+_SETTING = (
+    rf"\b(?:{_ABOUT}|host|hostname|server|site|domain|port|user|username|login|e?mail|handle|region|zone|location"
+    r"|project|org|organization|workspace|namespace|bucket|database|schema|version|model|environment|stage|locale)$"
+)
+_PATH = r"(?:(?:~|\.\.?|/[\w.-]+)/|[A-Za-z]:\\)[\w./\\ -]+"
+_KEY_FILE = r"[\w~./\\: -]+\.(?:pem|key|json|p8|p12|pfx|crt|pub|txt|ya?ml)"
+_NO_VALUE = r"(?i)true|false|none|null|\$\{.*\}|\{\{.*\}\}|[•*]+"
+_EVERYDAY_WORD = (
+    r"(?i)postgres(?:ql)?|mysql|mariadb|mongo(?:db)?|redis|rabbitmq|elastic|oracle|minio|grafana|airflow|docker|admin"
+    r"|root|guest|user|password|secret|token|string|example|default|test(?:ing)?|development|local(?:host)?|database"
+)
+# Each pattern is tried only on a text that holds its key.
+_SHAPES = {
+    "@": r":\\?/\\?/[^\s/:@\"']*+:(?!\d+[?#,])(?P<it>[^\s/\"]+)@",
+    "://": r"://(?P<it>[\w-]{20,}+)@",
+    "@tcp(": r":(?P<it>[^\s/:\"]{1,99})@tcp\(",
+    "jdbc:oracle": r"jdbc:oracle:\w+:\w+/(?P<it>[^\s@]+)@",
+    "earer ": r"earer +(?![a-z]+\b[^\w-])(?P<it>[\w.~+/-]{8,}=*)",
+    "curl ": r" (?:-u|--user) ['\"]?[^\s:]+:(?P<it>[^\s'\"\\]+)",
+    "PRIVATE KEY": r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\+[rn])*+(?P<it>[\w+/=\s\\]+[\w+/=])",
+    "hooks": r"hooks(?:\.slack\.com/services|(?<=/api/webhooks))/(?P<it>[\w/-]{20,})",
+} | {
+    start: rf"(?P<it>{start}(?<![^\W_]{start}){rest})"
+    for start, rest in {
+        "sk-": r"(?=[\w-]{0,60}[A-Z\d])[\w-]{20,}",
+        "sk_": r"(?:live|test)_\w{8,}",
+        "rk_": r"(?:live|test)_\w{8,}",
+        "whsec_": r"\w{16,}",
+        "gh": r"[pousr]_[A-Za-z\d]{20,}",
+        "github_pat_": r"\w{20,}",
+        "glpat-": r"[\w-]{16,}",
+        "xox": r"[abeprs]-[\w-]{10,}",
+        "AKIA": r"[A-Z\d]{16}\b",
+        "ASIA": r"[A-Z\d]{16}\b",
+        "AIza": r"[\w-]{30,}",
+        "ya29": r"\.[\w.-]{20,}",
+        "SG": r"\.[\w-]{16,}\.[\w-]{16,}",
+        "hf_": r"[A-Za-z\d]{30,}",
+        "npm_": r"[A-Za-z\d]{30,}",
+        "pypi-": r"Ag[\w-]{30,}",
+        "eyJ": r"[\w-]{8,}+\.eyJ[\w-]++\.[\w-]*",
+    }.items()
+}
+_ASSIGNED = (
+    r"(?P<sign>\\?[\"']?[ \t]*(?:=>|[:=])[ \t]*|[ >])(?P<quote>\\?[\"'])?(?P<scheme>(?i:bearer|basic|token) )?"
+    r"(?P<it>(?(quote)(?:(?!(?P=quote))(?:\\.|.)){1,8000}+|(?:\{\w[^}\n]*\}|%s)))"
+)
+_IN_TEXT, _IN_SETTINGS = _ASSIGNED % r"[^\s\"'\\,;&<>}]+", _ASSIGNED % r"[^;\"\\\n]+"
+_NAME_LETTERS = f"{string.ascii_letters}{string.digits}_-"
+
+
+class Secrecy(IntEnum):
+    PLAIN = 0
+    IN_DOUBT = 1
+    SECRET = 2
+
+
+class Found(NamedTuple):
+    """A secret within a text."""
+
+    start: int
+    end: int
+    name: str
+
+
+def secrecy(name: str, value: str) -> Secrecy:
+    """How secret a variable, a header or an argument is. One with a secret inside, such as an address, is secret."""
+    if is_all_secret(name, value) or find_secrets(value):
+        return Secrecy.SECRET
+    is_empty = not value or re.fullmatch(_NO_VALUE, value) or re.fullmatch(r"[\d.]{1,7}", value)
+    if is_empty or _is_path(value) or re.search(_ANOTHER_SENSE, words_of(name)):
+        return Secrecy.PLAIN
+    may_be_key = looks_random(value) and not re.fullmatch(r"[/~.][\w./ -]+", value)
+    return Secrecy.IN_DOUBT if _by_name(name) or may_be_key else Secrecy.PLAIN
+
+
+def names_a_secret(name: str) -> bool:
+    """For a field, which is masked before it has a value."""
+    return _by_name(name) is Secrecy.SECRET
+
+
+def is_all_secret(name: str, value: str) -> bool:
+    """Whether a value is itself a secret. Where its name leaves a doubt, its look decides."""
+    if not (named := _by_name(name)) or not value or re.fullmatch(_NO_VALUE, value):
+        return False
+    if _is_path(value) and not re.search(r"(?i)pass|pw", name):
+        return False
+    return named is Secrecy.SECRET or (_looks_made_up(value) and not re.search(r"(?i)^key$|sess|sig", name))
+
+
+def names_a_setting(name: str) -> bool:
+    return bool(re.search(_SETTING, words := words_of(name))) and not re.search(rf"{_NOUN}|hook|sas\b", words)
+
+
+def is_plain_setting(name: str, value: str) -> bool:
+    """Whether a part of a credential is only an address, a user, a region or the like, which results need to show."""
+    is_address = re.fullmatch(r"([\w+]+://)?([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/[\w.~/-]*)?", value)
+    is_name = re.fullmatch(r"[\w.+' \\-]+(@[\w.-]+)?", value)
+    return names_a_setting(name) and bool(is_address or is_name) and not looks_random(value)
+
+
+def secret_values(pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """What to mask for some named values. A password such as `postgres` is left, or that word would be spoilt."""
+    for name, value in pairs:
+        if is_all_secret(name, value) and not _is_everyday(name, value):
+            yield from (value, without_scheme(value))
+        for start, end, _ in find_secrets(value):
+            part = value[start:end]
+            if len(part) >= SHORTEST and not _is_everyday(name, part):
+                yield from (part, unquote(part))
+            elif before := re.search(r"[\w-]*[:=/]$", value[max(start - 20, 0) : start]):
+                yield before[0] + part
+
+
+def find_secrets(text: str) -> list[Found]:
+    """The secrets within a text, in order: those of a known shape, and those that follow a secret's name."""
+    shaped = (each for key, shape in _SHAPES.items() if key in text for each in re.finditer(shape, text))
+    candidates = [Found(*each.span("it"), "password" if "@" in each[0] else "key") for each in shaped]
+    found: list[Found] = []
+    for each in sorted([*_assigned_secrets(text), *candidates], key=lambda each: (each.start, -each.end)):
+        if (not found or each.start >= found[-1].end) and not re.fullmatch(_NO_VALUE, text[each.start : each.end]):
+            found.append(each)
+    return found
 
 
 def is_secret(name: str, shape: Shape) -> bool:
@@ -18,7 +164,7 @@ def is_secret(name: str, shape: Shape) -> bool:
 
 
 def secrets_in(shape: Shape, value: Any, name: str = "") -> Iterator[str]:
-    """The strings within a value that are secret."""
+    """The strings within a value that its form would mask."""
     if shape.variants:
         shape = shape.variants[shape.variant_for(value)]
     if isinstance(value, Mapping):
@@ -31,17 +177,67 @@ def secrets_in(shape: Shape, value: Any, name: str = "") -> Iterator[str]:
         yield value
 
 
-def names_a_secret(name: str) -> bool:
-    # Every inherited variable is asked about as a run starts, and few come as far as the pattern.
-    is_near = any(word in name.lower() for word in ("pass", "secret", "token", "key"))
-    return is_near and bool(re.search(_SECRET, words_of(name)))
+def looks_random(text: str) -> bool:
+    words = re.findall(r"[A-Za-z\d]{12,}", text)
+    is_uuid = re.search(r"(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", text)
+    return bool(is_uuid) or any(len(word) > 24 or len(re.findall(r"\d+|[A-Z]+", word)) > 3 for word in words)
 
 
-def names_a_place_or_user(name: str) -> bool:
-    """Whether the name is that of an address, a host or a user, with no word that casts doubt on it."""
-    words = words_of(name)
-    return bool(re.search(_PLACE_OR_USER, words)) and not re.search(_MAY_BE_SECRET, words)
+def without_scheme(value: str) -> str:
+    return re.sub(r"(?i)^(bearer|basic|token) +", "", value)
 
 
 def words_of(name: str) -> str:
     return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
+
+
+@lru_cache(maxsize=2048)
+def _by_name(name: str) -> Secrecy:
+    """The last word says what a value is: a `token_file` is a file, but `API_KEY_PROD` is still a key."""
+    if name in ("PWD", "OLDPWD") or not any(map(name.lower().replace("path", "").__contains__, _HINTS)):
+        return Secrecy.PLAIN
+    words = words_of(name)
+    if not (nouns := list(re.finditer(_NOUN, words))) or re.search(_ANOTHER_SENSE, words[: nouns[-1].end()]):
+        return Secrecy.PLAIN
+    noun, rest = nouns[-1], words[nouns[-1].end() :]
+    if re.search(rf"\b(?:{_ABOUT})$", rest):
+        return Secrecy.PLAIN
+    # Among variables, STRIPE_KEY and its like are far more common than keys of any other kind.
+    is_sure = noun["sure"] or (noun[0] == "key" and noun.start() and name.isupper())
+    return Secrecy.SECRET if is_sure and re.fullmatch(_VARIANT, rest) else Secrecy.IN_DOUBT
+
+
+def _assigned_secrets(text: str) -> Iterator[Found]:
+    """The values in `NAME=value`, `"name": "value"`, `--name value` and `<name>value`."""
+    lowered = text.replace("İ", "I").lower()  # Only that letter would grow, and shift the offsets.
+    names = (re.finditer(rf"{hint}[\w-]{{0,40}}+(?=[\\\"' :=>])", lowered) for hint in _HINTS if hint in lowered)
+    for end in {each.end() for matches in names for each in matches}:
+        head = text[max(end - 64, 0) : end]
+        before = head.rstrip(_NAME_LETTERS)
+        name, is_setting = head[len(before) :], before.endswith((";", "; "))
+        name = name.lower() if is_setting else name  # In a connection string, PWD is no folder.
+        if not (_by_name(name) and (match := re.compile(_IN_SETTINGS if is_setting else _IN_TEXT).match(text, end))):
+            continue
+        sign, value = match["sign"], match["it"]
+        if (sign == " " and not name.startswith("--")) or (sign == ">" and not before.endswith("<")):
+            continue
+        # Prose and code say `password: required` and `token = read()`.
+        is_data = match["quote"] or match["scheme"] or sign in ("=", ">") or re.search(r"\d", value)
+        is_code = re.match(r"\$[A-Z_]+$" if match["quote"] else r"\$[A-Z_]+$|[a-z_.]*[(\[]|\$\{|\{(?!\w)|--|=", value)
+        signs_address = before.endswith(("?", "&")) and re.search(r"(?i)^key$|sig(nature)?$", name)
+        if is_data and not is_code and (is_all_secret(name, value) or (signs_address and is_all_secret("auth", value))):
+            yield Found(*match.span("it"), name)
+
+
+def _looks_made_up(value: str) -> bool:
+    """Whether a value mixes letters and digits as no word, number, address or `PROJ-123` does."""
+    is_mixed = re.search(r"[A-Za-z]\d\d|\d[A-Za-z]", value) or looks_random(value)
+    return bool(is_mixed) and len(value) >= 8 and not re.search(r"\s|://|^\d{4}-\d\d-|\.[a-z]{2,4}$", value)
+
+
+def _is_path(value: str) -> bool:
+    return bool(re.fullmatch(_KEY_FILE, value) or (re.fullmatch(_PATH, value) and not looks_random(value)))
+
+
+def _is_everyday(name: str, value: str) -> bool:
+    return bool(re.fullmatch(_EVERYDAY_WORD, value)) or value.lower() in words_of(name).split()

@@ -112,6 +112,13 @@ def test_no_secret_reaches_the_file_and_each_can_be_given_again(kept, tmp_path):
     assert (again.variables, request_secrets(again)) == ({"OPEN": "1", "HIDDEN": "other-value"}, ["other-value", "new"])
 
 
+def test_a_variable_that_is_secret_by_its_name_or_value_is_not_kept(kept, tmp_path):
+    variables = {"DATABASE_URL": "postgres://u:hunter22@db/x", "STRIPE_KEY": "sunshine", "CITY": "Bergen"}
+    kept.run("#!/bin/sh\necho $DATABASE_URL $STRIPE_KEY", variables=variables)
+    assert kept.last().request.request.variables == {"CITY": "Bergen"}
+    assert files_holding("hunter22", tmp_path) == files_holding("sunshine", tmp_path) == []
+
+
 def test_what_only_looks_like_a_secret_is_not_stored_either(kept, tmp_path, model):
     model.script = [calls(("login", {"password": "from-the-model"})), Says("Done.")]
     kept.run("Tools: login\nGo.", "Name: login\nParam: password: x\n#!printenv PASSWORD")

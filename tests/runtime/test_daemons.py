@@ -104,7 +104,7 @@ def test_callers_share_a_daemon_and_their_credentials_outlast_a_restart(bench, w
 
 def test_an_argument_is_masked_for_its_own_run_and_a_credential_for_all(bench):
     key = 'Name: key\n#!sys.echo\n{"env": {"SETTING": "s3cret-value"}}'
-    first = bench.run(f"Credential: key\n{CALLS_DAEMON}", DAEMON, key, input='{"pageToken": "page-two"}')
+    first = bench.run(f"Credential: key\n{CALLS_DAEMON}", DAEMON, key, input='{"accessToken": "page-two"}')
     second = bench.run(CALLS_DAEMON, DAEMON, input='{"next": "page-two"}')
     assert ["page-two" in run.shown for run in (first, second)] == [False, True]
     assert ("s3cret-value" in second.result, "s3cret-value" in second.shown) == (True, False)

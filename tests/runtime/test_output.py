@@ -86,3 +86,12 @@ def test_an_inherited_variable_is_secret_by_its_name(bench, monkeypatch):
         monkeypatch.setenv(name, f"value-of-{name.lower()[::-1]}")
     watched = bench.run("#!/bin/sh\necho $ACME_TOKEN $ACME_API_KEY $ACME_TOKEN_FILE")
     assert watched.shown.split() == [MASK, MASK, "value-of-elif_nekot_emca"]
+
+
+def test_inherited_secrets_under_everyday_names_are_masked(bench, monkeypatch):
+    names = ["DB_PASS", "MYSQL_PWD", "STRIPE_KEY", "GH_PAT", "API_KEY_PROD", "SECRET_KEY_BASE"]
+    for number, name in enumerate(names):
+        monkeypatch.setenv(name, f"sunshine-{number}")
+    monkeypatch.setenv("DATABASE_URL", "postgres://app:open%2Fsesame@db/shop")
+    watched = bench.run(f"#!/bin/sh\necho ${' $'.join(names)} $DATABASE_URL open/sesame")
+    assert watched.shown.split() == [MASK] * len(names) + [f"postgres://app:{MASK}@db/shop", MASK]

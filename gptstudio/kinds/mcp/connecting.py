@@ -8,7 +8,6 @@ from pathlib import Path
 
 from gptstudio.kinds.mcp.block import ServerSettings, read_server
 from gptstudio.kinds.mcp.server import Server, ServerRecipe, server_for
-from gptstudio.language.schema import names_a_secret
 from gptstudio.library.server_tools import Listing
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credentials.gathering import with_credentials
@@ -17,6 +16,7 @@ from gptstudio.runtime.processes.interpreter import find_program
 from gptstudio.runtime.processes.process import Launch
 from gptstudio.runtime.processes.tree import MARK_PREFIX
 from gptstudio.runtime.supervisor import ProcessState
+from gptstudio.secrets.policy import secret_values
 
 _LOCALE_AND_TEMPORARY = ("LANG", "LC_ALL", "TMPDIR")
 
@@ -27,7 +27,7 @@ async def list_tools(context: CallContext) -> Listing:
     variables = (await with_credentials(context, block, "", context.variables)).all()
     variables["GPTSCRIPT_TOOL_DIR"] = str(block.folder)
     recipe = await asyncio.to_thread(_recipe, context, read_server(block.tool.body), variables)
-    context.secrets.add(_secrets_in(recipe.settings))
+    context.secrets.add(secret_values([*recipe.settings.env, *recipe.settings.headers]))
     context.output.report_progress(0, None, f"Waiting for the MCP server '{block.title}' to answer")
     server = await connected(context, recipe)
     while server.remarks:
@@ -80,10 +80,3 @@ def _launch(settings: ServerSettings, variables: Mapping[str, str], folder: Path
     if not program:
         raise NotStartedError('its "command" is empty')
     return Launch([find_program(program, own, folder), *arguments], folder, own)
-
-
-def _secrets_in(settings: ServerSettings) -> list[str]:
-    """The values whose names say that they are secret. A header's may have a word such as `Bearer` in front."""
-    keys = [value for name, value in settings.headers if name.lower() in ("authorization", "cookie")]
-    keys += [value for name, value in (*settings.env, *settings.headers) if names_a_secret(name)]
-    return [*keys, *(key.rpartition(" ")[2] for key in keys)]

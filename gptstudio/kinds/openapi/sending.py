@@ -10,7 +10,6 @@ from typing import Any
 
 import httpx2
 
-from gptstudio.kinds.openapi.operation import SIGN_IN_HEADERS
 from gptstudio.kinds.openapi.request import Request
 from gptstudio.library.remotes import origin_of
 from gptstudio.runtime import web
@@ -19,7 +18,7 @@ from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.saving import saved
 from gptstudio.runtime.variables import sendable, to_bytes
 from gptstudio.secrets.masking import MASK
-from gptstudio.secrets.policy import names_a_secret
+from gptstudio.secrets.policy import is_all_secret
 
 DETAILS = "http"
 """The details of such a call are `exchanges`, one for each redirect and one more, the first request as `curl`, and the
@@ -68,7 +67,7 @@ def _redirected(request: Request, following: httpx2.Request) -> Request:
         headers = tuple(each for each in request.headers if each[0] != "Content-Type")
         request = request._replace(method=following.method, headers=headers, body=None, parts=())
     if origin_of(str(url)) != origin_of(request.url):
-        headers = tuple(each for each in request.headers if not _is_sensitive(each[0]))
+        headers = tuple(each for each in request.headers if not is_all_secret(*each))
         request = request._replace(headers=headers, cookies=(), secrets=())
     return request._replace(url=str(url.copy_with(fragment=None)))
 
@@ -117,10 +116,6 @@ async def _saved(context: CallContext, media_type: str, first: bytes, others: As
         return await saved(context, media_type, context.tool.title, iter(partial(received.read, 2**20), b""))
 
 
-def _is_sensitive(header: str) -> bool:
-    return header.lower() in SIGN_IN_HEADERS or names_a_secret(header)
-
-
 class _Record:
     """What the HTTP view shows. It is told at each step, so that a request that hangs or fails can be seen too."""
 
@@ -134,7 +129,7 @@ class _Record:
 
     def begin(self, request: Request) -> None:
         shown = request.whole(masked=True)
-        own = [(name, MASK if _is_sensitive(name) else value) for name, value in request.headers]
+        own = [(name, MASK if is_all_secret(name, value) else value) for name, value in request.headers]
         headers = [[name, sendable(value)] for name, value in (*own, *shown.headers[len(own) :])]
         self._exchanges.append({"method": shown.method, "url": shown.url, "requestHeaders": headers})
         self._tell(requestBody=self._shown(shown.body or ""))
@@ -175,4 +170,4 @@ class _Record:
 
 def _listed(headers: httpx2.Headers) -> list[list[str]]:
     pairs = ((name.decode("latin-1"), value.decode(errors="replace")) for name, value in headers.raw)
-    return [[name, MASK if _is_sensitive(name) else value] for name, value in pairs]
+    return [[name, MASK if is_all_secret(name, value) else value] for name, value in pairs]

@@ -13,7 +13,7 @@ from gptstudio.runtime.variables import Variables
 from gptstudio.sdk_server.members import Members, bad_request
 from gptstudio.sdk_server.programs import Program
 from gptstudio.sdk_server.request import SdkRequest
-from gptstudio.secrets.policy import names_a_secret
+from gptstudio.secrets.policy import secret_values
 
 # Each process gets its own. With the caller's mark, a daemon would be taken for a part of the caller and end with it.
 _NOT_PASSED_ON = ("GPTSCRIPT_URL", "GPTSCRIPT_TOKEN", "GPTSCRIPT_PROMPT_", "GPTSCRIPT_DAEMON_TOKEN", MARK_PREFIX)
@@ -27,7 +27,7 @@ def nested_context(
     outer, env = context.scope, _variables(body)
     inherited = request.caller.variables.all() | env
     overrides = _overrides(request, inherited)
-    context.secrets.add(value for name, value in env.items() if names_a_secret(name))
+    context.secrets.add(secret_values(env.items()))
     context.secrets.add(value for each in overrides.values() for value in each.values())
     run_request = outer.request._replace(
         credential_overrides={**outer.request.credential_overrides, **overrides},

@@ -5,7 +5,7 @@ from collections.abc import Container
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.config.registries import Variable
-from gptstudio.secrets.policy import names_a_place_or_user
+from gptstudio.secrets.policy import names_a_setting
 from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.forms.variables import VariableList
 from gptstudio.ui.widgets.basic import column, framed, label
@@ -16,7 +16,7 @@ _ALIAS = "Alias"
 
 class AddCredentialDialog(FormDialog):
     def __init__(self, parent: QWidget, taken: Container[str]) -> None:
-        variables = VariableList(is_secret=lambda name: not names_a_place_or_user(name))
+        variables = VariableList(is_secret=lambda name: not names_a_setting(name))
         variables.set_variables([Variable("", "", is_secret=True)])
         fields = {_ALIAS: {"description": "The name after “as” in the tool's Credential line."}}
         message = "Every tool that uses the alias gets these variables."

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QBoxLayout, QLineEdit, QSizePolicy, QWidget
 
 from gptstudio.language.variables import is_variable_name
 from gptstudio.library.environments import IN_KEYRING, SecretSource
-from gptstudio.providers.env_files import may_be_secret
+from gptstudio.secrets.policy import secrecy
 from gptstudio.ui.forms.inputs import SteadyBox
 from gptstudio.ui.widgets.basic import column, discard, framed, icon_button, label, line_edit, row
 
@@ -67,13 +67,13 @@ class _Row(QWidget):
         """Take an imported value. What was a secret stays one, and a blank does not replace it."""
         if not value and self._kind != _TEXT:
             return
-        is_secret = self._kind != _TEXT or (value and may_be_secret(self.key, value))
+        is_secret = self._kind != _TEXT or secrecy(self.key, value)
         self.kind.setCurrentText(_KEYRING if is_secret else _TEXT)
         self.value.setText(value)
 
     def _note_typing(self) -> None:
         if self._is_guessing:
-            self.kind.setCurrentText(_KEYRING if may_be_secret(self.key, self.value.text()) else _TEXT)
+            self.kind.setCurrentText(_KEYRING if secrecy(self.key, self.value.text() or "…") else _TEXT)
         self.changed.emit()
 
     def _stop_guessing(self) -> None:

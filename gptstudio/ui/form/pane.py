@@ -13,13 +13,14 @@ from gptstudio.history.store import History
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Tool
 from gptstudio.language.metadata import metadata_start
-from gptstudio.language.schema import INPUT_SCHEMA, schema_fault, secrets_in
+from gptstudio.language.schema import INPUT_SCHEMA, schema_fault
 from gptstudio.library.outline import kind_of
 from gptstudio.library.titles import title_of
 from gptstudio.runtime.accepting import Rules
 from gptstudio.runtime.inputs import input_and_arguments
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.routing import written_model
+from gptstudio.secrets.policy import secrets_in
 from gptstudio.ui.app.environments import ChosenEnvironments
 from gptstudio.ui.app.selection import CurrentTool
 from gptstudio.ui.background import Tasks
