@@ -17,8 +17,7 @@ from gptstudio.kinds import SOURCES
 from gptstudio.library.collection import collection_root, scan
 from gptstudio.library.files import absolute
 from gptstudio.library.tool_ref import ToolRef
-from gptstudio.needs.need import Report
-from gptstudio.needs.survey import Survey
+from gptstudio.needs.survey import Report, Survey
 from gptstudio.runtime.request import RunRequest
 
 
@@ -70,7 +69,7 @@ def _lines(reports: list[Report]) -> Iterator[str]:
         groups: dict[tuple[str, ...], list[str]] = {}
         for report in of_file:
             lacks = [f"{need.kind} {need.name}: {need.advice}" for need in report.missing]
-            groups.setdefault((*lacks, *(f"mend {each}" for each in report.problems)), []).append(report.title)
+            groups.setdefault((*lacks, *(f"fix {each}" for each in report.problems)), []).append(report.title)
         for lines, titles in groups.items():
             yield f"  {'not ready' if lines else 'ready'}: {', '.join(titles)}"
             yield from (f"    {line}" for line in lines)

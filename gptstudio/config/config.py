@@ -16,9 +16,9 @@ from gptstudio.storage.vault import Vault
 class Config:
     """The plain settings, and those whose secret part lies in the keyring."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, vault: Vault | None = None) -> None:
         self.settings = settings
-        self.vault = Vault()
+        self.vault = vault or Vault()
         self.models = ModelServices(settings, self.vault)
         self.providers = ProviderSettings(settings, self.vault)
 

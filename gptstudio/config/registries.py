@@ -22,6 +22,11 @@ class Variable(NamedTuple):
     is_secret: bool = False
 
 
+def with_values(variables: list[Variable]) -> dict[str, str]:
+    """All but the secrets that the keyring no longer has."""
+    return {name: value for name, value, is_secret in variables if value or not is_secret}
+
+
 class RegistrySettings:
     def __init__(self, root: Path, settings: Settings, vault: Vault) -> None:
         self.root = root

@@ -9,7 +9,6 @@ from gptstudio.formats.spans import NOWHERE
 from gptstudio.language.body import BodyKind
 from gptstudio.language.declared_credential import read_declaration
 from gptstudio.language.directives import Directive
-from gptstudio.language.provider_meta import ProviderMeta, meta_fault, read_meta
 from gptstudio.language.references import Reference
 from gptstudio.library.linker import Edge, Graph
 from gptstudio.library.program import Link, LoadedTool, reached
@@ -51,12 +50,10 @@ class Step:
 
     references: Loading = field(default_factory=Loading)
     validation: Loading = field(default_factory=Loading)
-    """The tool that judges a declared credential."""
+    """The tool that validates a declared credential."""
     provider: Loading = field(default_factory=Loading)
     """The tool that serves `model`, if any does."""
     model: ModelChoice | None = None
-    settings: ProviderMeta | None = None
-    """A provider's settings, which stand in for its credentials."""
     asked_alone: list[Link] = field(default_factory=list)
     """The credentials that the tool asks for only as a run's own tool: those that it shares, or itself."""
 
@@ -102,11 +99,6 @@ class Reach:
                 read_declaration(tool.tool.body)
             except JsonError as error:
                 step.references.problems.append(tool.problem(str(error), error.offset))
-        if provider := tool.provider():
-            try:
-                step.settings = read_meta(tool.file.document, provider)
-            except JsonError as error:
-                step.references.problems.append(tool.problem(meta_fault(error), error.offset))
         return step
 
     def _model_of(self, tool: LoadedTool, *, is_root: bool) -> ModelChoice | None:

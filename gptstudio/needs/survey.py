@@ -1,24 +1,65 @@
-"""Finding the needs of tools, with the slow parts on a thread."""
+"""Going through the tools that a run would reach, and asking the code that would run each for its needs."""
 
 import asyncio
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
 
 from gptstudio.config.config import Config
-from gptstudio.config.providers import ProviderId
-from gptstudio.kinds import SOURCES
+from gptstudio.config.registries import with_values
+from gptstudio.formats.problems import FileError, Problem
+from gptstudio.kinds import KINDS, SOURCES
+from gptstudio.library.cycles import find_cycle
 from gptstudio.library.environments import Environment, find_environment
 from gptstudio.library.files import registry_of
+from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 from gptstudio.library.local_copies import LocalCopies
-from gptstudio.library.program import LoadedTool
+from gptstudio.library.program import LINKING, Link, LoadedTool, reached
+from gptstudio.library.remotes import Remote
 from gptstudio.library.resolver import Resolver
 from gptstudio.library.server_tools import NotConnectedError
-from gptstudio.needs.judging import Judge
-from gptstudio.needs.need import Report
-from gptstudio.needs.reach import Reach
-from gptstudio.needs.stored import Stored, credential_names, provider_id
+from gptstudio.library.tool_ref import ToolRef
+from gptstudio.needs.reach import Loading, Reach, Step
+from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.credential_store import CredentialStore
+from gptstudio.runtime.credentials.by_hand import credential_need, would_run
+from gptstudio.runtime.credentials.gathering import provider_needs, provider_settings
+from gptstudio.runtime.engine import Action
+from gptstudio.runtime.environment import environment_needs, starting_variables
+from gptstudio.runtime.loading import load
+from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup, program_need
+from gptstudio.runtime.preparation.fetching import fetch
 from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.routing import missing_service
+from gptstudio.runtime.steps import Steps
 from gptstudio.runtime.variables import inherited_variables
-from gptstudio.storage.vault import Vault
+from gptstudio.storage.vault import CachingVault, Vault
+
+_BESIDE_CREDENTIALS = [directive for directive in LINKING if directive not in CREDENTIAL_DIRECTIVES]
+_STEPS = Steps({each.body: kind for kind in KINDS for each in kind.bodies})
+
+
+class Report(NamedTuple):
+    tool: ToolRef
+    title: str
+    needs: list[Need]
+    problems: list[Problem]
+    """The faults that keep the tool from loading. What lies behind one is not among the needs."""
+    is_keyring_closed: bool = False
+
+    @property
+    def missing(self) -> list[Need]:
+        return [need for need in self.needs if not need.is_met]
+
+    @property
+    def is_unsure(self) -> bool:
+        """Whether the keyring, which could not be read, may hold some of what is missing."""
+        kinds = NeedKind.CREDENTIAL, NeedKind.VARIABLE
+        return self.is_keyring_closed and any(need.kind in kinds for need in self.missing)
+
+    @property
+    def is_ready(self) -> bool:
+        return not (self.missing or self.problems)
 
 
 class Survey:
@@ -26,8 +67,7 @@ class Survey:
 
     def __init__(self, config: Config, vault: Vault) -> None:
         """The vault is the configuration's own, or a view of it that never asks to unlock the keyring."""
-        self._config = config
-        self._stored = Stored(config.settings, vault)
+        self._config = Config(config.settings, CachingVault(vault))
 
     async def of_file(self, request: RunRequest) -> list[Report]:
         """A report for each tool in the request's file, were it run so. Raises `FileError` if the file is faulty."""
@@ -38,26 +78,116 @@ class Survey:
         return (await self._reports(request, is_whole_file=False))[0]
 
     async def _reports(self, request: RunRequest, *, is_whole_file: bool) -> list[Report]:
-        models, path = self._config.models, request.folder / request.tool.source
+        config, root = self._config, registry_of(request.folder / request.tool.source)
 
-        def link() -> tuple[Path, Environment, list[LoadedTool], Reach, list[str], list[ProviderId]]:
-            copies = LocalCopies(self._config.settings, request.repositories).within(registry := registry_of(path))
+        def link() -> tuple[Environment, list[LoadedTool], Reach]:
+            copies = LocalCopies(config.settings, request.repositories).within(root)
             resolver = Resolver(SOURCES, request.unsaved, copies)
             try:
                 first = resolver.find(request.tool, request.folder)
             except NotConnectedError as error:  # A server's tool needs what its block does.
                 first = error.block
             tools = resolver.open(request.tool.source, request.folder) if is_whole_file else [first]
-            environment = find_environment(registry, request.environment, request.unsaved)
-            reach = Reach(resolver, models, request._replace(default_model=request.default_model or environment.model))
+            environment = find_environment(root, request.environment, request.unsaved)
+            default = request.default_model or environment.model
+            reach = Reach(resolver, config.models, request._replace(default_model=default))
             reach.follow(tools)
-            providers = list(filter(None, map(provider_id, reach.steps)))
-            return registry, environment, tools, reach, credential_names(reach.steps), providers
+            return environment, tools, reach
 
-        registry, environment, tools, reach, credentials, providers = await asyncio.to_thread(link)
-        await self._stored.read(registry, environment, credentials, providers)
-        outside = inherited_variables() | self._stored.variables[registry] | dict(request.variables)
-        own = await self._stored.environment_values(environment, outside)
-        variables = environment.beneath(outside) | own | dict(request.variables)
-        judge = Judge(reach.steps, self._stored, models, variables, request.folder, environment)
-        return await asyncio.to_thread(lambda: list(map(judge.report, tools)))
+        environment, tools, reach = await asyncio.to_thread(link)
+        store = CredentialStore(config.vault).within(environment)
+        saved = with_values(await config.registry(root).variables())
+        variables = await starting_variables(environment, store, inherited_variables(), saved, request.variables)
+        reporter = _Reporter(reach.steps, Setup(request, config, environment, store, variables))
+        return [await reporter.report(tool) for tool in tools]
+
+
+def fixing(need: Need) -> Action:
+    """The action that meets a need which has a `fix`, in a run of the tool that was surveyed."""
+
+    async def fix(context: CallContext, _surveyed: LoadedTool) -> None:
+        assert need.fix
+        await need.fix(context, await load(context, lambda resolver: resolver.find(need.tool, context.folder)))
+        if need.kind is not NeedKind.CREDENTIAL:  # One that is given may hold for that run only.
+            context.output.note(f"Ready: {need.name}.")
+
+    return fix
+
+
+class _Reporter:
+    """The tools of one file often share most of what they reach, so each tool's own needs are cached."""
+
+    def __init__(self, steps: Mapping[LoadedTool, Step], setup: Setup) -> None:
+        self._steps = steps
+        self._setup = setup
+        self._own: dict[LoadedTool, tuple[list[Need], Loading]] = {}
+
+    async def report(self, root: LoadedTool) -> Report:
+        """A run loads all that is referenced, but it may not run all of that."""
+        needs, alone = list(environment_needs(self._setup, root)), Loading()
+        await self._add_credentials(needs, alone, root, self._steps[root].asked_alone)
+        running, loadings = list(seen := dict.fromkeys([root, *alone.tools])), [(root, alone)]
+        for tool in running:
+            own_needs, loading = self._own.get(tool) or await self._find_own(tool)
+            needs += own_needs
+            loadings.append((tool, loading))
+            running += (new := dict.fromkeys(each for each in loading.tools if each not in seen))
+            seen |= new
+        if any(tool.credentials() for tool in running):
+            needs = [need for need in needs if not need.may_be_in_credential]
+        loaded = reached(running, lambda tool: self._steps[tool].references.tools)
+        loadings[1:1] = [(tool, self._steps[tool].references) for tool in loaded]
+        needs += [need for tool, loading in loadings for need in self._remote_needs(tool, loading)]
+        problems = [*(each for _, loading in loadings for each in loading.problems), *filter(None, [find_cycle(root)])]
+        is_locked = self._setup.config.vault.is_locked
+        return Report(root.ref, root.title, _in_order(needs), list(dict.fromkeys(problems)), is_locked)
+
+    async def _find_own(self, tool: LoadedTool) -> tuple[list[Need], Loading]:
+        """What running one tool takes, and the tools that it may run in turn."""
+        setup, step = self._setup, self._steps[tool]
+        self._own[tool] = needs, loading = list[Need](), Loading()
+        loading.include(step.provider)
+        loading.tools += [link.target for link in tool.linked(*_BESIDE_CREDENTIALS)]
+        loading.tools += [each for each in step.references.tools if each.tool.body.is_block]
+        if choice := step.model:
+            advice = missing_service(choice, setup.config.models, setup.variables.all())
+            name = choice.model or choice.source
+            needs.append(Need(NeedKind.MODEL, name, not advice, Remedy.MODEL_SETTINGS, tool.ref, f"{advice}."))
+        try:
+            if settings := await provider_settings(setup, tool):
+                needs += provider_needs(tool, settings)
+            else:
+                loading.tools += [link.target for link in tool.linked(*CREDENTIAL_DIRECTIVES)]
+                await self._add_credentials(needs, loading, tool, tool.credentials())
+            needs += await _STEPS.needs(tool, setup)
+        except FileError as error:
+            loading.problems.append(error.problem)
+        return needs, loading
+
+    async def _add_credentials(self, needs: list[Need], loading: Loading, tool: LoadedTool, links: list[Link]) -> None:
+        for link in links:
+            needs += filter(None, [await credential_need(self._setup, tool, link)])
+            if await would_run(self._setup, link):
+                loading.include(self._steps[link.target].validation)
+
+    def _remote_needs(self, tool: LoadedTool, loading: Loading) -> Iterator[Need]:
+        for remote, is_here in loading.remotes.items():
+            advice = "A run fetches it, once you agree."
+            if remote.revision and not is_here:
+                advice += " Or map it to a folder that holds a copy."
+                yield program_need(tool, "git", self._setup.variables.all(), self._setup.request.folder)
+            fix = partial(_fetch, remote)
+            yield Need(NeedKind.REMOTE, str(remote), is_here, Remedy.FETCH, tool.ref, advice, remote, fix)
+
+
+async def _fetch(remote: Remote, context: CallContext, _tool: LoadedTool) -> None:
+    if not remote.is_fetched:  # Loading has fetched most.
+        await fetch(context, remote)
+
+
+def _in_order(needs: list[Need]) -> list[Need]:
+    """Each need once, by its kind. Of two alike, one that is not met counts."""
+    unique: dict[object, Need] = {}
+    for need in sorted(needs, key=lambda need: need.is_met):
+        unique.setdefault(need.key, need)
+    return sorted(unique.values(), key=lambda need: list(NeedKind).index(need.kind))

@@ -19,7 +19,7 @@ from gptstudio.runtime.approval import Approvals
 from gptstudio.runtime.bodies.daemon import start_daemon
 from gptstudio.runtime.call import CallContext, SdkServer
 from gptstudio.runtime.credentials.gathering import saved_variables
-from gptstudio.runtime.environment import environment_variables
+from gptstudio.runtime.environment import starting_variables, with_secrets
 from gptstudio.runtime.events import Listener, Role
 from gptstudio.runtime.kind import Kind
 from gptstudio.runtime.loading import load
@@ -31,7 +31,7 @@ from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run
 from gptstudio.runtime.services import Services
 from gptstudio.runtime.steps import Steps
-from gptstudio.runtime.variables import Variables, inherited_variables
+from gptstudio.runtime.variables import inherited_variables
 from gptstudio.secrets.policy import secret_values
 
 if TYPE_CHECKING:
@@ -116,8 +116,8 @@ class Engine:
         if request.environment:
             root = run.registry.root if run.registry else registry_of(request.folder / INDEX_NAME)
             run.environment = await asyncio.to_thread(find_environment, root, request.environment, request.unsaved)
-            saved |= await environment_variables(run, {**inherited, **saved, **request.variables})
-        context.variables = run.scope.variables = Variables(inherited, saved | dict(request.variables))
+        variables = await starting_variables(run.environment, run.credentials, inherited, saved, request.variables)
+        context.variables = run.scope.variables = await with_secrets(run, variables)
         run.secrets.add(secret_values([*inherited.items(), *context.variables.all().items()]))
 
         tool = await load(context, lambda resolver: resolver.find(request.tool, request.folder))

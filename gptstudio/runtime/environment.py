@@ -1,51 +1,63 @@
-"""The values of the environment that a run has chosen."""
+"""The variables that a run starts from, with those of the environment that it has chosen."""
 
 from collections.abc import Iterator, Mapping
 
 from gptstudio.library.environments import IN_KEYRING, Environment, SecretSource
+from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.credential_store import SECRET_VARIABLES, CredentialStore
+from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.questions.user import Field, NobodyToAskError, Question
 from gptstudio.runtime.run import Run
+from gptstudio.runtime.variables import Variables
 from gptstudio.storage.vault import NOT_KEPT
 
 
-async def values_of(environment: Environment, store: CredentialStore, outside: Mapping[str, str]) -> dict[str, str]:
-    """The variables that have a value. `outside` is where a secret that names another variable is looked for."""
+async def starting_variables(
+    environment: Environment,
+    store: CredentialStore,
+    shell: Mapping[str, str],
+    saved: Mapping[str, str],
+    extra: Mapping[str, str],
+) -> Variables:
+    """The shell's, under the registry's saved ones, the environment's and the run's. A missing secret is unset."""
     uses_keyring = IN_KEYRING in environment.variables.values()
     kept = await store.within(environment).get(SECRET_VARIABLES) if uses_keyring else None
-    values = {}
+    outside, given = {**shell, **saved, **extra}, environment.beneath(saved)
     for name, value in environment.variables.items():
         if isinstance(value, str):
-            values[name] = value
+            given[name] = value
         elif secret := outside.get(value.variable) if value.variable else kept and kept.env.get(name):
-            values[name] = secret
-    return values
+            given[name] = secret
+    return Variables(environment.beneath(shell), given | dict(extra))
 
 
-def missing_secrets(environment: Environment, values: Mapping[str, str]) -> Iterator[tuple[str, SecretSource]]:
-    for name, source in environment.variables.items():
-        if isinstance(source, SecretSource) and name not in values:
-            yield name, source
+def environment_needs(setup: Setup, tool: LoadedTool) -> Iterator[Need]:
+    for name, source in _secrets_of(setup.environment).items():
+        advice = f"It is a secret of '{setup.environment.name}': {_advice_for(source)}."
+        remedy = Remedy.REGISTRY_SETTINGS if source.variable else Remedy.ENVIRONMENT
+        yield Need(NeedKind.VARIABLE, name, name in setup.variables.given, remedy, tool.ref, advice)
 
 
-def advice_for(source: SecretSource) -> str:
+async def with_secrets(run: Run, variables: Variables) -> Variables:
+    """Ask for the environment's missing secrets, or stop the run: another's value could take their place."""
+    secrets = _secrets_of(run.environment)
+    missing = [name for name in secrets if name not in variables.given]
+    if lacking := [name for name in missing if secrets[name].variable]:
+        raise _lack(run.environment, lacking[0], secrets[lacking[0]])
+    variables = variables.giving(await _asked(run, missing) if missing else {})
+    run.secrets.add(value for name, value in variables.given.items() if name in secrets)
+    return variables
+
+
+def _secrets_of(environment: Environment) -> dict[str, SecretSource]:
+    return {name: source for name, source in environment.variables.items() if isinstance(source, SecretSource)}
+
+
+def _advice_for(source: SecretSource) -> str:
     if source.variable:
         return f"set {source.variable} in your shell, or among the registry's saved variables"
     return "a run in the window or at a terminal asks for it once"
-
-
-async def environment_variables(run: Run, outside: Mapping[str, str]) -> dict[str, str]:
-    """The variables of the run's environment. A missing secret stops the run: another's value could take its place."""
-    environment, store = run.environment, run.services.credentials
-    values = await values_of(environment, store, outside)
-    missing = dict(missing_secrets(environment, {**values, **run.request.variables}))
-    if lacking := [name for name, source in missing.items() if source.variable]:
-        raise _lack(environment, lacking[0], missing[lacking[0]])
-    if missing:
-        values |= await _asked(run, list(missing))
-    run.secrets.add(value for name, value in values.items() if not isinstance(environment.variables[name], str))
-    return values
 
 
 async def _asked(run: Run, names: list[str]) -> Mapping[str, str]:
@@ -63,4 +75,4 @@ async def _asked(run: Run, names: list[str]) -> Mapping[str, str]:
 
 
 def _lack(environment: Environment, name: str, source: SecretSource) -> NotStartedError:
-    return NotStartedError(f"the environment '{environment.name}' lacks its secret {name}: {advice_for(source)}")
+    return NotStartedError(f"the environment '{environment.name}' lacks its secret {name}: {_advice_for(source)}")

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from gptstudio.library.sources import Source
 
 if TYPE_CHECKING:
+    from gptstudio.library.program import LoadedTool
     from gptstudio.library.server_tools import Listing
     from gptstudio.runtime.call import CallContext
+    from gptstudio.runtime.needs import Need, Setup
 
 
 class BodyIcon(NamedTuple):
@@ -30,6 +32,10 @@ class Kind(Source):
     async def connect(self, context: "CallContext") -> "Listing":
         """The tools of a block, for a kind that lists them by connecting."""
         raise NotImplementedError
+
+    async def needs(self, tool: "LoadedTool", setup: "Setup") -> "list[Need]":
+        """What `run` or `connect` could not do without. This runs nothing, and uses no network."""
+        return []
 
     async def review(self, context: "CallContext") -> str | None:
         """What the user must see and approve before a model may make this call, if anything."""

@@ -1,10 +1,11 @@
 """The steps of a call to a tool: input filters, credentials, context, the body, output filters."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from gptstudio.language.body import BodyKind
+from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import Listing
 from gptstudio.runtime.accepting import accepted_input
 from gptstudio.runtime.bodies import bundle, call, command, daemon, echo, http
@@ -14,6 +15,7 @@ from gptstudio.runtime.events import Role
 from gptstudio.runtime.filters import filter_input, filter_output, gather_context
 from gptstudio.runtime.inputs import check_not_malformed
 from gptstudio.runtime.kind import Kind
+from gptstudio.runtime.needs import Need, Setup
 
 _BODIES: dict[str, Work] = {
     BodyKind.CALL: call.run,
@@ -23,6 +25,11 @@ _BODIES: dict[str, Work] = {
     BodyKind.HTTP: http.run,
 }
 _AROUND_A_TOOL = (Role.INPUT_FILTER, Role.CREDENTIAL, Role.CONTEXT, Role.OUTPUT_FILTER)
+_NEEDS: dict[str, Callable[[LoadedTool, Setup], Iterator[Need]]] = {
+    BodyKind.COMMAND: command.needs,
+    BodyKind.DAEMON: command.needs,
+    BodyKind.HTTP: http.needs,
+}
 
 
 class Steps:
@@ -55,6 +62,12 @@ class Steps:
         for each in context.middleware:
             work = partial(each.around_body, work)
         await work(context)
+
+    async def needs(self, tool: LoadedTool, setup: Setup) -> list[Need]:
+        """What `run_body` would need."""
+        if find := _NEEDS.get(body := tool.tool.body.kind):
+            return await asyncio.to_thread(list, find(tool, setup))
+        return await self._kinds[body].needs(tool, setup) if body in self._kinds else []
 
     async def connect(self, context: CallContext) -> Listing:
         return await self._kinds[context.tool.tool.body.kind].connect(context)

@@ -9,12 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from gptstudio.config.registries import with_values
 from gptstudio.formats.problems import FileError
 from gptstudio.library.environments import find_environment
 from gptstudio.library.files import absolute, registry_of
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.engine import Engine
-from gptstudio.runtime.environment import values_of
+from gptstudio.runtime.environment import starting_variables
 from gptstudio.runtime.outcome import NotStartedError, outcome_of
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.questions.user import User
@@ -155,11 +156,11 @@ class Suite:
 async def _request(engine: Engine, test: Test, environment: str) -> RunRequest:
     saved, tool_file = test.run, test.tool_file
     needed = [each.variable for each in (*saved.arguments.values(), *saved.variables.values()) if type(each) is Secret]
-    stored = await engine.config.registry(registry_of(tool_file)).variables() if needed else []
-    known = {**os.environ, **{name: value for name, value, _ in stored if value}}
+    known = {}
     if needed:
-        chosen = find_environment(registry_of(tool_file), environment)
-        known = chosen.beneath(known) | await values_of(chosen, engine.services.credentials, known)
+        chosen = find_environment(root := registry_of(tool_file), environment)
+        stored = with_values(await engine.config.registry(root).variables())
+        known = (await starting_variables(chosen, engine.services.credentials, os.environ, stored, {})).all()
     if missing := [name for name in needed if not known.get(name)]:
         places = "the environment, or among the registry's saved variables"
         raise NotStartedError(f"it needs the secret {', '.join(missing)}: set that in {places}")

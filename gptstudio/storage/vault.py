@@ -2,17 +2,20 @@
 
 import asyncio
 import json
+import os
 import sys
 from collections.abc import Callable
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from gptstudio.storage.keyring_entries import read_entry, write_entry
-
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
 VERSION = 1
+SERVICE = "gptstudio"
+LONGEST = 1280 if sys.platform == "win32" else sys.maxsize
+"""Windows refuses a longer entry, which is therefore kept in parts."""
+_LIST_OF_PARTS = '{"version": 2, "parts": '
 NOT_KEPT = "The system keyring is missing or locked, so secrets last only until GPT Studio ends."
 _UNREADABLE = object()
 
@@ -122,15 +125,43 @@ class Vault:
 
 
 def _read(name: str) -> Any:
-    if not (backend := system_keyring()) or (entry := json.loads(read_entry(backend, name) or "null")) is None:
+    if not (backend := system_keyring()) or (entry := json.loads(_read_entry(backend, name) or "null")) is None:
         return None
     return entry.get("value") if isinstance(entry, dict) and entry.get("version") == VERSION else _UNREADABLE
 
 
 def _write(name: str, value: Any) -> bool:
     if backend := system_keyring():
-        write_entry(backend, name, None if value is None else json.dumps({"version": VERSION, "value": value}))
+        _write_entry(backend, name, None if value is None else json.dumps({"version": VERSION, "value": value}))
     return backend is not None
+
+
+def _read_entry(keyring: "KeyringBackend", name: str) -> str | None:
+    text = keyring.get_password(SERVICE, name)
+    parts = [keyring.get_password(SERVICE, part) for part in _parts_in(text)]
+    if None in parts:
+        return None
+    return "".join(filter(None, parts)) or text
+
+
+def _write_entry(keyring: "KeyringBackend", name: str, text: str | None) -> None:
+    """Keep an ASCII text, or with None forget it. New parts have new names, so a failure leaves the old text whole."""
+    old = keyring.get_password(SERVICE, name)
+    if text and len(text) > LONGEST:
+        mark = os.urandom(4).hex()
+        parts = {f"part/{mark}/{start}": text[start : start + LONGEST] for start in range(0, len(text), LONGEST)}
+        for part, piece in parts.items():
+            keyring.set_password(SERVICE, part, piece)
+        text = f"{_LIST_OF_PARTS}{json.dumps(list(parts))}}}"
+    if text:
+        keyring.set_password(SERVICE, name, text)
+    for outdated in [*([] if text else [name]), *_parts_in(old)]:
+        if keyring.get_password(SERVICE, outdated) is not None:
+            keyring.delete_password(SERVICE, outdated)
+
+
+def _parts_in(text: str | None) -> list[str]:
+    return list(json.loads(text)["parts"]) if text and text.startswith(_LIST_OF_PARTS) else []
 
 
 def system_keyring() -> "KeyringBackend | None":
@@ -142,6 +173,21 @@ def system_keyring() -> "KeyringBackend | None":
         return next((item for item in getattr(chosen, "backends", [chosen]) if item.priority >= 1), None)
     except Exception:
         return None
+
+
+class CachingVault(Vault):
+    """A view that reads each entry once."""
+
+    def __init__(self, vault: Vault) -> None:
+        super().__init__()
+        self._vault = vault
+        self._cache: dict[str, Any] = {}
+
+    async def get(self, name: str) -> Any:
+        if name not in self._cache:
+            self._cache[name] = await self._vault.get(name)
+            self.is_locked = self._vault.is_locked
+        return self._cache[name]
 
 
 class NoPromptVault(Vault):

@@ -12,7 +12,8 @@ from gptstudio.library.resolver import Resolver
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime import variables
 from gptstudio.runtime.processes import interpreter
-from gptstudio.storage import atomic, keyring_entries
+from gptstudio.storage import atomic
+from gptstudio.storage import vault as vault_module
 from gptstudio.storage.folders import resource
 from gptstudio.storage.vault import Vault
 
@@ -30,7 +31,7 @@ def small_keyring(secrets_store, monkeypatch):
             raise OSError("The stub received bad data")
         secrets_store.entries[service, name] = password
 
-    monkeypatch.setattr(keyring_entries, "LONGEST", 1280)
+    monkeypatch.setattr(vault_module, "LONGEST", 1280)
     secrets_store.set_password, secrets_store.refused = set_password, set()
     return secrets_store
 

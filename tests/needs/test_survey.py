@@ -8,8 +8,7 @@ from gptstudio.config.providers import ProviderId
 from gptstudio.config.registries import Variable
 from gptstudio.language.parser import parse
 from gptstudio.library.tool_ref import ToolRef
-from gptstudio.needs.mending import mending
-from gptstudio.needs.survey import Survey
+from gptstudio.needs.survey import Survey, fixing
 from gptstudio.runtime.request import RunRequest
 from gptstudio.storage.folders import cache_folder
 from gptstudio.storage.vault import NoPromptVault, Vault
@@ -97,21 +96,21 @@ def test_packages_need_their_toolchain_until_they_are_installed(survey, write):
     ]
 
 
-def test_mending_installs_the_packages_of_a_referenced_tool_and_runs_no_tool(survey, bench, write, work):
+def test_fixing_installs_the_packages_of_a_referenced_tool_and_runs_no_tool(survey, bench, write, work):
     write("kit/requirements.txt", "--no-index")
     write("kit/tool.gpt", "#!python3\nopen('ran', 'w')")
     [need] = survey("Context: kit\n#!/bin/sh\ntouch ran").missing
-    bench.result(action=mending(need))
+    bench.result(action=fixing(need))
     assert survey().is_ready
     assert not (work / "ran").exists()
 
 
-def test_mending_fetches_a_remote_and_what_it_needs_comes_to_light(survey, bench, write, server):
+def test_fixing_fetches_a_remote_and_what_it_needs_comes_to_light(survey, bench, write, server):
     server.pages["/judge.gpt"] = "#!gone"
     write("credential.gpt", DECLARED.replace("./judge.gpt", f"{server.url}/judge.gpt"))
     need = survey("Credential: ./credential.gpt\n#!/bin/sh").missing[0]
     assert server.received == []
-    bench.result(action=mending(need))
+    bench.result(action=fixing(need))
     assert lacks(survey()) == ["program gone", "credential site"]
 
 
@@ -124,7 +123,7 @@ def test_a_declared_credential_needs_its_judge_until_it_is_stored_and_never_its_
     assert lacks(survey(source=source, variables={"SITE_KEY": "given"})) == ["program gone"]
     write("judge.gpt", "#!/bin/sh\ntrue")
     bench.user.answers = [{"Key": "typed-key"}]
-    bench.result(source=source, action=mending(survey(source=source).missing[0]))
+    bench.result(source=source, action=fixing(survey(source=source).missing[0]))
     write("judge.gpt", "#!gone")
     assert survey(source=source).is_ready
 

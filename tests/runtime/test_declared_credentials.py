@@ -2,14 +2,12 @@ import hmac
 
 import pytest
 
-from gptstudio.kinds import SOURCES
 from gptstudio.library.examples import EXAMPLES
-from gptstudio.library.linker import link
-from gptstudio.library.resolver import Resolver
 from gptstudio.library.tool_ref import ToolRef
+from gptstudio.needs.survey import Survey
 from gptstudio.runtime.credentials.by_hand import ask_for_missing
-from gptstudio.runtime.credentials.needs import CredentialNeed, credential_need
 from gptstudio.runtime.questions.user import Field, Nobody
+from gptstudio.runtime.request import RunRequest
 from gptstudio.secrets.masking import MASK
 from tests.support.runs import gpt
 from tests.support.tools import declares
@@ -110,16 +108,15 @@ def test_a_faulty_declaration_names_its_line(bench, body, cause):
     assert f"tool.gpt:{cause}" in bench.error(MAIN, f"Name: acme-cred\n#!sys.call helper\n{body}")
 
 
-def test_a_need_is_found_without_running_and_mended_without_running_the_tool(bench, write, work):
+def test_a_need_is_found_without_running_and_met_without_running_the_tool(bench, write, work):
     def needs(variables):
-        resolver = Resolver(SOURCES)
-        link(resolver, tool := resolver.find(ToolRef("tool.gpt"), work))
-        kept = bench.wait(bench.engine.services.credentials.get("acme"))
-        return [credential_need(each, kept, variables) for each in tool.credentials()]
+        config, request = bench.engine.config, RunRequest(ToolRef("tool.gpt"), work, variables=variables)
+        report = bench.wait(Survey(config, config.vault).of_tool(request))
+        return [(need.name, need.is_met) for need in report.needs if need.kind == "credential"]
 
     write("tool.gpt", gpt(MAIN, FORM))
-    need = CredentialNeed("acme", tuple(VARIABLES), is_met=True)
-    assert (needs({}), needs(VARIABLES)) == ([need._replace(is_met=False)], [need])
+    need = ("acme", True)
+    assert (needs({}), needs(VARIABLES)) == ([("acme", False)], [need])
     bench.user.answers = [GOOD]
     assert (bench.result(action=ask_for_missing), needs({})) == ("", [need])
 

@@ -11,8 +11,10 @@ from gptstudio.language.document import Diagnostic, FaultScope, Tool
 from gptstudio.runtime.kind import BodyIcon, Kind
 
 if TYPE_CHECKING:
+    from gptstudio.library.program import LoadedTool
     from gptstudio.library.server_tools import Listing
     from gptstudio.runtime.call import CallContext
+    from gptstudio.runtime.needs import Need, Setup
 
 
 class Mcp(Kind):
@@ -30,6 +32,11 @@ class Mcp(Kind):
         from gptstudio.kinds.mcp.connecting import list_tools
 
         return await list_tools(context)
+
+    async def needs(self, tool: "LoadedTool", setup: "Setup") -> "list[Need]":
+        from gptstudio.kinds.mcp.connecting import block_needs
+
+        return await block_needs(tool, setup)
 
     async def review(self, context: "CallContext") -> str | None:
         from gptstudio.kinds.mcp.calling import ToolCall

@@ -6,11 +6,14 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from gptstudio.formats.json_text import JsonError
 from gptstudio.kinds.mcp.block import ServerSettings, read_server
 from gptstudio.kinds.mcp.server import Server, ServerRecipe, server_for
+from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import Listing
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credentials.gathering import with_credentials
+from gptstudio.runtime.needs import Need, Setup, program_need, variable_needs
 from gptstudio.runtime.outcome import AbortError, NotStartedError
 from gptstudio.runtime.processes.interpreter import find_program
 from gptstudio.runtime.processes.process import Launch
@@ -50,6 +53,18 @@ async def connected(context: CallContext, recipe: ServerRecipe) -> Server:
             return server
         if not (isinstance(server.failure, SignInError) and await tokens.replace(server.failure.challenge)):
             raise AbortError(server.account(recipe.tool, server.ending))
+
+
+async def block_needs(block: LoadedTool, setup: Setup) -> list[Need]:
+    try:
+        settings, variables = read_server(block.tool.body), setup.variables.all()
+    except JsonError:  # Loading reports that.
+        return []
+    needs = list(variable_needs(block, settings.variables, variables))
+    if settings.command and "${" not in (program := settings.command[0]):
+        variables |= settings.env
+        needs.append(await asyncio.to_thread(program_need, block, program, variables, setup.request.folder))
+    return needs
 
 
 def _recipe(context: CallContext, written: ServerSettings, variables: Mapping[str, str]) -> ServerRecipe:

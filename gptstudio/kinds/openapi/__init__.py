@@ -11,7 +11,9 @@ from gptstudio.library.files import is_tool_file
 from gptstudio.runtime.kind import BodyIcon, Kind
 
 if TYPE_CHECKING:
+    from gptstudio.library.program import LoadedTool
     from gptstudio.runtime.call import CallContext
+    from gptstudio.runtime.needs import Need, Setup
 
 _SUFFIXES = (".json", ".yaml", ".yml")
 _VERSION = r"""["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]"""
@@ -50,6 +52,11 @@ class OpenApi(Kind):
             from gptstudio.kinds.openapi.document import FOREIGN_NOTATION
 
             yield Diagnostic("bad-openapi", FaultScope.TOOL, FOREIGN_NOTATION, tool.body.span)
+
+    async def needs(self, tool: "LoadedTool", setup: "Setup") -> "list[Need]":
+        from gptstudio.kinds.openapi.security import key_needs
+
+        return await key_needs(tool, setup)
 
     async def review(self, context: "CallContext") -> str | None:
         from gptstudio.kinds.openapi.calling import review_operation

@@ -1,9 +1,14 @@
 """A body that is a command: an interpreter line, and perhaps a script."""
 
+from collections.abc import Iterator
+
 from gptstudio.language.directives import Directive
+from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup, is_argument, program_need, variable_needs
 from gptstudio.runtime.outcome import check_exit
-from gptstudio.runtime.preparation import prepare
+from gptstudio.runtime.preparation import packages_of, prepare
+from gptstudio.runtime.processes.interpreter import program_name, program_variables
 from gptstudio.runtime.processes.launch import launch_of, with_true_lines
 from gptstudio.runtime.processes.process import run_process
 from gptstudio.runtime.variables import to_bytes
@@ -20,3 +25,23 @@ async def run(context: CallContext) -> None:
             with_true_lines(tool, launch, context.output.write) as write,
         ):
             check_exit(await run_process(launch, write, stdin, context.user.terminal))
+
+
+def needs(tool: LoadedTool, setup: Setup) -> Iterator[Need]:
+    """A daemon needs the same. A list of packages that cannot be read raises `FileError`."""
+    line, folder = tool.tool.body.command, setup.request.folder
+    variables = setup.variables.for_body(tool, "")
+    yield from variable_needs(tool, parts := program_variables(line), variables)
+    packages = packages_of(tool, variables)
+    is_known = all(variables.get(part) and not is_argument(tool, part) for part in parts)
+    if is_known and not (packages and packages.gives_interpreter) and (name := program_name(line, variables)):
+        yield program_need(tool, name, variables, folder)
+    if packages:
+        yield from (program_need(tool, name, variables, folder) for name in packages.programs)
+        kind = NeedKind.PACKAGES if packages.title else NeedKind.PROGRAM
+        name, advice = packages.title or tool.tool.body.interpreter, "A run does this first, once you agree."
+        yield Need(kind, name, packages.is_ready, Remedy.PREPARE, tool.ref, advice, packages.place, _install)
+
+
+async def _install(context: CallContext, tool: LoadedTool) -> None:
+    await prepare(context, tool, context.variables.all())

@@ -1,13 +1,17 @@
 """A body that is an address: `#!https://…`, or `#!http://NAME.daemon.gptscript.local/…` for a daemon."""
 
+import re
+from collections.abc import Iterator
 from urllib.parse import quote, urlsplit
 
+from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.bodies.daemon import start_daemon
 from gptstudio.runtime.bodies.posting import post_input
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.daemons import Daemon
+from gptstudio.runtime.needs import Need, Setup, variable_needs
 from gptstudio.runtime.outcome import NotStartedError
-from gptstudio.runtime.processes.interpreter import expand
+from gptstudio.runtime.processes.interpreter import expand, variables_in
 from gptstudio.runtime.variables import to_bytes
 
 
@@ -17,6 +21,11 @@ async def run(context: CallContext) -> None:
     if daemon := await addressed_daemon(context):
         address = daemon.address + urlsplit(address)._replace(scheme="", netloc="").geturl()
     await post_input(context, address, variables, daemon)
+
+
+def needs(tool: LoadedTool, setup: Setup) -> Iterator[Need]:
+    host = re.split(r"[/?#]", tool.tool.body.command.partition("://")[2])[0]
+    return variable_needs(tool, variables_in(host), setup.variables.all())
 
 
 async def addressed_daemon(context: CallContext) -> Daemon | None:

@@ -1,10 +1,12 @@
-"""Runs whose only purpose is to get a credential and store it."""
+"""Which credentials a tool lacks, and runs whose only purpose is to get one and store it."""
 
 import asyncio
 from collections.abc import Iterable
 
 from gptstudio.config.credential import Credential
+from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.spans import NOWHERE
+from gptstudio.language.declared_credential import read_declaration
 from gptstudio.language.dependencies import Dependency
 from gptstudio.language.references import Reference
 from gptstudio.library.files import INDEX_NAME, is_file, is_tool_file, registry_of
@@ -13,10 +15,39 @@ from gptstudio.library.program import Link, LoadedTool
 from gptstudio.library.resolver import Resolver
 from gptstudio.library.walking import walk
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.credential_store import stored_name
-from gptstudio.runtime.credentials.gathering import credential_for, keep, run_credential_tool, with_credentials
+from gptstudio.runtime.credential_store import name_of, stored_name
+from gptstudio.runtime.credentials.declared import is_left_to_obot
+from gptstudio.runtime.credentials.gathering import (
+    credential_for,
+    keep,
+    known_credential,
+    run_credential_tool,
+    with_credentials,
+)
 from gptstudio.runtime.events import Role
+from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup
 from gptstudio.runtime.questions.user import Nobody
+
+
+async def would_run(setup: Setup, link: Link) -> bool:
+    """Whether a link's credential would have to be got anew, and not just used or refreshed."""
+    known = await known_credential(setup, link)
+    return not known or (known.has_expired and not known.refresh_token)
+
+
+async def credential_need(setup: Setup, tool: LoadedTool, link: Link) -> Need | None:
+    """The need of a link to a declared credential. Any other credential tool finds its own values when it runs."""
+    if not link.target.tool.body.declares_credential:
+        return None
+    try:
+        declaration, variables = read_declaration(link.target.tool.body), setup.variables.all()
+    except JsonError:  # Loading reports that.
+        return None
+    is_given = declaration.values_in(variables) or is_left_to_obot(declaration, variables)
+    is_met = bool(is_given) or not await would_run(setup, link)
+    advice = f"A run asks for it, unless the environment has {', '.join(declaration.required)}."
+    name = name_of(link.reference)
+    return Need(NeedKind.CREDENTIAL, name, is_met, Remedy.ASK, tool.ref, advice, None, ask_for_missing)
 
 
 async def ask_for_missing(context: CallContext, tool: LoadedTool) -> None:
@@ -25,7 +56,10 @@ async def ask_for_missing(context: CallContext, tool: LoadedTool) -> None:
     async def gather(callee: CallContext) -> None:
         await with_credentials(callee, tool, "", callee.variables)
 
-    await context.call(tool, role=Role.RUN, work=gather)
+    if tool.tool.body.declares_credential:
+        await run_alone(context, tool, "")
+    else:
+        await context.call(tool, role=Role.RUN, work=gather if tool.credentials() else None)
 
 
 async def run_alone(context: CallContext, tool: LoadedTool, input_: str) -> None:

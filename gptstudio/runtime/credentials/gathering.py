@@ -1,15 +1,16 @@
 """The step of a call that gathers its credentials, or for a provider the settings that stand in for them."""
 
 import json
+from collections.abc import Iterator
 from datetime import datetime
 
 from gptstudio.config.credential import CREDENTIAL_EXPIRATION, EXISTING_CREDENTIAL, Credential, rfc3339
 from gptstudio.config.providers import ProviderConfiguration, ProviderId
-from gptstudio.config.registries import RegistrySettings
+from gptstudio.config.registries import RegistrySettings, with_values
 from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.json_values import as_text
+from gptstudio.formats.problems import FileError
 from gptstudio.language.directives import Directive
-from gptstudio.language.document import Tool
 from gptstudio.language.provider_meta import meta_fault, read_meta
 from gptstudio.language.references import Binding
 from gptstudio.library.program import Link, LoadedTool
@@ -17,6 +18,7 @@ from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credential_store import name_of, stored_name
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.inputs import bound_input, bound_value
+from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup
 from gptstudio.runtime.outcome import CallError, NotStartedError
 from gptstudio.runtime.variables import Variables
 from gptstudio.storage.vault import NOT_KEPT
@@ -24,25 +26,24 @@ from gptstudio.storage.vault import NOT_KEPT
 
 async def saved_variables(context: CallContext, registry: RegistrySettings) -> dict[str, str]:
     """The saved variables of a registry that have a value. The run learns which are secret."""
-    given = {}
-    for name, value, is_secret in await registry.variables():
+    variables = await registry.variables()
+    for name, value, is_secret in variables:
         if is_secret and not value:
             context.output.note(f"The saved variable {name} has no value in the keyring.")
-        else:
-            given[name] = value
-            context.secrets.add([value] if is_secret else [])
-    return given
+        context.secrets.add([value] if is_secret else [])
+    return with_values(variables)
 
 
 async def with_credentials(context: CallContext, tool: LoadedTool, input_: str, variables: Variables) -> Variables:
     """Those variables, and what the credentials of `tool` set. The tool may be a daemon that the call needs."""
     variables = variables._replace(credentials={})
-    provider = tool.provider()
-    settings = await _provider_settings(context, tool, provider, variables) if provider else None
-    if provider and settings and settings.meta.variables:
-        if settings.missing:
-            names = ", ".join(variable.name for variable in settings.missing)
-            raise CallError(f"'{provider.name or tool.title}' is not configured: it needs {names}")
+    try:
+        settings = await provider_settings(Setup.of(context, variables), tool) if tool.provider() else None
+    except FileError as error:
+        raise NotStartedError(str(error)) from None
+    if settings:
+        if names := ", ".join(variable.name for variable in settings.missing):
+            raise CallError(f"'{_provider_id(tool).name or tool.title}' is not configured: it needs {names}")
         context.secrets.add(settings.secrets)
         return variables.giving(settings.values)
     for link in tool.credentials():
@@ -67,20 +68,37 @@ async def run_credential_tool(context: CallContext) -> None:
     context.output.note(f"'{context.tool.title}' set {', '.join(credential.env) or 'no variables'}.")
 
 
-async def _provider_settings(
-    context: CallContext, tool: LoadedTool, provider: Tool, variables: Variables
-) -> ProviderConfiguration:
-    """The settings of a provider in the file of `tool`. An override of its credential counts above all."""
-    document, run = tool.file.document, context.run
+async def provider_settings(setup: Setup, tool: LoadedTool) -> ProviderConfiguration | None:
+    """The settings of the tool's provider, if it has any. An override of its credential counts above all."""
+    if not (provider := tool.provider()):
+        return None
     try:
-        meta = read_meta(document, provider)
+        meta = read_meta(tool.file.document, provider)
     except JsonError as error:
-        raise NotStartedError(str(tool.problem(meta_fault(error), error.offset))) from None
-    record = await run.services.config.providers.get(ProviderId.of(tool.file.path, document, provider))
-    values = run.environment.beneath(record.get("values", {}))
+        raise FileError(tool.problem(meta_fault(error), error.offset)) from None
+    values = setup.environment.beneath((await setup.config.providers.get(_provider_id(tool))).get("values", {}))
     for reference in provider.references(Directive.CREDENTIAL):
-        values |= context.request.credential_overrides.get(name_of(reference), {})
-    return ProviderConfiguration(meta, values, variables.all())
+        values |= setup.request.credential_overrides.get(name_of(reference), {})
+    return ProviderConfiguration(meta, values, setup.variables.all()) if meta.variables else None
+
+
+def provider_needs(tool: LoadedTool, settings: ProviderConfiguration) -> Iterator[Need]:
+    provider = _provider_id(tool)
+    advice = f"Give it in the settings of '{provider.name or tool.title}', or set it in the environment."
+    for each in settings.meta.required:
+        is_met = each not in settings.missing
+        yield Need(NeedKind.VARIABLE, each.name, is_met, Remedy.PROVIDER_SETTINGS, tool.ref, advice, provider)
+
+
+def _provider_id(tool: LoadedTool) -> ProviderId:
+    return ProviderId.of(tool.file.path, tool.file.document, tool.provider() or tool.tool)
+
+
+async def known_credential(setup: Setup, link: Link) -> Credential | None:
+    """The override of a link's credential, else the stored one, which may have expired."""
+    if (override := setup.request.credential_overrides.get(name_of(link.reference))) is not None:
+        return Credential(override)
+    return await setup.credentials.get(name) if (name := stored_name(link.reference)) else None
 
 
 async def credential_for(

@@ -9,7 +9,7 @@ from gptstudio.formats.problems import FileError, Problem
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.library.resolver import NotFetchedError
-from gptstudio.needs.need import Need, Remedy
+from gptstudio.runtime.needs import Need, Remedy
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.selection import CurrentTool
 from gptstudio.ui.background import Tasks, timer
@@ -37,7 +37,7 @@ class CurrentNeeds(QObject):
         self._tasks = Tasks(self)
         self._place: tuple[Path, int] | None = None
         self.view = NeedsView()
-        self.view.mend_requested.connect(self._mend)
+        self.view.fix_requested.connect(self._fix)
         self.view.show_requested.connect(self._show_problem)
         self.view.unlock_requested.connect(lambda: self._tasks.start(self._unlock(), replacing="unlock"))
         self._timer = timer(self, lambda: self._tasks.start(self._read(), replacing="read"))
@@ -82,16 +82,16 @@ class CurrentNeeds(QObject):
         await self._read(may_unlock=True)
         self._surveyor.outdated.emit()
 
-    def _mend(self, need: Need) -> None:
+    def _fix(self, need: Need) -> None:
         if need.remedy in _COMMANDS:
             self._app.commands.trigger(_COMMANDS[need.remedy])
         elif isinstance(provider := need.identity, ProviderId):
             self._app.navigation.go(Place(provider.path, provider.neighbours.index(provider.name)))
             self._app.commands.trigger(Intent.CONFIGURE_PROVIDER)
         else:
-            from gptstudio.needs.mending import mending
+            from gptstudio.needs.survey import fixing
 
-            if run := self._app.runs.perform(mending(need)):
+            if run := self._app.runs.perform(fixing(need)):
                 self._app.runs.tool_started.emit()
                 self.view.show_busy(need, is_busy=True)
                 run.finished.add_done_callback(lambda _: self.view.show_busy(need, is_busy=False))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon
@@ -10,21 +11,24 @@ from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
 from gptstudio.formats.problems import Problem, printable
 from gptstudio.library.resolver import listed
-from gptstudio.needs.need import Kind, Need, Remedy, Report
+from gptstudio.runtime.needs import Need, NeedKind, Remedy
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import button, column, discard, framed, label, row, show_text, tooltip
 from gptstudio.ui.widgets.notices import Picture
+
+if TYPE_CHECKING:
+    from gptstudio.needs.survey import Report
 
 _ROWS_AT_FIRST = 4
 _MOST_ROWS = 50
 _LONG_WORD = re.compile(r"\w{24,}")
 _LOOKS = {
-    Kind.PROGRAM: ("command", "The program {}"),
-    Kind.REMOTE: ("http", "{}"),
-    Kind.PACKAGES: ("bundle", "{}"),
-    Kind.CREDENTIAL: ("credential", "The credential “{}”"),
-    Kind.VARIABLE: ("settings", "A value for {}"),
-    Kind.MODEL: ("prompt", "A service for {}"),
+    NeedKind.PROGRAM: ("command", "The program {}"),
+    NeedKind.REMOTE: ("http", "{}"),
+    NeedKind.PACKAGES: ("bundle", "{}"),
+    NeedKind.CREDENTIAL: ("credential", "The credential “{}”"),
+    NeedKind.VARIABLE: ("settings", "A value for {}"),
+    NeedKind.MODEL: ("prompt", "A service for {}"),
 }
 _BUTTONS = {
     Remedy.USER: "How?",
@@ -54,7 +58,7 @@ class _Row(QWidget):
 
 
 class NeedsView(QWidget):
-    mend_requested = Signal(object)
+    fix_requested = Signal(object)
     show_requested = Signal(object)
     """The user wants to see the place of this problem."""
     unlock_requested = Signal()
@@ -75,7 +79,7 @@ class NeedsView(QWidget):
         self.setAccessibleName("Needs")
         self.hide()
 
-    def show_report(self, report: Report | None, *, lists_all: bool = False) -> None:
+    def show_report(self, report: "Report | None", *, lists_all: bool = False) -> None:
         """The rows are made anew only if they would differ, so that the focus and an open advice stay."""
         self._report, self._lists_all = report, lists_all
         met = _met_needs(report) if report and lists_all else ""
@@ -133,7 +137,7 @@ class NeedsView(QWidget):
         if need.remedy is Remedy.USER:
             advice.setVisible(advice.isHidden())
         elif self._report:  # The row may have been made for another tool that lacks the same.
-            self.mend_requested.emit(next(each for each in self._report.missing if each.key == need.key))
+            self.fix_requested.emit(next(each for each in self._report.missing if each.key == need.key))
 
     def _unfold(self) -> None:
         self._is_unfolded = True
@@ -154,13 +158,13 @@ def _short_name(need: Need) -> str:
     return program.relative_to(folder.parent).as_posix() if is_own else need.name
 
 
-def _met_needs(report: Report) -> str:
+def _met_needs(report: "Report") -> str:
     met = listed([printable(_short_name(need))[:300] for need in report.needs if need.is_met])
     if report.is_ready:
         return f"It has all that it needs: {met}." if met else "It needs nothing to be set up."
     return f"What it has already: {met}." if met else ""
 
 
-def _elsewhere(report: Report) -> list[Problem]:
+def _elsewhere(report: "Report") -> list[Problem]:
     """The first fault in another file. The editor marks those in the tool's own."""
     return [problem for problem in report.problems if str(problem.path) != report.tool.source][:1]
