@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from gptstudio.cli import main
-from gptstudio.desktop.bundle import BUNDLE, restore_environment
+from gptstudio.desktop.launcher import BUNDLE, restore_environment
 
 assert BUNDLE
 restore_environment(BUNDLE)

@@ -10,16 +10,9 @@ from gptstudio.config.models import Api
 from gptstudio.formats.json_values import as_text, dumps
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Tool
-from gptstudio.language.schema import (
-    INPUT_SCHEMA,
-    Schema,
-    input_schema,
-    parameter_schema,
-    schema_fault,
-    written_schema,
-)
+from gptstudio.language.schema import INPUT_SCHEMA, Schema, input_schema, parameter_schema, schema_fault, written_schema
 from gptstudio.library.program import is_callable
-from gptstudio.library.titles import title_of
+from gptstudio.library.tool_ref import title_of
 from gptstudio.runtime.accepting import Rules, accept
 from gptstudio.runtime.models import Offer
 

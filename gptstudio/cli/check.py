@@ -6,8 +6,8 @@ from pathlib import Path
 
 from gptstudio.checks.findings import Finding, Severity
 from gptstudio.checks.runner import check_path
-from gptstudio.cli.map_option import add_map_option, mapped_folders
 from gptstudio.cli.messages import missing_path_problem, refuse, say
+from gptstudio.cli.options import add_map_option, mapped_folders
 from gptstudio.config.settings import Settings
 from gptstudio.formats.problems import printable, short_path
 from gptstudio.library.local_copies import LocalCopies

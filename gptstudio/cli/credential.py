@@ -5,8 +5,8 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gptstudio.cli.environment_option import add_environment_option
 from gptstudio.cli.messages import refuse, say
+from gptstudio.cli.options import add_environment_option
 from gptstudio.cli.terminal import terminal_user
 from gptstudio.formats.problems import FileError
 from gptstudio.formats.spelling import closest_match, did_you_mean

@@ -5,8 +5,8 @@ import os
 import signal
 from argparse import ArgumentParser, Namespace
 
-from gptstudio.cli.environment_option import environment_problem
 from gptstudio.cli.messages import refuse, say
+from gptstudio.cli.options import environment_problem
 from gptstudio.cli.run_options import add_run_options, request_for
 from gptstudio.cli.terminal import on_signals
 from gptstudio.composition import new_engine

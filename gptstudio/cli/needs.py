@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from gptstudio.cli.environment_option import add_environment_option, environment_problem
-from gptstudio.cli.map_option import add_map_option, mapped_folders
 from gptstudio.cli.messages import missing_path_problem, refuse, say
+from gptstudio.cli.options import add_environment_option, add_map_option, environment_problem, mapped_folders
 from gptstudio.config.config import Config
 from gptstudio.config.settings import Settings
 from gptstudio.formats.problems import FileError, Problem, printable, short_path

@@ -4,8 +4,7 @@ import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from gptstudio.cli.environment_option import add_environment_option
-from gptstudio.cli.map_option import add_map_option, mapped_folders
+from gptstudio.cli.options import add_environment_option, add_map_option, mapped_folders
 from gptstudio.library.files import absolute
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.request import RunRequest, read_override, read_timeout

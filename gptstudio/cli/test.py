@@ -6,9 +6,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from functools import partial
 from pathlib import Path
 
-from gptstudio.cli.environment_option import add_environment_option, environment_problem
-from gptstudio.cli.map_option import add_map_option, mapped_folders
 from gptstudio.cli.messages import missing_path_problem, refuse, say
+from gptstudio.cli.options import add_environment_option, add_map_option, environment_problem, mapped_folders
 from gptstudio.cli.run_options import add_validation_option
 from gptstudio.cli.terminal import on_signals, terminal_engine, terminal_user
 from gptstudio.formats.problems import cause_of, short_path

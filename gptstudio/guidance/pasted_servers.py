@@ -12,14 +12,7 @@ from gptstudio.kinds.mcp.block import VARIABLE
 from gptstudio.language.body import MCP_MARKER, BodyKind
 from gptstudio.language.document import Document
 from gptstudio.language.parser import parse
-from gptstudio.secrets.policy import (
-    Found,
-    find_secrets,
-    is_all_secret,
-    looks_random,
-    secrecy,
-    without_scheme,
-)
+from gptstudio.secrets.policy import Found, find_secrets, is_all_secret, looks_random, secrecy, without_scheme
 
 PASTE_LIMIT = 2**20
 _ADDRESS_KEYS = ("url", "server", "baseURL", "serverUrl", "httpUrl")

@@ -15,7 +15,7 @@ from gptstudio.formats.edits import TextEdit
 from gptstudio.formats.encoding import EncodingError, decode
 from gptstudio.formats.problems import FileError, short_path
 from gptstudio.formats.spans import Span
-from gptstudio.guidance.open_files import files_of
+from gptstudio.guidance.search import files_of
 from gptstudio.language.changes import FileChange
 from gptstudio.library.examples import is_example
 from gptstudio.library.files import read_bytes

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from gptstudio.agent.inspection import REQUEST
 from gptstudio.formats.problems import cut
 from gptstudio.history.records import PastCall, PastRun
-from gptstudio.runtime.delays import seconds_delayed
-from gptstudio.runtime.events import Role, Tokens, input_after_pause
+from gptstudio.runtime.events import Role, Tokens, input_after_pause, seconds_delayed
 from gptstudio.runtime.spool import Stream
 
 MOST_COMPARED = 6

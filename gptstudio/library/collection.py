@@ -1,19 +1,23 @@
 """Scanning what the user opens: a registry, a plain folder or a single file."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from enum import Enum
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.formats.problems import FileError, Problem
-from gptstudio.library.files import INDEX_NAME, is_file, is_folder
-from gptstudio.library.helpers import find_helpers
+from gptstudio.library.files import FOLDER_DEFAULTS, INDEX_NAME, is_file, is_folder
 from gptstudio.library.index import AUTH_PROVIDERS, Section, read_index
 from gptstudio.library.outline import FileOutline, as_auth_provider, outline
+from gptstudio.library.remotes import find_remote
 from gptstudio.library.sources import Sources
 from gptstudio.library.walking import walk
 from gptstudio.storage.folders import fingerprint
 from gptstudio.storage.scan_cache import cached
+
+HELPER_LIMIT = 50
 
 
 class CollectionKind(Enum):
@@ -92,3 +96,33 @@ def scan(sources: Sources, path: Path, earlier: Collection | None = None) -> Col
     return Collection(
         path, kind, files, unregistered, sections, index_problem, tuple(unreadable), tuple(folders), by_text, helpers
     )
+
+
+def find_helpers(root: Path, files: Mapping[Path, FileOutline], listed: Iterable[Path]) -> dict[Path, tuple[Path, ...]]:
+    """For each listed file, the unlisted ones that it leads to, the nearest first. This does not look at the disk."""
+    entries = set(listed)
+    unlisted = {str(path): path for path in files if path not in entries}
+
+    def file_at(place: Path) -> Path | None:
+        name = os.path.normpath(place)
+        return next(filter(None, map(unlisted.get, [name, *(name + os.sep + each for each in FOLDER_DEFAULTS)])), None)
+
+    @cache
+    def by_path(user: Path) -> list[Path]:
+        return [found for source in files[user].sources if (found := file_at(user.parent / source))]
+
+    @cache
+    def by_address(user: Path) -> list[Path]:
+        """Registries name their own files by their GitHub address too. Only one in the entry's folder is believed."""
+        remotes = filter(None, map(find_remote, files[user].sources))
+        return [found for remote, inside in remotes if remote.revision and (found := file_at(root / inside))]
+
+    def reach(entry: Path) -> tuple[Path, ...]:
+        reached = [entry]
+        for user in reached:
+            for helper in (*by_path(user), *(each for each in by_address(user) if each.is_relative_to(entry.parent))):
+                if len(reached) <= HELPER_LIMIT and helper not in reached:
+                    reached.append(helper)
+        return tuple(reached[1:])
+
+    return {entry: helpers for entry in entries if (helpers := reach(entry))} if unlisted else {}

@@ -12,7 +12,7 @@ from gptstudio.language.dependencies import written_in
 from gptstudio.language.directives import MODELS, Directive
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.provider_meta import NO_META, ProviderMeta, is_provider, meta_fault, read_meta
-from gptstudio.library.titles import title_of
+from gptstudio.library.tool_ref import title_of
 
 
 class ToolKind(StrEnum):

@@ -15,8 +15,7 @@ from gptstudio.language.document import Document, Tool
 from gptstudio.language.provider_meta import VALIDATE, is_provider
 from gptstudio.language.references import Reference
 from gptstudio.library.remotes import fetched_folder
-from gptstudio.library.titles import title_of
-from gptstudio.library.tool_ref import ToolRef
+from gptstudio.library.tool_ref import ToolRef, title_of
 
 DAEMON_DOMAIN = ".daemon.gptscript.local"
 

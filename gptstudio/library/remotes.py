@@ -1,4 +1,4 @@
-"""References to other machines, and where their fetched copies lie."""
+"""References to other machines: where their fetched copies lie, and our stand-ins for a few."""
 
 import posixpath
 import re
@@ -14,6 +14,27 @@ _GITHUB = rf"(?a)github\.com/({_NAME}/{_NAME})(?:/([^@]*))?(?:@(\w[^\s:]*))?"
 
 ADDRESS_FILE = ".address"
 """The file, beside a download, that holds the address from which its relative references start."""
+STAND_INS = {
+    "github.com/gptscript-ai/credentials/model-provider": """\
+Name: Model Provider Credential
+Description: The key and the address of the default model service.
+Type: credential
+Share Credential: sys.model.provider.credential
+""",
+    "github.com/gptscript-ai/datasets/filter": """\
+Name: Datasets Output Filter
+Description: Appends the elements of each dataset that a result names.
+Share Output Filter: sys.datasets.filter
+
+---
+Name: Datasets Output Context
+Type: context
+
+#!sys.echo
+When a tool's result is a long list and the user asks about it, always say how many items it has in total.
+""",
+}
+"""The text of each stand-in's file, by the remote folder that it stands for."""
 
 
 class Remote(NamedTuple):
@@ -68,3 +89,9 @@ def find_remote(source: str) -> tuple[Remote, Path] | None:
         if not (inside.anchor or ".." in inside.parts):
             return Remote(f"https://github.com/{match[1]}", match[3] or "HEAD"), inside
     return None
+
+
+def stand_in_for(repository: str, inside: str) -> str | None:
+    """The key in `STAND_INS` of a path inside a repository, if it has one."""
+    key = f"{repository.lower()}/{inside.removesuffix('/tool.gpt')}"
+    return key if key in STAND_INS else None

@@ -25,10 +25,9 @@ from gptstudio.library.files import (
 )
 from gptstudio.library.local_copies import NO_SETTINGS, LocalCopies
 from gptstudio.library.program import LoadedTool, ToolFile
-from gptstudio.library.remotes import ADDRESS_FILE, Remote, find_remote
+from gptstudio.library.remotes import ADDRESS_FILE, STAND_INS, Remote, find_remote, stand_in_for
 from gptstudio.library.server_tools import BlockKey, Listing, ServerTools
 from gptstudio.library.sources import Sources
-from gptstudio.library.stand_ins import STAND_INS, stand_in_for
 from gptstudio.library.tool_ref import ToolRef
 
 _LISTED = 20

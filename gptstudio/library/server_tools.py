@@ -12,8 +12,7 @@ from gptstudio.language.references import Reference
 from gptstudio.language.schema import Schema
 from gptstudio.library.program import LoadedTool, is_callable
 from gptstudio.library.sources import typed_tool
-from gptstudio.library.titles import title_of
-from gptstudio.library.tool_ref import ToolRef
+from gptstudio.library.tool_ref import ToolRef, title_of
 
 BlockKey = tuple[Path, str]
 

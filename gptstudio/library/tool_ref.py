@@ -1,11 +1,19 @@
-"""The one way to name a tool from outside its file."""
+"""What a tool is called, and the one way to name it from outside its file."""
 
 from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.language.document import Tool
-from gptstudio.library.files import is_tool_file
-from gptstudio.library.titles import file_title
+from gptstudio.library.files import FOLDER_DEFAULTS, is_tool_file
+
+
+def title_of(tool: Tool, path: Path) -> str:
+    return tool.name or file_title(path)
+
+
+def file_title(path: Path) -> str:
+    """What a tool with no name is called: after its file, or the folder that the file stands for."""
+    return (path.parent.name if path.name in FOLDER_DEFAULTS else path.stem) or path.name
 
 
 class ToolRef(NamedTuple):

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from gptstudio.desktop.bundle import BUNDLE
+from gptstudio.desktop.launcher import BUNDLE
 from gptstudio.library.collection import collection_root
 from gptstudio.library.files import absolute, is_tool_file
-from gptstudio.library.titles import file_title
+from gptstudio.library.tool_ref import file_title
 
 
 def client_configuration(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gptstudio.agent.offers import LONGEST_NAME, file_offers, offered_name
 from gptstudio.library.program import LoadedTool, is_callable
-from gptstudio.library.titles import file_title
+from gptstudio.library.tool_ref import file_title
 from gptstudio.runtime.models import Offer
 from gptstudio.storage.folders import fingerprint
 

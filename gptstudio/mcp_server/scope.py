@@ -10,7 +10,7 @@ from gptstudio.kinds import SOURCES
 from gptstudio.library.files import INDEX_NAME, absolute, file_for, is_file, is_folder
 from gptstudio.library.index import AUTH_PROVIDERS, MODEL_PROVIDERS, read_index
 from gptstudio.library.resolver import listed
-from gptstudio.library.titles import file_title
+from gptstudio.library.tool_ref import file_title
 from gptstudio.library.walking import walk
 
 

@@ -1,14 +1,21 @@
-"""What a change in the provider form does to the file's text."""
+"""The text of a provider: a new one's skeleton, and the edits that change its description."""
 
+import re
 from itertools import count
+from pathlib import Path
+from typing import NamedTuple
 
-from gptstudio.formats.edits import TextEdit
+from gptstudio.formats.edits import EditError, TextEdit
 from gptstudio.formats.json_text import JsonEditor, JsonValue
 from gptstudio.language.document import Document
 from gptstudio.language.metadata import set_metadata
 from gptstudio.language.provider_meta import OPTIONAL, PROVIDER_META, REQUIRED, credential_names, meta_json, read_meta
+from gptstudio.library.examples import EXAMPLES
+from gptstudio.library.templates import texts_in
+from gptstudio.storage.folders import resource
 
 _EMPTY_META = f'{{\n    "{REQUIRED}": []\n}}'
+_CREDENTIAL = "placeholder-credential"
 
 
 def add_meta(document: Document, index: int) -> list[TextEdit]:
@@ -62,3 +69,48 @@ class MetaEditor:
         group = self._root.member(key)
         assert group
         return group
+
+
+class Skeleton(NamedTuple):
+    source: Path
+    """A folder such as `parrot-auth-provider`, whose first word stands for the provider's name."""
+    about: str
+
+    def key(self, name: str) -> str:
+        """The one word for its folder, its index entry, its credential's alias and `noUserAuth`."""
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9 ._-]*", name) or name.lower() == "validate":
+            raise EditError("a provider's name starts with a letter, and has only letters, digits, spaces and ._-")
+        return "-".join(re.findall(r"[a-z0-9]+", f"{name} {self.source.name.partition('-')[2]}".lower()))
+
+    def files(self, registry: Path, name: str) -> dict[Path, bytes]:
+        """The files of the provider's folder, and the credential tool that it names if the registry has none."""
+        key, own = self.key(name), self.source.name
+        names = {own: key, own.upper().replace("-", "_"): key.upper().replace("-", "_")}
+        names[own.partition("-")[0].capitalize()] = name
+        files = _copies(self.source, registry / key, names)
+        if not (registry / _CREDENTIAL).exists():
+            files |= _copies(EXAMPLES / _CREDENTIAL, registry / _CREDENTIAL, {})
+        return files
+
+
+MODEL_SKELETONS = {
+    "OpenAI-compatible gateway": Skeleton(
+        resource("templates", "gateway-model-provider"), "It passes requests on, and needs an address and a key."
+    ),
+    "Any other service": Skeleton(
+        EXAMPLES / "parrot-model-provider", "Its models repeat what they are told, until you call your service."
+    ),
+}
+AUTH_SKELETONS = {
+    "Auth provider": Skeleton(
+        resource("templates", "parrot-auth-provider"), "It checks its settings and starts. You add its routes."
+    )
+}
+
+
+def _copies(source: Path, target: Path, names: dict[str, str]) -> dict[Path, bytes]:
+    copies = {}
+    for file, text in texts_in(source).items():
+        renamed = re.sub("|".join(names), lambda match: names[match[0]], text) if names else text
+        copies[target / file] = renamed.encode()
+    return copies

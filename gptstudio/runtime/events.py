@@ -1,9 +1,10 @@
 """What a run tells whoever watches it. No event holds a secret, and each has its time in seconds since 1970."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from itertools import count
+from math import inf
 from typing import Any, Final, NamedTuple
 
 from gptstudio.runtime.outcome import Outcome
@@ -133,3 +134,16 @@ class CallFinished(NamedTuple):
 
 Event = CallStarted | OutputGrew | DetailsAttached | Progressed | CallFinished
 Listener = Callable[[Event], None]
+
+
+def seconds_delayed(calls: Iterable[tuple[float, Mapping[str, Any]]]) -> float:
+    """Each call is given as its start and its details. Delays that overlap count once."""
+    delays = []
+    for start, details in calls:
+        paused, loading = (details.get(kind, {}).get("seconds", 0) for kind in (PAUSE, LOADING))
+        delays.append((start - loading, start + paused))
+    total, reached = 0.0, -inf
+    for start, end in sorted(delays):
+        total += max(end - max(start, reached), 0)
+        reached = max(reached, end)
+    return total

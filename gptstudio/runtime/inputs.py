@@ -5,15 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from gptstudio.formats.json_values import (
-    NESTING_LIMIT,
-    NestingError,
-    as_text,
-    dumps,
-    is_same,
-    loads,
-    syntax_fault,
-)
+from gptstudio.formats.json_values import NESTING_LIMIT, NestingError, as_text, dumps, is_same, loads, syntax_fault
 from gptstudio.formats.shapes import Shape
 from gptstudio.language.document import Tool
 from gptstudio.language.references import Binding

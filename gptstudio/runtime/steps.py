@@ -8,7 +8,7 @@ from gptstudio.language.body import BodyKind
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import Listing
 from gptstudio.runtime.accepting import accepted_input
-from gptstudio.runtime.bodies import bundle, call, command, daemon, echo, http
+from gptstudio.runtime.bodies import command, composite, daemon, http
 from gptstudio.runtime.call import CallContext, Work
 from gptstudio.runtime.credentials.gathering import with_credentials
 from gptstudio.runtime.events import Role
@@ -18,10 +18,10 @@ from gptstudio.runtime.kind import Kind
 from gptstudio.runtime.needs import Need, Setup
 
 _BODIES: dict[str, Work] = {
-    BodyKind.CALL: call.run,
+    BodyKind.CALL: composite.run_call,
     BodyKind.COMMAND: command.run,
     BodyKind.DAEMON: daemon.run,
-    BodyKind.ECHO: echo.run,
+    BodyKind.ECHO: composite.run_echo,
     BodyKind.HTTP: http.run,
 }
 _AROUND_A_TOOL = (Role.INPUT_FILTER, Role.CREDENTIAL, Role.CONTEXT, Role.OUTPUT_FILTER)
@@ -58,7 +58,7 @@ class Steps:
 
     async def run_body(self, context: CallContext) -> None:
         body = context.tool.tool.body
-        work = bundle.run if body.only_shares else _BODIES.get(body.kind) or self._kinds[body.kind].run
+        work = composite.run_bundle if body.only_shares else _BODIES.get(body.kind) or self._kinds[body.kind].run
         for each in context.middleware:
             work = partial(each.around_body, work)
         await work(context)

@@ -10,9 +10,8 @@ from gptstudio.agent import LiveModels
 from gptstudio.formats.problems import limit_in_words
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.delays import seconds_delayed
 from gptstudio.runtime.engine import Engine, call_tool
-from gptstudio.runtime.events import Call
+from gptstudio.runtime.events import Call, seconds_delayed
 from gptstudio.runtime.output.collector import Collector
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import RunRequest

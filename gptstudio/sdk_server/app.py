@@ -16,8 +16,7 @@ from gptstudio.runtime.logs import masking_logger, secrets_in_use
 from gptstudio.runtime.outcome import failure_of
 from gptstudio.sdk_server.callers import Caller
 from gptstudio.sdk_server.creations import Creations
-from gptstudio.sdk_server.failures import failure_text
-from gptstudio.sdk_server.members import Members, bad_request, encoded
+from gptstudio.sdk_server.members import Members, bad_request, encoded, failure_text
 from gptstudio.sdk_server.request import Handler, SdkRequest
 from gptstudio.sdk_server.routes import GETS, POSTS
 

@@ -1,5 +1,6 @@
-"""JSON objects as the SDKs send them, and as they can read them."""
+"""The members of a request's JSON, and the failures that a route answers with."""
 
+import asyncio
 import binascii
 import json
 import os
@@ -12,6 +13,9 @@ from typing import Any, TypeVar
 from starlette.exceptions import HTTPException
 
 from gptstudio.formats.json_values import KIND_NAMES
+from gptstudio.formats.problems import FileError
+from gptstudio.runtime.outcome import CallError, outcome_of
+from gptstudio.storage.workspaces import WorkspaceError
 
 T = TypeVar("T")
 
@@ -107,3 +111,14 @@ def encoded(value: object) -> str:
 
 def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
+
+
+def failure_text(error: BaseException) -> str:
+    """An error in words. One that is our own fault is also reported as such."""
+    if isinstance(error, WorkspaceError):
+        return str(error)
+    if not isinstance(error, CallError | FileError | OSError | asyncio.CancelledError):
+        report = {"message": "A request of an SDK failed unexpectedly", "exception": error}
+        asyncio.get_running_loop().call_exception_handler(report)
+    outcome = outcome_of(error)
+    return outcome.message or str(outcome)

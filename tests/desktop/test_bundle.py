@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from gptstudio.desktop.bundle import restore_environment
+from gptstudio.desktop.launcher import restore_environment
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has LD_LIBRARY_PATH")

@@ -8,7 +8,7 @@ from gptstudio.checks.runner import check_files
 from gptstudio.guidance.links import Links
 from gptstudio.history.requests import PastRequest
 from gptstudio.library.local_copies import LocalCopies, repository_name
-from gptstudio.library.stand_ins import STAND_INS
+from gptstudio.library.remotes import STAND_INS
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.mcp_server.scope import Scope
 from gptstudio.mcp_server.selection import Selection

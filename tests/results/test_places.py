@@ -1,7 +1,7 @@
 import pytest
 
 from gptstudio.results.places import LinkFinder
-from gptstudio.runtime.processes.script_lines import ScriptLines
+from gptstudio.runtime.processes.launch import ScriptLines
 from gptstudio.runtime.spool import Stream
 
 

@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gptstudio.runtime.spool import Spool, Stream
-from gptstudio.ui.calls.ansi import Pen
 from gptstudio.ui.calls.transcript import PAGE_LINES, Position, Transcript
-from gptstudio.ui.calls.typesetter import LINE_LIMIT, Carry, Typesetter
+from gptstudio.ui.calls.typesetter import LINE_LIMIT, Carry, Pen, Typesetter
 
 OUT, ERR = Stream.STDOUT, Stream.STDERR
 

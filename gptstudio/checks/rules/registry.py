@@ -13,15 +13,10 @@ from gptstudio.formats.problems import Problem
 from gptstudio.formats.spans import Span
 from gptstudio.formats.spelling import did_you_mean
 from gptstudio.library.files import FOLDER_DEFAULTS, absolute, path_from
-from gptstudio.library.index import (
-    AUTH_PROVIDERS,
-    MODEL_PROVIDERS,
-    TOOLS,
-    USUAL_SECTIONS,
-)
+from gptstudio.library.index import AUTH_PROVIDERS, MODEL_PROVIDERS, TOOLS, USUAL_SECTIONS
 from gptstudio.library.index_edits import register_each
 from gptstudio.library.outline import ToolKind
-from gptstudio.library.titles import file_title
+from gptstudio.library.tool_ref import file_title
 
 _SECTIONS: dict[str, str] = {ToolKind.MODEL_PROVIDER: MODEL_PROVIDERS, ToolKind.AUTH_PROVIDER: AUTH_PROVIDERS}
 

@@ -1,1 +1,1 @@
-"""One module for each body of the .gpt format that needs no kind of its own."""
+"""The bodies of the .gpt format that need no kind of their own."""

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import quote, urlsplit
 
 from gptstudio.library.program import LoadedTool
-from gptstudio.runtime.bodies.daemon import start_daemon
-from gptstudio.runtime.bodies.posting import post_input
+from gptstudio.runtime.bodies.daemon import post_input, start_daemon
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.daemons import Daemon
 from gptstudio.runtime.needs import Need, Setup, variable_needs

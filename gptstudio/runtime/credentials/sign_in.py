@@ -1,13 +1,23 @@
 """Signing a run's user in to a service, and renewing that. Whatever needs an OAuth token can use this."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
+from html import escape
+from http import HTTPStatus
 from importlib import import_module
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.credentials.oauth_clients import OAuthClient, Service, client_for, keep_client, service_of
-from gptstudio.runtime.credentials.redirects import redirect_to
+from gptstudio.runtime.credentials.oauth_clients import (
+    LOOPBACK_HOSTS,
+    OAuthClient,
+    Service,
+    client_for,
+    keep_client,
+    service_of,
+)
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.questions.user import Field, Question, UnansweredError
 
@@ -24,6 +34,8 @@ _CLIENT_FIELDS = (
 _PASTED = Field(
     "Address", "Only if the browser cannot load the page that it ends on: paste that page's address.", is_required=True
 )
+_PAGE = """<!doctype html><meta charset="utf-8"><meta name="color-scheme" content="light dark"><title>GPT Studio</title>
+<body style="font: 1.1rem system-ui; text-align: center; margin: 20vh 2rem"><h1>GPT Studio</h1><p>{}</p>"""
 
 
 async def sign_in(
@@ -99,3 +111,51 @@ async def _load_authlib() -> None:
 def _masked(context: CallContext, token: "Token") -> "Token":
     context.secrets.add([token.access, token.refresh])
     return token
+
+
+@asynccontextmanager
+async def redirect_to(address: str, read_code: Callable[[str], str]) -> AsyncIterator[asyncio.Future[str]]:
+    """Listen at that address. The future gets what `read_code` makes of the browser's request: a code or an error.
+
+    Nothing listens for an address that is not plain HTTP on this computer. The user then has to paste the answer.
+    """
+    parts = urlsplit(address)
+    code: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+    if parts.scheme != "http" or parts.hostname not in LOOPBACK_HOSTS:
+        yield code
+        return
+    connections: set[asyncio.StreamWriter] = set()
+
+    def reply_to(target: str) -> tuple[HTTPStatus, str]:
+        path, _, query = target.partition("?")
+        if path != (parts.path or "/") or not query or code.done():
+            return HTTPStatus.NOT_FOUND, "There is nothing here."
+        try:
+            code.set_result(read_code(target))
+        except CallError as error:
+            code.set_exception(error)
+            return HTTPStatus.BAD_REQUEST, f"You are not signed in: {error}."
+        return HTTPStatus.OK, "You can close this page, and go back to GPT Studio."
+
+    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        connections.add(writer)
+        with suppress(ConnectionError, EOFError, asyncio.LimitOverrunError, IndexError):
+            status, text = reply_to((await reader.readuntil(b"\r\n\r\n")).split()[1].decode(errors="replace"))
+            head = f"HTTP/1.0 {status.value} {status.phrase}\r\nContent-Type: text/html; charset=utf-8\r\n\r\n"
+            writer.write((head + _PAGE.format(escape(text))).encode())
+        connections.discard(writer)
+        writer.close()
+
+    host, port = "::1" if parts.hostname == "::1" else "127.0.0.1", parts.port or 80
+    try:
+        # A server that starts at once gives Stop a moment in which it listens and nobody can close it.
+        server = await asyncio.start_server(serve, host, port, start_serving=False)
+    except OSError:
+        raise CallError(f"the port of the redirect address, {port}, is in use or not open to you") from None
+    try:
+        await server.start_serving()
+        yield code
+    finally:
+        server.close()
+        for spare in connections:  # Browsers open more connections than they use.
+            spare.close()

@@ -17,7 +17,7 @@ from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.outcome import CallError, NotStartedError
-from gptstudio.runtime.preparation.set_up import set_up
+from gptstudio.runtime.preparation.installer import set_up
 from gptstudio.runtime.processes.interpreter import find_program
 from gptstudio.runtime.questions.user import Permission
 from gptstudio.storage.locks import exclusive

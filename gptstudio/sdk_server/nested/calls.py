@@ -1,4 +1,4 @@
-"""The calls of a nested run, told as gptscript's `call` events. Each event holds its whole call."""
+"""A nested run's stream of events, and its calls as gptscript's `call` events. Each of those holds its whole call."""
 
 import asyncio
 import time
@@ -10,8 +10,7 @@ from gptstudio.library.program_json import loaded_tool_json, tool_id
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Call, CallFinished, Event, OutputGrew, Role, Tokens
 from gptstudio.runtime.spool import Stream
-from gptstudio.sdk_server.members import timestamp
-from gptstudio.sdk_server.nested.events import EventStream
+from gptstudio.sdk_server.members import encoded, timestamp
 
 NOT_YET = "0001-01-01T00:00:00Z"
 """Go's zero time, for an end that has not come."""
@@ -24,6 +23,33 @@ _CATEGORIES = {
 }
 _PROGRESS_SECONDS = 0.05
 _PROGRESS_LIMIT = 2**20
+
+
+class EventStream:
+    """An asynchronous iterator over server-sent events."""
+
+    def __init__(self) -> None:
+        self._frames: asyncio.Queue[str | None] = asyncio.Queue()
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the caller has yet to take what was sent before."""
+        return not self._frames.empty()
+
+    def send(self, event: object) -> None:
+        self._frames.put_nowait(f"data: {encoded(event)}\n\n")
+
+    def close(self) -> None:
+        self.send("[DONE]")
+        self._frames.put_nowait(None)
+
+    def __aiter__(self) -> "EventStream":
+        return self
+
+    async def __anext__(self) -> str:
+        if (frame := await self._frames.get()) is None:
+            raise StopAsyncIteration
+        return frame
 
 
 class ReportedCall:

@@ -21,10 +21,8 @@ from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import Variables
 from gptstudio.sdk_server.creations import temporary_workspace
-from gptstudio.sdk_server.failures import failure_text
-from gptstudio.sdk_server.members import Members, timestamp
-from gptstudio.sdk_server.nested.calls import NOT_YET, CallReports
-from gptstudio.sdk_server.nested.events import EventStream
+from gptstudio.sdk_server.members import Members, failure_text, timestamp
+from gptstudio.sdk_server.nested.calls import NOT_YET, CallReports, EventStream
 from gptstudio.sdk_server.nested.options import nested_context
 from gptstudio.sdk_server.nested.user import NestedUser
 from gptstudio.sdk_server.programs import Program

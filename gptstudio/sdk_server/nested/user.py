@@ -12,7 +12,7 @@ from gptstudio.runtime.events import Call
 from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.questions.user import Approval, Consent, Permission, Question
 from gptstudio.sdk_server.members import timestamp
-from gptstudio.sdk_server.nested.events import EventStream
+from gptstudio.sdk_server.nested.calls import EventStream
 from gptstudio.sdk_server.request import SdkRequest
 
 _ANSWER_LIMIT = 2**20

@@ -4,7 +4,7 @@ from typing import Any
 
 from gptstudio.sdk_server.nested.options import nested_context
 from gptstudio.sdk_server.request import Handler, SdkRequest
-from gptstudio.sdk_server.routes import credentials, datasets, files, runs, workspaces
+from gptstudio.sdk_server.routes import credentials, datasets, runs, workspaces
 
 
 async def _version(_request: SdkRequest) -> str:
@@ -43,9 +43,9 @@ POSTS: dict[str, Handler] = {
     "/abort/{id}": runs.abort,
     "/confirm/{id}": runs.accept,
     "/prompt-response/{id}": runs.accept,
-    "/parse": files.parse_text,
-    "/fmt": files.format_nodes,
-    "/load": files.load_program,
+    "/parse": runs.parse_text,
+    "/fmt": runs.format_nodes,
+    "/load": runs.load_program,
     "/credentials": credentials.list_all,
     "/credentials/create": credentials.create,
     "/credentials/reveal": credentials.reveal,

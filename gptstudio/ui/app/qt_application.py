@@ -12,8 +12,8 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from gptstudio import __version__
-from gptstudio.desktop.bundle import BUNDLE
 from gptstudio.desktop.display import missing_library, unusable_display
+from gptstudio.desktop.launcher import BUNDLE
 
 GiveUp = Callable[[str], NoReturn]
 

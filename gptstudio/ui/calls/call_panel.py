@@ -11,11 +11,9 @@ from gptstudio.results.places import LinkFinder
 from gptstudio.runtime.events import SET_UP, Progressed
 from gptstudio.runtime.spool import Spool
 from gptstudio.ui.calls.call_item import CallItem
-from gptstudio.ui.calls.call_page import CallPage
-from gptstudio.ui.calls.call_views import CallView, CallViews
+from gptstudio.ui.calls.call_views import CallPage, CallView, CallViews
 from gptstudio.ui.calls.panel import OutputPanel
-from gptstudio.ui.calls.reasoning import ReasoningFoldout
-from gptstudio.ui.calls.result_views import RESULT_VIEWS, read_result
+from gptstudio.ui.calls.result_views import RESULT_VIEWS, ReasoningFoldout, read_result
 from gptstudio.ui.calls.transcript import Transcript
 from gptstudio.ui.calls.view_switch import ViewSwitch
 from gptstudio.ui.widgets.basic import STRETCH, ElidedLabel, row

@@ -7,14 +7,27 @@ from typing import TYPE_CHECKING, NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from gptstudio.config.settings import Setting, Settings
+from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.place import Place
+from gptstudio.ui.results.page import Page
 
 if TYPE_CHECKING:
     from gptstudio.ui.calls.call_item import CallItem
-    from gptstudio.ui.calls.call_page import CallPage
+
 
 _CHOICES = Setting("resultViews", dict[str, str], {})
 _CHOICES_KEPT = 500
+
+
+class CallPage(Page):
+    has_reasoning_above = True
+
+    def show_call(self, item: CallItem) -> None:
+        """Show a call that the view suits. This is called again, with the same item, when any call has ended."""
+        raise NotImplementedError
+
+    def let_go(self) -> None:
+        """The panel has moved on to another call. A page that holds much of the last one drops it."""
 
 
 class CallView(NamedTuple):

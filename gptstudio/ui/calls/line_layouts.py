@@ -8,8 +8,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QTextCharFormat, QTextLayout, QTextOption
 
 from gptstudio.runtime.spool import Stream
-from gptstudio.ui.calls.ansi import Colour, Pen
-from gptstudio.ui.calls.typesetter import Line
+from gptstudio.ui.calls.typesetter import Colour, Line, Pen
 from gptstudio.ui.style.theme import Colours, colours
 from gptstudio.ui.widgets.plain_text import format_range
 

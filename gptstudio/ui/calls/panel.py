@@ -1,6 +1,7 @@
 """An output view with what acts on it: find, wrap, copy and save."""
 
 import asyncio
+import re
 from collections.abc import Iterator
 
 from PySide6.QtGui import QGuiApplication
@@ -9,15 +10,43 @@ from PySide6.QtWidgets import QFrame, QWidget
 from gptstudio.formats.problems import limit_in_words
 from gptstudio.runtime.spool import LIMIT
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.calls.search import find
 from gptstudio.ui.calls.transcript import Position, Transcript
+from gptstudio.ui.calls.typesetter import Line
 from gptstudio.ui.calls.view import OutputView
 from gptstudio.ui.results.page import Page, give_menu, save_pieces
 from gptstudio.ui.widgets.basic import column, framed, icon_button, row, styled
 from gptstudio.ui.widgets.find_bar import FindBar
 from gptstudio.ui.widgets.notices import Banner
 
+Match = tuple[Position, Position]
 COPY_LIMIT = 128 * 2**20
+
+
+async def find(transcript: Transcript, pattern: re.Pattern[str], start: Position, *, backwards: bool) -> Match | None:
+    """The nearest match from `start` on, or before it, going round at the end."""
+    before, after = (transcript.first, start.line + 1), (start.line, transcript.end)
+    for lap, lines in enumerate((before, after) if backwards else (after, before)):
+        for first, batch in transcript.batches(*lines, backwards=backwards):
+            matches = _matches(transcript, pattern, first, batch)
+            found = [match for match in matches if lap or (match[0] < start) == backwards]
+            if found:
+                return found[-1 if backwards else 0]
+            await asyncio.sleep(0)
+    return None
+
+
+def _matches(transcript: Transcript, pattern: re.Pattern[str], first: int, lines: list[Line]) -> Iterator[Match]:
+    for number, line in enumerate(lines, first):
+        length = len(line.text)
+        text = line.text + transcript.line(number + 1).text if line.is_broken else line.text
+        for match in pattern.finditer(text):
+            if match.start() < length:
+                end = (
+                    Position(number, match.end())
+                    if match.end() <= length
+                    else Position(number + 1, match.end() - length)
+                )
+                yield Position(number, match.start()), end
 
 
 class OutputPanel(QFrame):

@@ -1,15 +1,22 @@
-"""The tabs for the forms that a call's result can take."""
+"""The views beside a call's output: of its result, and of what a model has thought."""
 
+from collections.abc import Sequence
 from functools import partial
 from io import BytesIO
+
+from PySide6.QtGui import QTextCursor
 
 from gptstudio.results.reading import SIZE_LIMIT, Form, Reading, read
 from gptstudio.results.slicing import in_slices
 from gptstudio.runtime.spool import Stream
 from gptstudio.ui.calls.call_item import CallItem
-from gptstudio.ui.calls.call_page import CallPage
-from gptstudio.ui.calls.call_views import CallView
+from gptstudio.ui.calls.call_views import CallPage, CallView
 from gptstudio.ui.widgets.basic import column
+from gptstudio.ui.widgets.foldout import Foldout
+from gptstudio.ui.widgets.plain_text import ReadOnlyText
+
+_LONGEST = 200_000
+_HEIGHT = 110
 
 
 async def read_result(item: CallItem) -> Reading:
@@ -56,3 +63,39 @@ def _is_best(form: Form, item: CallItem) -> object:
 RESULT_VIEWS = [
     CallView(form.value, partial(_can_take, form), partial(_FormPage, form), partial(_is_best, form)) for form in Form
 ]
+
+
+class ReasoningFoldout(Foldout):
+    def __init__(self) -> None:
+        self._requests: Sequence[CallItem] = ()
+        self._shown = ""
+        self._size = -1
+        self._text = ReadOnlyText("The model's reasoning", "field")
+        self._text.setMinimumHeight(40)
+        self._text.setMaximumHeight(_HEIGHT)
+        super().__init__("Reasoning", column(self._text, margins=(0, 0, 0, 4)))
+        self.setContentsMargins(8, 2, 8, 0)
+        self.heading.toggled.connect(self._fill)
+        self.hide()
+
+    def show_requests(self, requests: Sequence[CallItem]) -> None:
+        """Show the reasoning of these requests, or go away if they have none."""
+        if requests is not self._requests:
+            self._requests, self._size = requests, -1
+        self.setVisible(any(each.call.spool.has(Stream.REASONING) for each in requests))
+        self._fill()
+
+    def _fill(self) -> None:
+        size = sum(each.call.spool.end for each in self._requests)
+        if self.isHidden() or not self.heading.isChecked() or size == self._size:
+            return
+        self._size = size
+        thoughts = (each.call.spool.tail(_LONGEST, (Stream.REASONING,)) for each in self._requests)
+        text = "\n\n".join(filter(None, thoughts))[-_LONGEST:]
+        if self._shown and text.startswith(self._shown):  # Adding keeps the reader's place and selection.
+            end = QTextCursor(self._text.document())
+            end.movePosition(QTextCursor.MoveOperation.End)
+            end.insertText(text.removeprefix(self._shown))
+        else:
+            self._text.setPlainText(text)
+        self._shown = text

@@ -7,7 +7,7 @@ from gptstudio.ui.calls.call_views import CallView
 
 if TYPE_CHECKING:
     from gptstudio.ui.calls.call_item import CallItem
-    from gptstudio.ui.calls.call_page import CallPage
+    from gptstudio.ui.calls.call_views import CallPage
 
 
 def contribute(app: App) -> None:

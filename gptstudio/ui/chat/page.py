@@ -4,9 +4,8 @@ from PySide6.QtCore import Qt
 
 from gptstudio.ui.background import timer
 from gptstudio.ui.calls.call_item import CallItem
-from gptstudio.ui.calls.call_page import CallPage
-from gptstudio.ui.chat.entries import SIZE_LIMIT, entries_of
-from gptstudio.ui.chat.rows import Row, row_for
+from gptstudio.ui.calls.call_views import CallPage
+from gptstudio.ui.chat.rows import SIZE_LIMIT, Row, entries_of, row_for
 from gptstudio.ui.widgets.basic import STRETCH, button, column, discard, icon_button, label, scrolling, styled
 
 _AT_A_TIME = 40

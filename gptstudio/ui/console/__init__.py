@@ -12,7 +12,7 @@ from gptstudio.ui.shell.panes import Area
 from gptstudio.ui.widgets.notices import Hint
 
 if TYPE_CHECKING:
-    from gptstudio.ui.calls.call_page import CallPage
+    from gptstudio.ui.calls.call_views import CallPage
     from gptstudio.ui.calls.panel import OutputPanel
     from gptstudio.ui.console.pane import ConsolePane
 

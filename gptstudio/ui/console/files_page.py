@@ -10,7 +10,7 @@ from gptstudio.library.files import is_file
 from gptstudio.results.workspace import CHANGE_LIMIT, FILE_LIMIT, Change, ChangedFile
 from gptstudio.runtime.events import Call
 from gptstudio.ui.calls.call_item import CallItem, CallTree
-from gptstudio.ui.calls.call_page import CallPage
+from gptstudio.ui.calls.call_views import CallPage
 from gptstudio.ui.console.file_preview import FilePreview
 from gptstudio.ui.console.workspace_watch import RunFiles
 from gptstudio.ui.place import Place

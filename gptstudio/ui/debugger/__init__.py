@@ -13,7 +13,7 @@ from gptstudio.ui.shell.panes import Area
 
 if TYPE_CHECKING:
     from gptstudio.ui.calls.call_item import CallItem
-    from gptstudio.ui.calls.call_page import CallPage
+    from gptstudio.ui.calls.call_views import CallPage
     from gptstudio.ui.debugger.comparer import Comparer
     from gptstudio.ui.debugger.comparison_pane import ComparisonPane
     from gptstudio.ui.debugger.pause_pane import PausePane

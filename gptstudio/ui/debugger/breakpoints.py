@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from gptstudio.library.titles import title_of
+from gptstudio.library.tool_ref import title_of
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.gutter_marks import Mark

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox
 
 from gptstudio.agent.inspection import RECEIVED, REQUEST, SENT
 from gptstudio.ui.calls.call_item import CallItem
-from gptstudio.ui.calls.call_page import CallPage
+from gptstudio.ui.calls.call_views import CallPage
 from gptstudio.ui.calls.view_switch import ViewSwitch
 from gptstudio.ui.debugger import request_markup
 from gptstudio.ui.debugger.markup import MarkupView

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 from gptstudio.runtime.events import PAUSE, Role
 from gptstudio.ui.background import timer
 from gptstudio.ui.calls.call_item import CallItem, duration_text
-from gptstudio.ui.calls.call_page import CallPage
+from gptstudio.ui.calls.call_views import CallPage
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import column, styled, tooltip
 from gptstudio.ui.widgets.tree import AT_END, Index, Tree

@@ -27,10 +27,9 @@ from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.app.gutter_marks import GutterMarks
 from gptstudio.ui.editor import folding, lines
-from gptstudio.ui.editor.brackets import bracket_pair
 from gptstudio.ui.editor.gutter import Gutter
 from gptstudio.ui.editor.highlighter import Highlighter
-from gptstudio.ui.editor.indenting import indenting_edit
+from gptstudio.ui.editor.indenting import bracket_pair, indenting_edit
 from gptstudio.ui.editor.syntax import syntax_at
 from gptstudio.ui.style.theme import colour
 from gptstudio.ui.widgets.basic import counted, styled

@@ -17,8 +17,8 @@ from gptstudio.library.files import INDEX_NAME, absolute, file_for, is_file, is_
 from gptstudio.library.index import IndexEntry, sections_of
 from gptstudio.library.index_edits import register, unregister
 from gptstudio.library.templates import reference_to
-from gptstudio.library.titles import file_title
 from gptstudio.library.tool_folders import attachments_of
+from gptstudio.library.tool_ref import file_title
 from gptstudio.library.walking import is_passed_over, walk
 from gptstudio.storage.atomic import create_files
 from gptstudio.storage.moving import copy_path, moved

@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QIcon
 
-from gptstudio.guidance.open_files import companions_of
+from gptstudio.guidance.search import companions_of
 from gptstudio.library.collection import CollectionKind
 from gptstudio.library.files import FOLDER_DEFAULTS, INDEX_NAME, SUFFIX, TESTS_SUFFIX, is_file
 from gptstudio.library.walking import Listing, listing_of

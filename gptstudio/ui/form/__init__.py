@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication
 
-from gptstudio.library.titles import title_of
+from gptstudio.library.tool_ref import title_of
 from gptstudio.ui.app.app import App
 from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.shell.panes import Area

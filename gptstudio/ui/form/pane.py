@@ -15,7 +15,7 @@ from gptstudio.language.document import Tool
 from gptstudio.language.metadata import metadata_start
 from gptstudio.language.schema import INPUT_SCHEMA, schema_fault
 from gptstudio.library.outline import kind_of
-from gptstudio.library.titles import title_of
+from gptstudio.library.tool_ref import title_of
 from gptstudio.runtime.accepting import Rules
 from gptstudio.runtime.inputs import input_and_arguments
 from gptstudio.runtime.request import RunRequest
@@ -32,17 +32,7 @@ from gptstudio.ui.forms.inputs import TextInput
 from gptstudio.ui.forms.json_form import JsonForm
 from gptstudio.ui.forms.model_input import ModelInput
 from gptstudio.ui.style.icons import icon, kind_icon
-from gptstudio.ui.widgets.basic import (
-    STRETCH,
-    button,
-    column,
-    framed,
-    label,
-    row,
-    scrolling,
-    show_text,
-    tooltip,
-)
+from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, label, row, scrolling, show_text, tooltip
 from gptstudio.ui.widgets.notices import Banner, Picture
 
 _OPERATION_DESCRIPTION = 160

@@ -11,9 +11,9 @@ from gptstudio.language.choices import choices_in
 from gptstudio.language.schema import REQUEST_BODY, names_a_folder, names_a_path
 from gptstudio.secrets.policy import is_secret
 from gptstudio.ui.forms.inputs import Input, LineInput, NumberInput, PathInput, SecretInput, TextInput
+from gptstudio.ui.forms.model_input import SuggestingInput
 from gptstudio.ui.forms.nested_inputs import ListInput, VariantInput
 from gptstudio.ui.forms.object_input import ObjectInput
-from gptstudio.ui.forms.suggesting_input import SuggestingInput
 from gptstudio.ui.forms.typed_inputs import DateInput, JsonInput, ListedInput, SwitchInput, TicksInput
 from gptstudio.ui.forms.value_field import Slot
 

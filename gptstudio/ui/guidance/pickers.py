@@ -8,16 +8,14 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from gptstudio.guidance.open_files import files_of
-from gptstudio.guidance.search import best_matches
+from gptstudio.guidance.search import best_matches, files_of
 from gptstudio.library.outline import FileOutline
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.place import Place
 from gptstudio.ui.shell.commands import Command
 from gptstudio.ui.style.icons import blank_icon, icon, kind_icon
-from gptstudio.ui.widgets.choice_list import Choice
+from gptstudio.ui.widgets.choice_list import Choice, PlaceRow
 from gptstudio.ui.widgets.picker import Picker
-from gptstudio.ui.widgets.place_list import PlaceRow
 
 _FILE_LIMIT = 50_000
 _Named = tuple[Place, str, str]

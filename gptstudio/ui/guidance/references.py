@@ -22,8 +22,8 @@ from gptstudio.ui.place import Place
 from gptstudio.ui.shell.window import MainWindow
 from gptstudio.ui.style.icons import kind_icon
 from gptstudio.ui.widgets.basic import counted, home_relative
+from gptstudio.ui.widgets.choice_list import PlaceRow
 from gptstudio.ui.widgets.dialogs import choose
-from gptstudio.ui.widgets.place_list import PlaceRow
 
 
 class ReferenceFinder:

@@ -7,7 +7,7 @@ from gptstudio.ui.calls.call_views import CallView
 from gptstudio.ui.shell.commands import Command, Menu
 
 if TYPE_CHECKING:
-    from gptstudio.ui.calls.call_page import CallPage
+    from gptstudio.ui.calls.call_views import CallPage
 
 
 def contribute(app: App) -> None:

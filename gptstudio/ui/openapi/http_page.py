@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from gptstudio.runtime.spool import Spool, Stream
 from gptstudio.secrets.masking import MASK
 from gptstudio.ui.calls.call_item import CallItem, duration_text
-from gptstudio.ui.calls.call_page import CallPage
+from gptstudio.ui.calls.call_views import CallPage
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import ElidedLabel, button, column, counted, framed, label, row, splitter
 from gptstudio.ui.widgets.plain_text import Piece, TintedText

@@ -12,8 +12,8 @@ from gptstudio.ui.place import Place
 from gptstudio.ui.problems.checker import BackgroundChecker
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import button, sentence, tooltip
+from gptstudio.ui.widgets.choice_list import PlaceList, PlaceRow
 from gptstudio.ui.widgets.notices import Hint
-from gptstudio.ui.widgets.place_list import PlaceList, PlaceRow
 
 _SHOWN = 500
 

@@ -12,7 +12,7 @@ from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.problems import Problem
 from gptstudio.language.provider_meta import NO_META, ProviderMeta, meta_fault, read_meta
 from gptstudio.library.outline import Icons
-from gptstudio.library.titles import title_of
+from gptstudio.library.tool_ref import title_of
 from gptstudio.providers.editing import add_meta
 from gptstudio.providers.status import Status
 from gptstudio.runtime.engine import Action

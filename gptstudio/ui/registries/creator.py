@@ -12,7 +12,7 @@ from gptstudio.library.files import INDEX_NAME, absolute, is_file, is_folder
 from gptstudio.library.index import AUTH_PROVIDERS, MODEL_PROVIDERS, TOOLS
 from gptstudio.library.index_edits import register
 from gptstudio.library.templates import TEMPLATES, TOOL_FILE, ToolTemplate
-from gptstudio.providers.skeletons import AUTH_SKELETONS, MODEL_SKELETONS, Skeleton
+from gptstudio.providers.editing import AUTH_SKELETONS, MODEL_SKELETONS, Skeleton
 from gptstudio.storage.atomic import create_files
 from gptstudio.storage.folders import documents_folder
 from gptstudio.ui.app.file_edits import FileEdits

@@ -13,7 +13,7 @@ from gptstudio.library.files import INDEX_NAME, is_file, registry_of
 from gptstudio.library.index import USUAL_SECTIONS, sections_of
 from gptstudio.library.index_edits import move_entry, register, unregister
 from gptstudio.library.templates import key_for, reference_to
-from gptstudio.library.titles import file_title
+from gptstudio.library.tool_ref import file_title
 from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.app.registries import OpenRegistries
 from gptstudio.ui.app.tree_rows import TreeRow

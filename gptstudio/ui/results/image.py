@@ -2,19 +2,44 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from PySide6.QtCore import QMargins, QRect, Qt
-from PySide6.QtGui import QGuiApplication, QImage, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtCore import QBuffer, QMargins, QRect, QSize, Qt
+from PySide6.QtGui import QGuiApplication, QImage, QImageReader, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.results.images import Image
 from gptstudio.results.reading import Reading
-from gptstudio.ui.results.decoding import decoded
 from gptstudio.ui.results.page import Page
 from gptstudio.ui.widgets.basic import ElidedLabel, column, framed, icon_button, row, size_text
 
+PIXEL_LIMIT = 30_000_000
 _LONGEST_SIDE = 4096
 _MARGINS = QMargins(8, 8, 8, 8)
+
+
+class Decoded(NamedTuple):
+    picture: QImage | None
+    remark: str
+    """The image's format and size, or why it cannot be shown."""
+
+
+def decoded(image: Image, longest_side: int) -> Decoded:
+    source = QBuffer()
+    source.setData(image.data)
+    reader = QImageReader(source, image.format.encode())
+    reader.setAutoDetectImageFormat(False)
+    reader.setAutoTransform(True)
+    size, kind = reader.size(), image.format.upper()
+    remark = f"{kind}, {size.width():,} \u00d7 {size.height():,}"
+    if size.width() * size.height() > PIXEL_LIMIT:
+        return Decoded(None, f"{remark}: over {PIXEL_LIMIT // 10**6} million pixels, too large to show")
+    if max(size.width(), size.height()) > longest_side:
+        fitted = size.scaled(longest_side, longest_side, Qt.AspectRatioMode.KeepAspectRatio)
+        reader.setScaledSize(fitted.expandedTo(QSize(1, 1)))
+    if size.isEmpty() or (picture := reader.read()).isNull():
+        return Decoded(None, f"This {kind} image is damaged or cut short")
+    return Decoded(picture, remark)
 
 
 class _Canvas(QWidget):

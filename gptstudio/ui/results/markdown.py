@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
 from gptstudio.results.images import image_of_text
 from gptstudio.results.reading import Reading
-from gptstudio.ui.results.decoding import decoded
+from gptstudio.ui.results.image import decoded
 from gptstudio.ui.results.page import Page
 from gptstudio.ui.style.theme import code_font, colours
 from gptstudio.ui.widgets.basic import column, icon_button, styled, tooltip

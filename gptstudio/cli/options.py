@@ -1,10 +1,27 @@
-"""`--map`, which every command that follows references has."""
+"""`--environment` and `--map`, which several commands take."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
-from gptstudio.library.files import absolute
+from gptstudio.formats.problems import FileError, Problem
+from gptstudio.library.environments import FILE_NAME, find_environment
+from gptstudio.library.files import absolute, registry_of
 from gptstudio.library.local_copies import repository_name
+
+
+def add_environment_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--environment", metavar="NAME", default="", help=f"one of the registry's, in {FILE_NAME}")
+
+
+def environment_problem(name: str, files: Iterable[Path]) -> Problem | None:
+    """Why the registry of one of these files cannot give that environment."""
+    try:
+        for root in dict.fromkeys(map(registry_of, files if name else ())):
+            find_environment(root, name)
+    except FileError as error:
+        return error.problem
+    return None
 
 
 def add_map_option(parser: ArgumentParser) -> None:

@@ -1,16 +1,36 @@
-"""A body that borrows another tool's: `#!sys.call TOOL WORDS`."""
+"""The bodies that start nothing of their own: a bundle, `#!sys.call TOOL WORDS`, and the fixed text of `#!sys.echo`."""
 
 import json
 
 from gptstudio.formats.json_values import dumps
+from gptstudio.language.directives import Directive
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.accepting import accepted_input
 from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.filters import gather_context
 from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.outcome import NotStartedError
 
 
-async def run(context: CallContext) -> None:
+async def run_bundle(context: CallContext) -> None:
+    """A tool with no body hands over to its first agent, or as a run's own tool gives what it shares."""
+    tool = context.tool
+    if agent := tool.handover():
+        (await context.call(agent, context.input, agents=tool.linked(Directive.AGENTS), gives_result=True)).checked()
+    elif context.is_top:
+        if credentials := tool.shared_credentials():
+            from gptstudio.runtime.credentials.by_hand import replace_all
+
+            await replace_all(context, credentials)
+        links = [link for link in tool.shared_context() if link.target is not tool]
+        if names := [link.reference.alias or link.target.title for link in tool.shared_tools()]:
+            context.output.note(f"'{tool.title}' has no body. It shares these tools: {', '.join(names)}")
+        elif not (links or credentials):
+            context.output.note(f"'{tool.title}' has no body, and shares no context and no tools.")
+        context.output.give(await gather_context(context, links))
+
+
+async def run_call(context: CallContext) -> None:
     tool = context.tool
     if tool.tool.body.declares_credential:
         await _give_credential(context)
@@ -39,3 +59,7 @@ async def _give_credential(context: CallContext) -> None:
     else:
         credential = await declared.DeclaredCredential(context, declaration).get()
         context.output.give(json.dumps(credential.to_json() | {"ephemeral": credential.is_ephemeral}))
+
+
+async def run_echo(context: CallContext) -> None:
+    context.output.give(context.tool.tool.body.fixed_text)
