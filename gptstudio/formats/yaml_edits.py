@@ -1,99 +1,118 @@
 """Changes to YAML as text edits, which leave comments, order and quoting as they are."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
 
-from gptstudio.formats.edits import EditError, TextEdit, insertion, line_end, line_start
+from gptstudio.formats.edits import EditError, TextEdit, apply_edits, insertion, line_end, whole_lines
 from gptstudio.formats.problems import FileError
 from gptstudio.formats.spans import Span
-from gptstudio.formats.yaml_nodes import is_mapping, is_sequence
+from gptstudio.formats.yaml_nodes import Node
+from gptstudio.formats.yaml_writer import INDENT, Value, block, flow, item, member_lines, scalar
 
-if TYPE_CHECKING:
-    from ruamel.yaml.nodes import MappingNode, Node
-
-Written: TypeAlias = "str | Mapping[str, Written]"
-"""A value's YAML on one line, or a mapping that takes a line for each member."""
-
-_INDENT = "  "
-_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
+Members = Mapping[str, Value]
 
 
-def scalar(text: str) -> str:
-    """A text as YAML on one line, in quotes unless every reader takes it for that text."""
-    is_word = re.fullmatch(r"(?i)y|n|yes|no|on|off|true|false|null", text)
-    if re.fullmatch(r"(\.?/|[A-Za-z_])([\w./@-]|:(?=[\w/]))*", text) and not is_word:
-        return text
-    escaped = (_ESCAPES.get(each) or (each if each.isprintable() else f"\\U{ord(each):08x}") for each in text)
-    return f'"{"".join(escaped)}"'
+class YamlEditor:
+    """Aliases can spoil any edit, so give what these methods return to `verified`."""
 
+    def __init__(self, text: str, root: Node | None) -> None:
+        self._text = text
+        self._root = root if root and root.kind == "mapping" else None
+        pairs = (pair for pair in (root.written if root else ()) if pair[1].written and _is_block(*pair))
+        self._indent = next((" " * max(node.written[0][0].column - key.column, 1) for key, node in pairs), INDENT)
 
-def member_lines(members: Mapping[str, Written], margin: str = "") -> str:
-    """A line for each member, each after a newline."""
-    return "".join(f"\n{margin}{scalar(name)}{_after_key(value, margin)}" for name, value in members.items())
+    def change(self, old: Members, new: Members, heading: str = "") -> list[TextEdit]:
+        """Turn the members `old` into `new`, and leave those that neither names. An empty file gets the heading."""
+        if self._root:
+            return list(self._mapping(self._root, old, new))
+        gap = "\n" if self._text and not self._text.endswith("\n") else ""
+        return [insertion(len(self._text), f"{gap}{heading}{member_lines(new)[1:]}\n")]
 
+    def replace_item(self, node: Node, value: Value) -> TextEdit:
+        span, margin = self._item_place(node)
+        return TextEdit(span, item(value, margin))
 
-def mapping_edits(
-    text: str, mapping: "MappingNode", old: Mapping[str, Written], new: Mapping[str, Written]
-) -> Iterator[TextEdit]:
-    """The edits that turn a block which stands for `old` into one for `new`. Aliases can spoil them, so verify."""
-    own = set()
-    for key, node in mapping.value:
-        own.add(name := key.value if key.value in old else key.value.lower())
-        if name in old and name not in new:
-            yield TextEdit(Span(max(line_start(text, key.start_mark.index) - 1, 0), last_line_end(text, (key, node))))
-        elif name in new and old.get(name) != new[name]:
-            yield from _value_edits(text, key, node, old.get(name, ""), new[name])
-    if added := {name: value for name, value in new.items() if name not in own and old.get(name) != value}:
-        margin = " " * mapping.value[0][0].start_mark.column
-        yield insertion(last_line_end(text, mapping.value[-1]), member_lines(added, margin))
+    def add_item_after(self, node: Node, value: Value) -> TextEdit:
+        (_, end), margin = self._item_place(node)
+        # A second blank line would become part of a `|+` block above it.
+        gap = "\n" if self._text.endswith("\n", 0, end) else "\n\n"
+        return insertion(end, gap + margin + item(value, margin))
 
+    def replace_scalar(self, node: Node, text: str) -> TextEdit:
+        anchor = re.compile(r"&\S+\s+").match(self._text, node.start)
+        return TextEdit(Span(anchor.end() if anchor else node.start, node.end), scalar(text))
 
-def last_line_end(text: str, pair: tuple["Node", "Node"]) -> int:
-    """The end of a member's own text. A block's end mark lies further on, past the next member's comments."""
-    key, node = pair
-    depth = key.start_mark.column
-    while (
-        (is_mapping(node) or is_sequence(node)) and not node.flow_style and node.start_mark.index > key.start_mark.index
-    ):
-        key, node = node.value[-1] if is_mapping(node) else (key, node.value[-1])
-    # An empty value has no place of its own, and an alias has its anchor's.
-    end = max(key.end_mark.index, node.end_mark.index if node.value != "" else 0)
-    while end and text[end - 1].isspace():
-        end -= 1
-    end = line_end(text, end)
-    deeper = re.compile(rf"(?:(?:\n *)*\n {{{depth + 1},}}\S.*)*").match(text, end)
-    return deeper.end() if deeper else end
+    def lines_of(self, key: Node, node: Node) -> Span:
+        return whole_lines(self._text, Span(key.start, self._last_line_end(key, node)))
 
-
-def verify(path: Path, is_right: Callable[[], bool]) -> None:
-    """Refuse a change unless `is_right`, which reads the changed text, finds there what was meant."""
-    with suppress(FileError):
-        if is_right():
+    def _mapping(self, mapping: Node, old: Members, new: Members) -> Iterator[TextEdit]:
+        own = set()
+        for key, node in mapping.written:
+            own.add(name := key.text if key.text in old or key.text in new else key.text.lower())
+            if name in old and name not in new:
+                yield TextEdit(self.lines_of(key, node))
+            elif name in new and old.get(name) != new[name]:
+                before = value if isinstance(value := old.get(name), Mapping) else {}
+                yield from self._value(key, node, before, new[name], in_flow=bool(mapping.style))
+        if not (added := {name: value for name, value in new.items() if name not in own and old.get(name) != value}):
             return
+        if not mapping.written:
+            yield insertion(mapping.end - 1, flow(added)[1:-1])
+        elif mapping.style:
+            yield insertion(mapping.written[-1][1].end, f", {flow(added)[1:-1]}")
+        else:
+            lines = member_lines(added, " " * mapping.written[0][0].column, self._indent)
+            yield insertion(self._last_line_end(*mapping.written[-1]), "\n" * (mapping is self._root) + lines)
+
+    def _value(self, key: Node, node: Node, old: Members, new: Value, *, in_flow: bool) -> Iterator[TextEdit]:
+        text, is_own = self._text, node.start >= key.end
+        # A member in brackets has no lines to delete, so there the brackets are written anew.
+        if is_own and node.written and isinstance(new, Mapping) and not (node.style and old.keys() - new.keys()):
+            yield from self._mapping(node, old, new)
+            return
+        if _is_block(key, node):
+            end = self._last_line_end(key, node)
+        elif is_own:
+            end = len(text[: node.end].rstrip(" \n"))
+        else:
+            alias = re.compile(r" *:\s*\*[\w-]+").match(text, key.end)
+            end = alias.end() if alias else key.end
+        comment = "" if in_flow else text[end : line_end(text, end)]
+        written = f" {flow(new)}" if in_flow else block(new, " " * key.column, self._indent)
+        first, newline, rest = written.partition("\n")
+        yield TextEdit(Span(key.end, end + len(comment)), f":{first}{comment}{newline}{rest}")
+
+    def _item_place(self, node: Node) -> tuple[Span, str]:
+        """The span of a list's item from its dash on, and the margin before that."""
+        dash = self._text.rfind("-", 0, node.start)
+        mark = Node("scalar", dash, dash + 1, node.line, dash - self._text.rfind("\n", 0, dash) - 1)
+        return Span(dash, self._last_line_end(mark, node)), " " * mark.column
+
+    def _last_line_end(self, key: Node, node: Node) -> int:
+        """The end of a member's own text, with the comments that are indented below it."""
+        text, depth = self._text, key.column
+        while _is_block(key, node):
+            key, node = node.written[-1] if node.written else (key, node.items[-1])
+        end = max(key.end, node.end)
+        while text[end - 1].isspace():
+            end -= 1
+        end = line_end(text, end)
+        if node.style in ("|", ">") and node.text.endswith("\n\n") and node.start > key.start:
+            return node.end - 1
+        deeper = re.compile(rf"(?:(?:\n *)*\n {{{depth + 1},}}\S.*)*").match(text, end)
+        return deeper.end() if deeper else end
+
+
+def verified(text: str, path: Path, edits: Iterable[TextEdit], is_right: Callable[[str], bool]) -> list[TextEdit]:
+    """The edits, unless `is_right` does not find what was meant in the changed text: then raises `EditError`."""
+    with suppress(FileError):
+        if is_right(apply_edits(text, edits := list(edits))):
+            return edits
     raise EditError(f"{path.name} is written in a way that this change would spoil; edit it by hand")
 
 
-def _value_edits(text: str, key: "Node", node: "Node", old: Written, new: Written) -> Iterator[TextEdit]:
-    start = key.end_mark.index
-    has_own_text = node.start_mark.index >= start and (node.value != "" or getattr(node, "style", None))
-    is_block = has_own_text and is_mapping(node) and not node.flow_style
-    if is_block and is_mapping(node) and not (isinstance(old, str) or isinstance(new, str)):
-        yield from mapping_edits(text, node, old, new)
-        return
-    if is_block:
-        end = last_line_end(text, (key, node))
-    elif has_own_text:
-        end = len(text[: node.end_mark.index].rstrip(" \n"))
-    else:
-        colon = re.compile(r" *:(?: *\*\S+)?").match(text, start)
-        end = colon.end() if colon else start
-    comment = text[end : line_end(text, end)]
-    first, newline, rest = _after_key(new, " " * key.start_mark.column).partition("\n")
-    yield TextEdit(Span(start, end + len(comment)), first + comment + newline + rest)
-
-
-def _after_key(value: Written, margin: str) -> str:
-    return f": {value}" if isinstance(value, str) else f":{member_lines(value, margin + _INDENT)}"
+def _is_block(key: Node, node: Node) -> bool:
+    """Whether a key's value is a collection in lines below it. An alias has the place of its anchor, further up."""
+    return node.kind != "scalar" and not node.style and node.start > key.start

@@ -1,81 +1,71 @@
-"""YAML as nodes, which know their lines, keep `no` and `1.0` as text, and do not expand aliases.
+"""YAML as nodes, which know where they are written, and keep `no` and `1.0` as text."""
 
-ruamel.yaml is slow to import, so it loads with the first text, and nodes are told apart without its classes.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import Literal
 
-from gptstudio.formats.yaml_events import ALIAS, END, MAPPING, NULLS, SCALAR, Events, read_yaml
+from gptstudio.formats.problems import FileError, Problem
+from gptstudio.formats.yaml_parser import NULLS, Event, Pairs, parse_yaml
 
-if TYPE_CHECKING:
-    from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
-
-MERGE_KEY = "<<"
-_NULL_TAG, _TEXT_TAG = "tag:yaml.org,2002:null", "tag:yaml.org,2002:str"
+Kind = Literal["scalar", "sequence", "mapping"]
 
 
-def compose(text: str, path: Path) -> "Node | None":
-    return read_yaml(text, path, _nodes)
+@dataclass(eq=False, slots=True)
+class Node:
+    """An alias has no node of its own: its anchor's is there in its place."""
+
+    kind: Kind
+    start: int
+    end: int
+    """A block's lies further on than its text, past the next member's comments."""
+    line: int
+    column: int
+    style: str = ""
+    """A scalar's quote, `|` or `>`, or `flow` for a collection in brackets."""
+    text: str = ""
+    items: Sequence["Node"] = ()
+    written: Sequence[tuple["Node", "Node"]] = ()
+    """A mapping's keys and values as the file has them."""
+    members: Sequence[tuple["Node", "Node"]] = ()
+    """The same, with what `<<` merges in."""
+
+    @property
+    def is_blank(self) -> bool:
+        return self.kind == "scalar" and not self.text
+
+    @property
+    def is_null(self) -> bool:
+        return self.kind == "scalar" and not self.style and self.text in NULLS
+
+    def pair(self, key: str) -> tuple["Node", "Node"] | None:
+        """The key of that name and its value, if they are written in this mapping."""
+        return next((pair for pair in self.written if pair[0].text == key), None)
 
 
-def _nodes(events: Events) -> "Node | None":
-    from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
-
-    anchored: dict[str | None, Node] = {}
-    open_: list[Any] = [SequenceNode("", [])]
-    for kind, event in events:
-        if kind is END:
-            node = open_.pop()
-            node.end_mark = event.end_mark
-            if node.id == MAPPING:
-                node.value = list(zip(node.value[::2], node.value[1::2], strict=True))
-        elif kind is ALIAS:
-            open_[-1].value.append(anchored[event.anchor])
-        else:
-            if kind is SCALAR:
-                tag = _NULL_TAG if event.implicit[0] and event.value in NULLS else event.tag or _TEXT_TAG
-                node = ScalarNode(tag, event.value, event.start_mark, event.end_mark, event.style or None)
-            else:
-                node = (MappingNode if kind is MAPPING else SequenceNode)("", [], event.start_mark)
-                node.flow_style = event.flow_style
-            anchored[event.anchor] = node
-            open_[-1].value.append(node)
-            if kind is not SCALAR:
-                open_.append(node)
-    return next(iter(open_[0].value), None)
+def compose(text: str, path: Path) -> Node | None:
+    return parse_yaml(text, path, _NodeBuilder(path))
 
 
-def is_mapping(node: "Node | None") -> TypeGuard["MappingNode"]:
-    return getattr(node, "id", None) == "mapping"
+class _NodeBuilder:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def scalar(self, event: Event) -> Node:
+        kind: Kind = "mapping" if event.style == "flow" else "scalar"
+        return Node(kind, *_place(event, event), event.style, event.value)
+
+    def sequence(self, start: Event, end: Event, items: list[Node]) -> Node:
+        return Node("sequence", *_place(start, end), "flow" if start.flow_style else "", items=items)
+
+    def mapping(self, start: Event, end: Event, written: Pairs[Node], members: Pairs[Node]) -> Node:
+        own = [(self.scalar(key), value) for key, value in written]
+        merged = own if members is written else [(self.scalar(key), value) for key, value in members]
+        return Node("mapping", *_place(start, end), "flow" if start.flow_style else "", written=own, members=merged)
+
+    def ring(self, alias: Event) -> Node:
+        raise FileError(Problem(self._path, f"'*{alias.anchor}' is within its own anchor", alias.start_mark.line + 1))
 
 
-def is_sequence(node: "Node | None") -> TypeGuard["SequenceNode"]:
-    return getattr(node, "id", None) == "sequence"
-
-
-def is_scalar(node: "Node | None") -> TypeGuard["ScalarNode"]:
-    return getattr(node, "id", None) == "scalar"
-
-
-def is_null(node: "Node") -> bool:
-    return node.tag == _NULL_TAG
-
-
-def line_of(node: "Node") -> int:
-    return int(node.start_mark.line) + 1
-
-
-def with_merged(mapping: "MappingNode") -> Iterator["Node"]:
-    """A mapping, then whatever `<<` merges into it, the nearest first. A repeat is given, but not entered again."""
-    entered = set()
-    waiting: list[Node] = [mapping]
-    while waiting:
-        yield (node := waiting.pop())
-        if node not in entered:
-            entered.add(node)
-            if is_mapping(node):
-                waiting += [value for key, value in reversed(node.value) if key.value == MERGE_KEY]
-            elif is_sequence(node):
-                waiting += reversed(node.value)
+def _place(start: Event, end: Event) -> tuple[int, int, int, int]:
+    return start.start_mark.index, end.end_mark.index, start.start_mark.line + 1, start.start_mark.column

@@ -2,13 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from gptstudio.formats.problems import FileError, Problem
-from gptstudio.formats.yaml_nodes import is_mapping, is_scalar, is_sequence, line_of
-
-if TYPE_CHECKING:
-    from ruamel.yaml.nodes import Node
+from gptstudio.formats.yaml_nodes import Node
 
 VALUE_LIMIT = 100_000
 
@@ -20,7 +17,7 @@ class YamlReader:
         self.path = path
         self._room = VALUE_LIMIT
 
-    def check_version(self, root: "Node", known: int, contents: str) -> None:
+    def check_version(self, root: Node, known: int, contents: str) -> None:
         """The version is checked before all else, since a later version may have other keys."""
         node = next((value for key, value in self.pairs(root) if self.text(key).lower() == "version"), None)
         version = self.text(node)
@@ -29,57 +26,56 @@ class YamlReader:
         if version != str(known):
             self.refuse(node or root, f"a file of {contents} starts with 'version: {known}'")
 
-    def members(self, node: "Node | None", *known: str) -> dict[str, "Node"]:
+    def members(self, node: Node | None, *known: str) -> dict[str, Node]:
         members = {}
         for key, value in self.pairs(node):
             if (name := self.text(key).lower()) not in known:
-                self.refuse(key, f"'{key.value}' means nothing here; the keys are: {', '.join(known)}")
+                self.refuse(key, f"'{key.text}' means nothing here; the keys are: {', '.join(known)}")
             if name in members:
                 self.refuse(key, f"'{name}' is given twice")
             members[name] = value
         return members
 
-    def named(self, node: "Node | None") -> dict[str, "Node"]:
+    def named(self, node: Node | None) -> dict[str, Node]:
         """A mapping whose keys are the user's own."""
-        named = {}
-        for key, value in self.pairs(node):
-            if (name := self.text(key)) in named:
+        return {key.text: value for key, value in self.unique(node)}
+
+    def unique(self, node: Node | None) -> list[tuple[Node, Node]]:
+        seen = set()
+        for key, _ in (pairs := self.pairs(node)):
+            if (name := self.text(key)) in seen:
                 self.refuse(key, f"'{name}' is given twice")
-            named[name] = value
-        return named
+            seen.add(name)
+        return pairs
 
-    def items(self, node: "Node | None") -> list["Node"]:
+    def items(self, node: Node | None) -> list[Node]:
         """The items of a list. A single value counts as a list of one."""
-        if not is_sequence(node):
+        if node is None or node.kind != "sequence":
             return [node] if node else []
-        for item in node.value:
-            self.count(item)
-        return list(node.value)
+        for item in node.items:
+            self._count(item)
+        return list(node.items)
 
-    def pairs(self, node: "Node | None") -> list[tuple["Node", "Node"]]:
-        if node is None or is_blank(node):
+    def pairs(self, node: Node | None) -> list[tuple[Node, Node]]:
+        if node is None or node.is_blank:
             return []
-        if not is_mapping(node):
+        if node.kind != "mapping":
             self.refuse(node, "lines of 'key: value' belong here")
-        return list(node.value)
+        return list(node.members)
 
-    def text(self, node: "Node | None") -> str:
+    def text(self, node: Node | None) -> str:
         if node is None:
             return ""
-        if not is_scalar(node):
+        if node.kind != "scalar":
             self.refuse(node, "text belongs here; put it in quotes if it starts with [ or {")
-        self.count(node)
-        return str(node.value)
+        self._count(node)
+        return node.text
 
-    def count(self, node: "Node") -> None:
+    def _count(self, node: Node) -> None:
         """One alias can repeat a whole mapping, so a small file can stand for a huge one."""
         self._room -= 1
         if self._room < 0:
             self.refuse(node, f"the file has more than the limit of {VALUE_LIMIT:,} keys and values")
 
-    def refuse(self, node: "Node", cause: str) -> NoReturn:
-        raise FileError(Problem(self.path, cause, line_of(node)))
-
-
-def is_blank(node: "Node") -> bool:
-    return is_scalar(node) and not node.value
+    def refuse(self, node: Node, cause: str) -> NoReturn:
+        raise FileError(Problem(self.path, cause, node.line))

@@ -11,8 +11,7 @@ from typing import NamedTuple
 from gptstudio.formats.edits import EditError, TextEdit
 from gptstudio.formats.problems import FileError
 from gptstudio.formats.spans import Span
-from gptstudio.formats.yaml_edits import scalar
-from gptstudio.formats.yaml_nodes import is_mapping, is_scalar
+from gptstudio.formats.yaml_edits import YamlEditor
 from gptstudio.guidance.links import Links
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.changes import FileChange
@@ -112,18 +111,16 @@ class _Fixer:
         self._folder_after = moved(path, moves).parent
 
     def in_index(self, text: str) -> Iterator[TextEdit]:
-        nodes, seen = [index_nodes(text, self._path)], set()
+        if not (root := index_nodes(text, self._path)):
+            return
+        editor, nodes, seen = YamlEditor(text, root), [root], set()
         while nodes:
-            if is_mapping(node := nodes.pop()) and id(node) not in seen:
-                seen.add(id(node))  # An alias leads to the same node again.
-                for key, value in node.value:
-                    if key.value != "reference" or not is_scalar(value):
-                        nodes.append(value)
-                    elif id(value) not in seen and (new := self._to_tool(value.value.replace("\\", "/"))):
-                        seen.add(id(value))
-                        written = Span(value.start_mark.index, value.end_mark.index)
-                        anchor = re.match(r"(?:&\S+\s+)?", written.of(text))
-                        yield TextEdit(written, (anchor[0] if anchor else "") + scalar(new))
+            for key, node in nodes.pop().written:
+                if node.start not in seen and (node.written or key.text == "reference"):
+                    seen.add(node.start)  # An alias leads to the same place again.
+                    nodes.append(node)
+                    if node.text and (new := self._to_tool(node.text.replace("\\", "/"))):
+                        yield editor.replace_scalar(node, new)
 
     def in_tools(self, document: Document) -> Iterator[TextEdit]:
         described = [

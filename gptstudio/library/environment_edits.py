@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from gptstudio.formats.edits import EditError, TextEdit, apply_edits, insertion
+from gptstudio.formats.edits import EditError, TextEdit, apply_edits
 from gptstudio.formats.problems import limit_in_words
 from gptstudio.formats.spans import Span
-from gptstudio.formats.yaml_edits import Written, mapping_edits, member_lines, scalar, verify
-from gptstudio.formats.yaml_nodes import compose, is_mapping
+from gptstudio.formats.yaml_edits import Members, YamlEditor, verified
+from gptstudio.formats.yaml_nodes import compose
+from gptstudio.formats.yaml_writer import Value, flow
 from gptstudio.library.environments import (
     NAME_RULE,
     SIZE_LIMIT,
@@ -18,7 +19,7 @@ from gptstudio.library.environments import (
     is_environment_name,
 )
 
-_HEADING = f"# This registry's environments. The file holds no secret, so commit it.\nversion: {VERSION}"
+_HEADING = f"# This registry's environments. The file holds no secret, so commit it.\nversion: {VERSION}\n"
 
 
 def save(text: str, path: Path, environment: Environment) -> list[TextEdit]:
@@ -35,9 +36,8 @@ def rename(text: str, path: Path, old: str, new: str) -> list[TextEdit]:
     check_name(new, before := environments_in(text, path))
     renamed = (each._replace(name=new) if each.name == old else each for each in before.values())
     root = compose(text, path)
-    listings = (node for _, node in root.value if is_mapping(node)) if is_mapping(root) else ()
-    keys = (key for listing in listings for key, _ in listing.value if key.value == old)
-    edits = [TextEdit(Span(key.start_mark.index, key.end_mark.index), scalar(new)) for key in keys]
+    keys = (key for _, listing in (root.written if root else ()) for key, _ in listing.written if key.text == old)
+    edits = (YamlEditor(text, root).replace_scalar(key, new) for key in keys)
     return _verified(text, path, edits, {each.name: each for each in renamed})
 
 
@@ -50,28 +50,25 @@ def check_name(name: str, taken: Iterable[str]) -> None:
 
 def _changed_to(text: str, path: Path, wanted: Mapping[str, Environment]) -> list[TextEdit]:
     old, new = _written(environments_in(text, path)), _written(wanted)
-    if is_mapping(root := compose(text, path)):
-        return _verified(text, path, mapping_edits(text, root, old, new), wanted)
-    gap = "\n" if text and not text.endswith("\n") else ""
-    return _verified(text, path, [insertion(len(text), f"{gap}{_HEADING}{member_lines(new)}\n")], wanted)
+    return _verified(text, path, YamlEditor(text, compose(text, path)).change(old, new, _HEADING), wanted)
 
 
-def _written(environments: Mapping[str, Environment]) -> Mapping[str, Written]:
-    def members(environment: Environment) -> Written:
+def _written(environments: Mapping[str, Environment]) -> Members:
+    def members(environment: Environment) -> Members:
         variables = {name: _value(value) for name, value in environment.variables.items()}
-        return {**({"model": scalar(environment.model)} if environment.model else {}), "variables": variables}
+        return {**({"model": environment.model} if environment.model else {}), "variables": variables}
 
     return {"environments": {name: members(each) for name, each in environments.items()}}
 
 
-def _value(value: str | SecretSource) -> str:
+def _value(value: str | SecretSource) -> Value:
     if isinstance(value, str):
-        return scalar(value)
-    return f"{{env: {scalar(value.variable)}}}" if value.variable else "{keyring: true}"
+        return value
+    return flow({"env": value.variable} if value.variable else {"keyring": True})
 
 
 def _verified(text: str, path: Path, edits: Iterable[TextEdit], wanted: Mapping[str, Environment]) -> list[TextEdit]:
     if len((changed := apply_edits(text, edits)).encode(errors="replace")) > SIZE_LIMIT:
         raise EditError(f"{path.name} would be larger than the limit of {limit_in_words(SIZE_LIMIT)}")
-    verify(path, lambda: environments_in(changed, path) == wanted)
-    return [TextEdit(Span(0, len(text)), changed).narrowed(text)]
+    edit = TextEdit(Span(0, len(text)), changed).narrowed(text)
+    return verified(text, path, [edit], lambda _: environments_in(changed, path) == wanted)

@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gptstudio.formats.problems import FileError, Problem, limit_in_words
-from gptstudio.formats.yaml_nodes import MERGE_KEY, compose, is_mapping, is_sequence, with_merged
+from gptstudio.formats.yaml_nodes import Node, compose
+from gptstudio.formats.yaml_parser import MERGE_KEY
 from gptstudio.formats.yaml_reader import YamlReader
 from gptstudio.language.variables import is_variable_name
 from gptstudio.library.files import is_gone, read_text
-
-if TYPE_CHECKING:
-    from ruamel.yaml.nodes import Node
 
 FILE_NAME = "gptstudio.environments.yaml"
 VERSION = 1
@@ -78,24 +76,24 @@ def environments_in(text: str, path: Path) -> Mapping[str, Environment]:
 
 
 class _Reader(YamlReader):
-    def environments(self, root: "Node") -> Iterator[Environment]:
+    def environments(self, root: Node) -> Iterator[Environment]:
         self.check_version(root, VERSION, "environments")
-        for key, node in self._named(self.members(root, "version", "environments").get("environments")):
-            if not is_environment_name(key.value):
+        for key, node in self.unique(self.members(root, "version", "environments").get("environments")):
+            if not is_environment_name(key.text):
                 self.refuse(key, NAME_RULE)
             members = self.members(node, "variables", "model")
-            variables = dict(self._variable(*pair) for pair in self._named(members.get("variables")))
-            yield Environment(self.path.parent, key.value, variables, self.text(members.get("model")).strip())
+            variables = dict(self._variable(*pair) for pair in self.unique(members.get("variables")))
+            yield Environment(self.path.parent, key.text, variables, self.text(members.get("model")).strip())
 
-    def _variable(self, key: "Node", node: "Node") -> tuple[str, str | SecretSource]:
-        if not is_variable_name(name := key.value):
+    def _variable(self, key: Node, node: Node) -> tuple[str, str | SecretSource]:
+        if not is_variable_name(name := key.text):
             self.refuse(key, f"'{name}' cannot be a variable's name")
-        if not is_mapping(node):
+        if node.kind != "mapping":
             if "\0" in (value := self.text(node)):
                 self.refuse(node, f"{name} holds a NUL character, which no variable can")
             return name, value
         source = None
-        match [(self.text(kind).lower(), self.text(where)) for kind, where in node.value]:
+        match [(self.text(kind).lower(), self.text(where)) for kind, where in node.members]:
             case [("env", variable)] if is_variable_name(variable):
                 source = SecretSource(variable)
             case [("keyring", "true" | "True" | "TRUE")]:
@@ -103,17 +101,3 @@ class _Reader(YamlReader):
         if not source:
             self.refuse(node, f"write {name} as {{env: NAME}} or {{keyring: true}} for a secret, or else in quotes")
         return name, source
-
-    def _named(self, mapping: "Node | None") -> list[tuple["Node", "Node"]]:
-        """A mapping's own members, followed by the merged ones that it does not override."""
-        members: dict[str, tuple[Node, Node]] = {}
-        for part in with_merged(mapping) if is_mapping(mapping) else filter(None, [mapping]):
-            self.count(part)
-            own: set[str] = set()
-            for key, value in [] if is_sequence(part) and part is not mapping else self.pairs(part):
-                if (name := self.text(key)) != MERGE_KEY:
-                    if name in own:
-                        self.refuse(key, f"'{name}' is given twice")
-                    own.add(name)
-                    members.setdefault(name, (key, value))
-        return list(members.values())

@@ -3,14 +3,11 @@
 import re
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gptstudio.formats.problems import FileError, Problem, limit_in_words
-from gptstudio.formats.yaml_nodes import MERGE_KEY, compose, is_mapping, is_null, is_scalar, line_of, with_merged
+from gptstudio.formats.yaml_nodes import Node, compose
 from gptstudio.library.files import absolute, file_for, read_text
-
-if TYPE_CHECKING:
-    from ruamel.yaml.nodes import MappingNode, Node
 
 INDEX_LIMIT = 2**20
 USUAL_SECTIONS = TOOLS, SYSTEM, MODEL_PROVIDERS, AUTH_PROVIDERS = "tools", "system", "modelProviders", "authProviders"
@@ -52,10 +49,10 @@ def written_sections(text: str, path: Path) -> tuple[Section, ...]:
         line = text.count("\n", 0, pasted.start()) + 1
         raise FileError(Problem(path, "there is a no-break space here; use an ordinary one", line))
     root = index_nodes(text, path)
-    if root is None or is_null(root):
+    if root is None or root.is_null:
         return ()
-    if not is_mapping(root):
-        raise FileError(Problem(path, "an index maps sections, such as 'tools:', to their entries", line_of(root)))
+    if root.kind != "mapping":
+        raise FileError(Problem(path, "an index maps sections, such as 'tools:', to their entries", root.line))
     return _Reader(path).sections(root)
 
 
@@ -65,7 +62,7 @@ def referenced_path(registry: Path, reference: str) -> Path:
 
 
 @lru_cache(2)
-def index_nodes(text: str, path: Path) -> "Node | None":
+def index_nodes(text: str, path: Path) -> Node | None:
     """An index's nodes are cached: scanning, checking and editing all read them, and reading YAML is slow."""
     return compose(text, path)
 
@@ -84,52 +81,31 @@ class _Reader:
         self._path = path
         self._room = INDEX_LIMIT
 
-    def sections(self, root: "MappingNode") -> tuple[Section, ...]:
+    def sections(self, root: Node) -> tuple[Section, ...]:
         sections = (self._section(key, node) for key, node in self._members(root))
         return tuple(section for section in sections if section)
 
-    def _section(self, key: "Node", node: "Node") -> Section | None:
-        if is_mapping(node):
-            return Section(
-                key.value, line_of(key), tuple(self._entry(name, entry) for name, entry in self._members(node))
-            )
-        if is_null(node):
-            return Section(key.value, line_of(key), ())
-        if is_scalar(node) and key.value not in USUAL_SECTIONS:
+    def _section(self, key: Node, node: Node) -> Section | None:
+        if node.kind == "mapping":
+            return Section(key.text, key.line, tuple(self._entry(name, entry) for name, entry in self._members(node)))
+        if node.is_null:
+            return Section(key.text, key.line, ())
+        if node.kind == "scalar" and key.text not in USUAL_SECTIONS:
             return None  # Something like `version: 2`.
-        return Section(
-            key.value, line_of(key), (), Problem(self._path, f"'{key.value}' must map names to entries", line_of(key))
-        )
+        return Section(key.text, key.line, (), Problem(self._path, f"'{key.text}' must map names to entries", key.line))
 
-    def _entry(self, key: "Node", node: "Node") -> IndexEntry:
-        path, line = self._path, line_of(key)
-        members = self._members(node) if is_mapping(node) else []
-        value = next((value for name, value in members if name.value == "reference"), None)
-        if not is_scalar(value) or is_null(value):
-            problem = Problem(path, f"'{key.value}' needs a 'reference:' to a folder or a .gpt file", line)
-            return IndexEntry(key.value, line, "", line, None, problem)
-        return IndexEntry(key.value, line, value.value, line_of(value))
+    def _entry(self, key: Node, node: Node) -> IndexEntry:
+        path, line = self._path, key.line
+        value = next((value for name, value in self._members(node) if name.text == "reference"), None)
+        if not value or value.kind != "scalar" or value.is_null:
+            problem = Problem(path, f"'{key.text}' needs a 'reference:' to a folder or a .gpt file", line)
+            return IndexEntry(key.text, line, "", line, None, problem)
+        return IndexEntry(key.text, line, value.text, value.line)
 
-    def _members(self, mapping: "MappingNode") -> list[tuple["Node", "Node"]]:
-        """A mapping's own members, followed by the merged ones that it does not override."""
-        members: list[tuple[Node, Node]] = []
-        taken = {MERGE_KEY}
-        for part in with_merged(mapping):
-            pairs = part.value if is_mapping(part) else []
-            self._spend(1 + sum(_length(key) + _length(value) for key, value in pairs), mapping)
-            fresh = [(key, value) for key, value in pairs if is_scalar(key) and key.value not in taken]
-            taken.update(key.value for key, _ in fresh)
-            members += fresh
-        return members
-
-    def _spend(self, characters: int, node: "Node") -> None:
+    def _members(self, node: Node) -> list[tuple[Node, Node]]:
         """An alias is paid for each time that it is read, since by aliases a small file can stand for a huge one."""
-        self._room -= characters
+        self._room -= sum(len(f"{key.text}: {value.text}, ") for key, value in node.members)
         if self._room < 0:
             cause = f"with its aliases expanded, the index is larger than the limit of {limit_in_words(INDEX_LIMIT)}"
-            raise FileError(Problem(self._path, cause, line_of(node)))
-
-
-def _length(node: "Node") -> int:
-    """A node's length, with the punctuation that it would take to write it out."""
-    return 2 + (len(node.value) if is_scalar(node) else 0)
+            raise FileError(Problem(self._path, cause, node.line))
+        return [(key, value) for key, value in node.members if key.kind == "scalar"]

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import regex
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from gptstudio.formats.yaml_nodes import compose
-from gptstudio.formats.yaml_reader import YamlReader, is_blank
+from gptstudio.formats.yaml_nodes import Node, compose
+from gptstudio.formats.yaml_reader import YamlReader
 from gptstudio.language.variables import is_variable_name
 from gptstudio.runtime.request import read_timeout
 from gptstudio.saved_runs.model import Expectation, ExpectedCall, SavedRun, Secret, Test, Values
@@ -26,7 +25,7 @@ T = TypeVar("T")
 
 class Entry(NamedTuple):
     test: Test
-    node: MappingNode
+    node: Node
     tool_names: tuple[Node, ...]
     """Each place where the test names a tool."""
 
@@ -78,17 +77,17 @@ class _Reader(YamlReader):
     def entries(self, root: Node) -> Iterator[Entry]:
         self.check_version(root, VERSION, "tests")
         tests = self.members(root, "version", "tests").get("tests")
-        if tests is None or is_blank(tests):
+        if tests is None or tests.is_blank:
             return
-        if not isinstance(tests, SequenceNode):
+        if tests.kind != "sequence":
             self.refuse(tests, "'tests' must be a list, with '- name: …' at the start of each")
         seen = set()
-        for node in tests.value:
+        for node in tests.items:
             self._tool_names.clear()
             if (run := self._run(node)).identity in seen:
                 self.refuse(node, f"this tool already has a test named '{run.name}'")
             seen.add(run.identity)
-            yield Entry(Test(self.path, node.start_mark.line + 1, run), node, tuple(self._tool_names))
+            yield Entry(Test(self.path, node.line, run), node, tuple(self._tool_names))
 
     def _run(self, node: Node) -> SavedRun:
         members = self.members(node, *SavedRun._fields)
@@ -108,7 +107,7 @@ class _Reader(YamlReader):
         return SavedRun(name.strip(), tool, input_, arguments, variables, folder, timeout, expect, messages)
 
     def _message(self, node: Node) -> str:
-        if isinstance(node, MappingNode):
+        if node.kind == "mapping":
             self.refuse(node, "a message is plain text; put it in quotes if it holds a colon")
         if not (text := self.text(node)).strip():
             self.refuse(node, "this message is empty; a # starts a comment unless quoted")
@@ -129,8 +128,8 @@ class _Reader(YamlReader):
         return Expectation(
             self._parsed(members.get("exit"), exit_code_of) or 0,
             self.text(members["output"]) if "output" in members else None,
-            tuple(item.value for item in contains),
-            tuple(item.value for item in matches),
+            tuple(item.text for item in contains),
+            tuple(item.text for item in matches),
             self._expected_members(members.get("json")),
             tuple(map(self._call, calls)),
             tuple(map(self._called_tool, never)),
@@ -138,7 +137,7 @@ class _Reader(YamlReader):
         )
 
     def _call(self, node: Node) -> ExpectedCall:
-        if isinstance(node, ScalarNode):
+        if node.kind == "scalar":
             return ExpectedCall(self._called_tool(node))
         if "tool" not in (members := self.members(node, *ExpectedCall._fields)):
             self.refuse(node, "each call needs a 'tool'")
@@ -157,16 +156,16 @@ class _Reader(YamlReader):
     def _expected(self, node: Node, depth: int) -> Any:
         if depth > DEPTH_LIMIT:
             self.refuse(node, f"this value is nested deeper than the limit of {DEPTH_LIMIT}")
-        if isinstance(node, MappingNode):
+        if node.kind == "mapping":
             return self._expected_members(node, depth)
-        if isinstance(node, SequenceNode):
+        if node.kind == "sequence":
             return [self._expected(item, depth + 1) for item in self.items(node)]
-        return self.text(node) if getattr(node, "style", None) else unquoted(self.text(node))
+        return self.text(node) if node.style else unquoted(self.text(node))
 
     def _values(self, node: Node | None) -> Values:
         def value_of(value: Node) -> str | Secret:
-            if isinstance(value, MappingNode) and [key.value for key, _ in value.value] == ["env"]:
-                return Secret(self.text(value.value[0][1]))
+            if [key.text for key, _ in value.members] == ["env"]:
+                return Secret(self.text(value.members[0][1]))
             return self.text(value)
 
         return {name: value_of(value) for name, value in self.named(node).items()}

@@ -73,4 +73,4 @@ def test_a_plain_command_imports_no_heavy_library(write):
     )
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert (done.stdout, "asyncio" in imported) == ("hi\n", True)
-    assert imported.isdisjoint({"PySide6", "pydantic", "keyring", "httpx2", "psutil", "pygments", "ruamel"})
+    assert imported.isdisjoint({"PySide6", "pydantic", "keyring", "httpx2", "psutil", "pygments", "yaml"})

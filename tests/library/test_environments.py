@@ -101,8 +101,8 @@ def test_an_edit_touches_only_what_it_changes():
         return apply_edits(TEXT, save(TEXT, PATH, environment._replace(variables=environment.variables | variables)))
 
     assert saved(staging, SITE="https://x.example") == TEXT.replace("staging.example", "https://x.example")
-    assert saved(live, RETRIES="1") == TEXT + '      RETRIES: "1"\n'
-    assert apply_edits(TEXT, rename(TEXT, PATH, "live", "on")) == TEXT.replace("  live:", '  "on":')
+    assert saved(live, RETRIES="1") == TEXT + "      RETRIES: '1'\n"
+    assert apply_edits(TEXT, rename(TEXT, PATH, "live", "on")) == TEXT.replace("  live:", "  'on':")
     with pytest.raises(EditError, match="edit it by hand"):
         saved(staging, RETRIES="1")  # It would change 'live' too.
     with pytest.raises(EditError, match="already an environment named 'live'"):

@@ -20,7 +20,9 @@ INDEX = Path("index.yaml")
         ),
         ("tools:  # none\nsystem:", "tools:  # none\n  new:\n    reference: ./new\nsystem:"),
         ("tools: ~\n", "tools:\n  new:\n    reference: ./new\n"),
-        ("tools: {}\n", "tools: {new: {reference: ./new}}\n"),
+        ("tools: {}\n", "tools:\n  new:\n    reference: ./new\n"),
+        ("{tools: {}}", "{tools: {new: {reference: ./new}}}"),
+        ("{}", "{tools: {new: {reference: ./new}}}"),
         ("tools: {a: {reference: a}}", "tools: {a: {reference: a}, new: {reference: ./new}}"),
         (
             "x:\n  a:\n    note: |\n      text\n# end\n",
@@ -40,7 +42,7 @@ def test_registering_does_not_look_for_the_other_entries_on_the_disk(monkeypatch
 
 
 def test_awkward_words_are_quoted():
-    assert apply_edits("", register("", INDEX, "tools", "no", "./a #b")) == 'tools:\n  "no":\n    reference: "./a #b"\n'
+    assert apply_edits("", register("", INDEX, "tools", "no", "./a #b")) == "tools:\n  'no':\n    reference: './a #b'\n"
 
 
 @pytest.mark.parametrize("text", ["tools:\n  new: {reference: x}", "tools: [a]", "tools: &t {}\nsystem: *t"])

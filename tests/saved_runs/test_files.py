@@ -184,7 +184,8 @@ def test_any_text_comes_back_as_it_was_saved(runs):
             for line, error in (
                 ("json: {rows: 1}", "'rows' is not a JSONPath"),
                 ("json: [a]", "lines of 'key: value' belong here"),
-                ("json: &ring {$: *ring}", "this value is nested deeper than the limit of 32"),
+                ("json: &ring {$: *ring}", "'*ring' is within its own anchor"),
+                ("json: {$: " + "[" * 40 + "]" * 40 + "}", "this value is nested deeper than the limit of 32"),
                 ("calls: [{arguments: {}}]", "each call needs a 'tool'"),
                 ("calls: [{tool: a, args: {}}]", "'args' means nothing here; the keys are: tool, arguments"),
                 ("never:", "a tool's name belongs here"),

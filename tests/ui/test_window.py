@@ -203,5 +203,5 @@ def test_the_first_paint_needs_neither_the_engine_nor_a_slow_library(write):
     command = [sys.executable, "-c", LISTS_MODULES_WHEN_SHOWN, write("tool.gpt", "#!python3\nprint(1)")]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True, timeout=100).stdout.split())
     assert "PySide6.QtWidgets" in loaded
-    slow = {"pydantic", "keyring", "httpx2", "psutil", "pygments", "ruamel", "sqlite3", "mcp", "openai", "anthropic"}
+    slow = {"pydantic", "keyring", "httpx2", "psutil", "pygments", "yaml", "sqlite3", "mcp", "openai", "anthropic"}
     assert loaded.isdisjoint({*slow, "gptstudio.runtime.engine", "gptstudio.checks.runner"})

@@ -2,18 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 from gptstudio.formats.json_values import number_of, syntax_fault
 from gptstudio.formats.problems import FileError, Problem
-from gptstudio.formats.yaml_events import ALIAS, DEPTH_LIMIT, END, MAPPING, NULLS, SCALAR, Events, read_yaml
-from gptstudio.formats.yaml_nodes import MERGE_KEY
+from gptstudio.formats.yaml_parser import DEPTH_LIMIT, NULLS, Event, Pairs, parse_yaml
 
-_MERGED_LIMIT = 1_000_000
 _SHORT_PART = 2**13
 _WORDS = dict.fromkeys(NULLS) | {
     word: value for value in (True, False) for word in (str(value), str(value).lower(), str(value).upper())
@@ -70,8 +68,7 @@ class Part:
         self.location = location
         """The file's path, or the address that it was fetched from."""
         self.text = text
-        self._room = _MERGED_LIMIT
-        self.root = self._from_json() if re.match(r'\s*\{\s*"', text) else read_yaml(text, location, self._from_yaml)
+        self.root = self._from_json() if re.match(r'\s*\{\s*"', text) else parse_yaml(text, location, _Builder(self))
 
     def mappings(self, enters: Callable[[str], object] = lambda _: True) -> Iterator[Members]:
         """Every mapping, once each. Only the keys that it `enters` are looked below."""
@@ -93,7 +90,10 @@ class Part:
         starts = _key_starts(self.text)
 
         def members(pairs: list[tuple[str, Any]]) -> Members:
-            return self._members(zip(next(starts), pairs, strict=True))
+            made = Members(self)
+            for start, (key, value) in zip(next(starts), pairs, strict=True):
+                made[key], made.starts[key] = value, start
+            return made
 
         try:
             return json.loads(
@@ -105,51 +105,25 @@ class Part:
             cause, line = f"it is nested deeper than the limit of {DEPTH_LIMIT}", None
         raise FileError(Problem(self.location, f"this is not valid JSON: {cause}", line))
 
-    def _from_yaml(self, events: Events) -> Any:
-        anchored: dict[str, Any] = {}
-        items: list[Any] = []
-        is_mapping = False
-        outer: list[tuple[list[Any], bool, str | None]] = []
-        for kind, event in events:
-            if kind is END:
-                value = self._merged(items) if is_mapping else items
-                items, is_mapping, anchor = outer.pop()
-            elif kind is ALIAS:
-                value, anchor = anchored[event.anchor], None
-            elif kind is SCALAR:
-                is_key = is_mapping and not len(items) % 2
-                value, anchor = _plain(event.value) if event.implicit[0] and not is_key else event.value, event.anchor
-            else:
-                outer.append((items, is_mapping, event.anchor))
-                items, is_mapping = [], kind is MAPPING
-                if event.anchor:  # An alias within its own anchor is a ring, which ends here.
-                    anchored[event.anchor] = Members(self)
-                continue
-            if anchor:
-                anchored[anchor] = value
-            items.append((event.start_mark.index, as_text(value)) if is_mapping and not len(items) % 2 else value)
-        return next(iter(items), None)
 
-    def _merged(self, items: list[Any]) -> Members:
-        """The mapping of those keys and values, with what its `<<` brings in."""
-        own = self._members((start, (key, value)) for (start, key), value in zip(items[::2], items[1::2], strict=True))
-        if MERGE_KEY not in own:
-            return own
-        for source in own.mappings(MERGE_KEY) or [own.mapping(MERGE_KEY)]:
-            self._room -= len(source)
-            if self._room < 0:
-                cause = f"its '<<' keys bring in more than the limit of {_MERGED_LIMIT:,} members"
-                raise FileError(own.fault(cause, MERGE_KEY).problem)
-            own.update(source | own)
-            own.starts = source.starts | own.starts
-        del own[MERGE_KEY], own.starts[MERGE_KEY]
-        return own
+class _Builder(NamedTuple):
+    part: Part
 
-    def _members(self, placed: Iterable[tuple[int, tuple[str, Any]]]) -> Members:
-        members = Members(self)
-        for start, (key, value) in placed:
-            members[key], members.starts[key] = value, start
-        return members
+    def scalar(self, event: Event) -> Any:
+        return _plain(event.value) if event.implicit[0] else event.value
+
+    def sequence(self, start: Event, end: Event, items: list[Any]) -> Any:
+        return items
+
+    def mapping(self, start: Event, end: Event, written: Pairs[Any], members: Pairs[Any]) -> Any:
+        made = Members(self.part)
+        for key, value in members:
+            made[key.value] = value
+            made.starts[key.value] = key.start_mark.index
+        return made
+
+    def ring(self, alias: Event) -> Any:
+        return Members(self.part)
 
 
 def read_part(location: Path | str, text: str) -> Part:

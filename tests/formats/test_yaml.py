@@ -1,0 +1,75 @@
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given
+
+from gptstudio.formats.problems import FileError
+from gptstudio.formats.yaml_nodes import compose
+from gptstudio.formats.yaml_writer import flow, member_lines
+from gptstudio.kinds.openapi.parts import Part
+from tests.saved_runs.strategies import texts
+
+PATH = Path("a.yaml")
+
+
+def plain(node):
+    if node.kind == "mapping":
+        return {key.text: plain(value) for key, value in node.members}
+    return list(map(plain, node.items)) if node.kind == "sequence" else node.text
+
+
+@pytest.fixture(params=["nodes", "values"])
+def read(request):
+    return lambda text: plain(compose(text, PATH)) if request.param == "nodes" else Part(PATH, text).root
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("a: |-\n  \t\n  text\n", "\t\ntext"),
+        ("a: |\n\n  \tone\n  two\n", "\n\tone\ntwo\n"),
+        ("a: [x:?y, 'é:?']", ["x:?y", "é:?"]),
+        (r'a: "\uD83D \ud83d\ude00 \\uD800 \\\uD800"', "\ud83d 😀 \\uD800 \\\ud800"),
+        (r"a: ['\uD800', \udfff]", [r"\uD800", r"\udfff"]),
+        ('a: [x:?, \ue000, "\\uE001"]', ["x:?", "\ue000", "\ue001"]),
+    ],
+    ids=range(6),
+)
+def test_valid_yaml_that_libyaml_refuses_is_read(read, text, value):
+    assert read(text) == {"a": value}
+
+
+@pytest.mark.parametrize(
+    ("merging", "value"),
+    [
+        ("{<<: *a, x: own}", {"x": "own", "y": "a"}),
+        ("{<<: [*b, *a]}", {"x": "b", "y": "a", "z": "b"}),
+        ("{<<: *b, <<: *a}", {"x": "b", "y": "a", "z": "b"}),
+        ("{<<: {<<: *a, y: inner}}", {"x": "a", "y": "inner"}),
+        ("{'<<': text}", {"<<": "text"}),
+    ],
+)
+def test_a_merge_gives_way_to_own_and_earlier_members(read, merging, value):
+    assert read(f"a: &a {{x: a, y: a}}\nb: &b {{x: b, z: b}}\nc: {merging}")["c"] == value
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ("a:\n  <<: base", "2: this is not valid YAML: '<<' takes a mapping"),
+        ("a: b\n---\nc: d", "2: this is not valid YAML: a second document starts here"),
+        ("a: 'open\nb: c\n", "3: .* a quoted scalar that starts on line 1"),
+        ("a: &a [" + "{}, " * 1100 + "]\nb:\n" + "- <<: *a\n" * 1000, "limit of 1,000,000 members"),
+    ],
+    ids=range(4),
+)
+def test_a_fault_is_named_with_its_line(read, text, error):
+    with pytest.raises(FileError, match=error):
+        read(text)
+
+
+@given(texts, texts)
+def test_another_reader_gets_the_text_that_was_written(key, text):
+    value = {key: [text, {key: text}]}
+    assert yaml.safe_load(member_lines(value) + "\n") == yaml.safe_load(flow(value)) == value
