@@ -2,7 +2,6 @@
 
 import codecs
 from enum import Enum
-from functools import cache
 from typing import NamedTuple
 
 from gptstudio.formats.edits import common_ends
@@ -12,11 +11,15 @@ _MATCHING_LIMIT = 10_000**2
 
 
 class EncodingError(ValueError):
-    """Bytes that are not text, or text that its file's encoding cannot hold."""
+    """Bytes that are not text in their encoding, or text that no encoding can hold."""
 
     def __init__(self, message: str, line: int) -> None:
         super().__init__(message)
         self.line = line
+
+
+class BinaryError(EncodingError):
+    """Bytes that no choice of encoding would make text."""
 
 
 class Encoding(Enum):
@@ -24,7 +27,6 @@ class Encoding(Enum):
     UTF_16_LE = "UTF-16 LE", "utf-16-le", codecs.BOM_UTF16_LE
     UTF_16_BE = "UTF-16 BE", "utf-16-be", codecs.BOM_UTF16_BE
     UTF_8 = "UTF-8", "utf-8", b""
-    WINDOWS_1252 = "Windows-1252", "cp1252", b""
 
     def __init__(self, label: str, codec: str, mark: bytes) -> None:
         self.label = label
@@ -33,9 +35,6 @@ class Encoding(Enum):
 
     def encode(self, text: str) -> bytes:
         try:
-            if self is Encoding.WINDOWS_1252:
-                table = {ord(character): byte for byte, character in enumerate(_windows_1252())}
-                return codecs.charmap_encode(text, "strict", table)[0]
             return self.mark + text.encode(self.codec)
         except UnicodeEncodeError as error:
             line = text.count("\n", 0, error.start) + 1
@@ -89,21 +88,13 @@ def decode(data: bytes) -> SavedText:
 
 
 def decode_characters(data: bytes) -> tuple[str, Encoding]:
-    """A file's text, with its line endings as they are, and its encoding."""
+    """The text, with its line endings as they are. Without a byte-order mark it is UTF-8, since no guess is safe."""
     encoding = next(encoding for encoding in Encoding if data.startswith(encoding.mark))
-    data = data.removeprefix(encoding.mark)
     try:
-        return data.decode(encoding.codec), encoding
+        return data.removeprefix(encoding.mark).decode(encoding.codec), encoding
     except UnicodeDecodeError as error:
-        if encoding.mark:
-            line = data[: error.start].decode(encoding.codec).count("\n") + 1
-            raise EncodingError(f"the file is marked as {encoding.label}, but is damaged here", line) from None
-    if (nul := data.find(b"\0")) >= 0:
-        raise EncodingError("this is a binary file, not text", data.count(b"\n", 0, nul) + 1)
-    return data.decode("latin-1").translate(_windows_1252()), Encoding.WINDOWS_1252
-
-
-@cache
-def _windows_1252() -> str:
-    """The character for each byte. Windows reads the five that cp1252 lacks as the controls of the same number."""
-    return "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
+        line = error.object[: error.start].decode(encoding.codec).count("\n") + 1
+        if not encoding.mark and b"\0" in data:
+            raise BinaryError("this is a binary file, not text", line) from None
+        cause = f"the byte 0x{error.object[error.start]:02X} is not valid in {encoding.label}; save the text as UTF-8"
+        raise EncodingError(cause, line) from None

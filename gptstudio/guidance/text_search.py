@@ -12,7 +12,7 @@ from typing import NamedTuple
 import regex
 
 from gptstudio.formats.edits import TextEdit
-from gptstudio.formats.encoding import EncodingError, decode
+from gptstudio.formats.encoding import BinaryError, EncodingError, decode
 from gptstudio.formats.problems import FileError, short_path
 from gptstudio.formats.spans import Span
 from gptstudio.guidance.search import files_of
@@ -145,9 +145,9 @@ class Search:
             return self._texts[path]
         try:
             text = decode(read_bytes(path, FILE_SIZE_LIMIT)).text
-        except EncodingError:
+        except BinaryError:
             return ""
-        except FileError:
+        except (EncodingError, FileError):
             self.unread.append(path)
             return ""
         return "" if "\0" in text else text

@@ -20,7 +20,6 @@ TEXT = "Name: café €\n\n#!/bin/sh\necho “hi”\n"
         (codecs.BOM_UTF8, "utf-8"),
         (codecs.BOM_UTF16_LE, "utf-16-le"),
         (codecs.BOM_UTF16_BE, "utf-16-be"),
-        (b"", "cp1252"),
     ],
 )
 def test_every_form_reads_alike_and_an_edit_keeps_its_form(mark, codec, newline):
@@ -29,7 +28,7 @@ def test_every_form_reads_alike_and_an_edit_keeps_its_form(mark, codec, newline)
     assert saved.encode(TEXT + "more\n") == mark + (TEXT + "more\n").replace("\n", newline).encode(codec)
 
 
-@given(st.lists(st.sampled_from([b"a", b"\n", b"\r", b"\r\n", b"\x81", b"\xe9", b"\xc3\xa9", b" "])).map(b"".join))
+@given(st.lists(st.sampled_from([b"a", b"\n", b"\r", b"\r\n", b"\xc3\xa9", b" "])).map(b"".join))
 def test_any_text_is_written_back_as_it_came(data):
     saved = decode(data)
     assert saved.encode(saved.text) == data
@@ -56,7 +55,11 @@ def test_mixed_endings_stay_with_their_lines():
 
 @pytest.mark.parametrize(
     ("data", "line", "cause"),
-    [(b"a\n\x89PNG\0", 2, "binary"), (codecs.BOM_UTF8 + b"a\nb\n\xff", 3, "damaged"), (b"\xff\xfea", 1, "UTF-16")],
+    [
+        (b"a\n\x89PNG\0", 2, "binary"),
+        (codecs.BOM_UTF8 + b"a\nb\n\xff", 3, "0xFF is not valid in UTF-8"),
+        (b"\xff\xfea", 1, "UTF-16"),
+    ],
 )
 def test_what_is_not_text_is_refused_with_its_line(data, line, cause):
     with pytest.raises(EncodingError, match=cause) as refusal:
@@ -64,7 +67,17 @@ def test_what_is_not_text_is_refused_with_its_line(data, line, cause):
     assert refusal.value.line == line
 
 
-def test_a_character_that_the_encoding_lacks_is_named():
-    with pytest.raises(EncodingError, match="Windows-1252 has no character '日'") as refusal:
-        Encoding.WINDOWS_1252.encode("é\n日")
+@pytest.mark.parametrize(
+    "data",
+    ["Zürich".encode() + b"\x92", "señor".encode("cp1252"), "Привет".encode("cp1251"), "日本".encode("shift_jis")],
+)
+def test_no_encoding_is_guessed(data):
+    with pytest.raises(EncodingError, match="is not valid in UTF-8; save the text as UTF-8") as refusal:
+        decode(b"first\n" + data)
+    assert refusal.value.line == 2
+
+
+def test_half_a_surrogate_pair_is_not_written():
+    with pytest.raises(EncodingError, match="UTF-8 has no character") as refusal:
+        Encoding.UTF_8.encode("é\n\ud800")
     assert refusal.value.line == 2

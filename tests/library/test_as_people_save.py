@@ -21,7 +21,7 @@ DESCRIBED = (
 FORMS = {
     "mark": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
+    "windows": lambda text: text.replace("\n", "\r\n").encode(),
     "mixed": lambda text: text.replace("\n", "\r\n", 2).encode(),
     "unended": lambda text: text.rstrip().encode(),
     "blank lines": lambda text: f"\n\n{text}\n\n".encode(),

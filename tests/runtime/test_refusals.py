@@ -68,7 +68,7 @@ def test_only_a_finished_run_of_a_saved_file_becomes_a_test_and_with_no_secret(b
 @pytest.mark.parametrize(
     ("arguments", "code", "words"),
     [
-        (["run", "--input", "damaged.txt", "tool.gpt"], 2, "damaged.txt:2: the file is marked as UTF-8 with BOM"),
+        (["run", "--input", "damaged.txt", "tool.gpt"], 2, "damaged.txt:2: the byte 0xFF is not valid in UTF-8"),
         (["run", "--credential-override", "A=s3cret", "tool.gpt"], 2, "write it as ALIAS:KEY=VALUE"),
         (["schema", "gone.gpt"], 2, "gone.gpt: no such file"),
         (["test", "--junit", "tool.gpt/report.xml", "tool.gpt"], 1, "report.xml: not written"),

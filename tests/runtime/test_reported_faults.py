@@ -58,7 +58,8 @@ def test_a_model_reads_text_as_people_save_it_and_no_binary_file(bench, model, w
     model.script = [calls(*wanted), Says("Done.")]
     bench.result("Tools: sys.read, sys.read_file\nGo.")
     assert all("is a binary file of" in result for result in model.results()[:4])
-    assert model.results()[4:] == ["é"] * 4
+    assert model.results()[4:6] == ["é"] * 2
+    assert all("d.txt:1: the byte 0xE9 is not valid in UTF-8" in result for result in model.results()[6:])
     assert bench.result(source="sys.read", arguments={"filename": "b.bin"}) == "a\0b"
 
 

@@ -28,8 +28,8 @@ def edit_undo_and_save(app, path):
 
 @pytest.mark.parametrize(
     "data",
-    [AWKWARD.encode(codec) for codec in ("utf-8", "utf-8-sig", "utf-16")] + [b"caf\xe9 \x81\r\n", b"", b"a\r"],
-    ids=range(6),
+    [AWKWARD.encode(codec) for codec in ("utf-8", "utf-8-sig", "utf-16")] + [b"", b"a\r"],
+    ids=range(5),
 )
 def test_an_edit_and_its_undo_save_the_same_bytes(app, write, data):
     edit_undo_and_save(app, write("tool.gpt", data))
@@ -63,15 +63,6 @@ def test_a_failed_save_keeps_the_text_and_the_tab(app):
     app.answer("Save")
     assert app.says("not saved", app.page).startswith("tool.gpt: not saved: the file is read-only")
     assert (app.is_modified, path.read_text()) == (True, "Name: a\n")
-
-
-def test_a_character_that_the_encoding_lacks_asks_for_utf_8(app, write):
-    app.open(path := write("tool.gpt", b"caf\xe9"))
-    app.paste("\n日 ")
-    app.press("Ctrl+S")
-    assert "tool.gpt:2: Windows-1252 has no character '日'" in app.answer("Save as UTF-8")
-    app.until(lambda: not app.is_modified)
-    assert path.read_text() == "\n日 café"
 
 
 def test_a_file_that_changed_on_disk_is_not_overwritten_unasked(app):

@@ -100,7 +100,7 @@ def test_the_first_environment_is_made_in_the_table_and_its_secret_reaches_no_fi
         app.press("Tab")
         app.type(value)
     app.close_settings()
-    written = '  try:\n    variables:\n      SITE: "007"\n      LOGIN: {keyring: true}\n'
+    written = "  try:\n    variables:\n      SITE: '007'\n      LOGIN: {keyring: true}\n"
     assert (work / FILE_NAME).read_text().endswith(f"version: 1\nenvironments:\n{written}")
     pick(app, "try")
     assert (app.run(), files_holding("ghp_0123", tmp_path)) == ("[007] 28\n", [])
@@ -112,7 +112,7 @@ def test_an_import_sorts_secrets_from_text_and_keeps_the_rest_of_the_file(app, f
     app.click("Import .env…", dialog)
     app.choose_path(source)
     app.says("Imported 4 variables, 2 of them into the keyring.", dialog)
-    added = '      DB: {keyring: true}\n      STRIPE_KEY: {keyring: true}\n      PORT: "80"\n'
+    added = "      DB: {keyring: true}\n      STRIPE_KEY: {keyring: true}\n      PORT: '80'\n"
     assert file.read_text() == TEXT.replace("staging.example", "new.example").replace("  live:", f"{added}  live:")
 
 

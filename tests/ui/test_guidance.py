@@ -124,15 +124,15 @@ def test_the_graph_labels_its_edges_and_opens_a_tool(app, write, work):
 
 
 def test_a_rename_that_one_file_cannot_take_changes_none(app, write):
-    legacy = write("u.gpt", b"# caf\xe9\nTools: saw from ./k.gpt")
+    (locked := write("u.gpt", "Tools: saw from ./k.gpt")).chmod(0o444)
     path = app.open_text("Name: saw", name="k.gpt")
     app.press("F2")
     app.dialog()
     app.paste_over("Name", "piła")
     app.answer("OK")
     app.answer("Rename")
-    assert "u.gpt: Windows-1252 has no character 'ł', so nothing was changed" in app.answer("Cancel")
-    assert (path.read_text(), b"saw from" in legacy.read_bytes(), app.is_modified) == (
+    assert "u.gpt: the file is read-only, so nothing was changed" in app.answer("Cancel")
+    assert (path.read_text(), b"saw from" in locked.read_bytes(), app.is_modified) == (
         "Name: saw\n",
         True,
         False,

@@ -15,14 +15,9 @@ _OUR_BUILTINS = {"sys.read_file": "sys.read", "sys.list_files": "sys.ls", "sys.e
 
 @file_check(warning("gptscript-encoding"), even_if_misread=True)
 def misread_encoding(file: CheckedFile, code: Code) -> Iterator[Finding]:
-    encoding = file.encoding
-    if encoding is Encoding.UTF_8 or (encoding is Encoding.WINDOWS_1252 and file.text.isascii()):
-        return
-    first = 0
-    if encoding is Encoding.WINDOWS_1252:
-        first = next(at for at, character in enumerate(file.text) if not character.isascii())
-    message = f"gptscript misreads a file saved as {encoding.label}; save it as UTF-8 without a byte-order mark"
-    yield file.finding(code, file.rest_of_line(first), message)
+    if file.encoding is not Encoding.UTF_8:
+        message = f"gptscript misreads a file in {file.encoding.label}; save it as UTF-8 without a byte-order mark"
+        yield file.finding(code, file.rest_of_line(0), message)
 
 
 @tool_check(warning("gptscript-builtin"))

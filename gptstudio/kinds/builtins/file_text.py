@@ -1,10 +1,9 @@
 """A file's text, as a model reads it and as the user is shown a change of it."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from gptstudio.formats.edits import text_diff
-from gptstudio.formats.encoding import EncodingError, decode_characters
+from gptstudio.formats.encoding import BinaryError, EncodingError, decode_characters
 from gptstudio.library.files import read_bytes
 from gptstudio.runtime.outcome import CallError
 
@@ -16,9 +15,12 @@ def text_in(path: Path) -> str:
 
 def readable_text(data: bytes, name: str) -> str:
     """A file's text for a model. A binary file is refused, since it would only fill the context window."""
-    with suppress(EncodingError):
+    try:
         if "\0" not in (text := decode_characters(data)[0]):
             return text
+    except EncodingError as error:
+        if not isinstance(error, BinaryError):
+            raise CallError(f"{name}:{error.line}: {error}") from None
     raise CallError(f"{name} is a binary file of {len(data):,} bytes, which cannot be read as text")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFrame
 
 from gptstudio.formats.edits import text_diff
-from gptstudio.formats.encoding import Encoding, EncodingError, SavedText
+from gptstudio.formats.encoding import EncodingError, SavedText
 from gptstudio.formats.problems import FileError, Problem, cause_of
 from gptstudio.library.examples import is_example, own_copy
 from gptstudio.library.files import is_gone
@@ -57,10 +57,10 @@ class EditorPage(QFrame):
             target = own_copy(path) if is_example(path) else path
             if is_gone(target.parent):
                 target.parent.mkdir(parents=True)
-            if not await self._write(target):
-                return False
-        except OSError as error:
-            problem = Problem(path.name, f"not saved: {cause_of(error)}. Your text is still here.")
+            buffer.save(target)
+        except (OSError, EncodingError) as error:
+            cause = cause_of(error) if isinstance(error, OSError) else error
+            problem = Problem(path.name, f"not saved: {cause}. Your text is still here.")
             self.banner.say(str(problem), is_error=True)
             return False
         self._is_gone = False
@@ -137,17 +137,6 @@ class EditorPage(QFrame):
             if answer != "Overwrite":
                 return await self._destination(elsewhere=True) if answer else None
         return path
-
-    async def _write(self, path: Path) -> bool:
-        try:
-            self.buffer.save(path)
-        except EncodingError as error:
-            problem = Problem(path.name, f"{error}.", error.line)
-            if not await choose(self, str(problem), "UTF-8 can hold any text.", "Save as UTF-8"):
-                return False
-            self.buffer.saved = self.buffer.saved._replace(encoding=Encoding.UTF_8)
-            self.buffer.save(path)
-        return True
 
     def _explain_example(self) -> None:
         if is_example(self.buffer.path):
