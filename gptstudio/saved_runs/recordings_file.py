@@ -5,17 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml.nodes import Node
-
 from gptstudio.formats.edits import TextEdit
 from gptstudio.formats.problems import FileError, Problem, limit_in_words
-from gptstudio.formats.yaml_nodes import compose
-from gptstudio.formats.yaml_reader import VALUE_LIMIT, YamlReader, is_blank
+from gptstudio.formats.yaml_nodes import Node, compose
+from gptstudio.formats.yaml_reader import VALUE_LIMIT, YamlReader
+from gptstudio.formats.yaml_writer import INDENT, item
 from gptstudio.library.files import LINE_LIMIT, SIZE_LIMIT, is_gone, read_text
 from gptstudio.runtime.models import Stop
-from gptstudio.saved_runs.dumping import dumped, in_lines, renaming
 from gptstudio.saved_runs.model import SavedRun
 from gptstudio.saved_runs.recording import Conversation, RecordedCall, RecordedReply, RecordedTool, Recording
+from gptstudio.saved_runs.writing import renaming
 from gptstudio.storage.atomic import write_atomically
 
 VERSION = 1
@@ -36,7 +35,8 @@ class _Entry:
 
     @cached_property
     def text(self) -> str:
-        return dumped([_written({"test": self.run.name, "tool": self.run.tool, "conversations": self.recording})])
+        written = _written({"test": self.run.name, "tool": self.run.tool, "conversations": self.recording})
+        return f"{INDENT}{item(written, INDENT)}\n"
 
 
 class RecordingsFile:
@@ -85,18 +85,18 @@ class RecordingsFile:
 
 def rename_tool(text: str, path: Path, old: str, new: str) -> list[TextEdit]:
     """The edits that keep recordings with their tests when a tool is renamed. Raises `FileError`."""
-    return renaming((name for _, name in _Reader(path).entries(text) if name), old, new)
+    return renaming(text, (name for _, name in _Reader(path).entries(text) if name), old, new)
 
 
 def _written(value: Any) -> Any:
     """Members that are empty, or as usual, are left out."""
     match value:
         case str():
-            return in_lines(value)
+            return value
         case Stop():
             return value.value
         case Mapping():
-            return {key: _written(item) for key, item in value.items() if item and item is not Stop.COMPLETE}
+            return {key: _written(each) for key, each in value.items() if each and each is not Stop.COMPLETE}
         case Conversation() | RecordedTool() | RecordedReply() | RecordedCall():
             return _written(value._asdict())
     return list(map(_written, value))
@@ -141,4 +141,4 @@ class _Reader(YamlReader):
         return [self.text(members.get(key)) for key in keys]
 
     def _list(self, node: Node | None) -> list[Node]:
-        return [] if node is None or is_blank(node) else self.items(node)
+        return [] if node is None or node.is_blank else self.items(node)
