@@ -6,14 +6,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gptstudio.formats.edits import TextEdit, common_ends, insertion, line_start
-from gptstudio.formats.json_values import Place, is_too_deep, loads, syntax_fault
+from gptstudio.formats.json_values import Place, is_too_deep, loads, number_of, syntax_fault
 from gptstudio.formats.spans import Span
 
 _SKIPPED = re.compile(r"[\s,:]*")
 _CHARACTER = r"(?s)\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|."
 _DEPTH_LIMIT = 64
 _SIZE_LIMIT = 2**17
-_DECODER = json.JSONDecoder(parse_int=float)
+_DECODER = json.JSONDecoder(parse_int=number_of, parse_float=number_of)
 
 
 class JsonError(ValueError):
@@ -81,8 +81,7 @@ def read_data(text: str) -> Any:
     with suppress(ValueError):
         if len(text) <= _SIZE_LIMIT and not is_too_deep(data := loads(text), _DEPTH_LIMIT):
             return data
-    read_json(text, Span(0, len(text)))
-    raise JsonError("it has a number that is too long", 0)
+    return read_json(text, Span(0, len(text))).data
 
 
 def _value(text: str, at: int, depth: int) -> JsonValue:

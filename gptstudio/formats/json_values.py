@@ -1,8 +1,8 @@
 """JSON as plain Python values, read and written so that a number keeps its digits."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
 
 NESTING_LIMIT = 128
@@ -54,16 +54,25 @@ def number_of(text: str) -> float:
 
 
 def loads(text: str) -> Any:
-    """The value in a text. A bad text raises `ValueError`, which is a `JSONDecodeError` if the fault has a place."""
-    with suppress(RecursionError):
+    """The value in a text. A bad text raises `ValueError`, in words that follow a colon."""
+    try:
         value = json.loads(text, parse_int=number_of, parse_float=number_of, parse_constant=_refuse_constant)
-        if not is_too_deep(value):
-            return value
-    raise NestingError
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{syntax_fault(error)} at line {error.lineno}, column {error.colno}") from None
+    except RecursionError:
+        raise NestingError from None
+    if is_too_deep(value):
+        raise NestingError
+    return value
 
 
 def syntax_fault(error: json.JSONDecodeError) -> str:
-    """What the parser says is wrong, to follow a colon and without its place."""
+    """What is wrong, without its place. The usual slips are named, since the parser says only what it expected."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if re.match(r",\s*[]}]", rest) or (before.endswith(",") and rest.startswith(("}", "]"))):
+        return "there is a comma after the last item"
+    if rest.startswith(("//", "/*", "#")):
+        return "there is a comment"
     return error.msg[0].lower() + error.msg[1:].removesuffix(" at")
 
 

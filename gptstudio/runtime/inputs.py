@@ -1,11 +1,10 @@
 """A call's input: text that is usually a JSON object, whose numbers keep their digits."""
 
-import json
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from gptstudio.formats.json_values import NESTING_LIMIT, NestingError, as_text, dumps, is_same, loads, syntax_fault
+from gptstudio.formats.json_values import NESTING_LIMIT, NestingError, as_text, dumps, is_same, loads
 from gptstudio.formats.shapes import Shape
 from gptstudio.language.document import Tool
 from gptstudio.language.references import Binding
@@ -38,26 +37,9 @@ def check_not_malformed(text: str) -> None:
         return
     try:
         loads(text)
-    except json.JSONDecodeError as error:
-        cause = slip_in(error)
     except ValueError as error:
-        cause = str(error)
-    cause = "take away the Markdown fence around it" if opening["fence"] else cause
-    raise NotStartedError(f"the input is not valid JSON: {cause}")
-
-
-def slip_in(error: json.JSONDecodeError) -> str:
-    return f"{_slip(error.doc, error)} at line {error.lineno}, column {error.colno}"
-
-
-def _slip(text: str, error: json.JSONDecodeError) -> str:
-    """The usual slips by name. The parser says only what it expected."""
-    before, rest = text[: error.pos].rstrip(), text[error.pos :]
-    if re.match(r",\s*[]}]", rest) or (before.endswith(",") and rest.startswith(("}", "]"))):
-        return "there is a comma after the last item,"
-    if rest.startswith(("//", "/*", "#")):
-        return "there is a comment"
-    return syntax_fault(error)
+        cause = "take away the Markdown fence around it" if opening["fence"] else error
+        raise NotStartedError(f"the input is not valid JSON: {cause}") from None
 
 
 def arguments_of(text: str) -> dict[str, Any]:

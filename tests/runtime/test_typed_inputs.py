@@ -49,7 +49,7 @@ def test_an_input_that_breaks_the_schema_runs_nothing(bench, work, input_, said)
 @pytest.mark.parametrize(
     ("block", "line", "said"),
     [
-        ('{\n"properties": {,}}', 8, "expecting property name"),
+        ('{\n"properties": {,}}', 8, "a comma after the last item"),
         ("[]", 7, "must be a JSON object"),
         ('{"properties": {"a": {"type": "int"}}}', 7, "'properties.a.type' must be one of"),
         ('{"properties": {"a": {"$ref": "other.json"}}}', 7, "leads nowhere"),

@@ -83,7 +83,7 @@ def test_the_json_is_edited_both_ways_and_nothing_is_lost(app):
     assert app.value(JSON_BOX) == '{\n  "count": 2\n}'
     app.paste_over(JSON_BOX, '{"count": 3,}')
     app.click(AS_FIELDS)
-    app.says("a comma after the last item, at line 1", app.form)
+    app.says("a comma after the last item at line 1", app.form)
     app.press("Ctrl+2", "Ctrl+End")
     app.expect(lambda: (app.title, app.value(JSON_BOX)), ("other", "{}"))
     app.press("Ctrl+Home")

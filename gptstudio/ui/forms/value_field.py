@@ -1,6 +1,5 @@
 """A field for one JSON value. Whatever value it is given, it gives back unchanged until the user edits it."""
 
-import json
 from typing import Any, Final, NamedTuple, Protocol
 
 from PySide6.QtCore import QSignalBlocker
@@ -8,7 +7,6 @@ from PySide6.QtWidgets import QToolButton
 
 from gptstudio.formats.json_values import Place, as_text, dumps, loads, place_name
 from gptstudio.formats.shapes import Shape
-from gptstudio.runtime.inputs import slip_in
 from gptstudio.ui.forms.field import Field
 from gptstudio.ui.forms.inputs import Input
 from gptstudio.ui.forms.placeholders import placeholder_for
@@ -32,10 +30,8 @@ def read_typed_json(text: str) -> Any:
     try:
         return loads(text)
     except ValueError as error:
-        unreadable, cause = Unreadable(text), str(error)
-        if isinstance(error, json.JSONDecodeError):
-            cause = slip_in(error)
-        unreadable.fault = f"is not valid JSON: {cause}"
+        unreadable = Unreadable(text)
+        unreadable.fault = f"is not valid JSON: {error}"
         return unreadable
 
 
