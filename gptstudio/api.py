@@ -127,7 +127,7 @@ def parse_file(path: str | os.PathLike[str]) -> ParsedFile:
         for tool in document.tools
     )
     faults = dict.fromkeys([*document.diagnostics, *filter(None, map(document.fault_in, document.tools))])
-    faults |= dict.fromkeys(fault for tool in document.tools if document.is_gpt for fault in SOURCES.check_body(tool))
+    faults |= dict.fromkeys(fault for tool in document.tools if document.is_gpt for fault in SOURCES.errors_in(tool))
     return ParsedFile(tools=tuple(tools), problems=tuple(str(document.problem(file, each)) for each in faults))
 
 

@@ -42,8 +42,10 @@ class TerminalUser:
     async def approve(self, approval: Approval) -> Consent:
         async with self._turns.taken():
             _show(f"'{approval.asker}' wants to call {approval.tool}:\n{approval.detail}\n")
-            typed = await _read_line("Allow? [y]es once, [a]ll in this run, [N]o: ")
+            always = " al[w]ays," if approval.can_remember else ""
+            typed = await _read_line(f"Allow? [y]es once, [a]ll in this run,{always} [N]o: ")
         choices = {"y": Consent.ONCE, "yes": Consent.ONCE, "a": Consent.FOR_THIS_RUN, "all": Consent.FOR_THIS_RUN}
+        choices |= dict.fromkeys(("w", "always") if always else (), Consent.ALWAYS)
         return choices.get(typed.strip().lower(), Consent.DENIED)
 
     async def answer(self, question: Question) -> Mapping[str, str]:

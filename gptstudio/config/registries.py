@@ -11,6 +11,8 @@ from gptstudio.storage.vault import Vault
 _WORKSPACE = Setting[Path | None]("workspace", Path, None)
 _VARIABLES = Setting("variables", dict[str, str], {})
 _SECRET_VARIABLES = Setting("secretVariables", list[str], [])
+CALL = "Call"
+"""Among what is permitted, this and a tool's name let a model call that tool."""
 _PERMITTED = Setting("permitted", list[str], [])
 REPOSITORIES = Setting("repositories", dict[str, Path], {})
 """The folders that stand for repositories in a registry's references."""

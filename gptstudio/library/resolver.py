@@ -130,7 +130,7 @@ class Resolver:
 
     def share_server(self, block: LoadedTool) -> list[LoadedTool]:
         """Make a block share what its server offers, and give those tools. A faulty one shows before any starts."""
-        if faults := self.sources.check_body(block.tool):
+        if faults := self.sources.errors_in(block.tool):
             raise FileError(block.problem(faults[0].message, faults[0].span.start))
         return self._servers.share(block, self._tools[block.file.path])
 

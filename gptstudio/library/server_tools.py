@@ -24,7 +24,7 @@ class ListedTool(NamedTuple):
     description: str
     schema: Schema
     alias: str = ""
-    is_destructive: bool = False
+    needs_approval: bool = True
 
 
 class Listing(NamedTuple):
@@ -34,10 +34,6 @@ class Listing(NamedTuple):
     instructions: str = ""
     handle: Any = None
     """What their kind needs to call these tools."""
-
-    def only(self, names: frozenset[str] | None) -> "Listing":
-        """The listing with just the tools of those names. None stands for all."""
-        return self._replace(tools=tuple(tool for tool in self.tools if names is None or tool.name in names))
 
 
 class NotConnectedError(FileError):

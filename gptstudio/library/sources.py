@@ -122,5 +122,6 @@ class Sources:
     def names(self) -> list[str]:
         return [name for source in self.all for name in source.names()]
 
-    def check_body(self, tool: Tool) -> list[Diagnostic]:
-        return [fault for source in self.all for fault in source.check_body(tool)]
+    def errors_in(self, tool: Tool) -> list[Diagnostic]:
+        """What keeps a body in a .gpt file from running."""
+        return [each for source in self.all for each in source.check_body(tool) if each.fault in source.errors]

@@ -24,7 +24,9 @@ class Approvals(Middleware):
             asker = "" if permissions.grants_all else _model_behind(context)
             if asker and (detail := await kind.review(context)) is not None:
                 name = f"{tool.title} of {tool.block.title}" if tool.block else tool.title
-                await permissions.approve(Approval(asker, name, context.secrets.mask(detail)))
+                # One built-in can do anything at all, so it is never allowed for good.
+                can_remember = tool.tool.body.kind is not BodyKind.BUILTIN
+                await permissions.approve(Approval(asker, name, context.secrets.mask(detail), can_remember))
             await work(context)
 
 

@@ -35,6 +35,7 @@ FAULTY = [
     ("unreplaced-variable", "Name: a\n\nUse `${HOME}` or \\${A}:\n```\n${B}\n```\nfor »${question}", None),
     ("bad-parameter", "Name: a\n»Param: who The name\nHi", "who: The name"),
     ("bad-declared-credential", f'Tools: other\n#!sys.call other\n{{"oauthInfo": {{}}, »}}{OTHER}', None),
+    ("unknown-mcp-key", 'Name: a\n#!mcp\n{"command": "serve", »"envFile": ".env"}', None),
     ("bad-mcp-block", 'Name: a\n#!mcp\n{"command": "serve", "args": [»1]}', None),
     ("nameless-tool", f"Name: a{SH}true\n---\n»Description: b{SH}true", None),
     ("repeated-tool", "Name: a\nHi\n---\n»Name: A\nHo", None),

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 NUMBER = {"type": "object", "properties": {"n": {"type": "integer", "description": "How many"}}, "required": ["n"]}
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
@@ -17,9 +18,15 @@ ASKED = {
     "required": ["seats"],
 }
 tools = [
-    {"name": "add_up", "description": "Adds to the total", "inputSchema": NUMBER},
+    {
+        "name": "add_up",
+        "description": "Adds to the total",
+        "inputSchema": NUMBER,
+        "annotations": {"destructiveHint": False},
+    },
     {"name": "clear", "annotations": {"title": "Start Again", "destructiveHint": True}},
-    *({"name": name} for name in ("about", "reply", "ask", "wait", "crash", "grow")),
+    {"name": "about", "annotations": {"readOnlyHint": True}},
+    *({"name": name} for name in ("reply", "ask", "wait", "crash", "grow")),
 ]
 total = 0
 
@@ -38,7 +45,15 @@ def call(name, arguments, token):
         total = total + arguments["n"] if name == "add_up" else 0
         return text(f"total {total}")
     if name == "about":
-        return text({"pid": os.getpid(), "env": dict(os.environ), "argv": sys.argv[1:], "arguments": arguments})
+        return text(
+            {
+                "pid": os.getpid(),
+                "cwd": str(Path.cwd()),
+                "env": dict(os.environ),
+                "argv": sys.argv[1:],
+                "arguments": arguments,
+            }
+        )
     if name == "ask":
         send(id="q", method="elicitation/create", params={"message": "Your booking?", "requestedSchema": ASKED})
         return text(json.loads(input()).get("result"))

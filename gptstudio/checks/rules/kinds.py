@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gptstudio.checks.checked import CheckedFile
 from gptstudio.checks.declarations import source_check, tool_check
 from gptstudio.checks.findings import Code, Finding, error, warning
-from gptstudio.kinds import KINDS, SOURCES
+from gptstudio.kinds import KINDS
 from gptstudio.library.program import LoadedTool
 
 _CODES = {name: error(name) for kind in KINDS for name in kind.errors}
@@ -20,5 +20,5 @@ def faulty_file(file: CheckedFile, *_: Code) -> Iterator[Finding]:
 
 @tool_check()
 def faulty_body(file: CheckedFile, tool: LoadedTool) -> Iterator[Finding]:
-    for code, _, message, span in SOURCES.check_body(tool.tool):
+    for code, _, message, span in (each for kind in KINDS for each in kind.check_body(tool.tool)):
         yield file.finding(_CODES[code], file.rest_of_line(span.start), message)

@@ -15,6 +15,7 @@ from gptstudio.library.files import is_folder, read_bytes
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.variables import to_bytes
+from gptstudio.secrets.files import is_secret_file
 from gptstudio.storage.atomic import write_atomically
 
 
@@ -22,12 +23,29 @@ class Read(Arguments):
     filename: str = Field(description="The file to read")
 
 
-def _if_outside(given: Read, context: CallContext) -> str | None:
-    path = Path(os.path.realpath(context.folder / given.filename))
-    return None if path.is_relative_to(os.path.realpath(context.folder)) else f"Read {path}"
+def review_reading(path: Path) -> str | None:
+    """A link counts by both its names."""
+    real = Path(os.path.realpath(path))
+    return f"Read {real}, which may hold secrets" if is_secret_file(path) or is_secret_file(real) else None
 
 
-@builtin("sys.read", Read, "Gives the contents of a file", review=_if_outside, uses_files=True)
+def _if_outside(verb: str, name: str, context: CallContext) -> str | None:
+    path = Path(os.path.realpath(context.folder / name))
+    is_inside = any(
+        path.is_relative_to(os.path.realpath(each)) for each in (context.folder, context.variables.workspace)
+    )
+    return None if is_inside else f"{verb} {path}"
+
+
+@builtin(
+    "sys.read",
+    Read,
+    "Gives the contents of a file",
+    review=lambda given, context: (
+        review_reading(context.folder / given.filename) or _if_outside("Read", given.filename, context)
+    ),
+    uses_files=True,
+)
 def read(given: Read, context: CallContext) -> str:
     """A model gets text or nothing. Any other caller gets every byte as it is."""
     data = read_bytes(context.folder / given.filename)
@@ -71,7 +89,13 @@ class List(Arguments):
     dir: str = Field("", description="The folder to list; the working folder if left out")
 
 
-@builtin("sys.ls", List, "Lists a folder, one name a line, with a slash after each folder", uses_files=True)
+@builtin(
+    "sys.ls",
+    List,
+    "Lists a folder, one name a line, with a slash after each folder",
+    review=lambda given, context: _if_outside("List", given.dir, context),
+    uses_files=True,
+)
 def ls(given: List, context: CallContext) -> str:
     paths = sorted((context.folder / given.dir).iterdir(), key=lambda path: path.name)
     return "\n".join(path.name + ("/" if is_folder(path) else "") for path in paths)
@@ -82,7 +106,13 @@ class Find(Arguments):
     directory: str = Field("", description="The folder to search; the working folder if left out")
 
 
-@builtin("sys.find", Find, "Finds files by name, in a folder and all below it", uses_files=True)
+@builtin(
+    "sys.find",
+    Find,
+    "Finds files by name, in a folder and all below it",
+    review=lambda given, context: _if_outside(f"Look for {given.pattern} in", given.directory, context),
+    uses_files=True,
+)
 def find(given: Find, context: CallContext) -> str:
     root = context.folder / given.directory
     if not is_folder(root):
@@ -101,7 +131,13 @@ class Stat(Arguments):
     filepath: str = Field(description="The file or folder to look at")
 
 
-@builtin("sys.stat", Stat, "Gives a file's mode, size and time of last change", uses_files=True)
+@builtin(
+    "sys.stat",
+    Stat,
+    "Gives a file's mode, size and time of last change",
+    review=lambda given, context: _if_outside("Look at", given.filepath, context),
+    uses_files=True,
+)
 def status(given: Stat, context: CallContext) -> str:
     found = (context.folder / given.filepath).stat()
     kind = "Directory" if stat.S_ISDIR(found.st_mode) else "File"

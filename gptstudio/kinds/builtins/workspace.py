@@ -9,6 +9,7 @@ from pydantic import Field
 from gptstudio.formats.problems import limit_in_words
 from gptstudio.kinds.builtins.definition import Arguments, builtin
 from gptstudio.kinds.builtins.file_text import diff, readable_text, text_in
+from gptstudio.kinds.builtins.files import review_reading
 from gptstudio.library.files import is_file, is_folder, read_bytes
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
@@ -28,7 +29,13 @@ class ReadFile(Arguments):
     limit: int = Field(_PAGE, description="How many lines to give")
 
 
-@builtin("sys.read_file", ReadFile, "Gives some lines of a text file in the workspace", uses_files=True)
+@builtin(
+    "sys.read_file",
+    ReadFile,
+    "Gives some lines of a text file in the workspace",
+    review=lambda given, context: review_reading(_root(context) / given.path),
+    uses_files=True,
+)
 def read_file(given: ReadFile, context: CallContext) -> str:
     text = readable_text(read_bytes(_existing_file(given.path, context)), given.path)
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")[max(given.offset, 0) :]
@@ -95,8 +102,12 @@ def edit_file(given: EditFile, context: CallContext) -> str:
     return f"{'Edited' if given.old_str else 'Created'} {given.path}"
 
 
+def _root(context: CallContext) -> Path:
+    return Path(os.path.realpath(context.folder / (context.request.workspace or "")))
+
+
 def _confined(name: str, context: CallContext) -> Path:
-    root = Path(os.path.realpath(context.folder / (context.request.workspace or "")))
+    root = _root(context)
     path = Path(os.path.realpath(root / name))
     if PureWindowsPath(name).root or Path(name).anchor or not path.is_relative_to(root):
         raise CallError(f"{name} is not a relative path within the workspace")

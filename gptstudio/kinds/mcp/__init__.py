@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.spans import Span
-from gptstudio.kinds.mcp.block import SERVER_TOOL, read_server
+from gptstudio.kinds.mcp.block import SERVER_TOOL, read_server, unknown_key
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Diagnostic, FaultScope, Tool
 from gptstudio.runtime.kind import BodyIcon, Kind
@@ -20,13 +20,18 @@ if TYPE_CHECKING:
 class Mcp(Kind):
     bodies = (BodyIcon(BodyKind.MCP, "plug", "blue"), BodyIcon(SERVER_TOOL, "plug", "green"))
     errors = ("bad-mcp-block",)
+    warnings = ("unknown-mcp-key",)
 
     def check_body(self, tool: Tool) -> Iterator[Diagnostic]:
         if tool.body.kind is BodyKind.MCP:
             try:
-                read_server(tool.body)
+                unknown = read_server(tool.body).unknown_keys
             except JsonError as error:
                 yield Diagnostic("bad-mcp-block", FaultScope.TOOL, str(error), Span(error.offset, error.offset))
+                return
+            for key, offset in unknown:
+                start = tool.body.span.start + offset
+                yield Diagnostic("unknown-mcp-key", FaultScope.TOOL, unknown_key(key), Span(start, start))
 
     async def connect(self, context: "CallContext") -> "Listing":
         from gptstudio.kinds.mcp.connecting import list_tools

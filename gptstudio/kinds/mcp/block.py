@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from gptstudio.formats.json_text import JsonError, JsonValue, read_json
 from gptstudio.formats.spans import Span
+from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.language.body import MCP_MARKER, Body
 from gptstudio.language.variables import is_variable_name
 
@@ -13,7 +15,26 @@ SERVER_TOOL = "mcp tool"
 """The kind of body that a server's tool has."""
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _ADDRESS_KEYS = ("url", "server", "baseURL")
+# Each with the names that other clients have for it.
+_CHOICE_KEYS = (("allowedTools", "includeTools"), ("disabledTools", "excludeTools"), ("autoApprove", "alwaysAllow"))
+_COMMON_KEYS = ("type", "description", "timeout", "disabled", "enabled", *chain(*_CHOICE_KEYS))
+_TRANSPORTS = ("stdio", "http", "streamable-http", "streamablehttp", "streamable_http")
+_LONGEST_TIMEOUT = 2_000_000
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
+
+
+class ToolChoice(NamedTuple):
+    """Which of a server's tools a block takes, and which a model may call unasked. Each is a set of exact names."""
+
+    allowed: frozenset[str] = frozenset("*")
+    disabled: frozenset[str] = frozenset()
+    approved: frozenset[str] = frozenset()
+
+    def takes(self, name: str) -> bool:
+        return not self.allowed.isdisjoint(("*", name)) and self.disabled.isdisjoint(("*", name))
+
+    def approves(self, name: str) -> bool:
+        return not self.approved.isdisjoint(("*", name))
 
 
 class ServerSettings(NamedTuple):
@@ -24,13 +45,19 @@ class ServerSettings(NamedTuple):
     env: tuple[tuple[str, str], ...] = ()
     url: str = ""
     headers: tuple[tuple[str, str], ...] = ()
-    allowed: frozenset[str] | None = None
-    """The names of the tools to take. None stands for all."""
+    folder: str = ""
+    """Where the command starts, from the working folder."""
+    timeout: float | None = None
+    """The seconds for which the server may be silent."""
+    is_disabled: bool = False
+    tools: ToolChoice = ToolChoice()
+    unknown_keys: tuple[tuple[str, int], ...] = ()
+    """Each with its offset in the body."""
 
     @property
     def variables(self) -> list[str]:
         """The names in each `${NAME}`."""
-        values = [*self.command, self.url, *(value for _, value in (*self.env, *self.headers))]
+        values = [*self.command, self.folder, self.url, *(value for _, value in (*self.env, *self.headers))]
         return list(dict.fromkeys(name for value in values for name in VARIABLE.findall(value)))
 
     def expanded(self, variables: Mapping[str, str]) -> "ServerSettings":
@@ -40,7 +67,8 @@ class ServerSettings(NamedTuple):
             return VARIABLE.sub(lambda found: variables[found[1]], text)
 
         env, headers = (tuple((name, expand(value)) for name, value in pairs) for pairs in (self.env, self.headers))
-        return self._replace(command=tuple(map(expand, self.command)), env=env, url=expand(self.url), headers=headers)
+        command, folder, url = tuple(map(expand, self.command)), expand(self.folder), expand(self.url)
+        return self._replace(command=command, env=env, folder=folder, url=url, headers=headers)
 
 
 def read_server(body: Body) -> ServerSettings:
@@ -51,6 +79,11 @@ def read_server(body: Body) -> ServerSettings:
         return _settings(_only_server(read_json(body.text, Span(len(MCP_MARKER), len(body.text)))))
     except JsonError as error:
         raise JsonError(f"the {MCP_MARKER} block is faulty: {error}", body.span.start + error.offset) from None
+
+
+def unknown_key(key: str) -> str:
+    near = closest_match(key, [*_COMMON_KEYS, "command", "args", "env", "cwd", "url", "headers"])
+    return f'"{key}" has no effect on this kind of server{did_you_mean(near if near != key else None)}'
 
 
 def _only_server(root: JsonValue) -> JsonValue:
@@ -66,17 +99,48 @@ def _only_server(root: JsonValue) -> JsonValue:
 def _settings(server: JsonValue) -> ServerSettings:
     command = _given(server, "command")
     address = next(filter(None, (_given(server, key) for key in _ADDRESS_KEYS)), None)
-    names = _texts(server, "allowedTools")
-    allowed = None if names is None or "*" in names else frozenset(names)
+    if (kind := _given(server, "type")) and _text(kind, '"type"').lower() not in _TRANSPORTS:
+        raise JsonError('"type" must be "stdio" or "http"; the older "sse" is not spoken', kind.start)
+    known = (*_COMMON_KEYS, *(("command", "args", "env", "cwd") if command else (*_ADDRESS_KEYS, "headers")))
+    common = ServerSettings(
+        timeout=_seconds(server, "timeout"),
+        is_disabled=_flag(server, "disabled") is True or _flag(server, "enabled") is False,
+        tools=_choice(server),
+        unknown_keys=tuple(
+            (str(each.name), each.start) for each in server.children if each.name not in known and each.data
+        ),
+    )
     if command:
         words = (_text(command, '"command"'), *(_texts(server, "args") or ()))
-        return ServerSettings(words, _pairs(server, "env", is_variable_name), allowed=allowed)
+        folder = _text(cwd, '"cwd"') if (cwd := _given(server, "cwd")) else ""
+        return common._replace(command=words, env=_pairs(server, "env", is_variable_name), folder=folder)
     if not address:
         raise JsonError('it needs a "command" to start, or a "url" to connect to', server.start)
     if not (url := _text(address, f'"{address.name}"')).lower().startswith(("http://", "https://", "${")):
         raise JsonError(f'"{address.name}" must start with http:// or https://', address.start)
-    headers = _pairs(server, "headers", lambda name: re.fullmatch(_HEADER_NAME, name))
-    return ServerSettings(url=url, headers=headers, allowed=allowed)
+    return common._replace(url=url, headers=_pairs(server, "headers", lambda name: re.fullmatch(_HEADER_NAME, name)))
+
+
+def _choice(server: JsonValue) -> ToolChoice:
+    def names(keys: tuple[str, ...], otherwise: frozenset[str]) -> frozenset[str]:
+        lists = [each for key in keys if (each := _texts(server, key)) is not None]
+        return frozenset(chain(*lists)) if lists else otherwise
+
+    return ToolChoice(*map(names, _CHOICE_KEYS, ToolChoice()))
+
+
+def _flag(server: JsonValue, key: str) -> bool | None:
+    if (member := _given(server, key)) and not isinstance(member.data, bool):
+        raise JsonError(f'"{key}" must be true or false', member.start)
+    return member.data if member else None
+
+
+def _seconds(server: JsonValue, key: str) -> float | None:
+    if (member := _given(server, key)) and not (
+        isinstance(member.data, int | float) and 0 < member.data <= _LONGEST_TIMEOUT
+    ):
+        raise JsonError(f'"{key}" must be a number of seconds, above 0 and up to {_LONGEST_TIMEOUT:,}', member.start)
+    return float(member.data) if member else None
 
 
 def _given(server: JsonValue, key: str) -> JsonValue | None:

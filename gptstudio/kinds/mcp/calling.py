@@ -37,7 +37,7 @@ class ToolCall:
         self._input = dumps(context.arguments())
 
     def review(self) -> str | None:
-        return self._input if self._tool.listed.is_destructive else None
+        return self._input if self._tool.listed.needs_approval else None
 
     async def make(self) -> None:
         arguments = json.loads(sendable(self._input))

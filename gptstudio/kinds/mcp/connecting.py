@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gptstudio.formats.json_text import JsonError
-from gptstudio.kinds.mcp.block import ServerSettings, read_server
+from gptstudio.kinds.mcp.block import ServerSettings, read_server, unknown_key
 from gptstudio.kinds.mcp.server import Server, ServerRecipe, server_for
+from gptstudio.library.files import absolute, is_folder
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import Listing
 from gptstudio.runtime.call import CallContext
@@ -26,16 +27,21 @@ _LOCALE_AND_TEMPORARY = ("LANG", "LC_ALL", "TMPDIR")
 
 async def list_tools(context: CallContext) -> Listing:
     """What a block's server offers. The block's credentials run first, and only this once in a run."""
-    block = context.tool
+    block, note = context.tool, (context.caller or context).output.note
+    if (written := read_server(block.tool.body)).is_disabled:
+        note(f"'{block.title}' is disabled in its block, so it has no tools.")
+        return Listing()
+    for key, _ in written.unknown_keys:
+        note(f"'{block.title}': {unknown_key(key)}")
     variables = (await with_credentials(context, block, "", context.variables)).all()
     variables["GPTSCRIPT_TOOL_DIR"] = str(block.folder)
-    recipe = await asyncio.to_thread(_recipe, context, read_server(block.tool.body), variables)
+    recipe = await asyncio.to_thread(_recipe, context, written, variables)
     context.secrets.add(secret_values([*recipe.settings.env, *recipe.settings.headers]))
     context.output.report_progress(0, None, f"Waiting for the MCP server '{block.title}' to answer")
     server = await connected(context, recipe)
     while server.remarks:
-        (context.caller or context).output.note(f"'{block.title}': {server.remarks.pop(0)}")
-    return server.listing.only(recipe.settings.allowed)._replace(handle=recipe)
+        note(f"'{block.title}': {server.remarks.pop(0)}")
+    return server.listing_for(recipe.settings.tools)._replace(handle=recipe)
 
 
 async def connected(context: CallContext, recipe: ServerRecipe) -> Server:
@@ -60,10 +66,16 @@ async def block_needs(block: LoadedTool, setup: Setup) -> list[Need]:
         settings, variables = read_server(block.tool.body), setup.variables.all()
     except JsonError:  # Loading reports that.
         return []
+    if settings.is_disabled:
+        return []
     needs = list(variable_needs(block, settings.variables, variables))
     if settings.command and "${" not in (program := settings.command[0]):
         variables |= settings.env
-        needs.append(await asyncio.to_thread(program_need, block, program, variables, setup.request.folder))
+        needs.append(
+            await asyncio.to_thread(
+                program_need, block, program, variables, absolute(settings.folder, setup.request.folder)
+            )
+        )
     return needs
 
 
@@ -73,7 +85,7 @@ def _recipe(context: CallContext, written: ServerSettings, variables: Mapping[st
     block, folder = context.tool, context.folder
     try:
         settings = written.expanded(variables)
-        launch = _launch(settings, variables, folder) if settings.command else None
+        launch = _launch(settings, variables, absolute(settings.folder, folder)) if settings.command else None
     except KeyError as error:
         cause = f"'{block.title}' needs the variable {error.args[0]}, which is not set"
         raise NotStartedError(str(block.body_problem(cause))) from None
@@ -92,6 +104,8 @@ def _launch(settings: ServerSettings, variables: Mapping[str, str], folder: Path
     marks = {name: value for name, value in os.environ.items() if name.startswith(MARK_PREFIX)}
     own = basics | marks | {name.upper() if sys.platform == "win32" else name: value for name, value in settings.env}
     program, *arguments = settings.command
+    if not is_folder(folder):
+        raise NotStartedError(f'its "cwd", {folder}, is not a folder')
     if not program:
         raise NotStartedError('its "command" is empty')
     return Launch([find_program(program, own, folder), *arguments], folder, own)

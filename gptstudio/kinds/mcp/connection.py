@@ -150,10 +150,9 @@ class _Connection:
 
 def _listed(tool: types.Tool) -> ListedTool:
     hints = tool.annotations or types.ToolAnnotations()
+    is_harmless = hints.read_only_hint is True or hints.destructive_hint is False  # The protocol presumes harm.
     schema = {"type": "object"} | tool.input_schema
-    return ListedTool(
-        SERVER_TOOL, tool.name, tool.description or "", schema, hints.title or "", hints.destructive_hint is True
-    )
+    return ListedTool(SERVER_TOOL, tool.name, tool.description or "", schema, hints.title or "", not is_harmless)
 
 
 def _as_json(item: SessionMessage) -> dict[str, Any]:

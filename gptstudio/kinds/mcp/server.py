@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mappin
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from gptstudio.kinds.mcp.block import ServerSettings
+from gptstudio.kinds.mcp.block import ServerSettings, ToolChoice
 from gptstudio.kinds.mcp.messages import Messages
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import BlockKey, Listing, key_of
@@ -42,7 +42,7 @@ class ServerRecipe(NamedTuple):
         return self.settings.command
 
     def configuration(self) -> object:
-        return self.settings._replace(allowed=None), self.launch and self.launch.folder
+        return self.settings._replace(tools=ToolChoice(), unknown_keys=()), self.launch and self.launch.folder
 
 
 class Caller(Protocol):
@@ -56,14 +56,14 @@ class Caller(Protocol):
 
 
 class SilenceError(CallError):
-    def __init__(self) -> None:
-        super().__init__(f"has said nothing for {SILENCE_SECONDS:g} s")
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f'has said nothing for {seconds:g} s; a "timeout" in its block gives it longer')
 
 
 class Server(ManagedProcess[ServerRecipe]):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.blocks: dict[BlockKey, frozenset[str] | None] = {}
+        self.blocks: dict[BlockKey, ToolChoice] = {}
         """The blocks that have last led to this server, each with the tools that it allows."""
         self.messages = Messages(self.secrets)
         self.client: Client | None = None
@@ -82,6 +82,17 @@ class Server(ManagedProcess[ServerRecipe]):
     @property
     def ending(self) -> str:
         return self.outcome.message or self.outcome.predicate
+
+    @property
+    def _timeout(self) -> float:
+        return self.recipe.settings.timeout or SILENCE_SECONDS
+
+    def listing_for(self, choice: ToolChoice) -> Listing:
+        tools = (each for each in self.listing.tools if choice.takes(each.name))
+        chosen = (
+            each._replace(needs_approval=each.needs_approval and not choice.approves(each.name)) for each in tools
+        )
+        return self.listing._replace(tools=tuple(chosen))
 
     def account(self, block: LoadedTool, predicate: str, caller: Caller | None = None) -> str:
         """An error's text: the block's place, what its server did, and the log's end unless the caller has had that."""
@@ -125,7 +136,7 @@ class Server(ManagedProcess[ServerRecipe]):
                 finally:
                     self._deadlines.discard(deadline)
         except TimeoutError:
-            raise SilenceError from None
+            raise SilenceError(self._timeout) from None
 
     def stop_waiting(self, deadline: asyncio.Timeout) -> None:
         """Let the rest of a `patience` block take as long as it likes."""
@@ -144,7 +155,7 @@ class Server(ManagedProcess[ServerRecipe]):
             self._renew_patience()
 
     def _next_deadline(self) -> float | None:
-        return None if self._questions else asyncio.get_running_loop().time() + SILENCE_SECONDS
+        return None if self._questions else asyncio.get_running_loop().time() + self._timeout
 
     def _renew_patience(self) -> None:
         for deadline in self._deadlines:
@@ -170,7 +181,7 @@ async def server_for(run: Run, recipe: ServerRecipe) -> Server:
         # Each edit of a block would otherwise leave a process behind.
         if not before.blocks and before.recipe.tool.tool.body != recipe.tool.tool.body:
             spare.append(before)
-    server.blocks[block] = recipe.settings.allowed
+    server.blocks[block] = recipe.settings.tools
     await asyncio.gather(*(each.stop() for each in spare if not each.is_busy))
     server.notify()
     return server

@@ -6,12 +6,11 @@ it has printed.
 
 import asyncio
 import json
-import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import anyio
-from anyio.abc import ObjectSendStream
+from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp import types
 from mcp.client._transport import TransportStreams
 from mcp.shared.message import SessionMessage
@@ -42,7 +41,7 @@ class _Input(ObjectSendStream[SessionMessage]):
         """The process's input stays open until the transport ends."""
 
 
-class _Output:
+class _Output(ObjectReceiveStream[SessionMessage | Exception]):
     """The reader of a server's output. A `CallError` that it raises ends the process."""
 
     def __init__(self, server: Server) -> None:
@@ -50,7 +49,21 @@ class _Output:
         self._line = bytearray()
         self._noise_lines = 0
         """The number of lines of noise since the last message."""
-        self.sender, self.messages = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
+        self._messages: asyncio.Queue[SessionMessage] = asyncio.Queue()
+        self._is_closed = False
+        self.process: Process | None = None
+
+    async def receive(self) -> SessionMessage:
+        """The pipe is read only while no message waits, so a server that floods it cannot fill our memory."""
+        await asyncio.sleep(0)  # What the last message has started gets its turn.
+        if self.process and self._messages.empty():
+            self.process.pause_output(is_paused=False)
+        return await self._messages.get()
+
+    async def aclose(self) -> None:
+        self._is_closed = True
+        if self.process:
+            self.process.pause_output(is_paused=False)
 
     def write(self, stream: Stream, data: bytes) -> None:
         if stream is Stream.STDERR:
@@ -76,10 +89,11 @@ class _Output:
         message = _message_in(brace + rest) if brace else None
         if noise := before if message else text:
             self._note_noise(noise)
-        if message:
+        if message and not self._is_closed:
             self._noise_lines = 0
-            with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-                self.sender.send_nowait(SessionMessage(message))
+            self._messages.put_nowait(SessionMessage(message))
+            if self.process:
+                self.process.pause_output(is_paused=True)
 
     def _note_noise(self, noise: str) -> None:
         self._noise_lines += 1
@@ -113,16 +127,17 @@ async def transport(server: Server, launch: Launch) -> AsyncIterator[TransportSt
         raise CallError(outcome.message or outcome.predicate)
 
     output = _Output(server)
-    with output.sender, output.messages:
-        async with running(launch, output.write, stdin=None) as process:
-            try:
-                async with anyio.create_task_group() as group:
-                    group.start_soon(watch)
-                    yield output.messages, _Input(process)
-                    group.cancel_scope.cancel()
-            finally:
-                await uninterrupted(_let_end(process))
-                output.flush()
+    async with running(launch, output.write, stdin=None) as process:
+        output.process = process
+        try:
+            async with anyio.create_task_group() as group:
+                group.start_soon(watch)
+                yield output, _Input(process)
+                group.cancel_scope.cancel()
+        finally:
+            await output.aclose()
+            await uninterrupted(_let_end(process))
+            output.flush()
 
 
 async def _let_end(process: Process) -> None:

@@ -72,6 +72,11 @@ class Process(asyncio.SubprocessProtocol):
         if pipe := self._input():
             pipe.close()
 
+    def pause_output(self, *, is_paused: bool) -> None:
+        """While its standard output is not read, a process that goes on writing has to wait."""
+        if self._transport and isinstance(pipe := self._transport.get_pipe_transport(1), asyncio.ReadTransport):
+            pipe.pause_reading() if is_paused else pipe.resume_reading()
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         """The earliest moment for the guard: output can arrive before `subprocess_exec` returns."""
         try:

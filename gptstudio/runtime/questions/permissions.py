@@ -2,7 +2,7 @@
 
 import asyncio
 
-from gptstudio.config.registries import RegistrySettings
+from gptstudio.config.registries import CALL, RegistrySettings
 from gptstudio.runtime.outcome import CallError, NotStartedError
 from gptstudio.runtime.questions.user import Approval, Consent, Permission, User
 
@@ -13,30 +13,39 @@ class Permissions:
         self._user = user
         self._registry = registry
         self._permitted: set[str] = set()
-        self._approved: set[str] = set()
         self._turn = asyncio.Lock()
 
     async def require(self, permission: Permission) -> None:
         """Ask, unless the user has agreed to this kind of action for the registry."""
-        remembered = self._registry.permitted if self._registry else []
-        if self.grants_all or permission.action in {*remembered, *self._permitted}:
+        if self.grants_all or self._is_permitted(permission.action):
             return
         if not await self._user.permit(permission):
             raise NotStartedError(f"not permitted: {permission.question}")
-        self._permitted.add(permission.action)
-        if self._registry:
-            self._registry.set_permitted([*self._registry.permitted, permission.action])
+        self._remember(permission.action)
 
     async def approve(self, approval: Approval) -> None:
-        """Ask about a model's call, unless the user has allowed that tool for the rest of the run."""
+        """Ask about a model's call, unless the user has allowed that tool for the run or for the registry."""
+        action = f"{CALL} {approval.tool}"
         async with self._turn:
-            if self.grants_all or approval.tool in self._approved:
+            if self.grants_all or self._is_permitted(action):
                 return
-            consent = await self._user.approve(approval._replace(detail=_visible(approval.detail)))
-            if consent is Consent.DENIED:
-                raise CallError("the user denied this call")
-            if consent is Consent.FOR_THIS_RUN:
-                self._approved.add(approval.tool)
+            can_remember = approval.can_remember and bool(self._registry)
+            shown = approval._replace(detail=_visible(approval.detail), can_remember=can_remember)
+            match await self._user.approve(shown):
+                case Consent.DENIED:
+                    raise CallError("the user denied this call")
+                case Consent.FOR_THIS_RUN:
+                    self._permitted.add(action)
+                case Consent.ALWAYS:
+                    self._remember(action)
+
+    def _is_permitted(self, action: str) -> bool:
+        return action in self._permitted or bool(self._registry and action in self._registry.permitted)
+
+    def _remember(self, action: str) -> None:
+        self._permitted.add(action)
+        if self._registry:
+            self._registry.set_permitted([*self._registry.permitted, action])
 
 
 def _visible(text: str) -> str:

@@ -68,11 +68,14 @@ class Approval(NamedTuple):
     tool: str
     detail: str
     """The command, or the diff."""
+    can_remember: bool = False
+    """Whether the user may allow this tool for good."""
 
 
 class Consent(Enum):
     ONCE = "Allow once"
     FOR_THIS_RUN = "Allow for this run"
+    ALWAYS = "Always allow"
     DENIED = "Deny"
 
 

@@ -27,13 +27,15 @@ class ApprovalDialog(Dialog):
         self.setWindowTitle("GPT Studio")
         self._consent = Consent.DENIED
         self.detail = DiffView(approval.detail)
-        deny, for_run, once = (
+        deny, always, for_run, once = (
             button(consent.value, partial(self._decide, consent), role="primary" if consent is Consent.ONCE else "")
-            for consent in (Consent.DENIED, Consent.FOR_THIS_RUN, Consent.ONCE)
+            for consent in (Consent.DENIED, Consent.ALWAYS, Consent.FOR_THIS_RUN, Consent.ONCE)
         )
         for_run.setToolTip(f"Allow every call of {approval.tool} until this run ends")
+        always.setToolTip("For this registry, until you take it back under Settings, Registries")
         title = label(f"“{approval.asker}” wants to call {approval.tool}", "title", wraps=True)
-        self.setLayout(column(title, self.detail, row(deny, STRETCH, for_run, once), margins=18, spacing=12))
+        self.setLayout(column(title, self.detail, row(deny, STRETCH, always, for_run, once), margins=18, spacing=12))
+        always.setVisible(approval.can_remember)
         self.resize(680, min(190 + approval.detail.count("\n") * self.detail.fontMetrics().height(), 560))
         self.detail.setFocus()  # The user may be typing elsewhere, and a stray key must not decide.
 

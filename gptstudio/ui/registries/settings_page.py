@@ -9,7 +9,7 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QApplication, QBoxLayout, QCheckBox, QComboBox, QWidget
 
 from gptstudio.config.config import Config
-from gptstudio.config.registries import RegistrySettings, Variable
+from gptstudio.config.registries import CALL, RegistrySettings, Variable
 from gptstudio.formats.problems import cause_of
 from gptstudio.library.files import is_folder
 from gptstudio.storage.vault import NOT_KEPT
@@ -22,6 +22,7 @@ from gptstudio.ui.widgets.basic import (
     ElidedLabel,
     button,
     column,
+    discard,
     framed,
     home_relative,
     label,
@@ -58,9 +59,8 @@ class RegistryPage(QWidget):
         self.variables.changed.connect(self._note_edit)
         if isinstance(app := QApplication.instance(), QApplication):
             app.focusChanged.connect(self._note_focus)
-        self.permissions = {action: QCheckBox(text) for action, text in _PERMISSIONS.items()}
-        for box in self.permissions.values():
-            box.clicked.connect(self._save_permissions)
+        self.permissions: dict[str, QCheckBox] = {}
+        self._permission_boxes = column()
         self.copies = LocalCopiesList()
         self._details = framed(
             column(self._workspace_part(), self._variables_part(), self.copies, self._permissions_part(), spacing=20)
@@ -102,7 +102,7 @@ class RegistryPage(QWidget):
         return column(label("Saved variables", "name"), label(about, "muted", wraps=True), self.variables)
 
     def _permissions_part(self) -> QBoxLayout:
-        return column(label("Permissions", "name"), *self.permissions.values())
+        return column(label("Permissions", "name"), self._permission_boxes)
 
     def _show(self) -> None:
         self._save_variables()
@@ -110,8 +110,7 @@ class RegistryPage(QWidget):
         self.banner.say("")
         self._show_workspace()
         self.copies.show_registry(registry)
-        for action, box in self.permissions.items():
-            box.setChecked(action in registry.permitted)
+        self._show_permissions(registry.permitted)
         self.variables.setEnabled(False)
 
         async def load() -> None:
@@ -119,6 +118,16 @@ class RegistryPage(QWidget):
             self.variables.setEnabled(True)
 
         self._tasks.start(load(), replacing="load")
+
+    def _show_permissions(self, permitted: list[str]) -> None:
+        while self.permissions:
+            discard(self.permissions.popitem()[1])
+        for action in dict.fromkeys([*_PERMISSIONS, *permitted]):
+            text = _PERMISSIONS.get(action) or f"Let a model call{action.removeprefix(CALL)} without asking"
+            self.permissions[action] = box = QCheckBox(text.replace("&", "&&"))
+            box.setChecked(action in permitted)
+            box.clicked.connect(self._save_permissions)
+            self._permission_boxes.addWidget(box)
 
     def _show_workspace(self) -> None:
         registry = self._registry

@@ -105,7 +105,7 @@ class Connections(QObject):
             if self._heard.get(key) != (now := (server.state, server.listing, allowed)):
                 self._heard[key] = now
                 if server.state is ProcessState.RUNNING:
-                    self._selection.list_server(key, server.listing.only(allowed))
+                    self._selection.list_server(key, server.listing_for(allowed))
                 elif server.state is ProcessState.FAILED and not server.listing.tools:
                     self._selection.list_server(key, None)
                 self._announce()
