@@ -11,6 +11,10 @@ from pathlib import Path
 from gptstudio.formats.problems import cause_of
 
 _WAIT_SECONDS = 10
+SIZE_OF_A_RUN = """length(request)
+    + (SELECT total(100 + length(input) + length(message) + length(output)) FROM calls WHERE run = id)
+    + (SELECT total(length(json)) FROM pieces WHERE run = id)"""
+"""About how many bytes a row of `runs` takes, with all that belongs to it."""
 _VERSION_1 = (
     """CREATE TABLE runs (
         id INTEGER PRIMARY KEY AUTOINCREMENT, started REAL NOT NULL, origin TEXT NOT NULL, request TEXT NOT NULL
@@ -40,6 +44,9 @@ _VERSION_3 = (
             '$.environment', '') WHERE json_valid(request)"""
         for table in ("runs", "forms")
     ),
+    "ALTER TABLE runs ADD size INTEGER NOT NULL DEFAULT 0",
+    f"UPDATE runs SET size = {SIZE_OF_A_RUN}",
+    "CREATE INDEX runs_by_origin ON runs (origin, id, size)",
 )
 _MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)
 """The statements that lead to each version from the one before. A new file goes through them all."""

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
+from gptstudio.history.database import SIZE_OF_A_RUN
 from gptstudio.history.pieces import pack, unpack
 from gptstudio.history.records import PastCall, PastRun, note
 from gptstudio.history.requests import PastRequest
@@ -36,11 +37,12 @@ def add_run(connection: sqlite3.Connection, run: PastRun, limit: int, *, is_chos
     """A history that is already past a limit which the user never chose grew under a setting that has been lost."""
     applies = is_chosen or _size(connection) <= limit
     values = (run.started, run.origin, run.request.to_json(), _storable(run.request.request.environment))
-    number = connection.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?)", values).lastrowid
+    number = connection.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 0)", values).lastrowid
     pieces, roots = pack((call.details for call in run.calls), room=min(_DETAILS_LIMIT, limit // 4))
     rows = ((number, place, *_row_of(call, roots[place])) for place, call in enumerate(run.calls))
     connection.executemany(f"INSERT INTO calls VALUES ({', '.join('?' * 17)})", rows)
     connection.execute("INSERT INTO pieces VALUES (?, ?)", (number, pieces))
+    connection.execute(f"UPDATE runs SET size = {SIZE_OF_A_RUN} WHERE id = ?", [number])
     if is_from_form:
         tool = json.dumps(run.request.request.tool.key)
         connection.execute("INSERT OR REPLACE INTO forms VALUES (?, ?)", (tool, run.request.to_json()))
@@ -81,7 +83,22 @@ def read_forms(connection: sqlite3.Connection) -> list[PastRequest]:
 
 
 def fit(connection: sqlite3.Connection, limit: int) -> None:
-    """The oldest runs go until the file is within the limit. Forms go only when no run is left."""
+    """Runs go until the file is within the limit: each time the oldest of the origin that takes the most room.
+
+    So a client that works all night pushes out its own runs. The newest run goes last, and only then the forms.
+    """
+    if _size(connection) <= limit:
+        return
+    older = "FROM runs WHERE id < (SELECT max(id) FROM runs)"
+    first = f"SELECT id, size {older} AND origin = ? ORDER BY id LIMIT 1"
+    room = dict(connection.execute(f"SELECT origin, total(size) {older} GROUP BY origin"))
+    while room and _size(connection) > limit:
+        origin = max(room, key=room.__getitem__)
+        if run := connection.execute(first, [origin]).fetchone():
+            connection.execute("DELETE FROM runs WHERE id = ?", [run[0]])
+            room[origin] -= run[1]
+        else:
+            del room[origin]
     for table in ("runs", "forms"):
         oldest = f"DELETE FROM {table} WHERE rowid = (SELECT min(rowid) FROM {table})"
         while _size(connection) > limit and connection.execute(oldest).rowcount:

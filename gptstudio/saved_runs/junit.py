@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gptstudio.formats.problems import short_path
+from gptstudio.library.files import TESTS_SUFFIX
 from gptstudio.saved_runs.verdicts import Verdict
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -19,7 +20,7 @@ def junit_xml(verdicts: Sequence[Verdict]) -> bytes:
         suite = SubElement(root, "testsuite", {"name": file, **_totals(own)})
         for verdict in own:
             test, fault = verdict.test, verdict.fault
-            place = {"classname": file, "file": file, "line": str(test.line)}
+            place = {"classname": _class_name(path), "file": file, "line": str(test.line)}
             case = SubElement(suite, "testcase", {"name": verdict.title, **place, "time": f"{verdict.seconds:.3f}"})
             if fault:
                 message = f"{verdict.status}; {fault}" if verdict.runs > 1 else fault
@@ -27,6 +28,12 @@ def junit_xml(verdicts: Sequence[Verdict]) -> bytes:
     indent(root)
     text = tostring(root, "unicode")
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{_NOT_IN_XML.sub("�", text)}\n'.encode()
+
+
+def _class_name(path: Path) -> str:
+    """CI services split it at its dots into packages and a class: those are the folders and the tool's file."""
+    shown = Path(short_path(path).removesuffix(TESTS_SUFFIX))
+    return ".".join(part.replace(".", "_") for part in shown.parts if part != shown.anchor)
 
 
 def _totals(verdicts: Sequence[Verdict]) -> dict[str, str]:

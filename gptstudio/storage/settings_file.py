@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gptstudio.storage.atomic import write_atomically
+from gptstudio.storage.locks import locked
 
 Migration = Callable[[dict[str, Any]], None]
 """It changes the contents of one version, whatever a user has made of them, into those of the next."""
@@ -46,20 +47,20 @@ class SettingsFile:
         """A value that cannot be written is kept in memory, and written with the next that can."""
         with self._turn:
             self._unwritten[key, registry] = value
-            if self._read():
-                self._write()
+            try:
+                with locked(self.path.with_suffix(".lock"), waits=True):
+                    if self._read():
+                        self._write()
+            except OSError as error:
+                self._report(f"cannot be written: {error.strerror}")
 
     def _write(self) -> None:
         for (name, root), each in self._unwritten.items():
             _section(self._known, root)[name] = each
-        try:
-            self._save()
-            self._unwritten.clear()
-        except OSError as error:
-            self._report(f"cannot be written: {error.strerror}")
+        self._save()
+        self._unwritten.clear()
 
     def _save(self) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self.path, json.dumps(self._known, indent=2).encode() + b"\n")
 
     def _read(self) -> bool:

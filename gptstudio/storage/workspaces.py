@@ -3,11 +3,13 @@
 import errno
 import os
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.folders import cache_folder, fingerprint
+from gptstudio.storage.locks import updating
 
 ID_PREFIX = "directory://"
 FILE_LIMIT = 64 * 2**20
@@ -25,14 +27,14 @@ class Workspace:
         self.root = Path(os.path.realpath(id_.removeprefix(ID_PREFIX)))
 
     def names(self, folder: str = "") -> list[str]:
-        """The paths of all files below a folder, from the root and sorted."""
-        paths = (Path(parent, name) for parent, _, names in os.walk(self._path(folder)) for name in names)
+        """The paths of all files below a folder, from the root and sorted. Those of git are left out."""
+        paths = (path for _, entries in self._walk(folder) for path in entries)
         files = (path for path in paths if path.is_file() and (not path.is_symlink() or self._holds(path)))
         return sorted(path.relative_to(self.root).as_posix() for path in files)
 
     def file(self, name: str) -> Path:
         """Where a file that exists lies."""
-        if not (path := self._path(name)).is_file():
+        if not (path := self.path(name)).is_file():
             raise self._not_found(name)
         return path
 
@@ -40,7 +42,7 @@ class Workspace:
         return read_whole(self.file(name))
 
     def revisions(self, name: str) -> "Revisions":
-        return Revisions(self.root, self._path(name))
+        return Revisions(self.root, self.path(name))
 
     def revision(self, name: str, number: str) -> Path:
         """Where the contents of an earlier revision lie."""
@@ -50,57 +52,75 @@ class Workspace:
 
     def write(self, name: str, contents: bytes, *, keeps_revision: bool = False, latest: str = "") -> None:
         """Write a file; with `latest`, only if it is still at that revision."""
-        path, revisions = self._path(name), self.revisions(name)
-        if latest and latest != revisions.current:
-            conflict = f"{self.id}/{name} (latest revision: {latest}, current revision: {revisions.current})"
-            raise WorkspaceError(f"the file has changed: 500 Internal Server Error: conflict: {conflict}")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if keeps_revision:
-            revisions.advance()
-        write_atomically(path, contents)
+        path, revisions = self.path(name), self.revisions(name)
+        with updating(path):
+            if latest and latest != revisions.current:
+                conflict = f"{self.id}/{name} (latest revision: {latest}, current revision: {revisions.current})"
+                raise WorkspaceError(f"the file has changed: 500 Internal Server Error: conflict: {conflict}")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if keeps_revision:
+                revisions.advance()
+            write_atomically(path, contents)
 
     def delete(self, name: str) -> None:
         """Remove a file with its revisions, if it exists. Of a link, only the link goes."""
+        _refuse_git(name, Path(name))
         folder, base = os.path.split(name)
-        if not (path := self._path(folder) / base).is_symlink():
+        if not (path := self.path(folder) / base).is_symlink():
             self.revisions(name).forget()
         with suppress(FileNotFoundError, NotADirectoryError):
             path.unlink()
 
     def delete_below(self, folder: str) -> None:
-        """Remove a folder with all that it holds. The root itself stays."""
-        if not (path := self._path(folder)).is_dir():
-            return
-        for name in self.names(folder):
-            self.delete(name)
-        _empty(path)
-        if path != self.root:
-            path.rmdir()
+        """Remove a folder with all that it holds. The root stays, and so does each `.git` with the way to it."""
+        for parent, entries in reversed(list(self._walk(folder))):
+            for path in entries:
+                Revisions(self.root, path).forget()
+                path.unlink()
+            if parent != self.root and not any(parent.iterdir()):
+                parent.rmdir()
 
-    def _path(self, name: str) -> Path:
-        if not self._holds(self.root / name):
+    def path(self, name: str) -> Path:
+        """Where a file lies or would lie, with links followed."""
+        if not (path := Path(os.path.realpath(self.root / name))).is_relative_to(self.root):
             raise WorkspaceError(f"'{name}' is not a path within the workspace")
-        return Path(os.path.realpath(self.root / name))
+        _refuse_git(name, Path(name), path.relative_to(self.root))
+        return path
 
-    def _holds(self, path: Path) -> bool:
-        return Path(os.path.realpath(path)).is_relative_to(self.root)
+    def _walk(self, folder: str) -> Iterator[tuple[Path, list[Path]]]:
+        """Each folder from the top down, with its files and links."""
+        for parent, inner, names in os.walk(self.path(folder)):
+            # A junction of Windows is a link too, though `os.walk` would enter it.
+            links = [name for name in inner if Path(parent, name).resolve() != Path(parent, name)]
+            inner[:] = [name for name in inner if name not in links and not is_in_git(Path(name))]
+            yield Path(parent), [Path(parent, name) for name in (*names, *links) if not is_in_git(Path(name))]
+
+    def _holds(self, link: Path) -> bool:
+        target = Path(os.path.realpath(link))
+        return target.is_relative_to(self.root) and not is_in_git(target.relative_to(self.root))
 
     def _not_found(self, name: str) -> WorkspaceError:
         return WorkspaceError(f"not found: {self.id}/{name}")
 
 
 def read_whole(path: Path) -> bytes:
-    if path.stat().st_size > FILE_LIMIT:
-        raise OSError(errno.EFBIG, f"It is larger than the limit of {FILE_LIMIT >> 20} MiB", str(path))
+    check_size(path, path.stat().st_size)
     return path.read_bytes()
 
 
-def _empty(folder: Path) -> None:
-    for path in folder.iterdir():
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+def check_size(path: Path, size: int) -> None:
+    if size > FILE_LIMIT:
+        raise OSError(errno.EFBIG, f"{size:,} bytes are more than the limit of {FILE_LIMIT >> 20} MiB", str(path))
+
+
+def is_in_git(relative: Path) -> bool:
+    """Some file systems ignore letter case, and Windows ignores a final dot or space."""
+    return any(part.lower().rstrip(". ") == ".git" for part in relative.parts)
+
+
+def _refuse_git(name: str, *forms: Path) -> None:
+    if any(map(is_in_git, forms)):
+        raise WorkspaceError(f"'{name}' is under .git, which is out of bounds")
 
 
 class Revisions:

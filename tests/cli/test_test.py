@@ -31,6 +31,18 @@ def test_the_examples_pass():
     assert "] Countdown: says its message at the end … passed (" in done.stdout
 
 
+def test_a_junit_class_is_the_tools_file_in_the_packages_of_its_folders(write, work):
+    for name in ("tool.gpt", "kit/v1.2/mail.gpt"):
+        write(name, "#!sys.echo\nHi")
+        write(f"{name}.tests.yaml", "version: 1\ntests:\n- name: it\n")
+    gptstudio("test", ".", "--junit", "junit.xml")
+    cases = ElementTree.parse(work / "junit.xml").findall(".//testcase")
+    assert {case.get("classname"): case.get("file") for case in cases} == {
+        "tool_gpt": "tool.gpt.tests.yaml",
+        "kit.v1_2.mail_gpt": "kit/v1.2/mail.gpt.tests.yaml",
+    }
+
+
 def test_a_changed_example_fails_with_a_diff_and_a_report(work):
     tool = shutil.copytree(EXAMPLES, work / "copy") / "greeting" / "tool.gpt"
     tool.write_text(tool.read_text().replace('"-" *', '"=" *'))

@@ -1,5 +1,6 @@
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -132,3 +133,14 @@ def test_a_thread_that_reads_in_the_middle_of_a_change_does_not_undo_it(write, m
         settings.set(NAME, "Ada")
     reader.join()
     assert settings.get(NAME) == "Ada"
+
+
+def test_programs_that_write_at_once_lose_no_change(work):
+    def set_many(who):
+        settings = Settings(pytest.fail, work / "settings.json")
+        for number in range(30):
+            settings.set(NAME, who, Path(f"/{who}{number}"))
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(set_many, "abc"))
+    assert len(Settings(pytest.fail, work / "settings.json").by_registry(NAME)) == 90

@@ -38,9 +38,9 @@ class Kept:
     def run(self, *blocks, **options):
         self.finish(self.start(*blocks, **options))
 
-    def start(self, *blocks, is_from_form=False, **request):
+    def start(self, *blocks, origin="window", is_from_form=False, **request):
         watched = self._bench.start(*blocks, **request)
-        self.history.follow(watched.run, "window", is_from_form=is_from_form)
+        self.history.follow(watched.run, origin, is_from_form=is_from_form)
         return watched
 
     def finish(self, watched):
@@ -168,6 +168,15 @@ def test_the_cap_drops_the_oldest_and_clearing_leaves_no_trace(kept, bench, tmp_
     bench.wait(kept.history.clear())
     assert (kept.find(), files_holding("first-words", tmp_path)) == ([], [])
     assert kept.path.stat().st_size < 50_000
+
+
+@pytest.mark.parametrize(("few", "many"), [("window", "MCP"), ("command line", "MCP"), ("MCP", "window")])
+def test_a_busy_origin_pushes_out_its_own_runs_and_not_anothers(kept, bench, few, many):
+    bench.engine.config.settings.set(HISTORY_MEGABYTES, 1)
+    for number, origin in enumerate([few] * 2 + [many] * 10):
+        kept.run(f"Name: n{number}\n#!/bin/sh\nseq 30000", tool=f"n{number}", origin=origin)
+    assert [run.name for run in kept.find()] == ["n11", "n10", "n9", "n1", "n0"]
+    assert kept.path.stat().st_size <= 2**20
 
 
 def test_with_a_cap_of_nothing_no_file_is_made(kept, bench):

@@ -1,9 +1,13 @@
 import json
 import re
+from contextlib import ExitStack
 from pathlib import Path
 
-from gptstudio.storage import workspaces
+import pytest
+
+from gptstudio.storage import datasets, workspaces
 from gptstudio.storage.folders import cache_folder
+from tests.support.processes import started
 
 FILTERED = "Tools: github.com/gptscript-ai/datasets/filter\n#!sys.echo\n"
 
@@ -75,6 +79,29 @@ def test_no_path_leaves_the_workspace(sdk, work, write):
     assert (note.read_text(), list((work / "ws").iterdir())) == ("private", [])
 
 
+@pytest.mark.parametrize("route", ["remove-all-with-prefix", "delete"])
+def test_emptying_a_workspace_leaves_every_git_repository(sdk, write, work, route):
+    kept = [write(f"ws/{name}", "kept") for name in (".git/HEAD", "a/inner/.GIT/config", "worktree/.git")]
+    for name in ("note", "a/inner/note", "b/note"):
+        write(f"ws/{name}")
+    (work / "ws/link").symlink_to(".git")
+    sdk.space(route)
+    assert {path for path in (work / "ws").rglob("*") if path.is_symlink() or not path.is_dir()} == set(kept)
+    assert not (work / "ws/b").exists()
+
+
+def test_no_route_enters_git(sdk, write, work):
+    head = write("ws/.git/HEAD", "kept")
+    (work / "ws/link").symlink_to(".git")
+    (work / "ws/file-link").symlink_to(head)
+    for name in (".git", ".git/HEAD", "a/../.git/HEAD", ".Git./HEAD", "link/HEAD", "sub/.git/hooks/pre-commit"):
+        for route in ("read-file", "write-file", "stat-file", "delete-file", "list", "remove-all-with-prefix"):
+            _, cause = sdk.error(f"workspaces/{route}", id=sdk.workspace, filePath=name, prefix=name)
+            assert cause.endswith("is under .git, which is out of bounds")
+    copy = sdk.value("workspaces/create", fromWorkspaceIDs=[sdk.workspace])
+    assert (sdk.space("list"), sdk.space("list", id=copy), head.read_text()) == ("[]", "[]", "kept")
+
+
 def test_a_created_workspace_is_its_creators_alone_and_goes_with_the_engine(sdk, connect, bench):
     sdk.write("a/kept", "text")
     copy, spare = (sdk.value("workspaces/create", fromWorkspaceIDs=[sdk.workspace]) for _ in range(2))
@@ -116,6 +143,66 @@ def test_a_dataset_keeps_the_order_of_its_elements_and_every_key(sdk, work):
     assert sdk.data("/get-element", datasetID=made, name="b").status == 500
     assert sdk.data("/list-elements", datasetID="gds://../xx").status == 404
     assert sdk.error("datasets", env=[f"GPTSCRIPT_WORKSPACE_ID=directory://{work}"])[0] == 404
+
+
+ADDS = """#!/usr/bin/env python3
+import json, os, pathlib, time, urllib.request
+def send(route, **arguments):
+    body = json.dumps({"input": json.dumps(arguments)}).encode()
+    return urllib.request.urlopen(f"{os.environ['GPTSCRIPT_URL']}/datasets/{route}", body).read()
+pathlib.Path(os.environ["WHO"]).touch()
+while not (pathlib.Path("a").exists() and pathlib.Path("b").exists()):
+    time.sleep(0.01)
+for number in range(100):
+    name = f"{os.environ['WHO']}{number}"
+    send("add-elements", datasetID="gds://0000a", elements=[{"name": name}])
+    send("get-element", datasetID="gds://0000a", name=name)
+"""
+
+
+def test_two_processes_that_add_to_one_dataset_lose_no_element(write):
+    write("tool.gpt", ADDS)
+    file = write("ws/datasets/0000a.gds", json.dumps({"elements": {"first": {"name": "first"}}}, indent=1))
+    with ExitStack() as stack:
+        both = [stack.enter_context(started("--workspace", "ws", "--env", f"WHO={who}", "tool.gpt")) for who in "ab"]
+    assert [process.returncode for process in both] == [0, 0]
+    assert sorted(each["index"] for each in json.loads(file.read_text())["elements"].values()) == list(range(201))
+
+
+def test_a_loop_over_a_dataset_neither_reads_nor_writes_it_whole(sdk, work, monkeypatch):
+    made = sdk.data("/add-elements", elements=[{"name": "0", "contents": "é"}]).body["stdout"]
+    with monkeypatch.context() as patch:
+        for name in ("read_whole", "write_atomically"):
+            patch.delattr(datasets, name)
+        for name in "123":
+            sdk.data("/add-elements", datasetID=made, elements=[{"name": name, "contents": '}"'}, {"name": name * 2}])
+            assert json.loads(sdk.data("/get-element", datasetID=made, name=name).body["stdout"])["contents"] == '}"'
+    saved = json.loads((work / f"ws/datasets/{made[6:]}.gds").read_text())["elements"]
+    assert {name: each["index"] for name, each in saved.items()} == {
+        name: index for index, name in enumerate(["0", "1", "11", "2", "22", "3", "33"])
+    }
+
+
+def test_a_dataset_that_another_program_has_changed_is_read_again(sdk, write):
+    made = sdk.data("/add-elements", elements=[{"name": "old"}]).body["stdout"]
+    write(f"ws/datasets/{made[6:]}.gds", '{"elements": {"new": {"name": "new"}}, "name": "theirs"}\n')
+    sdk.data("/add-elements", datasetID=made, elements=[{"name": "last"}])
+    listed = json.loads(sdk.data("/list-elements", datasetID=made).body["stdout"])
+    assert [each["name"] for each in listed] == ["new", "last"]
+
+
+def test_a_dataset_outlives_a_kill_in_the_middle_of_an_addition(sdk, write):
+    file = write("ws/datasets/0000a.gds", '{"elements": {"a": {"name": "a"}}}"half": {"na')
+    sdk.data("/add-elements", datasetID="gds://0000a", elements=[{"name": "b"}])
+    assert list(json.loads(file.read_text())["elements"]) == ["a", "b"]
+
+
+def test_a_dataset_never_grows_past_what_can_be_read(sdk, monkeypatch):
+    monkeypatch.setattr(workspaces, "FILE_LIMIT", 2**20)
+    made = sdk.data("/add-elements", elements=[{"name": "a", "contents": "x" * 600_000}]).body["stdout"]
+    refusal = sdk.data("/add-elements", datasetID=made, elements=[{"name": "b", "contents": "x" * 600_000}])
+    assert refusal.body["stderr"].endswith("the limit of 1 MiB")
+    assert len(json.loads(sdk.data("/list-elements", datasetID=made).body["stdout"])) == 1
 
 
 def test_the_datasets_filter_spells_out_datasets_up_to_its_limit(bench, work, write):

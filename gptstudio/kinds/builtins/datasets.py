@@ -33,8 +33,9 @@ def spell_out(given: Filtered, context: CallContext) -> str:
 def _lines(datasets: list[Dataset]) -> Iterator[str]:
     room = _CONTENTS_LIMIT
     for dataset in datasets:
-        items = [each.to_json() for each in dataset.elements if (room := room - _size(each)) >= 0]
-        count = len(dataset.elements)
+        elements = list(dataset.elements.values())
+        items = [each.to_json() for each in elements if (room := room - _size(each)) >= 0]
+        count = len(elements)
         described = {**dataset.heading(), "items": items, "length": count}
         left_out = count - len(items)
         yield json.dumps(described | ({"truncated": True} if left_out else {}), ensure_ascii=False)

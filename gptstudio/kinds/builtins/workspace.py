@@ -15,6 +15,7 @@ from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.variables import to_bytes
 from gptstudio.storage.atomic import write_atomically
+from gptstudio.storage.workspaces import is_in_git
 
 TRUNCATED = "-- truncated; use offset/limit to fetch more --"
 _PAGE = 200
@@ -111,8 +112,7 @@ def _confined(name: str, context: CallContext) -> Path:
     path = Path(os.path.realpath(root / name))
     if PureWindowsPath(name).root or Path(name).anchor or not path.is_relative_to(root):
         raise CallError(f"{name} is not a relative path within the workspace")
-    # Some file systems ignore letter case, and Windows ignores a final dot or space.
-    if any(part.lower().rstrip(". ") == ".git" for part in (*Path(name).parts, *path.relative_to(root).parts)):
+    if is_in_git(Path(name)) or is_in_git(path.relative_to(root)):
         raise CallError(f"{name} is under .git, which is out of bounds")
     return path
 

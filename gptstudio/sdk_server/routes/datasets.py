@@ -30,15 +30,15 @@ def list_all(datasets: Datasets, _arguments: Members) -> str:
 def add_elements(datasets: Datasets, arguments: Members) -> str:
     if not (elements := [_element(each) for each in arguments.objects("elements")]):
         raise bad_request("'elements' is required")
-    id_ = arguments.text("datasetID")
-    dataset = datasets.get(id_) if id_ else datasets.new(arguments.text("name"), arguments.text("description"))
-    datasets.save(dataset.adding(elements))
-    return dataset.id
+    if not (id_ := arguments.text("datasetID")):
+        return datasets.create(arguments.text("name"), arguments.text("description"), elements)
+    datasets.add(id_, elements)
+    return id_
 
 
 @_with_datasets
 def list_elements(datasets: Datasets, arguments: Members) -> str:
-    elements = datasets.get(arguments.required("datasetID")).elements
+    elements = datasets.get(arguments.required("datasetID")).elements.values()
     return json.dumps([{"name": each.name, "description": each.description} for each in elements])
 
 

@@ -44,6 +44,8 @@ async def create(request: SdkRequest) -> str:
 def delete(workspace: Workspace, _body: Members) -> str:
     workspace.delete_below("")
     with suppress(FileNotFoundError):
+        if any(workspace.root.iterdir()):
+            return f"Deleted all of {workspace.id} but its .git"
         workspace.root.rmdir()
     return f"Deleted {workspace.id}"
 
