@@ -1,0 +1,6 @@
+version: 1
+environments:
+  staging:
+    variables:
+      SITE: staging.example
+      LOGIN: {keyring: true}

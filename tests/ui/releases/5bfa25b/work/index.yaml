@@ -1,0 +1,3 @@
+tools:
+  guide:
+    reference: ./guide.gpt
