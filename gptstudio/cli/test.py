@@ -1,4 +1,4 @@
-"""`gptstudio test PATH… [--record | --live] [--model MODEL]… [--repeat N] [--jobs N] [--junit FILE]`"""
+"""`gptstudio test PATH… [--record [--force] | --live] [--model MODEL]… [--repeat N] [--jobs N] [--junit FILE]`"""
 
 import asyncio
 import textwrap
@@ -27,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     repeats, jobs = partial(_count, REPEAT_LIMIT, "the repeats"), partial(_count, JOB_LIMIT, "the jobs")
     add("paths", metavar="PATH", nargs="+", help="a registry, a folder, a .gpt file or its tests")
     add("--record", action="store_true", help="ask the models, and keep their replies for later runs")
+    add("--force", action="store_true", help="with --record, replace a recording even if its test fails")
     add("--live", action="store_true", help="ask the models, and leave the recordings alone")
     add("--model", metavar="MODEL", action="append", default=[], help="ask this model; repeat to compare several")
     add("--repeat", metavar="N", type=repeats, default=1, help="run each N times, for a pass rate")
@@ -48,7 +49,10 @@ def main(options: Namespace) -> int:
         is_permitted=options.yes,
         validates=options.validates,
         environment_for=lambda _: options.environment,
+        force=options.force,
     )
+    if options.force and not options.record:
+        return refuse("--force goes with --record")
     if plan.conflict:
         return refuse(f"--record: {plan.conflict}")
     if missing := missing_path_problem(options.paths):

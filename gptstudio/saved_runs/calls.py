@@ -1,7 +1,7 @@
 """The calls of tools that a run has made, held against those that a test expects."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from gptstudio.saved_runs.values import holds, shown
 _OF_TOOLS = (Role.CALLED, Role.CONTEXT, Role.CREDENTIAL, Role.INPUT_FILTER, Role.OUTPUT_FILTER)
 _SHOWN_FAILURES = 10
 _SHOWN_OUTPUT = 2000
+_FAILS_ADVICE = " (if it should, give it 'fails: true')"
 
 
 class MadeCall(NamedTuple):
@@ -31,6 +32,11 @@ class MadeCall(NamedTuple):
     def __str__(self) -> str:
         given = shown(self.arguments) if self.arguments else self.call.input.strip("{} \n")
         return " ".join(f"{self.call.name} {given}".strip().splitlines())
+
+    @property
+    def line(self) -> str:
+        """The call as a diff shows it."""
+        return f"{self}{' (fails)' * (not self.outcome.is_success) if self.found_its_tool else ' (no such tool)'}"
 
     @property
     def has_failed(self) -> bool:
@@ -95,7 +101,7 @@ class ToolNames:
 
 def unmet_calls(expect: Expectation, run: Run, names: ToolNames) -> Iterator[Failure]:
     made = made_calls(run)
-    yield from _missing(expect.calls, made, names, run)
+    yield from _missing(expect, made, names, run)
     for name in expect.never:
         if forbidden := [each for each in made if names.is_of(name, each)]:
             calls = "".join(f"{each}\n" for each in forbidden)
@@ -121,26 +127,37 @@ def failed_calls_report(run: Run) -> str:
     return "\n".join(lines)
 
 
-def _missing(expected: Sequence[ExpectedCall], made: list[MadeCall], names: ToolNames, run: Run) -> Iterator[Failure]:
-    def is_it(wanted: ExpectedCall, call: MadeCall) -> bool:
+def described(call: ExpectedCall) -> str:
+    return " ".join([call.tool, *[shown(call.arguments)] * bool(call.arguments), *["(fails)"] * call.fails])
+
+
+def _missing(expect: Expectation, made: list[MadeCall], names: ToolNames, run: Run) -> Iterator[Failure]:
+    def is_like(wanted: ExpectedCall, call: MadeCall) -> bool:
         return names.is_of(wanted.tool, call) and holds(wanted.arguments, call.arguments)
+
+    def is_it(wanted: ExpectedCall, call: MadeCall) -> bool:
+        ended_rightly = not wanted.fails if call.outcome.is_success else wanted.fails or expect.lets_calls_fail
+        return ended_rightly and is_like(wanted, call)
 
     real = [each for each in made if each.found_its_tool]
     rest, lines, faults = real, [], []
-    for wanted in expected:
+    for wanted in expect.calls:
         if (at := next((at for at, each in enumerate(rest) if is_it(wanted, each)), None)) is not None:
-            lines.append(str(rest[at]))
+            lines.append(rest[at].line)
             rest = rest[at + 1 :]
             continue
-        lines.append(f"{wanted.tool} {shown(wanted.arguments)}" if wanted.arguments else wanted.tool)
-        if any(is_it(wanted, each) for each in real):
+        lines.append(described(wanted))
+        if like := next((each for each in rest if is_like(wanted, each)), None):
+            ending = "succeeded, and should fail" if wanted.fails else f"{like.outcome.predicate}{_FAILS_ADVICE}"
+            faults.append(f"the call of {brief(wanted.tool)} {ending}")
+        elif any(is_like(wanted, each) for each in real):
             faults.append(f"{brief(wanted.tool)} was not called in the expected order, or not as often")
         elif any(names.is_of(wanted.tool, each) for each in real):
             faults.append(f"{brief(wanted.tool)} was called with other arguments")
         else:
             faults.append(names.doubt_about(wanted.tool, run) or f"{brief(wanted.tool)} was not called")
     if faults:
-        actual = "".join(f"{each}{'' if each.found_its_tool else ' (no such tool)'}\n" for each in made)
+        actual = "".join(f"{each.line}\n" for each in made)
         wanted_lines = "".join(f"{each}\n" for each in lines)
         yield Failure("; ".join(faults), diff("expected calls", wanted_lines, actual or "(no calls)\n"))
 

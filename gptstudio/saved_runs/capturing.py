@@ -128,7 +128,7 @@ def _expected_again(made: MadeCall, secrets: Secrets, places: Places) -> Expecte
         return is_small and MASK not in text and places.hidden(secrets.mask(text)) == text
 
     kept = {name: value for name, value in made.arguments.items() if is_kept(shown(value))}
-    return ExpectedCall(made.call.name, kept)
+    return ExpectedCall(made.call.name, kept, made.has_failed)
 
 
 def _texts(run: SavedRun) -> Iterator[tuple[str, str, str]]:

@@ -20,6 +20,7 @@ class ExpectedCall(NamedTuple):
     tool: str
     arguments: Mapping[str, Any] = {}
     """The call may have more than these."""
+    fails: bool = False
 
 
 class Expectation(NamedTuple):
@@ -33,6 +34,11 @@ class Expectation(NamedTuple):
     never: tuple[str, ...] = ()
     failed_calls: int | None = None
     """How many calls may fail. None allows any number."""
+
+    @property
+    def lets_calls_fail(self) -> bool:
+        """Whether the test allows for more failed calls than it names, so that any expected one may be among them."""
+        return (self.failed_calls or 0) > sum(call.fails for call in self.calls)
 
     @property
     def reads_output(self) -> bool:

@@ -141,7 +141,10 @@ class _Reader(YamlReader):
             return ExpectedCall(self._called_tool(node))
         if "tool" not in (members := self.members(node, *ExpectedCall._fields)):
             self.refuse(node, "each call needs a 'tool'")
-        return ExpectedCall(self._called_tool(members["tool"]), self._expected_members(members.get("arguments")))
+        tool, arguments = self._called_tool(members["tool"]), self._expected_members(members.get("arguments"))
+        if (fails := self.text(members["fails"]).lower() if "fails" in members else "false") not in ("true", "false"):
+            self.refuse(members["fails"], "'fails' is true or false")
+        return ExpectedCall(tool, arguments, fails == "true")
 
     def _called_tool(self, node: Node) -> str:
         return self._tool_name(node) or self.refuse(node, "a tool's name belongs here")

@@ -32,6 +32,7 @@ from gptstudio.saved_runs.verdicts import Replies, Verdict
 DEFAULT_TIMEOUT = 300
 REPEAT_LIMIT = 1000
 JOB_LIMIT = 64
+FORCE_ADVICE = "; to replace it all the same, add --force"
 
 
 def read_count(text: str, most: int, what: str) -> int:
@@ -56,6 +57,8 @@ class Plan(NamedTuple):
     validates: bool = True
     environment_for: Callable[[Path], str] = lambda _: ""
     """The name of the environment for the tools of a file."""
+    force: bool = False
+    """Whether the replies of a test that fails replace its recording."""
 
     @property
     def conflict(self) -> str:
@@ -116,7 +119,7 @@ class Suite:
                 await asyncio.wait([run.finished])
                 failures, replies = await test_run.failures(), Replies.REPLAYED if recording else Replies.LIVE
                 if plan.replies is Replies.RECORDED:
-                    unrecorded = await self._record(test, run)
+                    unrecorded = await self._record(test, run, has_failed=bool(failures))
                     failures, replies = failures + unrecorded, replies if unrecorded else Replies.RECORDED
                 fault, detail = test_run.explained(failures)
                 asked = replies if run.requests else None
@@ -135,8 +138,8 @@ class Suite:
             recording = await asyncio.to_thread(self._recordings(test.tool_file).get, test.run)
         return recording if replies is Replies.REPLAYED else ()
 
-    async def _record(self, test: Test, run: Run) -> list[Failure]:
-        """Keep the replies of a run that has had them all, whether or not they are what the test expects."""
+    async def _record(self, test: Test, run: Run, *, has_failed: bool) -> list[Failure]:
+        """Keep the replies of a run that has had them all. Those of a failed test are kept only if it has no others."""
         outcome = run.finished.result()
         # A run that fails by surprise, as in a context tool, may not have come to all of its requests.
         if outcome.ending not in JUDGED_ENDINGS or outcome.exit_code not in (0, test.run.expect.exit):
@@ -147,6 +150,8 @@ class Suite:
         neighbours = {each.run.identity for each in self._known if each.file == test.file}
         try:
             async with self._file_turn:
+                if has_failed and not self._plan.force and await asyncio.to_thread(file.get, test.run):
+                    return [Failure(f"the old recording stays{FORCE_ADVICE}")]
                 await uninterrupted(asyncio.to_thread(file.put, test.run, recording, neighbours))
         except (FileError, OSError) as error:
             return [Failure(f"the recording was not written: {outcome_of(error).message}")]

@@ -86,7 +86,7 @@ def _expected(expect: Expectation) -> Iterator[tuple[str, Value]]:
 
 
 def _call(call: ExpectedCall) -> Value:
-    return flow(call._asdict() if call.arguments else {"tool": call.tool})
+    return flow({key: value for key, value in call._asdict().items() if value})
 
 
 def _values(values: Values) -> dict[str, Value]:

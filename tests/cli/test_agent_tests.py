@@ -9,7 +9,7 @@ from gptstudio.config.models import DEFAULT_MODEL
 from gptstudio.config.settings import Settings
 from tests.support.keyrings import files_holding
 from tests.support.models import Refuses, Says, calls
-from tests.support.processes import gptstudio
+from tests.support.processes import gptstudio, started
 from tests.support.runs import gpt
 
 WEATHER = """Name: Get Weather
@@ -85,6 +85,47 @@ def test_calls_are_held_to_their_order_arguments_and_outcomes(save, model):
     save(AGENT, *(f"expect: {{{members}}}" for members in cases))
     for report, said in zip(reports(gptstudio("test", ".")), cases.values(), strict=True):
         assert (said in report, "FAILED" in report) == (True, said != "passed"), report
+
+
+def test_an_expected_call_must_succeed_unless_the_test_says_otherwise(save, model):
+    oslo, atlantis = (f"tool: Get Weather, arguments: {{city: {city}}}" for city in ("Oslo", "Atlantis"))
+    cases = {
+        f"calls: [{{{atlantis}}}]": "exited with code 3 (if it should, give it 'fails: true')",
+        f"calls: [{{{atlantis}, fails: true}}, {{{oslo}}}]": "passed",
+        f"calls: [{{{oslo}, fails: true}}]": "the call of 'Get Weather' succeeded, and should fail",
+        "calls: [Get Weather]": "passed",
+        "calls: [Get Weather, Get Weather]": '+Get Weather {"city": "Atlantis"} (fails)',
+        f"calls: [{{{atlantis}}}], failed_calls: 2": "passed",
+        "calls: [sys.write]": "the call of 'sys.write' ",
+        f"calls: [{{{atlantis}, fails: true}}, sys.write], failed_calls: 1": "the call of 'sys.write' ",
+    }
+    cities = calls(*(("getWeather", {"city": city}) for city in ("Atlantis", "Oslo")))
+    model.script = [cities, calls(("write", {"filename": "a", "content": "b"})), Says("Rain.")] * len(cases)
+    save(AGENT.replace("Tools:", "Tools: sys.write,"), *(f"expect: {{{members}}}" for members in cases))
+    for report, said in zip(reports(gptstudio("test", ".")), cases.values(), strict=True):
+        assert (said in report, "FAILED" in report) == (True, said != "passed"), report
+
+
+def test_a_replayed_test_fails_once_the_tool_that_it_expects_is_broken(save, model, offline):
+    save(AGENT, members := "expect: {calls: [Get Weather], contains: Rain}")
+    model.script = [weather("Oslo"), Says("Rain.")]
+    assert gptstudio("test", "--record", ".").returncode == 0
+    save(AGENT.replace("echo rain", "exit 1"), members)
+    assert "the call of 'Get Weather' exited with code 1" in offline().stdout
+
+
+def test_calls_that_end_a_chat_or_outlast_it_have_not_failed(save, model):
+    desk = "Name: Desk\nChat: true\nAgents: Clerk\nGreet."
+    clerk = "Name: Clerk\nChat: true\nTools: sys.chat.finish\nServe."
+    save(
+        gpt(desk, clerk),
+        "messages: [Hi], expect: {calls: [Clerk]}",
+        "messages: [Hi], expect: {calls: [sys.chat.finish]}",
+    )
+    model.script = [calls(("Clerk", {})), Says("Yes?"), Says("Well?")]
+    model.script += [calls(("Clerk", {})), Says("Yes?"), calls(("chatFinish", {"return": "Done"})), Says("Bye.")]
+    done = gptstudio("test", ".")
+    assert done.stdout.endswith("\n2 passed\n"), done.stdout
 
 
 def test_a_json_result_is_searched_by_path(save):
@@ -203,7 +244,7 @@ def test_recording_again_loses_nothing_to_a_failure_and_drops_what_has_no_test(s
     model.script = [Says("A."), Says("B."), Refuses(401, "bad key"), Says("New.")]
     gptstudio("test", "--record", ".")
     save("Go.", "input: a, expect: {exit: 1}", "input: b, expect: {output: B.}")
-    failed, changed = reports(gptstudio("test", "--record", "."))
+    failed, changed = reports(gptstudio("test", "--record", "--force", "."))
     assert ("nothing was recorded" in failed, "+New." in changed) == (True, True)
     assert [text in (work / RECORDINGS).read_text() for text in ("A.", "B.", "New.")] == [True, False, True]
     save(gpt("Context: broken\nGo.", "Name: broken\n#!/bin/sh\nexit 1"), "input: a")
@@ -216,6 +257,28 @@ def test_recording_again_loses_nothing_to_a_failure_and_drops_what_has_no_test(s
     for done in (offline(), gptstudio("test", "--record", ".")):
         assert (done.returncode, f"{RECORDINGS}:" in done.stdout, "or delete it" in done.stdout) == (1, True, True)
     assert ((work / RECORDINGS).read_text(), len(model.requests)) == (damaged, 5)
+
+
+def test_a_failing_reply_replaces_a_recording_only_by_force(save, model, offline):
+    save("Go.", "expect: {contains: Good}")
+    model.script = [Says("Good."), Says("Bad."), Says("Worse.")]
+    gptstudio("test", "--record", ".")
+    failed = gptstudio("test", "--record", ".")
+    assert (failed.returncode, "the old recording stays; to replace it all the same, add --force" in failed.stdout) == (
+        1,
+        True,
+    )
+    assert offline().returncode == 0
+    gptstudio("test", "--record", "--force", ".")
+    assert "+Worse." in offline().stdout
+
+
+def test_two_processes_that_record_one_file_keep_each_others_recordings(save, model, work):
+    save("Go.", *(f"input: n{number}" for number in range(30)))
+    model.script = [Says("Gone.")] * 60
+    with started("--record", ".", command="test") as one, started("--record", ".", command="test") as other:
+        assert [process.communicate()[0].endswith("30 passed\n") for process in (one, other)] == [True, True]
+    assert (work / RECORDINGS).read_text().count("- test: ") == 30
 
 
 def test_a_chat_is_held_recorded_and_replayed(save, model, offline):

@@ -129,7 +129,7 @@ expectations = st.builds(
     some(words),
     st.just(()),
     st.dictionaries(st.sampled_from(["$", "$.a[0]", "$..['a b']", "$[?@.n > 1]"]), json_values),
-    some(st.builds(ExpectedCall, words, members)),
+    some(st.builds(ExpectedCall, words, members, st.booleans())),
     some(words),
     st.none() | st.integers(0, 9),
 )

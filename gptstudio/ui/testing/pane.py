@@ -15,7 +15,7 @@ from gptstudio.library.outline import FileOutline
 from gptstudio.saved_runs.finding import find_tests
 from gptstudio.saved_runs.model import Test
 from gptstudio.saved_runs.replay import REMEDY
-from gptstudio.saved_runs.running import Plan, Suite
+from gptstudio.saved_runs.running import FORCE_ADVICE, Plan, Suite
 from gptstudio.saved_runs.verdicts import Replies, Verdict, summary
 from gptstudio.ui.app.backend import Backend
 from gptstudio.ui.app.tree_rows import Tally
@@ -117,6 +117,10 @@ class TestsPane(QStackedWidget):
         if cell := self.table.current:
             self._start(Plan(Replies.RECORDED), cell)
 
+    def _record_anyway(self) -> None:
+        if cell := self.table.current:
+            self._start(Plan(Replies.RECORDED, (cell.model,) if cell.model else (), force=True), cell)
+
     def _start(self, plan: Plan, only: Cell | None) -> None:
         async def work() -> None:
             self._set_running(True)
@@ -188,9 +192,14 @@ class TestsPane(QStackedWidget):
         self._where.setText(f"{'/'.join(test.file.parts[-2:])}:{test.line}")
         can_record = bool(verdict.replies) and not is_example(test.file)
         self._record_button.setVisible(can_record)
-        offers_remedy = verdict.fault.endswith(REMEDY) and can_record and not self.is_running
-        remedies = {"Record Again": self._record_current} if offers_remedy else {}
-        self.banner.say(verdict.fault.removesuffix(REMEDY), is_error=True, actions=remedies)
+        fault, actions = verdict.fault, {}
+        for advice, title, action in (
+            (REMEDY, "Record Again", self._record_current),
+            (FORCE_ADVICE, "Record Anyway", self._record_anyway),
+        ):
+            if fault.endswith(advice):  # A button takes the place of the command line's option.
+                fault, actions = fault.removesuffix(advice), {title: action}
+        self.banner.say(fault, is_error=True, actions=actions if can_record and not self.is_running else {})
         self.detail.show_text(verdict.detail)
         self.detail.setPlaceholderText(_PASSES[verdict.replies] if cell.verdict and not verdict.fault else "")
 

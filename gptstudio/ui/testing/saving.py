@@ -11,13 +11,13 @@ from gptstudio.formats.problems import FileError
 from gptstudio.library.examples import is_example, own_copy
 from gptstudio.runtime.output.collector import Collector
 from gptstudio.runtime.run import Run
+from gptstudio.saved_runs.calls import described
 from gptstudio.saved_runs.capturing import Capture
 from gptstudio.saved_runs.differences import visible
 from gptstudio.saved_runs.execution import tested_output
 from gptstudio.saved_runs.model import Expectation, Secret, recordings_file_of, tests_file_of
 from gptstudio.saved_runs.reading import exit_code_of, pattern_of, read_tests
 from gptstudio.saved_runs.recordings_file import RecordingsFile
-from gptstudio.saved_runs.values import shown
 from gptstudio.saved_runs.writing import save
 from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.forms.dialog import FormDialog
@@ -112,9 +112,7 @@ class SaveTestDialog(FormDialog):
 class _CallTicks(QWidget):
     def __init__(self, capture: Capture) -> None:
         super().__init__()
-        self._ticks = [
-            (_tick(f"{call.tool} {shown(call.arguments)}".removesuffix(" {}")), call) for call in capture.calls
-        ]
+        self._ticks = [(_tick(described(call)), call) for call in capture.calls]
         self._none_fails = _tick("No call may fail")
         rows = column(spacing=5)
         self.setLayout(rows)
