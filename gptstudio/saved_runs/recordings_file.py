@@ -16,6 +16,7 @@ from gptstudio.saved_runs.model import SavedRun
 from gptstudio.saved_runs.recording import Conversation, RecordedCall, RecordedReply, RecordedTool, Recording
 from gptstudio.saved_runs.writing import renaming
 from gptstudio.storage.atomic import write_atomically
+from gptstudio.storage.locks import updating
 
 VERSION = 1
 _HEADING = (
@@ -57,6 +58,10 @@ class RecordingsFile:
 
         Raises `FileError` or `OSError`, and then nothing has changed.
         """
+        with updating(self.path):
+            self._put(run, recording, tests)
+
+    def _put(self, run: SavedRun, recording: Recording, tests: Collection[Identity] | None) -> None:
         old = self._read()
         entries = {
             identity: entry

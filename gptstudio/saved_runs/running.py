@@ -150,7 +150,8 @@ class Suite:
         neighbours = {each.run.identity for each in self._known if each.file == test.file}
         try:
             async with self._file_turn:
-                if has_failed and not self._plan.force and await asyncio.to_thread(file.get, test.run):
+                old = await asyncio.to_thread(file.get, test.run)
+                if old and has_failed and not self._plan.force:
                     return [Failure(f"the old recording stays{FORCE_ADVICE}")]
                 await uninterrupted(asyncio.to_thread(file.put, test.run, recording, neighbours))
         except (FileError, OSError) as error:

@@ -9,12 +9,13 @@ from gptstudio.config.models import DEFAULT_MODEL
 from gptstudio.config.settings import Settings
 from tests.support.keyrings import files_holding
 from tests.support.models import Refuses, Says, calls
-from tests.support.processes import gptstudio, started
+from tests.support.processes import gptstudio
 from tests.support.runs import gpt
 
 WEATHER = """Name: Get Weather
 Description: Gives the weather
 Param: city: Which city
+Param: days: How many
 #!/bin/sh
 test "$CITY" != Atlantis || { echo "no such city" >&2; exit 3; }
 echo "$CITY" >> asked; echo rain"""
@@ -69,7 +70,7 @@ def test_calls_are_held_to_their_order_arguments_and_outcomes(save, model):
     cases = {
         f"calls: [{oslo}, {atlantis}, Erase], never: [Guide, sys.exec], failed_calls: 2": "passed",
         "calls: [{tool: Get Weather, arguments: {days: 2}}, wipe]": "passed",
-        f"calls: [{atlantis}, {oslo}]": "'get weather' was not called in the expected order",
+        f"calls: [{atlantis}, {oslo}], failed_calls: 2": "'get weather' was not called in the expected order",
         f"calls: [{oslo}, {oslo}]": "or not as often",
         "calls: [{tool: Get Weather, arguments: {city: Rome}}]": '"Rome"}\n    +Get Weather {"city": "Oslo"',
         "calls: [{tool: Get Weather, arguments: {days: '2'}}]": "was called with other arguments",
@@ -114,18 +115,19 @@ def test_a_replayed_test_fails_once_the_tool_that_it_expects_is_broken(save, mod
     assert "the call of 'Get Weather' exited with code 1" in offline().stdout
 
 
-def test_calls_that_end_a_chat_or_outlast_it_have_not_failed(save, model):
-    desk = "Name: Desk\nChat: true\nAgents: Clerk\nGreet."
-    clerk = "Name: Clerk\nChat: true\nTools: sys.chat.finish\nServe."
-    save(
-        gpt(desk, clerk),
-        "messages: [Hi], expect: {calls: [Clerk]}",
-        "messages: [Hi], expect: {calls: [sys.chat.finish]}",
-    )
-    model.script = [calls(("Clerk", {})), Says("Yes?"), Says("Well?")]
-    model.script += [calls(("Clerk", {})), Says("Yes?"), calls(("chatFinish", {"return": "Done"})), Says("Bye.")]
+def test_the_call_that_ends_a_chat_has_not_failed(save, model):
+    save("Chat: true\nTools: sys.chat.finish\nServe.", "messages: [Hi], expect: {calls: [sys.chat.finish]}")
+    model.script = [Says("Yes?"), calls(("chatFinish", {"return": "Done"}))]
+    assert gptstudio("test", ".").stdout.endswith("\n1 passed\n")
+
+
+@pytest.mark.parametrize("messages", ["", "messages: [Hi], "])
+def test_an_agent_that_holds_the_chat_at_its_end_has_not_failed(save, model, messages):
+    desk, clerk = "Name: Desk\nChat: true\nAgents: Clerk\nGreet.", "Name: Clerk\nChat: true\nServe."
+    save(gpt(desk, clerk), f"{messages}expect: {{calls: [Clerk]}}")
+    model.script = [calls(("Clerk", {})), Says("Yes?"), Says("Well?"), Says("Bye.")]
     done = gptstudio("test", ".")
-    assert done.stdout.endswith("\n2 passed\n"), done.stdout
+    assert done.returncode == 0, done.stdout
 
 
 def test_a_json_result_is_searched_by_path(save):
@@ -271,14 +273,6 @@ def test_a_failing_reply_replaces_a_recording_only_by_force(save, model, offline
     assert offline().returncode == 0
     gptstudio("test", "--record", "--force", ".")
     assert "+Worse." in offline().stdout
-
-
-def test_two_processes_that_record_one_file_keep_each_others_recordings(save, model, work):
-    save("Go.", *(f"input: n{number}" for number in range(30)))
-    model.script = [Says("Gone.")] * 60
-    with started("--record", ".", command="test") as one, started("--record", ".", command="test") as other:
-        assert [process.communicate()[0].endswith("30 passed\n") for process in (one, other)] == [True, True]
-    assert (work / RECORDINGS).read_text().count("- test: ") == 30
 
 
 def test_a_chat_is_held_recorded_and_replayed(save, model, offline):

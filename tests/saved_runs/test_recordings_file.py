@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -73,6 +74,18 @@ def test_a_recording_reads_as_a_person_would_write_it_and_the_last_takes_the_fil
     assert path.read_text() == VERSION_1
     RecordingsFile(path).put(TEST, ())
     assert not path.exists()
+
+
+def test_programs_that_record_into_one_file_at_once_lose_no_recording(path):
+    def record(runs):
+        file = RecordingsFile(path)
+        for run in runs:
+            file.put(run, RECORDING)
+
+    runs = [SavedRun(f"test {number}") for number in range(30)]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(record, (runs[::2], runs[1::2])))
+    assert list(map(RecordingsFile(path).get, runs)) == [RECORDING] * 30
 
 
 def test_what_another_has_recorded_meanwhile_is_kept(path):

@@ -87,6 +87,27 @@ def test_a_stale_test_shows_the_change_and_is_recorded_again(app, model, recorde
     assert "Wet." in (work / "tool.gpt.recordings.yaml").read_text()
 
 
+def test_a_failing_reply_is_recorded_only_when_the_user_insists(app, model, recorded, work):
+    app.says("1 passed", pane := run_tests(app))
+    model.script = [Says("No idea.")] * 2
+    app.click("Record", pane)
+    assert app.says("the old recording stays", pane).endswith("stays")
+    assert "Rain." in (work / "tool.gpt.recordings.yaml").read_text()
+    app.click("Record Anyway", pane)
+    app.until(lambda: "No idea." in (work / "tool.gpt.recordings.yaml").read_text())
+
+
+def test_a_saved_call_that_failed_is_expected_to_fail(app, model, work):
+    model.script = [weather("Atlantis"), Says("Sun.")]
+    app.open_text(AGENT)
+    dialog = begin_saving(app)
+    assert ticks(dialog)['Weather {"city": "Atlantis"} (fails)']
+    app.click("No call may fail", dialog)
+    app.answer("Save")
+    assert "{tool: Weather, arguments: {city: Atlantis}, fails: true}" in (work / "tool.gpt.tests.yaml").read_text()
+    assert app.says("passed", run_tests(app)) == "1 passed"
+
+
 def test_a_recording_follows_its_tool_through_a_rename(app, model, recorded):
     app.go_to(1)
     app.press("F2")
