@@ -3,9 +3,13 @@
 An exception's message is left out, like its local variables: it may quote a secret, and no masking knows them all.
 """
 
+import faulthandler
+import os
 import platform
+import shutil
 import traceback
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -27,17 +31,28 @@ def log_path() -> Path:
 
 def log(description: str) -> Path:
     """Add an entry to the error log, and give its path. A full log is set aside in place of the one before it."""
-    path = log_path()
-    path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    if path.exists() and path.stat().st_size > SIZE_LIMIT:
-        path.replace(path.with_suffix(".old.log"))
-    path.touch(0o600)
+    if (path := _made_log()).stat().st_size > SIZE_LIMIT:
+        shutil.copy(path, path.with_suffix(".old.log"))
+        os.truncate(path, 0)  # It stays the same file, which is held open for a crash.
     heading = (
         f"version={VERSION} time={datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} gptstudio={__version__} "
         f"python={platform.python_version()} system={platform.system()}"
     )
     with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
         file.write(f"{heading}\n{description}\n")
+    return path
+
+
+def log_crashes() -> None:
+    """From now on, a crash in native code writes where each thread was to the log."""
+    with suppress(OSError):
+        faulthandler.enable(os.open(_made_log(), os.O_WRONLY | os.O_APPEND))
+
+
+def _made_log() -> Path:
+    path = log_path()
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    path.touch(0o600)
     return path
 
 

@@ -52,4 +52,4 @@ def check_window(screen, program, resources, home):
     screen.press(window, "ctrl+Return")
     assert eventually(lambda: (home / "output").exists() and "Lift-off!" in (home / "output").read_text(), seconds=60)
     screen.quit(window)
-    assert not (home / ".local/state/gptstudio/errors.log").exists()
+    assert not (home / ".local/state/gptstudio/errors.log").read_text()

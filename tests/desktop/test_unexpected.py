@@ -1,4 +1,5 @@
 import os
+import signal
 import stat
 import subprocess
 import sys
@@ -43,6 +44,18 @@ def finish(editor, notice):
 
 run_program(lambda window: when(lambda: named(window, "Editor"), begin))
 """
+CRASHING = """
+import ctypes, resource
+from gptstudio.desktop.error_log import SIZE_LIMIT, log
+from tests.support.program import run_program
+
+def crash(window):
+    {}
+    ctypes.string_at(0)
+
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+run_program(crash)
+"""
 SECRET = "sk-not-for-the-log"
 
 
@@ -85,6 +98,14 @@ def test_a_fault_that_repeats_is_logged_once(write):
 def test_a_fault_is_shown_even_if_it_cannot_be_logged(write):
     (state_folder() / "errors.log").mkdir(parents=True)
     assert "could not be logged: is a directory" in run_with("fail()", write)
+
+
+@pytest.mark.parametrize("before", ["None", "[log(each * SIZE_LIMIT) for each in 'ab']"], ids=["first", "once full"])
+def test_a_native_crash_leaves_its_trace_in_the_log(before):
+    done = subprocess.run([sys.executable, "-c", CRASHING.format(before)], capture_output=True, timeout=60)
+    assert done.returncode == -signal.SIGSEGV
+    trace = (state_folder() / "errors.log").read_text().partition("Fatal Python error: Segmentation fault")[2]
+    assert "in crash\n" in trace
 
 
 def test_a_full_log_is_set_aside():

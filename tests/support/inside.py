@@ -3,7 +3,8 @@
 import asyncio
 from typing import NamedTuple
 
-from PySide6.QtCore import QTimer
+import shiboken6
+from PySide6.QtCore import QObject, QTimer
 
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.startup import application
@@ -42,6 +43,13 @@ def hold_back_what_follows_the_first_paint(monkeypatch):
 
 def is_fully_built(window):
     return "backend" in vars(window.findChild(App))
+
+
+def unwatched_wrappers():
+    """The types of the objects that Qt may delete while PySide, which is never told, keeps their wrappers."""
+    wrappers = (each for each in shiboken6.getAllValidWrappers() if not isinstance(each, QObject))
+    of_qt = (each for each in wrappers if not (shiboken6.createdByPython(each) or shiboken6.ownedByPython(each)))
+    return {type(each).__name__ for each in of_qt}
 
 
 def start_in_background(window, coroutine):

@@ -12,6 +12,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from gptstudio.desktop.error_log import log_crashes
 from gptstudio.desktop.instance import SingleInstance
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.qt_application import GiveUp, QtApplication, start_qt
@@ -33,6 +34,7 @@ def application(qt: QtApplication | None = None) -> Iterator[asyncio.AbstractEve
 
 
 def run_app(paths: list[Path], instance: SingleInstance, give_up: GiveUp, *, is_from_desktop: bool) -> int:
+    log_crashes()
     qt = start_qt(give_up)
     with application(qt) as loop:
         errors = UnexpectedErrors(loop)

@@ -86,7 +86,7 @@ class ObjectInput(NestedInput):
             discard(self.fields.pop(name))
         self.fields = {name: self.fields.get(name) or self._field(name) for name in shown}
         for index, field in enumerate(self.fields.values()):
-            if not (item := self._layout.itemAt(index)) or item.widget() is not field:
+            if self._layout.indexOf(field) != index:
                 self._layout.removeWidget(field)
                 self._layout.insertWidget(index, field)
                 field.show()

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLayout, QScrollArea, QWidget
 
+_DIRECT = Qt.FindChildOption.FindDirectChildrenOnly
+
 
 def step_focus(root: QWidget, *, forwards: bool) -> bool:
     stops = list(_stops(root))
@@ -29,19 +31,23 @@ def _stops(widget: QWidget) -> Iterator[QWidget]:
     if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy():
         yield widget
         return
-    if layout := widget.layout():
-        children = list(_laid_out(layout))
-    else:
-        direct = widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-        children = sorted(direct, key=lambda child: (child.y(), child.x()))
-    for child in children:
-        if child.isVisible() and child.isEnabled() and not child.isWindow():
-            yield from _stops(child)
+    direct = widget.findChildren(QWidget, options=_DIRECT)
+    usable = [child for child in direct if child.isVisible() and child.isEnabled() and not child.isWindow()]
+    layout = widget.layout()
+    for child in _laid_out(layout, usable) if layout else sorted(usable, key=lambda child: (child.y(), child.x())):
+        yield from _stops(child)
 
 
-def _laid_out(layout: QLayout) -> Iterator[QWidget]:
-    for item in filter(None, map(layout.itemAt, range(layout.count()))):
-        if widget := item.widget():
-            yield widget
-        elif inner := item.layout():
-            yield from _laid_out(inner)
+def _laid_out(layout: QLayout, widgets: list[QWidget]) -> Iterator[QWidget]:
+    """Never ask a layout for its items.
+
+    PySide is not told when Qt deletes one, so it keeps the wrapper under that address. It then takes the next object
+    there, such as a row of a tree, for the layout's item, and frees it twice.
+    """
+    places: dict[int, QWidget | QLayout] = {layout.indexOf(each): each for each in widgets}
+    places |= {layout.indexOf(inner): inner for inner in layout.findChildren(QLayout, options=_DIRECT)}
+    for part in map(places.get, range(layout.count())):
+        if isinstance(part, QLayout):
+            yield from _laid_out(part, widgets)
+        elif part:
+            yield part

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLayout, QPushButton, QSizePolicy, QWidget
 
 from gptstudio.formats.problems import cut
 from gptstudio.ui.style.icons import icon
@@ -37,8 +37,9 @@ class Banner(QWidget):
         self._picture = Picture()
         self._label = label(wraps=True)
         self._label.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self._buttons = row()
-        self._frame = framed(row(self._picture, self._label, self._buttons, margins=(10, 7, 8, 7), spacing=8))
+        self._buttons: list[QPushButton] = []
+        self._button_row = row()
+        self._frame = framed(row(self._picture, self._label, self._button_row, margins=(10, 7, 8, 7), spacing=8))
         self.setLayout(row(self._frame, margins=margins))
         self.hide()
 
@@ -51,10 +52,11 @@ class Banner(QWidget):
         self._label.setText(sentence(cut(text, _LONGEST_BANNER)))
         self._picture.show_icon(icon("warning", "error") if is_error else icon("info", "accent"))
         styled(self._frame, "error" if is_error else "info")
-        while (item := self._buttons.takeAt(0)) and (old := item.widget()):
+        for old in self._buttons:
             discard(old)
-        for name, action in actions.items():
-            self._buttons.addWidget(button(name, action))
+        self._buttons = [button(name, action) for name, action in actions.items()]
+        for new in self._buttons:
+            self._button_row.addWidget(new)
         self.setVisible(bool(text))
 
 
