@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QPushButton, QWidget
 
@@ -13,7 +13,7 @@ from gptstudio.language.body import BodyKind
 from gptstudio.library.outline import kind_of
 from gptstudio.ui.app.registries import OpenRegistries
 from gptstudio.ui.app.selection import CurrentTool, Selection
-from gptstudio.ui.background import Tasks
+from gptstudio.ui.background import Tasks, timer
 from gptstudio.ui.place import Place
 from gptstudio.ui.style.icons import icon, kind_icon
 from gptstudio.ui.widgets.basic import ElidedLabel, button, column, discard, label, row, tooltip
@@ -56,8 +56,7 @@ class MemberList(QWidget):
         self.setLayout(self._list)
         self.setAccessibleName("Tools of the bundle")
         self.hide()
-        self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._read)
+        self._timer = timer(self, self._read)
         selection.tool_changed.connect(self._follow)
         registries.scanned.connect(lambda: self._follow())
         self._follow()

@@ -15,9 +15,9 @@ from gptstudio.ui.calls.call_views import CallPage, CallView, CallViews
 from gptstudio.ui.calls.panel import OutputPanel
 from gptstudio.ui.calls.result_views import RESULT_VIEWS, ReasoningFoldout, read_result
 from gptstudio.ui.calls.transcript import Transcript
-from gptstudio.ui.calls.view_switch import ViewSwitch
 from gptstudio.ui.widgets.basic import STRETCH, ElidedLabel, row
 from gptstudio.ui.widgets.notices import Picture
+from gptstudio.ui.widgets.view_switch import ViewSwitch
 
 OUTPUT, INPUT = "Output", "Input"
 _ROOM_TO_GROW = 90

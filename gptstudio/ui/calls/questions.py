@@ -1,4 +1,4 @@
-"""The dialogs in which the user approves a call, answers a question, or fills in a credential."""
+"""The dialogs in which the user approves a call, answers a question, or gives what history has not kept."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -7,11 +7,13 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
+from gptstudio.history.requests import PastRequest
 from gptstudio.runtime.questions.user import ALTERNATIVE, Approval, Consent, Question
+from gptstudio.runtime.request import RunRequest
 from gptstudio.ui.forms.dialog import FormDialog
+from gptstudio.ui.results.diff_view import DiffView
 from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, label, row, styled
 from gptstudio.ui.widgets.dialogs import shown
-from gptstudio.ui.widgets.diff_view import DiffView
 from gptstudio.ui.widgets.focus import Dialog
 from gptstudio.ui.widgets.links import LinkedText
 
@@ -109,3 +111,14 @@ def _in_brief(problem: str) -> str:
     if len(rest) <= room:
         return problem
     return "\n".join(filter(None, [first, rest[:room].rpartition("\n")[0], "The console has the rest."]))
+
+
+async def completed_by_user(window: QWidget, past: PastRequest) -> RunRequest | None:
+    """The result is None if the user cancels."""
+    if not past.gaps:
+        return past.request
+    labels = {f"{gap.name} ({gap.kind})" if gap.name else "Input": gap for gap in past.gaps}
+    properties = {label: {"writeOnly": True} for label in labels}
+    why = "History keeps no secret, and no very long value. Enter these again, or leave them out."
+    answers = await FormDialog(window, "Run Again", why, properties).answers()
+    return None if answers is None else past.completed({gap: answers[label] for label, gap in labels.items()})

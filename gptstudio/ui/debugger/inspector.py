@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QComboBox
 from gptstudio.agent.inspection import RECEIVED, REQUEST, SENT
 from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.calls.call_views import CallPage
-from gptstudio.ui.calls.view_switch import ViewSwitch
 from gptstudio.ui.debugger import request_markup
 from gptstudio.ui.debugger.markup import MarkupView
 from gptstudio.ui.debugger.requests import Requests
 from gptstudio.ui.widgets.basic import STRETCH, column, framed, icon_button, row, styled, tooltip
 from gptstudio.ui.widgets.find_bar import TextFindBar
+from gptstudio.ui.widgets.view_switch import ViewSwitch
 
 _AGAIN = "Run Again from Here"
 _AROUND_TEXT = 70

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtWidgets import QComboBox, QStackedWidget, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QTreeWidgetItem, QWidget
 
 from gptstudio.formats.json_values import dumps
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.inputs import check_not_malformed, json_object
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.pausing import Decision, Pause
-from gptstudio.ui.calls.view_switch import ViewSwitch
 from gptstudio.ui.debugger.markup import indented
 from gptstudio.ui.debugger.pauses import Pauses
 from gptstudio.ui.style.icons import icon
@@ -27,6 +26,8 @@ from gptstudio.ui.widgets.basic import (
 )
 from gptstudio.ui.widgets.notices import Banner, Picture
 from gptstudio.ui.widgets.plain_text import PlainText
+from gptstudio.ui.widgets.tree import Tree
+from gptstudio.ui.widgets.view_switch import ViewSwitch
 
 LONGEST_INPUT = 200_000
 _LONGEST_VALUE = 500
@@ -44,11 +45,7 @@ class PausePane(QWidget):
         self._remark = label(role="muted", wraps=True)
         self._banner = Banner()
         self._arguments = _text_box(_ARGUMENTS)
-        self._variables = styled(QTreeWidget(), "table")
-        self._variables.setAccessibleName(_VARIABLES)
-        self._variables.setColumnCount(2)
-        self._variables.setHeaderHidden(True)
-        self._variables.setIndentation(12)
+        self._variables = styled(Tree(_VARIABLES, 2), "table")
         self._fate = QComboBox()
         self._fate.setAccessibleName("What happens to the call")
         self._fate.addItems([_RUN, _GIVE, _FAIL])

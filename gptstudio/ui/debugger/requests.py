@@ -12,9 +12,9 @@ from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.events import Role, input_after_pause
 from gptstudio.secrets.masking import MASK
 from gptstudio.ui.app.app import App
-from gptstudio.ui.app.past_requests import completed_by_user
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.calls.call_item import CallItem
+from gptstudio.ui.calls.questions import completed_by_user
 from gptstudio.ui.place import Place
 
 

@@ -16,9 +16,9 @@ from gptstudio.ui.app.buffer import read_for_editing
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.views import TextView
+from gptstudio.ui.results.diff_view import DiffView
 from gptstudio.ui.widgets.basic import column, home_relative, styled
 from gptstudio.ui.widgets.dialogs import choose, choose_new_file, inform
-from gptstudio.ui.widgets.diff_view import DiffView
 from gptstudio.ui.widgets.notices import Banner
 
 _GONE = "This file is no longer on disk. Saving writes it again."

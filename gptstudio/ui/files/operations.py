@@ -26,9 +26,9 @@ from gptstudio.ui.app.app import App
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.place import Place
+from gptstudio.ui.results.diff_view import confirm_changes
 from gptstudio.ui.widgets.basic import counted, home_relative
 from gptstudio.ui.widgets.dialogs import choose
-from gptstudio.ui.widgets.diff_view import confirm_changes
 
 _NAME = "Name"
 _NAMED_USERS = 5

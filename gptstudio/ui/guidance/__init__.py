@@ -14,7 +14,7 @@ from gptstudio.ui.shell.panes import Area
 if TYPE_CHECKING:
     from gptstudio.ui.guidance.graph_pane import GraphPane
     from gptstudio.ui.guidance.references import ReferenceFinder
-    from gptstudio.ui.widgets.choice_list import PlaceList
+    from gptstudio.ui.results.place_list import PlaceList
 
 
 def contribute(app: App) -> None:
@@ -25,7 +25,7 @@ def contribute(app: App) -> None:
         return ReferenceFinder(app.documents, app.registries.links, app.navigation, app.window.say)
 
     def build_usages() -> "PlaceList":
-        from gptstudio.ui.widgets.choice_list import PlaceList
+        from gptstudio.ui.results.place_list import PlaceList
 
         return PlaceList("Usages", app.navigation.go)
 

@@ -12,9 +12,10 @@ from gptstudio.guidance.search import best_matches, files_of
 from gptstudio.library.outline import FileOutline
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.place import Place
+from gptstudio.ui.results.place_list import PlaceRow
 from gptstudio.ui.shell.commands import Command
 from gptstudio.ui.style.icons import blank_icon, icon, kind_icon
-from gptstudio.ui.widgets.choice_list import Choice, PlaceRow
+from gptstudio.ui.widgets.choice_list import Choice
 from gptstudio.ui.widgets.picker import Picker
 
 _FILE_LIMIT = 50_000

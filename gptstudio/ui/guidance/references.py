@@ -19,10 +19,10 @@ from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.navigation import Navigation
 from gptstudio.ui.place import Place
+from gptstudio.ui.results.place_list import PlaceRow
 from gptstudio.ui.shell.window import MainWindow
 from gptstudio.ui.style.icons import kind_icon
 from gptstudio.ui.widgets.basic import counted, home_relative
-from gptstudio.ui.widgets.choice_list import PlaceRow
 from gptstudio.ui.widgets.dialogs import choose
 
 

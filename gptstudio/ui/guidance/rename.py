@@ -16,8 +16,8 @@ from gptstudio.saved_runs import recordings_file, writing
 from gptstudio.saved_runs.model import recordings_file_of, tests_file_of
 from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.forms.dialog import FormDialog
+from gptstudio.ui.results.diff_view import confirm_changes
 from gptstudio.ui.widgets.basic import counted
-from gptstudio.ui.widgets.diff_view import confirm_changes
 
 _MOST_LEFTOVERS = 10
 

@@ -10,10 +10,10 @@ from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.library.server_tools import NotConnectedError
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.navigation import Navigation
-from gptstudio.ui.app.past_requests import completed_by_user
 from gptstudio.ui.app.runs import RunController
 from gptstudio.ui.app.selection import Selection
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.calls.questions import completed_by_user
 from gptstudio.ui.place import Place
 from gptstudio.ui.shell.window import MainWindow
 

@@ -15,6 +15,7 @@ from gptstudio.runtime.inputs import json_object
 from gptstudio.ui.calls.call_item import CallItem, outcome_icon
 from gptstudio.ui.calls.call_list import CallList
 from gptstudio.ui.widgets.basic import home_relative, tooltip
+from gptstudio.ui.widgets.tree import AT_END
 
 
 class RunItem(QTreeWidgetItem):
@@ -27,7 +28,7 @@ class RunItem(QTreeWidgetItem):
         self.setText(0, " · ".join(filter(None, [summary.name, summary.environment, _briefly(summary.input)])))
         self.setIcon(0, outcome_icon(summary.outcome))
         self.setText(1, _when(summary.started))
-        self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setTextAlignment(1, AT_END)
         self.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, str(summary.outcome))
         if summary.has_calls:
             self.setChildIndicatorPolicy(self.ChildIndicatorPolicy.ShowIndicator)

@@ -10,9 +10,9 @@ from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.place import Place
 from gptstudio.ui.problems.checker import BackgroundChecker
+from gptstudio.ui.results.place_list import PlaceList, PlaceRow
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import button, sentence, tooltip
-from gptstudio.ui.widgets.choice_list import PlaceList, PlaceRow
 from gptstudio.ui.widgets.notices import Hint
 
 _SHOWN = 500

@@ -17,6 +17,7 @@ from gptstudio.ui.app.navigation import Navigation
 from gptstudio.ui.app.registries import OpenRegistries
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.place import Place
+from gptstudio.ui.results.diff_view import confirm_changes
 from gptstudio.ui.search.match_list import MatchItem, MatchList
 from gptstudio.ui.widgets.basic import (
     ElidedLabel,
@@ -31,7 +32,6 @@ from gptstudio.ui.widgets.basic import (
     search_edit,
     tooltip,
 )
-from gptstudio.ui.widgets.diff_view import confirm_changes
 from gptstudio.ui.widgets.notices import Banner
 from gptstudio.ui.widgets.plain_text import is_return
 

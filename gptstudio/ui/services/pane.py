@@ -11,12 +11,12 @@ from gptstudio.runtime.supervisor import ManagedProcess, ProcessState
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.calls.panel import OutputPanel
 from gptstudio.ui.calls.transcript import Transcript
-from gptstudio.ui.calls.view_switch import ViewSwitch
 from gptstudio.ui.services.messages import MessagesPage
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import ElidedLabel, button, home_relative, splitter, tooltip
 from gptstudio.ui.widgets.notices import Hint
 from gptstudio.ui.widgets.tree import Tree
+from gptstudio.ui.widgets.view_switch import ViewSwitch
 
 _LOG, _MESSAGES = "Log", "Messages"
 _PICTURES = {

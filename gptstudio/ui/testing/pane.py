@@ -21,11 +21,11 @@ from gptstudio.ui.app.backend import Backend
 from gptstudio.ui.app.tree_rows import Tally
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.place import Place
+from gptstudio.ui.results.diff_view import DiffView
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.testing.plan_dialog import PlanDialog
 from gptstudio.ui.testing.table import Cell, VerdictTable
 from gptstudio.ui.widgets.basic import ElidedLabel, button, column, framed, home_relative, row, splitter
-from gptstudio.ui.widgets.diff_view import DiffView
 from gptstudio.ui.widgets.notices import Banner, Hint
 
 _HOW = "Run a tool and choose Save as Test. It can then be checked here, and with “gptstudio test” in CI."

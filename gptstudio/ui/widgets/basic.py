@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QMimeData, QSize, Qt
+from PySide6.QtCore import QDir, QEvent, QMimeData, QSize, Qt
 from PySide6.QtGui import QIcon, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -26,7 +26,6 @@ from PySide6.QtWidgets import (
 )
 
 from gptstudio.formats.problems import cut
-from gptstudio.library.files import absolute
 from gptstudio.ui.style.icons import icon
 
 STRETCH = None
@@ -155,7 +154,7 @@ def discard(widget: QWidget) -> None:
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:
-    return [absolute(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+    return [Path(QDir.cleanPath(url.toLocalFile())).absolute() for url in data.urls() if url.isLocalFile()]
 
 
 def row(*items: QWidget | QLayout | None, margins: Margins = 0, spacing: int = 6) -> QBoxLayout:

@@ -1,14 +1,13 @@
-"""Lists to choose from: of anything, and of places in files."""
+"""A list in which a click or Return chooses a row."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from gptstudio.ui.place import Place
-from gptstudio.ui.widgets.basic import home_relative, tooltip
+from gptstudio.ui.widgets.basic import tooltip
 from gptstudio.ui.widgets.plain_text import is_return
 from gptstudio.ui.widgets.tree import AT_END, Tree
 
@@ -65,21 +64,3 @@ class ChoiceList(Tree, Generic[T]):
             self.choose()
         else:
             super().keyPressEvent(event)
-
-
-class PlaceRow(NamedTuple):
-    picture: QIcon
-    text: str
-    place: Place
-    detail: str = ""
-    button: QWidget | None = None
-
-    def as_choice(self) -> Choice[Place]:
-        path, line = self.place.path, self.place.line
-        where = "/".join(path.parts[-2:]) + (f":{line}" if line else "")
-        return Choice(self.place, self.picture, self.text, where, self.detail, home_relative(path), self.button)
-
-
-class PlaceList(ChoiceList[Place]):
-    def show_rows(self, rows: list[PlaceRow]) -> None:
-        self.show_choices([row.as_choice() for row in rows])

@@ -9,7 +9,6 @@ from PySide6.QtCore import QDir, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QMessageBox, QWidget
 from shiboken6 import isValid
 
-from gptstudio.library.files import absolute
 from gptstudio.ui.widgets.basic import STRETCH, button, column, row
 from gptstudio.ui.widgets.focus import Dialog
 
@@ -84,4 +83,4 @@ async def choose_new_file(parent: QWidget, title: str, suggestion: Path) -> Path
 
 
 def _chosen(dialog: QFileDialog) -> list[Path]:
-    return [absolute(name) for name in dialog.selectedFiles()] if dialog.result() else []
+    return [Path(QDir.cleanPath(name)).absolute() for name in dialog.selectedFiles()] if dialog.result() else []
