@@ -146,7 +146,7 @@ class _Round:
             self._referenced.update(file.path for file in files if file is not edge.user.file)
         if tools:
             self._kinds[path] = kind_of(tools[0].tool)
-        yield from _findings_in(CheckedFile(path, document, saved.encoding, tools, self._graph, self._cycles))
+        yield from _findings_in(CheckedFile(path, document, saved.encoding, list(tools), self._graph, self._cycles))
         if path not in self._referenced:  # Keeping thousands would make Python's collector stall.
             self._graph.forget(path)
 

@@ -51,6 +51,7 @@ def main() -> int:
             log_to_standard_error(name)
         code = int(command.main(options))
         sys.stdout.flush()
+        gc.freeze()
     except KeyboardInterrupt:
         return 130
     except OSError as error:

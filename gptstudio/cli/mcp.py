@@ -1,6 +1,7 @@
 """`gptstudio mcp [OPTIONS] PATH…`"""
 
 import asyncio
+import gc
 import os
 import signal
 from argparse import ArgumentParser, Namespace
@@ -22,7 +23,7 @@ from gptstudio.mcp_server.instructions import instructions_for
 from gptstudio.mcp_server.scope import Scope
 from gptstudio.runtime.engine import Engine
 from gptstudio.runtime.request import RunRequest
-from gptstudio.runtime.threads import DaemonThreads
+from gptstudio.runtime.threads import DaemonThreads, watch_children_without_threads, without_collector
 
 _INSTRUCTIONS_SECONDS = 2
 
@@ -61,6 +62,7 @@ def main(options: Namespace) -> int:
 async def _serve(scope: Scope, template: RunRequest) -> None:
     loop = asyncio.get_running_loop()
     loop.set_default_executor(DaemonThreads())
+    watch_children_without_threads()
     engine = new_engine(Config(Settings(say)))
     history = History(engine.config.settings, say)
     signals: asyncio.Queue[int] = asyncio.Queue()
@@ -81,11 +83,16 @@ async def _answer(scope: Scope, template: RunRequest, engine: Engine, history: H
     """The instructions are gathered while the SDK loads. A client is not kept waiting long for them."""
     copies = LocalCopies(engine.config.settings, template.repositories)
     gathering = asyncio.get_running_loop().run_in_executor(None, instructions_for, scope, copies)
-    from gptstudio.mcp_server.server import ToolServer
+    with without_collector():
+        from gptstudio.mcp_server.server import ToolServer
+
+        gc.freeze()
 
     try:
         instructions = await asyncio.wait_for(gathering, _INSTRUCTIONS_SECONDS)
     except TimeoutError:
         instructions = ""
         say("the files are slow to read, so the client gets no instructions until the next start")
-    await ToolServer(Catalogue(scope, copies, say), engine, history, template).serve(instructions)
+    await ToolServer(Catalogue(scope, copies, engine.services.documents, say), engine, history, template).serve(
+        instructions
+    )

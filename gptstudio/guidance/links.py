@@ -25,7 +25,7 @@ class Links(Graph):
         self.texts = texts
         self.roots = roots
 
-    def tools(self, path: Path, document: Document) -> list[LoadedTool]:
+    def tools(self, path: Path, document: Document) -> Sequence[LoadedTool]:
         return self.resolver.tools_of(ToolFile(path, document))
 
     def targets(self, tool: LoadedTool) -> list[LoadedTool]:

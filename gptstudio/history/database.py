@@ -4,11 +4,13 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from gptstudio.formats.problems import cause_of
+from gptstudio.library.files import stamp_of
 
 _WAIT_SECONDS = 10
 SIZE_OF_A_RUN = """length(request)
@@ -62,22 +64,47 @@ class SetAsideError(Exception):
     """The store was damaged. The next use starts a new one."""
 
 
-@contextmanager
-def transaction(path: Path, *, writes: bool) -> Iterator[sqlite3.Connection]:
-    """On a connection of its own, so that any thread or process may have one, and nothing holds the file between."""
-    identity = None
-    try:
-        identity = _ensure_private(path)
-        with closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as connection:
-            _begin(connection, path, writes=writes)
-            yield connection
-            connection.commit()
-    except OSError as error:
-        raise UnusableError(f"{path} cannot be used: {cause_of(error)}.") from None
-    except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF not in _DAMAGE:
-            raise UnusableError(f"{path} cannot be used: {error}.") from None
-        raise _set_aside(path, identity, error) from None
+class Database:
+    """Any thread or process may have a transaction. One that writes leaves its connection open for the next."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._idle: SimpleQueue[tuple[sqlite3.Connection, object]] = SimpleQueue()
+        """Each connection, with the stamp of the file as it left it."""
+
+    @contextmanager
+    def transaction(self, *, writes: bool) -> Iterator[sqlite3.Connection]:
+        path, identity = self._path, None
+        try:
+            identity = _ensure_private(path)
+            with ExitStack() as stack:
+                connection = stack.enter_context(closing(self._connection()))
+                _begin(connection, path, writes=writes)
+                yield connection
+                connection.commit()
+                if writes:
+                    stack.pop_all()
+                    self._idle.put((connection, stamp_of(path)))
+        except OSError as error:
+            raise UnusableError(f"{path} cannot be used: {cause_of(error)}.") from None
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF not in _DAMAGE:
+                raise UnusableError(f"{path} cannot be used: {error}.") from None
+            raise _set_aside(path, identity, error) from None
+
+    def close(self) -> None:
+        with suppress(Empty):
+            while True:
+                self._idle.get_nowait()[0].close()
+
+    def _connection(self) -> sqlite3.Connection:
+        """A file that anyone else has touched is opened anew, since it may have been replaced."""
+        with suppress(Empty):
+            connection, stamp = self._idle.get_nowait()
+            if stamp == stamp_of(self._path):
+                return connection
+            connection.close()
+        return sqlite3.connect(self._path, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
 
 
 def _ensure_private(path: Path) -> os.stat_result:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from gptstudio.config.general import HISTORY_MEGABYTES
 from gptstudio.config.settings import Settings
 from gptstudio.history import tables
-from gptstudio.history.database import SetAsideError, UnusableError, transaction
+from gptstudio.history.database import Database, SetAsideError, UnusableError
 from gptstudio.history.records import PastRun
 from gptstudio.history.requests import PastRequest
 from gptstudio.library.files import is_file
@@ -19,6 +19,7 @@ from gptstudio.storage.folders import data_folder
 T = TypeVar("T")
 
 _RUN_LIMIT = 2**20
+_IDLE_SECONDS = 2
 
 
 class History:
@@ -28,6 +29,8 @@ class History:
         self._settings = settings
         self._warn = warn
         self._trouble = ""
+        self._database = Database(self.path)
+        self._closing: asyncio.TimerHandle | None = None
         self._turn = asyncio.Lock()
         self._writes: set[asyncio.Task[None]] = set()
 
@@ -75,8 +78,9 @@ class History:
         await self._fit(megabytes << 20)
 
     async def flush(self) -> None:
-        """Wait for the writes that are under way."""
+        """Wait for the writes that are under way, and let go of the file."""
         await asyncio.gather(*self._writes)
+        self._database.close()
 
     async def _fit(self, limit: int) -> None:
         await self._use_if_there(partial(tables.fit, limit=limit), writes=True)
@@ -88,7 +92,7 @@ class History:
 
     async def _use(self, work: Callable[[sqlite3.Connection], T], *, writes: bool) -> T | None:
         def attempt() -> T:
-            with transaction(self.path, writes=writes) as connection:
+            with self._database.transaction(writes=writes) as connection:
                 return work(connection)
 
         async with self._turn:
@@ -100,7 +104,15 @@ class History:
                 except UnusableError as error:
                     self._say(f"{error} No history is kept meanwhile.")
                     break
+                finally:
+                    self._close_soon()
         return None
+
+    def _close_soon(self) -> None:
+        """On Windows, nobody can set aside or delete a file that is open."""
+        if self._closing:
+            self._closing.cancel()
+        self._closing = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._database.close)
 
     def _say(self, trouble: str) -> None:
         if trouble and trouble != self._trouble:

@@ -189,6 +189,12 @@ class Document:
         return self.tools[0].references(Directive.GLOBAL_TOOLS) if self.tools else []
 
     @cached_property
+    def credential_targets(self) -> set[str]:
+        """What its tools use as credentials, in lower case."""
+        directives = Directive.CREDENTIAL, Directive.SHARE_CREDENTIAL
+        return {each.target.lower() for tool in self.tools for used in directives for each in tool.references(used)}
+
+    @cached_property
     def global_models(self) -> list[Reference]:
         return self.tools[0].references(Directive.GLOBAL_MODEL) if self.tools else []
 

@@ -1,10 +1,10 @@
 """A tool with its references resolved, and the rules by which tools share."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, overload
 from urllib.parse import urlsplit
 
 from gptstudio.formats.problems import FileError, Problem
@@ -191,6 +191,28 @@ class LoadedTool:
     def _sharers(self) -> list["LoadedTool"]:
         """Whatever this tool shares, through shares of shares, and then itself."""
         return [*(link.target for link in _reach(self.linked(*SHARING), SHARING)), self]
+
+
+class FileTools(Sequence[LoadedTool]):
+    """The tools of a file. Each is made when it is first asked for, so that one among thousands costs no more."""
+
+    def __init__(self, file: ToolFile) -> None:
+        self._file = file
+        self._made: dict[int, LoadedTool] = {}
+
+    def __len__(self) -> int:
+        return len(self._file.document.tools)
+
+    @overload
+    def __getitem__(self, index: int) -> LoadedTool: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[LoadedTool]: ...
+    def __getitem__(self, index: int | slice) -> LoadedTool | list[LoadedTool]:
+        if isinstance(place := range(len(self))[index], range):
+            return [self[each] for each in place]
+        if place not in self._made:
+            self._made[place] = LoadedTool(self._file.document.tools[place], self._file)
+        return self._made[place]
 
 
 def is_callable(tool: Tool) -> bool:

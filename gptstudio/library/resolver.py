@@ -13,6 +13,7 @@ from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.parser import DIVIDER, parse
 from gptstudio.language.references import Reference, parse_reference
+from gptstudio.library.document_cache import DocumentCache
 from gptstudio.library.files import (
     FOLDER_DEFAULTS,
     absolute,
@@ -24,7 +25,7 @@ from gptstudio.library.files import (
     without_loops,
 )
 from gptstudio.library.local_copies import NO_SETTINGS, LocalCopies
-from gptstudio.library.program import LoadedTool, ToolFile
+from gptstudio.library.program import FileTools, LoadedTool, ToolFile
 from gptstudio.library.remotes import ADDRESS_FILE, STAND_INS, Remote, find_remote, stand_in_for
 from gptstudio.library.server_tools import BlockKey, Listing, ServerTools
 from gptstudio.library.sources import Sources
@@ -68,14 +69,16 @@ class Resolver:
         *,
         is_usable: Callable[[Remote], bool] = lambda remote: remote.is_fetched,
         listings: Mapping[BlockKey, Listing] = {},
+        documents: DocumentCache | None = None,
     ) -> None:
         """`unsaved` texts stand in for their files."""
         self.sources = sources
         self._unsaved = {os.path.realpath(path): text for path, text in unsaved.items()}
         self._is_usable = is_usable
         self.copies = copies
+        self._documents = documents
         self._servers = ServerTools(listings)
-        self._tools: dict[Path, list[LoadedTool]] = {}
+        self._tools: dict[Path, Sequence[LoadedTool]] = {}
 
     def resolve(self, reference: Reference, file: ToolFile) -> list[LoadedTool]:
         """What a reference in that file stands for: one tool, or several for a pattern. Their file may be faulty."""
@@ -103,7 +106,7 @@ class Resolver:
         except UnresolvedError as error:
             raise FileError(Problem(source, str(error))) from None
 
-    def open(self, source: str, folder: Path, *, even_if_faulty: bool = False) -> list[LoadedTool]:
+    def open(self, source: str, folder: Path, *, even_if_faulty: bool = False) -> Sequence[LoadedTool]:
         """The tools of a file, folder, remote or built-in, named from outside any file."""
         tools = self._source(source, folder, None)
         if tools is None:
@@ -112,17 +115,17 @@ class Resolver:
             raise error
         return tools
 
-    def adopt(self, path: Path, text: str) -> tuple[Document, list[LoadedTool]]:
+    def adopt(self, path: Path, text: str) -> tuple[Document, Sequence[LoadedTool]]:
         """Take a file that has been read, unless a reference has led to it already."""
         if tools := self._tools.get(path):
             return tools[0].file.document, tools
         document = self.sources.read(path, text)
         return document, self.tools_of(ToolFile(path, document))
 
-    def tools_of(self, file: ToolFile) -> list[LoadedTool]:
+    def tools_of(self, file: ToolFile) -> Sequence[LoadedTool]:
         """The tools of a file that has been parsed, here or elsewhere."""
         if file.path not in self._tools and file.document.tools:
-            self._tools[file.path] = [LoadedTool(tool, file) for tool in file.document.tools]
+            self._tools[file.path] = FileTools(file)
         return self._tools.get(file.path, [])
 
     def forget(self, path: Path) -> None:
@@ -134,7 +137,7 @@ class Resolver:
             raise FileError(block.problem(faults[0].message, faults[0].span.start))
         return self._servers.share(block, self._tools[block.file.path])
 
-    def _pick(self, own: list[LoadedTool], name: str | None) -> list[LoadedTool]:
+    def _pick(self, own: Sequence[LoadedTool], name: str | None) -> list[LoadedTool]:
         """Pick among a file's own tools, and for a pattern or a name that those lack, among its servers' too."""
         if not name or own[0].file.document.index_named(name) is not None:
             return pick(own, name)
@@ -142,7 +145,7 @@ class Resolver:
             return [joined]
         return pick(own, name, list(self._servers.joining(own) if "*" in name else self._servers.known(own)))
 
-    def _source(self, source: str, folder: Path, address: str | None) -> list[LoadedTool] | None:
+    def _source(self, source: str, folder: Path, address: str | None) -> Sequence[LoadedTool] | None:
         if tool := self.sources.named(source):
             file = ToolFile(Path(tool.name), Document(""))
             return self._tools.setdefault(file.path, [LoadedTool(tool, file)])
@@ -172,7 +175,7 @@ class Resolver:
     def _unsaved_text(self, path: Path) -> str | None:
         return self._unsaved.get(os.path.realpath(path)) if self._unsaved and "\0" not in str(path) else None
 
-    def _remote(self, source: str, remote: Remote, inside: Path, start: Path) -> list[LoadedTool]:
+    def _remote(self, source: str, remote: Remote, inside: Path, start: Path) -> Sequence[LoadedTool]:
         """A local copy of a repository comes first, then a stand-in, then what has been fetched."""
         if remote.revision and (copy := self.copies.folder_for(remote, start)):
             if not (file := self.file_for(copy / inside)):
@@ -190,21 +193,28 @@ class Resolver:
             raise UnresolvedError(f"there is no tool at '{source}'")
         return self.load(file)
 
-    def load(self, path: Path, address: str | None = None) -> list[LoadedTool]:
+    def load(self, path: Path, address: str | None = None) -> Sequence[LoadedTool]:
         """The tools of a file, even a faulty one. With no tool at all it raises `FileError`."""
-        if path not in self._tools:
-            text = self._unsaved_text(path)
-            text = self.sources.read_text(path).text if text is None else text
-            document = self.sources.read(path, text, parse if is_tool_file(path) or not path.suffix else _plain_text)
-            if not self.tools_of(file := ToolFile(path, document, address)):
-                raise file.error or FileError(Problem(address or path, "there is no tool in this file"))
+        if path not in self._tools and not self.tools_of(file := ToolFile(path, self._document(path), address)):
+            raise file.error or FileError(Problem(address or path, "there is no tool in this file"))
         return self._tools[path]
 
+    def _document(self, path: Path) -> Document:
+        def read() -> str:
+            return self.sources.read_text(path).text
 
-def pick(tools: list[LoadedTool], name: str | None, served: Sequence[LoadedTool] = ()) -> list[LoadedTool]:
+        def parsed(text: str) -> Document:
+            return self.sources.read(path, text, parse if is_tool_file(path) or not path.suffix else _plain_text)
+
+        if (text := self._unsaved_text(path)) is not None:
+            return parsed(text)
+        return self._documents.get(path, read, parsed) if self._documents else parsed(read())
+
+
+def pick(tools: Sequence[LoadedTool], name: str | None, served: Sequence[LoadedTool] = ()) -> list[LoadedTool]:
     """Pick among one file's tools: the first, the one with this name, or all that match this pattern."""
     if not name:
-        return tools[:1]
+        return [tools[0]]
     file = tools[0].file
     if "*" in name:
         patterns = [pattern.strip() for pattern in name.lower().split("|")]

@@ -1,6 +1,6 @@
 """The tools of servers. They join the file of their block, once a run has connected to the server."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,7 +77,7 @@ def as_tool(listed: ListedTool, block: Tool) -> Tool:
     return tool._replace(span=block.span, start=block.start)
 
 
-def _blocks(own: list[LoadedTool]) -> list[LoadedTool]:
+def _blocks(own: Sequence[LoadedTool]) -> list[LoadedTool]:
     return [own[index] for index in own[0].file.document.server_indexes] if own else []
 
 
@@ -94,7 +94,7 @@ class ServerTools:
             self._tools[block] = [ServerTool(listed, block) for listed in self._listing(block).tools]
         return self._tools[block]
 
-    def joining(self, own: list[LoadedTool]) -> Iterator[ServerTool]:
+    def joining(self, own: Sequence[LoadedTool]) -> Iterator[ServerTool]:
         """The tools that join a file, server by server. Of several with one name, the first counts."""
         taken = set()
         for block in _blocks(own):
@@ -103,7 +103,7 @@ class ServerTools:
                     taken.add(name)
                     yield tool
 
-    def named(self, own: list[LoadedTool], name: str) -> ServerTool | None:
+    def named(self, own: Sequence[LoadedTool], name: str) -> ServerTool | None:
         """The tool that is called `NAME`, or `BLOCK/NAME` whatever else has that name."""
         wanted = name.lower()
         for block in _blocks(own):
@@ -112,11 +112,11 @@ class ServerTools:
                 return next((tool for tool in self.of(block) if tool.tool.name.lower() == wanted), None)
         return next((tool for tool in self.joining(own) if tool.tool.name.lower() == wanted), None)
 
-    def known(self, own: list[LoadedTool]) -> list[ServerTool]:
+    def known(self, own: Sequence[LoadedTool]) -> list[ServerTool]:
         """The tools that have been looked at so far."""
         return [tool for block in _blocks(own) for tool in self._tools.get(block, ())]
 
-    def share(self, block: LoadedTool, own: list[LoadedTool]) -> list[LoadedTool]:
+    def share(self, block: LoadedTool, own: Sequence[LoadedTool]) -> list[LoadedTool]:
         """Make a block the bundle of its server's tools and instructions. Gives the tools that it now shares."""
         place = block.tool.body.span
         rivals = {tool.tool.name.lower(): tool for tool in own if is_callable(tool.tool)}

@@ -1,6 +1,6 @@
 """How the library reads the tools that are not plain .gpt: each kind of tool has a `Source` for that."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from gptstudio.language.directives import Directive
 from gptstudio.language.document import Diagnostic, Document, Parameter, Tool
 from gptstudio.language.parser import parse
 from gptstudio.library.files import API_LINE_LIMIT, API_SIZE_LIMIT, TooLargeError, is_tool_file, read_text
+from gptstudio.storage.scan_cache import Stamp
 
 _LONGEST_PLACE = 200
 
@@ -22,6 +23,8 @@ class SourceDocument(Document):
     """The tools of a file that is not in the .gpt format."""
 
     is_gpt = False
+    parts: Mapping[str, Stamp | None] = {}
+    """The other files that it has read so far, each as it was then."""
 
     def rest_of_line(self, offset: int) -> Span:
         """In JSON that is written on one line, that would be the whole text, so it is cut short."""

@@ -1,7 +1,7 @@
 """Which of the tools under some paths a client is offered."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gptstudio.formats.problems import FileError, Problem
@@ -9,7 +9,7 @@ from gptstudio.kinds import SOURCES
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.library.collection import scan
-from gptstudio.library.files import INDEX_NAME
+from gptstudio.library.document_cache import DocumentCache
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES, Graph
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.program import LINKING, LoadedTool, is_callable, reached
@@ -23,11 +23,9 @@ _CALLING = {Directive.TOOLS, Directive.GLOBAL_TOOLS, Directive.SHARE_TOOLS, Dire
 class Selection:
     """One reading of the disk. It never raises, runs or fetches."""
 
-    def __init__(self, scope: Scope, copies: LocalCopies) -> None:
+    def __init__(self, scope: Scope, copies: LocalCopies, documents: DocumentCache | None = None) -> None:
         self.problems: list[str] = []
-        self.sources: set[Path] = set()
-        """The files and folders whose change could change it."""
-        self._graph = Graph(Resolver(SOURCES, copies=copies))
+        self._graph = Graph(Resolver(SOURCES, copies=copies, documents=documents))
         self._uses: defaultdict[LoadedTool, set[Directive | None]] = defaultdict(set)
         entries = scope.entries()
         chosen = scope.chosen(entries)
@@ -41,7 +39,6 @@ class Selection:
 
     def _scan(self, path: Path, published: set[Path], chosen: set[Path]) -> None:
         collection = scan(SOURCES, path)
-        self.sources |= {path, path / INDEX_NAME, *collection.folders, *collection.files}
         passed_over = published - chosen
         self.problems += (str(problem) for problem in collection.problems if problem.path not in passed_over)
         # A file that is not served, such as a provider's, may still show that a tool is a credential.
@@ -50,7 +47,7 @@ class Selection:
             for target in edge.targets:
                 self._uses[target].add(edge.dependency.directive)
 
-    def _open(self, file: Path) -> list[LoadedTool]:
+    def _open(self, file: Path) -> Sequence[LoadedTool]:
         try:
             return self._graph.resolver.open(str(file), file.parent)
         except FileError as error:
@@ -67,7 +64,6 @@ class Selection:
             for target in edge.targets if directive in LINKING else ():
                 self._uses[target].add(directive)
                 if directive is Directive.SHARE_TOOLS and not (edge.failure or target.file.is_remote):
-                    self.sources.add(target.file.path)
                     self.entry_names.setdefault(target.file.path, self.entry_names[tool.file.path])
                     yield target
 

@@ -74,7 +74,7 @@ class ToolServer:
         return await ListenHandler(self._subscriptions)(context, wanted)
 
     async def _list_tools(self, _: Context, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=await self._listing())
+        return types.ListToolsResult(tools=list(map(_described, await self._catalogue.tools())))
 
     async def _call_tool(self, context: Context, wanted: types.CallToolRequestParams) -> types.CallToolResult:
         async def report(count: int, lines: str) -> None:
@@ -92,15 +92,12 @@ class ToolServer:
             reply = await reply_to(request, self._engine, self._history, report if wants_progress else None)
         return types.CallToolResult(content=_content_of(reply), is_error=reply.is_error)
 
-    async def _listing(self) -> list[types.Tool]:
-        return list(map(_described, await self._catalogue.tools()))
-
     async def _watch(self) -> None:
-        listing = await self._listing()
+        tools = await self._catalogue.tools()
         while True:
             await asyncio.sleep(_WATCH_SECONDS)
-            before, listing = listing, await self._listing()
-            if listing != before:
+            before, tools = tools, await self._catalogue.tools()
+            if tools is not before and list(map(_described, tools)) != list(map(_described, before)):
                 await self._announce_change()
 
 

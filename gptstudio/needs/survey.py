@@ -87,7 +87,7 @@ class Survey:
                 first = resolver.find(request.tool, request.folder)
             except NotConnectedError as error:  # A server's tool needs what its block does.
                 first = error.block
-            tools = resolver.open(request.tool.source, request.folder) if is_whole_file else [first]
+            tools = list(resolver.open(request.tool.source, request.folder)) if is_whole_file else [first]
             environment = find_environment(root, request.environment, request.unsaved)
             default = request.default_model or environment.model
             reach = Reach(resolver, config.models, request._replace(default_model=default))

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from gptstudio.config.config import Config
 from gptstudio.library.environments import find_environment
 from gptstudio.library.files import INDEX_NAME, absolute, is_folder, registry_of
-from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import Listing, key_of
 from gptstudio.library.sources import Sources
@@ -72,6 +71,8 @@ class Engine:
         self._steps = Steps(by_body)
         self._approvals = Approvals(by_body)
         self._sdk = sdk
+        self._secrets_of = lru_cache(1)(lambda variables: list(secret_values(variables)))
+        """Most runs start with the same variables as the last, and there are many to search."""
         self._runs: set[Run] = set()
         self._scratch: TemporaryDirectory[str] | None = None
 
@@ -118,7 +119,7 @@ class Engine:
             run.environment = await asyncio.to_thread(find_environment, root, request.environment, request.unsaved)
         variables = await starting_variables(run.environment, run.credentials, inherited, saved, request.variables)
         context.variables = run.scope.variables = await with_secrets(run, variables)
-        run.secrets.add(secret_values([*inherited.items(), *context.variables.all().items()]))
+        run.secrets.add(self._secrets_of(frozenset([*inherited.items(), *context.variables.all().items()])))
 
         tool = await load(context, lambda resolver: resolver.find(request.tool, request.folder))
         run.title = tool.title
@@ -148,7 +149,5 @@ class Engine:
 
 def gives_a_credential(tool: LoadedTool) -> bool:
     """`Type:` is optional, so a tool's use in its own file tells too."""
-    users = tool.file.document.tools if tool.tool.name else ()
-    used = (each.target for user in users for kind in CREDENTIAL_DIRECTIVES for each in user.references(kind))
     is_marked = tool.tool.type == "credential" or tool.tool.body.declares_credential
-    return is_marked or tool.tool.name.lower() in map(str.lower, used)
+    return is_marked or tool.tool.name.lower() in tool.file.document.credential_targets

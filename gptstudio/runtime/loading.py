@@ -24,7 +24,12 @@ async def load(context: CallContext, find: Callable[[Resolver], LoadedTool]) -> 
 
     def attempt() -> tuple[LoadedTool, list[LoadedTool]]:
         resolver = Resolver(
-            run.services.sources, context.request.unsaved, copies, is_usable=is_usable, listings=run.listings
+            run.services.sources,
+            context.request.unsaved,
+            copies,
+            is_usable=is_usable,
+            listings=run.listings,
+            documents=run.services.documents,
         )
         try:
             tool = find(resolver)

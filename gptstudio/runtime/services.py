@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from gptstudio.config.config import Config
+from gptstudio.library.document_cache import DocumentCache
 from gptstudio.library.sources import Sources
 from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.runtime.supervisor import Supervisor
@@ -17,6 +18,7 @@ class Services:
     def __init__(self, config: Config, sources: Sources) -> None:
         self.config = config
         self.sources = sources
+        self.documents = DocumentCache()
         self.credentials = CredentialStore(config.vault)
         self.supervisor = Supervisor()
         self.quirks: dict[tuple[str, str], Quirks] = {}

@@ -2,17 +2,20 @@
 
 import asyncio
 import codecs
+import os
 import re
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from importlib import import_module
+from copy import copy
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
 
 from gptstudio.formats.problems import limit_in_words
 from gptstudio.runtime.logs import masking_logger
 from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.threads import import_on_thread
 
 if TYPE_CHECKING:
     import httpx2
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
 _CONNECT_SECONDS = 30
 
 _log = masking_logger(__name__)
+_clients: "WeakKeyDictionary[asyncio.AbstractEventLoop, dict[object, httpx2.AsyncClient]]" = WeakKeyDictionary()
+"""By the variables that each was made with, which name its proxies and certificates."""
 
 
 class StatusError(CallError):
@@ -43,21 +48,37 @@ async def request(
     on_send: Callable[[], None] = lambda: None,
 ) -> AsyncIterator["httpx2.Response"]:
     """A response whose body has yet to be read. Only connecting has a time limit of its own."""
-    await asyncio.to_thread(import_module, "httpx2")
+    await import_on_thread("httpx2")
     import httpx2
 
     try:
-        timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
-        # Making a client loads certificates, which takes a while.
-        client = await asyncio.to_thread(httpx2.AsyncClient, timeout=timeout, **client_options(address))
+        client = await _client_for(address)
         on_send()
-        async with (
-            client,
-            client.stream(method, address, content=content, headers=headers, follow_redirects=follow) as response,
-        ):
+        async with client.stream(
+            method, address, content=content, headers=headers, follow_redirects=follow
+        ) as response:
             yield response
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         raise UnreachableError(address, str(error) or type(error).__name__) from None
+
+
+async def _client_for(address: str) -> "httpx2.AsyncClient":
+    """The event loop's one client, with cookies that last only through this request's redirects.
+
+    It keeps no connection. So nothing is left to close, and no request is lost on one that its server has just closed.
+    """
+    import httpx2
+
+    options, clients = client_options(address), _clients.setdefault(asyncio.get_running_loop(), {})
+    names = (name for name in os.environ if name.upper().endswith("_PROXY") or name.startswith("SSL_CERT_"))
+    key = tuple((name, os.environ[name]) for name in names) if options["trust_env"] else None
+    if key not in clients:
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
+        timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
+        clients[key] = await asyncio.to_thread(httpx2.AsyncClient, timeout=timeout, limits=limits, **options)
+    client = copy(clients[key])
+    client.cookies = httpx2.Cookies()
+    return client
 
 
 def client_options(address: str) -> dict[str, Any]:

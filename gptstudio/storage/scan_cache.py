@@ -7,8 +7,8 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -33,6 +33,27 @@ def looking_at(path: Path | str) -> None:
         stamps[name] = _stamp(name)
 
 
+@contextmanager
+def noting_looks() -> Iterator[dict[str, Stamp]]:
+    """Gather each file that is looked at meanwhile, as it was just before. An edit during the work then shows."""
+    stamps: dict[str, Stamp] = {}
+    token = _stamps.set(stamps)
+    try:
+        yield stamps
+    finally:
+        _stamps.reset(token)
+
+
+def are_current(stamps: Mapping[str, Stamp | None]) -> bool:
+    return all(_look(path) == stamp for path, stamp in list(stamps.items()))
+
+
+def settled_stamp(path: Path) -> Stamp | None:
+    """A value that differs after any change of the file. One that has only just changed has none."""
+    stamp = _look(str(path))
+    return stamp if _is_settled(stamp, time.time()) else None
+
+
 def cached(name: str, conditions: object, work: Callable[[], T]) -> T:
     """The result of `work`, which depends on the files that it looks at, the `conditions`, and nothing else."""
     file = cache_folder() / "scans-1" / fingerprint(name)
@@ -40,21 +61,26 @@ def cached(name: str, conditions: object, work: Callable[[], T]) -> T:
         key = _program(), repr(conditions), str(Path.cwd())  # Messages name files from the working folder.
     with suppress(Exception), file.open("rb") as stream:  # A damaged pickle may raise any error.
         kept_key, kept_stamps = pickle.load(stream)
-        if kept_key == key and all(_stamp(path) == stamp for path, stamp in kept_stamps.items()):
+        if kept_key == key and are_current(kept_stamps):
             return cast(T, pickle.load(stream))
 
-    settled = (time.time() - SETTLING_SECONDS) * 1e9
-    stamps: dict[str, Stamp] = {}
-    token = _stamps.set(stamps)
-    try:
+    start = time.time()
+    with noting_looks() as stamps:
         result = work()
-    finally:
-        _stamps.reset(token)
-    if all(isinstance(stamp, bool) or max(stamp[:2]) < settled for stamp in stamps.values()):
+    if all(_is_settled(stamp, start) for stamp in stamps.values()):
         with suppress(OSError):
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_atomically(file, [pickle.dumps((key, stamps)), pickle.dumps(result)])
     return result
+
+
+def _is_settled(stamp: Stamp, now: float) -> bool:
+    return isinstance(stamp, bool) or max(stamp[:2]) < (now - SETTLING_SECONDS) * 1e9
+
+
+def _look(path: str) -> Stamp:
+    looking_at(path)
+    return _stamp(path)
 
 
 def _stamp(path: str) -> Stamp:

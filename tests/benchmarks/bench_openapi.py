@@ -8,45 +8,11 @@ import yaml
 from PySide6.QtWidgets import QTreeWidget
 
 from tests.benchmarks.measuring import GPTSCRIPT, GPTSTUDIO, medians, milliseconds, report, watched
+from tests.benchmarks.samples import api_document
 from tests.support import inside
 from tests.support.widgets import drop, is_reading, named
 
 ROUNDS = 5
-RESOURCES = 100
-FIELDS = 21
-
-
-def schema(name):
-    about = "What the service keeps as field {} of one {}, as it was last set."
-    fields = {
-        f"field{number}": {"type": "string", "description": about.format(number, name), "example": f"value {number}"}
-        for number in range(FIELDS)
-    }
-    return {"type": "object", "required": ["field0"], "properties": fields}
-
-
-def operation(name, method):
-    def content(schema):
-        return {"application/json": {"schema": schema}}
-
-    parameters = [{"name": "id", "in": "path", "required": True, "schema": {"type": "integer"}}]
-    responses = {"200": {"description": "Done", "content": content({"$ref": f"#/components/schemas/{name}"})}}
-    written = {"operationId": f"{method}_{name}", "tags": [name], "parameters": parameters, "responses": responses}
-    written["description"] = f"Does {method.upper()} to one {name} of the account. " * 10
-    return written | ({"requestBody": {"content": content(schema(name))}} if method in ("put", "post") else {})
-
-
-def document():
-    """It has no security scheme, since for one gptscript would fetch a credential tool."""
-    names = [f"thing{number}" for number in range(RESOURCES)]
-    methods = ("get", "put", "post", "delete")
-    return {
-        "openapi": "3.0.3",
-        "info": {"title": "Things", "version": "1"},
-        "servers": [{"url": "http://127.0.0.1"}],
-        "paths": {f"/{name}/{{id}}": {method: operation(name, method) for method in methods} for name in names},
-        "components": {"schemas": {name: schema(name) for name in names}},
-    }
 
 
 async def one_round(window, path, text):
@@ -62,7 +28,7 @@ async def one_round(window, path, text):
 
 
 async def measure(folder):
-    text = yaml.dump(document(), Dumper=yaml.CSafeDumper, sort_keys=False)
+    text = yaml.dump(api_document(), Dumper=yaml.CSafeDumper, sort_keys=False)
     window = inside.start_window()
     await asyncio.sleep(1.5)
     gc.freeze()  # As a launch does.

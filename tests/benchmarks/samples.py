@@ -8,6 +8,7 @@ _WORDS = (
     *("event", "folder", "invoice", "issue", "label", "member", "message", "order", "page", "project", "record"),
     *("release", "report", "review", "sheet", "task", "thread", "ticket", "user", "café"),
 )
+_RESOURCES, _FIELDS = 100, 21
 _VERBS = ("List", "Create", "Update", "Delete", "Search", "Get", "Export", "Share")
 _SHELL = """#!/bin/bash
 set -euo pipefail
@@ -74,3 +75,36 @@ def write_shared(folder: Path):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "tool.js").write_text("console.log(process.argv[2])\n")
     (folder / "credential.gpt").write_text("Name: token\nType: credential\n\n#!/bin/sh\necho '{\"env\": {}}'\n")
+
+
+def _schema(name):
+    about = "What the service keeps as field {} of one {}, as it was last set."
+    fields = {
+        f"field{number}": {"type": "string", "description": about.format(number, name), "example": f"value {number}"}
+        for number in range(_FIELDS)
+    }
+    return {"type": "object", "required": ["field0"], "properties": fields}
+
+
+def _operation(name, method):
+    def content(schema):
+        return {"application/json": {"schema": schema}}
+
+    parameters = [{"name": "id", "in": "path", "required": True, "schema": {"type": "integer"}}]
+    responses = {"200": {"description": "Done", "content": content({"$ref": f"#/components/schemas/{name}"})}}
+    written = {"operationId": f"{method}_{name}", "tags": [name], "parameters": parameters, "responses": responses}
+    written["description"] = f"Does {method.upper()} to one {name} of the account. " * 10
+    return written | ({"requestBody": {"content": content(_schema(name))}} if method in ("put", "post") else {})
+
+
+def api_document(server="http://127.0.0.1"):
+    """OpenAPI with 400 operations. It has no security scheme, since for one gptscript would fetch a credential tool."""
+    names = [f"thing{number}" for number in range(_RESOURCES)]
+    methods = ("get", "put", "post", "delete")
+    return {
+        "openapi": "3.0.3",
+        "info": {"title": "Things", "version": "1"},
+        "servers": [{"url": server}],
+        "paths": {f"/{name}/{{id}}": {method: _operation(name, method) for method in methods} for name in names},
+        "components": {"schemas": {name: _schema(name) for name in names}},
+    }

@@ -2,9 +2,11 @@ import re
 
 import pytest
 
+from gptstudio.library.document_cache import DocumentCache
 from gptstudio.library.local_copies import NO_SETTINGS
 from gptstudio.mcp_server.catalogue import Catalogue
 from gptstudio.mcp_server.scope import Scope
+from gptstudio.storage.scan_cache import noting_looks
 from tests.support.runs import gpt
 
 ECHO = "#!sys.echo\nhi"
@@ -17,7 +19,7 @@ def warnings():
 
 @pytest.fixture
 def catalogue(work, warnings):
-    return Catalogue(Scope([work]), NO_SETTINGS, warnings.append)
+    return Catalogue(Scope([work]), NO_SETTINGS, DocumentCache(), warnings.append)
 
 
 @pytest.fixture
@@ -66,7 +68,7 @@ def test_what_is_broken_is_named_once_and_the_rest_is_served(write, work, names,
     write("lost.gpt", f"\nContext: nowhere\n{ECHO}")
     write("server.gpt", "#!mcp\n{}")
     write("sound.gpt", ECHO)
-    both = Catalogue(Scope([work, work / "gone.gpt"]), NO_SETTINGS, warnings.append)
+    both = Catalogue(Scope([work, work / "gone.gpt"]), NO_SETTINGS, DocumentCache(), warnings.append)
     assert names(both) == names(both) == ["lost", "sound"]
     places = sorted(warning.partition(": ")[0] for warning in warnings)
     assert places == ["bad.gpt:2", "binary.gpt:1", "gone.gpt", "lost.gpt:2", "server.gpt:1"]
@@ -95,3 +97,21 @@ def test_edits_and_removals_are_followed(write, wait, catalogue, names, warnings
     assert list(wait(catalogue.find("A")).offer.schema["properties"]) == ["new"]
     file.unlink()
     assert (wait(catalogue.find("a")), warnings) == (None, ["there is no tool to serve"])
+
+
+def test_a_call_looks_at_no_other_tools_file(write, work, wait, catalogue, names):
+    async def looks():
+        with noting_looks() as stamps:
+            assert await catalogue.find("t7")
+        return set(stamps)
+
+    files = [write(f"{number}.gpt", f"Name: t{number}\nHi") for number in range(20)]
+    assert len(names()) == 20
+    assert wait(looks()) == {str(files[7]), str(work / "index.yaml")}
+
+
+def test_a_tool_that_has_just_become_a_credential_is_not_called(write, wait, catalogue, names):
+    write("a.gpt", "Name: key\nHi")
+    assert names() == ["key"]
+    write("a.gpt", "Name: key\nType: credential\nHi")
+    assert wait(catalogue.find("key")) is None

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from gptstudio.library.document_cache import DocumentCache
 from gptstudio.library.local_copies import NO_SETTINGS
 from gptstudio.mcp_server.catalogue import Catalogue
 from gptstudio.mcp_server.instructions import INSTRUCTIONS_LIMIT, instructions_for
@@ -67,7 +68,7 @@ def registry(write, work):
 )
 def test_the_choice_of_entries_and_of_names(registry, wait, only, by_entry, names):
     warnings = []
-    catalogue = Catalogue(Scope([registry], only, by_entry), NO_SETTINGS, warnings.append)
+    catalogue = Catalogue(Scope([registry], only, by_entry), NO_SETTINGS, DocumentCache(), warnings.append)
     assert [each.offer.name for each in wait(catalogue.tools())] == names
     assert any("broken.gpt" in each for each in warnings) == (not only)
 
@@ -75,7 +76,7 @@ def test_the_choice_of_entries_and_of_names(registry, wait, only, by_entry, name
 def test_a_folders_entries_are_its_files_and_long_names_stay_apart(write, work, wait):
     write("a/Zoë & co.gpt", gpt(echo("x" * 60 + "a"), echo("x" * 60 + "b"), echo("short")))
     write("b.gpt", echo("other"))
-    catalogue = Catalogue(Scope([work], ["a/Zoë & co.gpt"], by_entry=True), NO_SETTINGS, print)
+    catalogue = Catalogue(Scope([work], ["a/Zoë & co.gpt"], by_entry=True), NO_SETTINGS, DocumentCache(), print)
     *long, short = [each.offer.name for each in wait(catalogue.tools())]
     assert (short, len(set(long)), set(map(len, long))) == ("Zo-co_short", 2, {64})
 

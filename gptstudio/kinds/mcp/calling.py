@@ -11,7 +11,6 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from gptstudio.formats.json_values import dumps
 from gptstudio.kinds.mcp.connecting import connected
 from gptstudio.kinds.mcp.connection import explained
-from gptstudio.kinds.mcp.elicitation import elicit
 from gptstudio.kinds.mcp.results import text_of
 from gptstudio.kinds.mcp.server import Server, SilenceError
 from gptstudio.kinds.mcp.streamable import SignInError
@@ -52,6 +51,8 @@ class ToolCall:
 
     async def answer(self, message: str, schema: Mapping[str, Any]) -> dict[str, Any]:
         """The question is this call's, and so ends when the call does."""
+        from gptstudio.kinds.mcp.elicitation import elicit
+
         asking = asyncio.create_task(elicit(self._context, message, schema))
         self._context.adopt(asking)
         try:

@@ -20,6 +20,7 @@ from gptstudio.runtime.processes.interpreter import find_program
 from gptstudio.runtime.processes.process import Launch
 from gptstudio.runtime.processes.tree import MARK_PREFIX
 from gptstudio.runtime.supervisor import ProcessState
+from gptstudio.runtime.threads import import_on_thread
 from gptstudio.secrets.policy import secret_values
 
 _LOCALE_AND_TEMPORARY = ("LANG", "LC_ALL", "TMPDIR")
@@ -35,6 +36,7 @@ async def list_tools(context: CallContext) -> Listing:
         note(f"'{block.title}': {unknown_key(key)}")
     variables = (await with_credentials(context, block, "", context.variables)).all()
     variables["GPTSCRIPT_TOOL_DIR"] = str(block.folder)
+    await import_on_thread("gptstudio.kinds.mcp.connection")
     recipe = await asyncio.to_thread(_recipe, context, written, variables)
     context.secrets.add(secret_values([*recipe.settings.env, *recipe.settings.headers]))
     context.output.report_progress(0, None, f"Waiting for the MCP server '{block.title}' to answer")
@@ -46,18 +48,22 @@ async def list_tools(context: CallContext) -> Listing:
 
 async def connected(context: CallContext, recipe: ServerRecipe) -> Server:
     """The recipe's server, ready for a call. One that cannot be had fails the run."""
-    from gptstudio.kinds.mcp.signing_in import Tokens
     from gptstudio.kinds.mcp.streamable import SignInError
 
     server = await server_for(context.run, recipe)
-    tokens = Tokens(context, server)
-    await tokens.keep_fresh()
+    tokens = None
+    if recipe.settings.url:  # Only a server at an address can ask to sign in, and OAuth is slow to import.
+        await import_on_thread("gptstudio.kinds.mcp.signing_in")
+        from gptstudio.kinds.mcp.signing_in import Tokens
+
+        tokens = Tokens(context, server)
+        await tokens.keep_fresh()
     while True:
         server.secrets.add(context.secrets.values)
         await server.ensure(recipe)
         if server.state is ProcessState.RUNNING:
             return server
-        if not (isinstance(server.failure, SignInError) and await tokens.replace(server.failure.challenge)):
+        if not (tokens and isinstance(server.failure, SignInError) and await tokens.replace(server.failure.challenge)):
             raise AbortError(server.account(recipe.tool, server.ending))
 
 
@@ -80,7 +86,7 @@ async def block_needs(block: LoadedTool, setup: Setup) -> list[Need]:
 
 
 def _recipe(context: CallContext, written: ServerSettings, variables: Mapping[str, str]) -> ServerRecipe:
-    from gptstudio.kinds.mcp.connection import live  # The SDK is slow to import, and this runs on a thread.
+    from gptstudio.kinds.mcp.connection import live
 
     block, folder = context.tool, context.folder
     try:

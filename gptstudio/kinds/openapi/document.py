@@ -42,6 +42,7 @@ class ApiDocument(SourceDocument):
 
     def __init__(self, api: Api, placed: list[Placed], faults: list[tuple[DocumentError, int]]) -> None:
         self.api: Final = api
+        self.parts = api.refs.stamps
         self.left_out: Final = [each for each in placed if isinstance(each.operation.early_fault, UnsendableError)]
         kept = (each for each in placed if not isinstance(each.operation.early_fault, UnsendableError))
         self.operations: Final = dict(_named(list(kept)))

@@ -14,6 +14,7 @@ from gptstudio.kinds.openapi.parts import DocumentError, Members, Part, read_par
 from gptstudio.library.files import API_LINE_LIMIT, API_SIZE_LIMIT, absolute, is_file, read_text
 from gptstudio.library.remotes import origin_of
 from gptstudio.storage.folders import fingerprint
+from gptstudio.storage.scan_cache import Stamp, settled_stamp
 
 REF = "$ref"
 REF_DEPTH_LIMIT = 20
@@ -27,6 +28,7 @@ class Refs:
         self._main = main
         self._folder = folder
         self._parts: dict[Path | str, Part | FileError] = {main.location: main}
+        self.stamps: dict[str, Stamp | None] = {}
 
     def target(self, holder: Members) -> Any:
         """What a mapping's `$ref` points at."""
@@ -71,6 +73,7 @@ class Refs:
             else self._local(file, within.location)
         )
         if location not in self._parts:
+            self.stamps[str(path)] = settled_stamp(path)
             try:
                 self._parts[location] = read_part(location, read_text(path, API_SIZE_LIMIT, API_LINE_LIMIT).text)
             except FileError as error:
@@ -91,6 +94,7 @@ class Refs:
         if origin_of(address := urljoin(within, file)) != origin_of(within):
             raise ValueError("a fetched document may refer only to addresses on its own server")
         if not (is_file(path := copy_of(address, self._folder)) or address == self._main.location):
+            self.stamps[str(path)] = False
             raise ValueError(f"{address} could not be fetched")
         return address, path
 
