@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gptstudio.storage.folders import data_folder, fingerprint
-from gptstudio.storage.journal import Rollback, roll_back_unfinished
+from gptstudio.storage.journal import Journal, Rollback, roll_back_unfinished
 
 OLD = "eJzLz0kBAAKMAUA="
 
@@ -20,7 +20,7 @@ def store_journal(work, version=1, before=OLD):
     return journal
 
 
-def test_a_journal_stays_until_every_file_could_be_put_back(work):
+def test_a_journal_of_version_1_stays_until_every_file_could_be_put_back(work):
     journal = store_journal(work)
     (work / "written").chmod(0o444)
     assert list(roll_back_unfinished()) == [Rollback([], [work / "written"])]
@@ -30,7 +30,15 @@ def test_a_journal_stays_until_every_file_could_be_put_back(work):
     assert not journal.exists()
 
 
-@pytest.mark.parametrize("oddity", [{"version": 2}, {"before": "AAAA"}, {"before": 1}], ids=str)
+@pytest.mark.parametrize("oddity", [{"version": 3}, {"before": "AAAA"}, {"before": 1}], ids=str)
 def test_a_newer_or_damaged_journal_is_left_and_changes_nothing(work, oddity):
     journal = store_journal(work, **oddity)
     assert (list(roll_back_unfinished()), journal.exists(), (work / "made").read_text()) == ([], True, "new")
+
+
+def test_a_move_is_not_taken_back_over_a_file_that_has_come_since(work, write):
+    old, new = work / "old", write("new", "moved")
+    Journal({old: new}, []).begin()
+    write("old", "another")
+    assert list(roll_back_unfinished()) == [Rollback([new], [])]
+    assert (old.read_text(), new.read_text()) == ("another", "moved")

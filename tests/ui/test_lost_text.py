@@ -123,3 +123,45 @@ def test_a_rename_is_all_or_none_wherever_it_is_killed(launch, write, work, monk
     texts, said = launch_after(states[2] | {tool: b"Name: axe\n# since\n"})
     assert texts == (b"Name: axe\n# since\n", *old[1:])
     assert "k.gpt. Check the change there." in said
+
+
+def test_a_move_is_all_or_none_wherever_it_is_killed(launch, write, work, tmp_path, monkeypatch):
+    """What a kill would leave is copied after each rename and write, and each such state is launched on."""
+    write("k.gpt", "Tools: ./a.gpt\nHi\n")
+    write("k.gpt.tests.yaml", "version: 1\n")
+    for name in "ab":
+        write(f"{name}.gpt", "Tools: ./k.gpt\nHi\n")
+    app = launch(work, work / "k.gpt")
+    folders, states, old = (work, data_folder() / "journal"), [], contents(work)
+
+    def noting(step):
+        def noted(source, target):
+            step(source, target)
+            if any(map(Path(target).is_relative_to, folders)):
+                states.append(tmp_path / f"state-{len(states)}")
+                for folder in folders:
+                    shutil.copytree(folder, states[-1] / folder.name)
+
+        return noted
+
+    app.menu("File", "Rename or Move File…")
+    app.dialog()
+    app.fill("Name", "lib/kit.gpt")
+    app.answer("OK")
+    with monkeypatch.context() as patch:
+        for name in ("rename", "replace"):
+            patch.setattr(Path, name, noting(getattr(Path, name)))
+        app.answer("Move")
+    new = contents(work)
+    app.quit()
+
+    def launch_after(state):
+        for folder in folders:
+            shutil.rmtree(folder)
+            shutil.copytree(state / folder.name, folder)
+        launch(waits=False).quit()
+        assert contents(folders[1]) == {}
+        return contents(work), (work / "lib").exists()
+
+    assert new[work / "a.gpt"] == b"Tools: ./lib/kit.gpt\nHi\n"
+    assert list(map(launch_after, states)) == [(old, False)] * 6 + [(new, True)]

@@ -16,7 +16,7 @@ from gptstudio.library.examples import is_example
 from gptstudio.library.files import is_gone, read_text
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.drafts import Draft
-from gptstudio.storage.journal import ReplaceError, replace_together, roll_back_unfinished
+from gptstudio.storage.journal import Journal, ReplaceError, roll_back_unfinished
 from gptstudio.storage.moving import Moves, move_path, moved, remove_empty
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.documents import OpenDocuments
@@ -157,13 +157,7 @@ class FileEdits(QObject):
         changes = [change._replace(path=moved(change.path, step.moves)) for change in step.changes]
         in_step = [buffer for buffer in self._documents.files if step.is_next_in(buffer) and buffer.path in step.depths]
         made = [folder for target in step.moves.values() for folder in target.parents if is_gone(folder)]
-        with ExitStack() as back:
-            back.callback(remove_empty, made)
-            for source, target in step.moves.items():
-                self._move(source, target)
-                back.callback(self._move, target, source)
-            writes = self._write(changes)
-            back.pop_all()
+        writes = self._commit(step.moves, made, changes)
         remove_empty(step.spare_folders)
         depths = {}
         for change in changes:
@@ -180,12 +174,22 @@ class FileEdits(QObject):
         moves_back = {target: source for source, target in reversed(list(step.moves.items()))}
         return _Step(step.title, [change.inverse() for change in changes], moves_back, depths, made)
 
-    def _write(self, changes: Sequence[FileChange]) -> dict[Path, tuple[Path, bytes]]:
-        for change in changes:
-            self._buffer_for(change.path)
-        writes = {change.path: self._write_for(change.path, change.new_text) for change in changes}
+    def _commit(self, moves: Moves, made: list[Path], changes: Sequence[FileChange]) -> dict[Path, tuple[Path, bytes]]:
+        """Make the moves, then the changes. Gives where each file's new bytes have gone."""
+        journal, writes = Journal(moves, made), {}
         try:
-            replace_together(dict(writes.values()))
+            with ExitStack() as back:
+                back.callback(journal.abandon)
+                back.callback(remove_empty, made)
+                journal.begin()
+                for source, target in moves.items():
+                    self._move(source, target)
+                    back.callback(self._move, target, source)
+                for change in changes:
+                    self._buffer_for(change.path)
+                writes = {change.path: self._write_for(change.path, change.new_text) for change in changes}
+                journal.replace(dict(writes.values()))
+                back.pop_all()
         except ReplaceError as failure:
             result = f"and the change could not be taken back in {_listed(failure.left)}"
             result = result if failure.left else "so nothing was changed"
