@@ -30,13 +30,14 @@ class Candidate(NamedTuple):
     """The tool's alias, its name, or its file's."""
     tool: Tool
     is_agent: bool = False
+    """Whether it is offered as an agent, and so loses a final `Agent` or `Assistant`. Under `Tools:` none is."""
 
 
 def offers_for(candidates: Iterable[Candidate]) -> list[Offer]:
     offers: list[Offer] = []
     taken: set[str] = set()
     for title, tool, is_agent in candidates:
-        name = _claim(offered_name(title, is_agent=is_agent or tool.type == "agent"), taken)
+        name = _claim(offered_name(title, is_agent=is_agent), taken)
         offers.append(Offer(name, tool.description, schema_of(tool)))
     return offers
 
@@ -102,7 +103,9 @@ def input_for(title: str, tool: Tool, arguments: dict[str, Any]) -> str:
 
 
 def file_offers(tools: Iterable[Tool], path: Path) -> list[Offer]:
-    return offers_for(Candidate(title_of(tool, path), tool) for tool in tools if is_callable(tool))
+    return offers_for(
+        Candidate(title_of(tool, path), tool, tool.type == "agent") for tool in tools if is_callable(tool)
+    )
 
 
 def offers_json(offers: Iterable[Offer], api: Api) -> str:

@@ -1,4 +1,4 @@
-"""`gptstudio run [OPTIONS] FILE [INPUT]`"""
+"""`gptstudio run [OPTIONS] FILE [INPUT…]`"""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -22,7 +22,7 @@ _PIPED = "(standard input)"
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a .gpt file, a folder, a remote reference, a built-in, or - for standard input")
-    add("text", metavar="INPUT", nargs="?", help="the input, usually a JSON object")
+    add("text", metavar="INPUT", nargs="*", help="the input, usually a JSON object; several words are joined")
     add("--sub-tool", metavar="NAME", help="the tool to run, if not the file's first")
     add_pairs(parser, "--arg", "one argument")
     add("--input", metavar="FILE", help="read the input from a file, or with - from standard input")
@@ -31,13 +31,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    if options.input and options.text is not None:
+    if options.input and options.text:
         return refuse("give INPUT or --input, not both")
     if options.file == options.input == "-":
         return refuse("standard input can hold the tool or its input, not both")
     request = request_for(ToolRef(_PIPED if options.file == "-" else options.file, options.sub_tool), options)
     try:
-        text = _read(options.input, request.folder, RESULT_LIMIT) if options.input else options.text or ""
+        text = _read(options.input, request.folder, RESULT_LIMIT) if options.input else " ".join(options.text)
         if options.file == "-":
             tool_text = _read("-", request.folder, SIZE_LIMIT).replace("\r\n", "\n")
             request = request._replace(unsaved={request.folder / _PIPED: tool_text})

@@ -55,6 +55,11 @@ def written_in(document: Document) -> Iterator[tuple[Tool, Dependency]]:
         yield from ((tool, each) for each in dependencies_of(document, tool) if not each.is_inherited)
 
 
+def written_model(document: Document, tool: Tool) -> str:
+    """The model that a tool's file gives it, if any."""
+    return str(tool.values.get(Directive.MODEL) or document.tools[0].values.get(Directive.GLOBAL_MODEL) or "")
+
+
 def _helper_of(tool: Tool) -> Reference | None:
     if not tool.body.declares_credential:
         return None

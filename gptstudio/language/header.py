@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from gptstudio.formats.spans import Span, trimmed
 from gptstudio.language import limits, values
-from gptstudio.language.body import Body
+from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.directives import MODELS, Directive, ValueKind
 from gptstudio.language.document import Diagnostic, Entry, Fault, FaultScope, Parameter, Scalar, Tool
 from gptstudio.language.references import Reference, parse_references, provider_in
@@ -61,9 +61,17 @@ class Header:
             or any(entry.directive in _TELLING_LISTS for entry in self.entries)
         ):
             return None
+        if not body.text and self._is_a_chat():
+            body = body._replace(kind=BodyKind.PROMPT)
         start = self.entries[0].key_span.start if self.entries else body.span.start
         parameters = tuple(self._parameters.values())
         return Tool(span, start, tuple(self.entries), self._values, parameters, self._metadata, body)
+
+    def _is_a_chat(self) -> bool:
+        """A chat needs no prompt of its own if it has tools or a context. With agents and no context it hands over."""
+        used = {entry.directive for entry in self.entries if entry.references}
+        has_tools = not used.isdisjoint((Directive.TOOLS, Directive.GLOBAL_TOOLS)) and Directive.AGENTS not in used
+        return self._values.get(Directive.CHAT) is True and (has_tools or Directive.CONTEXT in used)
 
     def _add_scalar(self, entry: Entry) -> None:
         try:

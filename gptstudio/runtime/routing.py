@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from gptstudio.config.models import Api, ModelProtocol, ModelServices, Service, split_model
 from gptstudio.formats.problems import FileError
-from gptstudio.language.dependencies import Dependency
-from gptstudio.language.directives import MODELS, Directive
-from gptstudio.language.document import Document, Tool
+from gptstudio.language.dependencies import Dependency, written_model
+from gptstudio.language.directives import MODELS
 from gptstudio.library.linker import follow, names_a_service
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import Resolver
@@ -44,11 +43,6 @@ class ModelChoice(NamedTuple):
         if source.startswith(("http://", "https://")):
             return cls(model, source, SourceKind.ADDRESS)
         return cls(model, source, SourceKind.SERVICE if source in models.names() else SourceKind.PROVIDER)
-
-
-def written_model(document: Document, tool: Tool) -> str:
-    """The model that a tool's file gives it, if any."""
-    return str(tool.values.get(Directive.MODEL) or document.tools[0].values.get(Directive.GLOBAL_MODEL) or "")
 
 
 def choose_model(tool: LoadedTool, models: ModelServices, default: str = "", chosen: str = "") -> ModelChoice:

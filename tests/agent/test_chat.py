@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.models import Refuses, Says, calls, messages_of, steps_of
 
 
@@ -68,3 +70,16 @@ def test_a_message_that_is_too_long_does_not_cost_the_chat_its_past(bench, model
     model.script = [Says("Hello."), *[Refuses(400, "prompt is too long")] * 3, Says("Fine.")]
     bench.result("Chat: true\nTalk.", input="hi")
     assert [text for _, text in steps_of(messages_of(model.requests[-1]))] == ["hi", "Hello.", "short"]
+
+
+@pytest.mark.parametrize(("line", "offered"), [("Tools: tide", ["tide"]), ("Context: tide", [])])
+def test_a_chat_with_tools_or_a_context_needs_no_body(bench, model, line, offered):
+    model.script = [Says("At dawn.")]
+    run = bench.run(f"Chat: true\n{line}", "Name: tide\n#!sys.echo\n06:40", input="When?")
+    assert (run.result.strip(), model.offered(0)) == ("At dawn.", offered)
+
+
+def test_an_agent_under_tools_keeps_its_ending(bench, model):
+    model.script = [Says("Done.")]
+    bench.run("Tools: travelAgent\nGo.", "Name: travelAgent\nType: agent\nBook.")
+    assert model.offered(0) == ["travelAgent"]

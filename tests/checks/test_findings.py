@@ -109,11 +109,16 @@ FAULTY = [
     ("gptscript-variable", f"Param: who: w{SH}WHO=me; echo $»who", None),
     ("gptscript-variable", f"Param: path: p{SH}ls $»ARG_PATH", None),
     ("gptscript-comma", f'Context: »other with "a, b"\nHi{OTHER}', None),
+    ("gptscript-credential", "Credential: »My Key as key\nHi\n---\nName: My Key\nHo", None),
+    ("gptscript-credential", f"Share Credential: »other as my key{OTHER}", None),
+    ("unknown-provider", "Model: m from »old\nHi\n---\nName: new\nModel Provider: true\n#!sys.daemon x", "m from new"),
+    ("too-many-tools", "»Tools: t* from a.gpt\nHi" + "".join(f"\n---\nName: t{each}\nHi" for each in range(129)), None),
     ("gptscript-builtin", "Tools: »sys.read_file\nHi", None),
     ("gptscript-model", "Model: »claude-tiny\nHi", None),
 ]
 
 SOUND = [
+    "Tools: t* from a.gpt\nHi" + "".join(f"\n---\nName: t{each}\nHi" for each in range(128)),
     f"Share Tools: a\n---\nName: a\nTools: other\nHi{OTHER}\n---\nName: rules\nType: context\n#!sys.echo\nx",
     "",
     "Name: a\n\nContent: write a poem",
@@ -185,7 +190,8 @@ def test_the_docs_have_a_line_for_every_code():
     assert sorted(rows) == sorted((code.name, code.severity.value) for code in codes)
 
 
-LINES = sorted({line.replace("»", "") for text in [*SOUND, *(case[1] for case in FAULTY)] for line in text.split("\n")})
+TEXTS = [*SOUND, *(case[1] for case in FAULTY)]
+LINES = sorted({line.replace("»", "") for text in TEXTS for line in text.split("\n")[:30]})
 KEYS = st.sampled_from(["", " ", "Tools: ", "Tools: https://", "Param:", "Name:", "#!", "#!http://", "!metadata:"])
 ODD_LINES = st.builds(str.__add__, KEYS, st.text(st.sampled_from("a:/.*[$ '\"\0\r\x1c\x85\ud800İ😀"), max_size=6))
 

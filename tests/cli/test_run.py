@@ -132,3 +132,8 @@ def test_odd_surroundings_give_no_traceback(write, line, code):
     write("tool.gpt", "#!sys.echo\nhi")
     done = subprocess.run(["/bin/sh", "-c", line, "sh", *GPTSTUDIO], capture_output=True, text=True)
     assert (done.returncode, "Traceback" in done.stderr) == (code, False)
+
+
+def test_the_words_after_the_file_are_joined_into_the_input(write):
+    write("tool.gpt", SHOW_INPUT)
+    assert gptstudio("run", "tool.gpt", "when", "--timeout", "60", "is", "high tide").stdout == "when is high tide"

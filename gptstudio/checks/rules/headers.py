@@ -81,7 +81,8 @@ def headers_that_end_early(
 
 
 def _prompts_by_line_above(file: CheckedFile) -> dict[int, Tool]:
-    return {_line_above(file, tool): tool for tool in file.document.tools if tool.body.kind is BodyKind.PROMPT}
+    prompts = (tool for tool in file.document.tools if tool.body.kind is BodyKind.PROMPT and tool.body.text)
+    return {_line_above(file, tool): tool for tool in prompts}
 
 
 def _line_above(file: CheckedFile, tool: Tool) -> int:

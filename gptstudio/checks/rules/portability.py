@@ -8,6 +8,7 @@ from gptstudio.checks.findings import Code, Finding, warning
 from gptstudio.formats.encoding import Encoding
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import MODELS, ValueKind
+from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 from gptstudio.library.program import LINKING, LoadedTool
 
 _OUR_BUILTINS = {"sys.read_file": "sys.read", "sys.list_files": "sys.ls", "sys.edit_file": "sys.write"}
@@ -35,6 +36,15 @@ def comma_in_quotes(file: CheckedFile, tool: LoadedTool, code: Code) -> Iterator
             if "," in reference.span.of(file.text):
                 message = "gptscript splits a list of references at every comma, even inside quotes"
                 yield file.finding(code, reference.span, message)
+
+
+@tool_check(warning("gptscript-credential"))
+def space_in_credential(file: CheckedFile, tool: LoadedTool, code: Code) -> Iterator[Finding]:
+    for directive, reference, *_ in tool.dependencies:
+        spaced = [each for each in (reference.target, reference.alias) if each and " " in each]
+        if spaced and directive in CREDENTIAL_DIRECTIVES:
+            message = f"gptscript takes one word for a credential's tool and one for its alias, not '{spaced[0]}'"
+            yield file.finding(code, reference.span, message)
 
 
 @tool_check(warning("gptscript-model"))

@@ -11,6 +11,7 @@ from gptstudio.formats.problems import Problem
 from gptstudio.formats.shapes import Shape
 from gptstudio.history.store import History
 from gptstudio.language.body import BodyKind
+from gptstudio.language.dependencies import written_model
 from gptstudio.language.document import Tool
 from gptstudio.language.metadata import metadata_start
 from gptstudio.language.schema import INPUT_SCHEMA, schema_fault
@@ -19,7 +20,6 @@ from gptstudio.library.tool_ref import title_of
 from gptstudio.runtime.accepting import Rules
 from gptstudio.runtime.inputs import input_and_arguments
 from gptstudio.runtime.request import RunRequest
-from gptstudio.runtime.routing import written_model
 from gptstudio.secrets.policy import secrets_in
 from gptstudio.ui.app.environments import ChosenEnvironments
 from gptstudio.ui.app.selection import CurrentTool
