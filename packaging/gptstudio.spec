@@ -34,7 +34,7 @@ analysis = Analysis(
         *copy_metadata("gptstudio", recursive=True),
     ],
     # Commands are imported by name, and so is httpx2, on a thread.
-    hiddenimports=[*collect_submodules("gptstudio", on_error="raise"), "anthropic", "httpx2", "openai", "socksio"],
+    hiddenimports=[*collect_submodules("gptstudio", on_error="raise"), "httpx2", "socksio"],
     excludes=[*trimming.DEVELOPMENT_MODULES, "PySide6.QtNetwork"],
 )
 analysis.exclude_system_libraries(trimming.SYSTEM_LIBRARIES)

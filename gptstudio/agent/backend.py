@@ -1,21 +1,20 @@
-"""Asking real services: the connections that are kept, and the tries that it may take to get a reply."""
+"""Asking real services, over connections that are kept."""
 
 import asyncio
+import re
 from contextlib import aclosing, suppress
-from importlib import import_module
+from functools import partial
 from typing import TYPE_CHECKING
 
-from gptstudio.agent.errors import RefusalError, ServiceError, masked, secrets_of
+from gptstudio.agent.asking import ask
+from gptstudio.agent.errors import RefusalError, ServiceError
 from gptstudio.agent.protocols import PROTOCOLS, protocol_for
-from gptstudio.agent.quirks import lesson_of
 from gptstudio.config.models import Service
 from gptstudio.runtime.models import ModelRequest, Reply, ReplyListener
+from gptstudio.runtime.threads import without_collector
 
 if TYPE_CHECKING:
     from gptstudio.agent.connection import Connection
-
-PAUSES = (0.5, 1.0)
-"""The seconds before each new try after an error within a stream, as the SDKs wait after a status."""
 
 
 class Backend:
@@ -36,41 +35,23 @@ class Backend:
     async def complete(self, service: Service, request: ModelRequest, listener: ReplyListener) -> Reply:
         self._under_way += 1
         try:
-            return await self._complete(service, request, listener)
+            return await ask(await self.connect(service), request, listener)
         finally:
             self._under_way -= 1
-
-    async def _complete(self, service: Service, request: ModelRequest, listener: ReplyListener) -> Reply:
-        connection, pauses = await self.connect(service), iter(PAUSES)
-        while True:
-            protocol = PROTOCOLS[protocol_for(service, request)]
-            body = protocol.body(service, request)
-            reader = protocol.reader(body, listener)
-            listener.sending(protocol.PATH, body)
-            try:
-                reply = await connection.stream(protocol.PATH, body, reader)
-            except RefusalError as refusal:
-                listener.received(secrets_of(service).mask_json(refusal.body))
-                if lesson := lesson_of(refusal, service, request, body):
-                    request = request._replace(quirks=lesson.quirks)
-                    listener.retry(lesson.note)
-                elif refusal.may_pass and (pause := next(pauses, None)) is not None:
-                    listener.retry(f"Trying again, since {service.name} said: {masked(refusal.words, service)}")
-                    await asyncio.sleep(pause)
-                else:
-                    raise refusal.explained(service) from None
-            else:
-                listener.received(reader.whole())
-                if reply is None:
-                    raise ServiceError(f"the reply from {service.name} broke off before its end", service)
-                return reply._replace(quirks=request.quirks)
 
     async def connect(self, service: Service) -> "Connection":
         async with self._connecting:
             if service not in self._connections:
-                module = await asyncio.to_thread(import_module, "gptstudio.agent.connection")
-                self._connections[service] = await asyncio.to_thread(module.Connection, service)
+                self._connections[service] = await asyncio.to_thread(_connection_to, service)
         return self._connections[service]
+
+
+@without_collector()
+def _connection_to(service: Service) -> "Connection":
+    """The first one imports the HTTP client."""
+    from gptstudio.agent.connection import Connection
+
+    return Connection(service)
 
 
 async def model_names(service: Service) -> list[str]:
@@ -80,3 +61,53 @@ async def model_names(service: Service) -> list[str]:
             return await (await backend.connect(service)).model_names()
         except RefusalError as refusal:
             raise refusal.explained(service) from None
+
+
+async def check_service(service: Service) -> list[str]:
+    """Find out whether a service's address and key work, without asking a model, and give the models that it has.
+
+    Raises `CallError`.
+    """
+    async with aclosing(Backend()) as backend:
+        connection = await backend.connect(service)
+        try:
+            try:
+                names = await connection.model_names()
+            except RefusalError as refusal:
+                if refusal.status not in (404, 405):
+                    raise
+                await _post_no_messages(connection)
+                return re.findall(r"/deployments/([^/]+)$", service.base)  # Azure's older addresses name their model.
+            if not service.key or await _lists_models(await backend.connect(service._replace(key=""))):
+                await _check_key(connection)
+            return names
+        except RefusalError as refusal:
+            raise refusal.explained(service) from None
+
+
+async def _lists_models(connection: "Connection") -> bool:
+    with suppress(RefusalError):
+        await connection.model_names()
+        return True
+    return False
+
+
+async def _check_key(connection: "Connection") -> None:
+    """For a service whose list is public. OpenRouter has a path for this, and others check a key before a request."""
+    for probe in (partial(connection.probe, "/key"), partial(_post_no_messages, connection)):
+        try:
+            await probe()
+            return
+        except RefusalError as refusal:
+            if refusal.status == 401:
+                raise
+
+
+async def _post_no_messages(connection: "Connection") -> None:
+    """Such a request costs nothing. To be told that it is not valid shows that the address and the key are right."""
+    protocol = protocol_for(connection.service, ModelRequest("", "", ()))
+    try:
+        await connection.probe(PROTOCOLS[protocol].PATH, {})
+    except RefusalError as refusal:
+        if refusal.status not in (400, 422):
+            raise

@@ -5,23 +5,29 @@ sequence of failures, stops or trimming can part a call from its result.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from gptstudio.agent.offers import LONGEST_NAME
+from gptstudio.agent.results import fitted
 from gptstudio.runtime.models import Exchange, ModelTurn, Reply, ToolCall, ToolResult, Turn, UserTurn
 
-LONGEST_RESULT = 40_000
 UNFINISHED = ToolResult("The call was stopped before it finished.", is_error=True)
 
 
 class Conversation:
-    def __init__(self) -> None:
+    def __init__(self, note: Callable[[str], None] = lambda _: None) -> None:
+        """`note` tells the user of whatever the model will not get."""
+        self._note = note
         self._turns: list[Turn] = []
         self._ids: set[str] = set()
 
     @property
     def turns(self) -> tuple[Turn, ...]:
         return tuple(self._turns)
+
+    @property
+    def has_gap(self) -> bool:
+        return any(turn.has_gap for turn in self._turns)
 
     def resume(self, earlier: Iterable[Turn]) -> None:
         """Put the turns of an earlier run before those that are here."""
@@ -35,19 +41,22 @@ class Conversation:
     def add_reply(self, reply: Reply, results: Mapping[int, ToolResult] = {}) -> None:
         """`results` go by the calls' places. A call that has none was stopped."""
         exchanges = tuple(
-            Exchange(self._sendable(call), _fitted(results.get(place, UNFINISHED)))
+            Exchange(self._sendable(call), self._fitted(call, results.get(place, UNFINISHED)))
             for place, call in enumerate(reply.calls)
         )
         if exchanges or reply.text.strip():
             self._turns.append(ModelTurn(reply.text if reply.text.strip() else "", exchanges, reply.original))
 
-    def drop_oldest(self) -> int:
-        """Drop the older half of what can go, and say how many turns that is. The last request and turn stay."""
+    def drop_oldest(self) -> bool:
+        """Drop the older half of what can go, and say whether anything could. The last request and turn stay."""
         requests = [place for place, turn in enumerate(self._turns) if isinstance(turn, UserTurn)]
         spare = [place for place in range(len(self._turns) - 1) if place not in requests[-1:]]
         dropped = set(spare[: (len(spare) + 1) // 2])
         self._turns = [turn for place, turn in enumerate(self._turns) if place not in dropped]
-        return len(dropped)
+        if dropped:
+            self._turns[0] = self._turns[0]._replace(has_gap=True)
+            self._note(f"To fit the model's context window, older turns were dropped: {len(dropped)}.")
+        return bool(dropped)
 
     def take_back(self, turns: tuple[Turn, ...]) -> None:
         """Return to these earlier turns, less a last message that has had no reply."""
@@ -61,6 +70,9 @@ class Conversation:
             found += [("tool", result.text) for _, result in turn.exchanges] if isinstance(turn, ModelTurn) else []
         return found
 
+    def _fitted(self, call: ToolCall, result: ToolResult) -> ToolResult:
+        return fitted(result, lambda loss: self._note(f"The result of {call.name} {loss}."))
+
     def _sendable(self, call: ToolCall) -> ToolCall:
         """Some local servers give every call the same id, or none. A name that is not valid would fail each request."""
         id_ = call.id
@@ -68,11 +80,3 @@ class Conversation:
             id_ = f"{id_ or 'call'}_{len(self._ids)}"
         self._ids.add(id_)
         return call._replace(id=id_, name=re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:LONGEST_NAME] or "unnamed")
-
-
-def _fitted(result: ToolResult) -> ToolResult:
-    """Services refuse an empty result, and an endless one would fill the context window."""
-    if (extra := len(result.text) - LONGEST_RESULT) > 0:
-        cut = f"{result.text[:LONGEST_RESULT]}\n[Cut here: {extra:,} more characters were left out.]"
-        return result._replace(text=cut)
-    return result if result.text.strip() else result._replace(text="(no output)")

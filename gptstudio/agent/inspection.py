@@ -12,6 +12,7 @@ from gptstudio.runtime.models import (
     ModelTurn,
     Original,
     Reply,
+    ResultImage,
     ToolCall,
     ToolResult,
     Turn,
@@ -62,9 +63,9 @@ def reply_details(reply: Reply, reasoning: str, first_token_seconds: float | Non
 def turns_of(details: Json) -> tuple[Turn, ...]:
     """The conversation in a request's details."""
     return tuple(
-        UserTurn(turn["text"])
+        UserTurn(turn["text"], "hasGap" in turn)
         if "calls" not in turn
-        else ModelTurn(turn["text"], tuple(_exchanges(turn["calls"])), _original(turn["original"]))
+        else ModelTurn(turn["text"], tuple(_exchanges(turn["calls"])), _original(turn["original"]), "hasGap" in turn)
         for turn in details["turns"]
     )
 
@@ -74,17 +75,23 @@ def _tool(tool: LoadedTool) -> Json:
 
 
 def _turn(turn: Turn) -> Json:
+    said: Json = {"text": turn.text} | ({"hasGap": True} if turn.has_gap else {})
     if isinstance(turn, UserTurn):
-        return {"role": "user", "text": turn.text}
-    calls = [call._asdict() | {"result": text, "isError": is_error} for call, (text, is_error) in turn.exchanges]
-    return {"role": "model", "text": turn.text, "calls": calls, "original": turn.original and turn.original._asdict()}
+        return {"role": "user", **said}
+    calls = [call._asdict() | _result(result) for call, result in turn.exchanges]
+    return {"role": "model", **said, "calls": calls, "original": turn.original and turn.original._asdict()}
+
+
+def _result(result: ToolResult) -> Json:
+    images = {"images": list(map(list, result.images))} if result.images else {}
+    return {"result": result.text, "isError": result.is_error, **images}
 
 
 def _exchanges(calls: Iterable[Json]) -> Iterable[Exchange]:
     for call in calls:
-        yield Exchange(
-            ToolCall(call["id"], call["name"], call["arguments"]), ToolResult(call["result"], call["isError"])
-        )
+        images = tuple(ResultImage(*image) for image in call.get("images", ()))
+        result = ToolResult(call["result"], call["isError"], images)
+        yield Exchange(ToolCall(call["id"], call["name"], call["arguments"]), result)
 
 
 def _original(data: Json | None) -> Original | None:

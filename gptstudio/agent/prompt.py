@@ -28,6 +28,10 @@ _PREAMBLE = (
     "You are one tool in a program. Do the task below, with the tools you are offered, and reply with its result alone."
 )
 _JSON_REQUEST = "Reply with one JSON object and nothing else."
+_GAP = (
+    "Older turns of this conversation, with their calls and results, have been dropped to fit your context window. "
+    "Do not guess what they held: look it up again, or say that you no longer have it."
+)
 _NOT_RUN = ToolResult("This call was not made: your reply was cut short at its limit of tokens.", is_error=True)
 
 
@@ -40,7 +44,7 @@ class Prompt:
     def __init__(self, context: CallContext) -> None:
         self.context = context
         self.tool = context.tool
-        self.conversation = Conversation()
+        self.conversation = Conversation(context.output.note)
         own_call = next(context.tool_calls())
         own_call.messages = self.conversation.messages
         self._toolbox = Toolbox(context)
@@ -83,9 +87,8 @@ class Prompt:
             if reply.calls and reply.stop is Stop.CUT_SHORT and was_cut_short:
                 raise CallError("the limit of tokens has cut the model's calls short twice in a row")
             was_cut_short = reply.stop is Stop.CUT_SHORT
-            endings = [
-                text for _, (text, is_error) in sorted(results.items()) if text.startswith(CHAT_FINISH) and not is_error
-            ]
+            texts = (result.text for _, result in sorted(results.items()) if not result.is_error)
+            endings = [text for text in texts if text.startswith(CHAT_FINISH)]
             if endings and self.tool.is_chat:
                 return Answer(endings[0].removeprefix(CHAT_FINISH), ends_chat=True)
             if not reply.calls:
@@ -111,13 +114,13 @@ class Prompt:
         system = await self._system_message()
         whole = self.conversation.turns
         while True:
+            gap = [SystemPart(_GAP, "built-in")] * self.conversation.has_gap
             try:
-                return await self._ask(model, service, system, on_text)
+                return await self._ask(model, service, [*system, *gap], on_text)
             except TooLongError:
-                if not (dropped := self.conversation.drop_oldest()):
+                if not self.conversation.drop_oldest():
                     self.conversation.take_back(whole)  # So that a chat can go on from where it was.
                     raise
-                self.context.output.note(f"To fit the model's context window, older turns were dropped: {dropped}.")
 
     async def _ask(
         self, model: str, service: Service, system: list[SystemPart], on_text: Callable[[str], None]

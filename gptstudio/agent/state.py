@@ -12,6 +12,7 @@ class _StoredTurn(BaseModel):
     text: str
     exchanges: tuple[Exchange, ...] = ()
     original: Original | None = None
+    has_gap: bool = False
 
 
 def turns_to_json(turns: Iterable[Turn]) -> list[Json]:
@@ -25,5 +26,8 @@ def turns_from_json(data: object) -> tuple[Turn, ...]:
         raise ValueError("a conversation is a list of turns")
     stored = map(_StoredTurn.model_validate, data)
     return tuple(
-        UserTurn(each.text) if each.is_users else ModelTurn(each.text, each.exchanges, each.original) for each in stored
+        UserTurn(each.text, each.has_gap)
+        if each.is_users
+        else ModelTurn(each.text, each.exchanges, each.original, each.has_gap)
+        for each in stored
     )

@@ -247,6 +247,7 @@ class Preset(NamedTuple):
 
 
 _LOCAL = "It needs no key, only to be running."
+_OLLAMA = "Start it with a larger OLLAMA_CONTEXT_LENGTH, such as 32768, or it cuts long conversations unseen."
 PRESETS = (
     Preset(str(Api.OPENAI), Api.OPENAI.home),
     Preset(str(Api.ANTHROPIC), Api.ANTHROPIC.home, ModelProtocol.MESSAGES),
@@ -255,7 +256,7 @@ PRESETS = (
     Preset("OpenRouter", "https://openrouter.ai/api/v1"),
     Preset("Groq", "https://api.groq.com/openai/v1"),
     Preset("DeepSeek", "https://api.deepseek.com/v1"),
-    Preset("Ollama", "http://localhost:11434/v1", advice=_LOCAL),
+    Preset("Ollama", "http://localhost:11434/v1", advice=f"{_LOCAL} {_OLLAMA}"),
     Preset("LM Studio", "http://localhost:1234/v1", advice=_LOCAL),
     Preset("llama.cpp", "http://localhost:8080/v1", advice=_LOCAL),
     Preset("vLLM", "http://localhost:8000/v1", advice=_LOCAL),

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.agent import LiveModels
+from gptstudio.formats.images import Image, image_of_bytes
 from gptstudio.history.store import History
-from gptstudio.results.images import Image, image_of_bytes, image_of_text, images_in, saved_images
+from gptstudio.results.images import image_of_text, images_in, saved_images
 from gptstudio.results.json_reading import containers_in
 from gptstudio.results.reading import text_in
 from gptstudio.runtime.engine import Engine

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote, unquote_to_bytes
 
+from gptstudio.formats.images import BASE64_STARTS, Image, image_of_bytes
 from gptstudio.formats.problems import FileError
 from gptstudio.library.files import absolute, read_bytes
 from gptstudio.results.json_values import walk
@@ -17,33 +18,9 @@ from gptstudio.results.slicing import in_slices
 
 IMAGE_LIMIT = 50
 _PIECE = 2**18
-_SIGNATURES = {
-    "png": re.compile(rb"\x89PNG\r\n\x1a\n"),
-    "jpeg": re.compile(rb"\xff\xd8\xff"),
-    "gif": re.compile(rb"GIF8[79]a"),
-    "webp": re.compile(rb"RIFF....WEBP", re.DOTALL),
-    "bmp": re.compile(rb"BM....\0\0\0\0", re.DOTALL),
-    "svg": re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:<(?:\?xml|!DOCTYPE svg|!--)[^>]*+>\s*+)*+<svg\s"),
-}
-# The same signatures, as base64 spells them.
-_STARTS = ("iVBORw0KGg", "/9j/", "R0lGOD", "UklGR", "PHN2Zy", "PD94bW")
-_MARKS = ("data:image", "9j", *(start for start in _STARTS if "/" not in start))  # JSON may escape a slash.
+_MARKS = ("data:image", "9j", *(start for start in BASE64_STARTS if "/" not in start))  # JSON may escape a slash.
 _ADDRESS = re.compile(r"data:image/[\w.+-]{1,20}(?:;[\w=-]{1,30}){0,3},[^\s\"')]+")
 _SAVED = re.compile(r"image/[\w.+-]{1,20}: ([^\0\r\n]{1,1000})")
-# Qt's SVG reader would open the files that these name.
-_REACHES_OUT = re.compile(rb"""href\s*+=\s*+["'](?!#|data:image/(?:png|jpeg);)|<!ENTITY|<\?xml-stylesheet|\0""")
-
-
-class Image(NamedTuple):
-    data: bytes
-    format: str
-    name: str = ""
-    """The key that it has in a JSON result, or its file's name."""
-
-
-def image_of_bytes(data: bytes) -> Image | None:
-    found = next((name for name, signature in _SIGNATURES.items() if signature.match(data, 0, 2000)), None)
-    return Image(data, found) if found and not (found == "svg" and _REACHES_OUT.search(data)) else None
 
 
 def image_of_text(text: str) -> Image | None:
@@ -62,7 +39,7 @@ async def paced_image_of_text(text: str) -> Image | None:
 def _bytes_of(text: str) -> Iterator[bytes]:
     if text.startswith("<"):
         yield text.encode()
-    elif text.startswith(_STARTS):
+    elif text.startswith(BASE64_STARTS):
         yield from _from_base64(text, 0)
     elif text.startswith("data:image/") and (start := text.find(",") + 1):
         if text.endswith(";base64,", 0, start):

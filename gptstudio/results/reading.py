@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gptstudio.formats.encoding import EncodingError, decode_characters
-from gptstudio.results.images import Image, image_of_bytes, images_in, paced_image_of_text, saved_images
+from gptstudio.formats.images import Image, image_of_bytes
+from gptstudio.results.images import images_in, paced_image_of_text, saved_images
 from gptstudio.results.json_reading import containers_in
 from gptstudio.results.tables import Table, table_of_csv, table_of_objects, table_within
 

@@ -41,9 +41,20 @@ class ToolCall(NamedTuple):
         return "{}"
 
 
+class ResultImage(NamedTuple):
+    media_type: str
+    data: str
+    """In base64."""
+
+    @property
+    def address(self) -> str:
+        return f"data:{self.media_type};base64,{self.data}"
+
+
 class ToolResult(NamedTuple):
     text: str
     is_error: bool = False
+    images: tuple[ResultImage, ...] = ()
 
     @property
     def marked_text(self) -> str:
@@ -68,12 +79,15 @@ class Original(NamedTuple):
 
 class UserTurn(NamedTuple):
     text: str
+    has_gap: bool = False
+    """Whether turns around this one have been dropped to fit the context window."""
 
 
 class ModelTurn(NamedTuple):
     text: str
     exchanges: tuple[Exchange, ...]
     original: Original | None = None
+    has_gap: bool = False
 
 
 Turn = UserTurn | ModelTurn
@@ -86,6 +100,10 @@ class Quirks(NamedTuple):
     refused: frozenset[str] = frozenset()
     """The members of a request that it does not take."""
     most_tokens: int | None = None
+    plain_tools: tuple[Offer, ...] = ()
+    """The tools whose schemas it takes only in their plainest form."""
+    refused_images: frozenset[int] = frozenset()
+    """The hashes of the images that it has refused."""
 
 
 class Asker(NamedTuple):
@@ -135,18 +153,22 @@ class Asked(NamedTuple):
     """None while the reply is under way, and after a failure."""
 
 
-class ReplyListener(Protocol):
-    """Whoever follows a reply as it comes."""
+class StreamListener(Protocol):
+    """Whoever takes the pieces of a reply."""
+
+    def text(self, more: str) -> None: ...
+
+    def reasoning(self, more: str) -> None: ...
+
+
+class ReplyListener(StreamListener, Protocol):
+    """Whoever follows a request, through all its tries."""
 
     def sending(self, path: str, body: Json) -> None:
         """This goes to the service."""
 
     def received(self, body: object) -> None:
         """This has come from the service: an error, or what a stream's events make together."""
-
-    def text(self, more: str) -> None: ...
-
-    def reasoning(self, more: str) -> None: ...
 
     def retry(self, why: str) -> None:
         """The request is sent again, and the reply will start over. An empty reason is not worth telling."""

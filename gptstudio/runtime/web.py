@@ -82,10 +82,13 @@ async def _client_for(address: str) -> "httpx2.AsyncClient":
 
 
 def client_options(address: str) -> dict[str, Any]:
-    """The options of every HTTP client of ours, a model SDK's too."""
+    """The options of every HTTP client of ours."""
+    from gptstudio.runtime.tls import tls_context
+
     # A proxy could not reach this machine's loopback.
-    is_loopback = urlsplit(address).hostname in ("127.0.0.1", "localhost", "::1")
-    return {"trust_env": not is_loopback, "event_hooks": {"request": [_log_request], "response": [_log_response]}}
+    trust_env = urlsplit(address).hostname not in ("127.0.0.1", "localhost", "::1")
+    hooks = {"request": [_log_request], "response": [_log_response]}
+    return {"trust_env": trust_env, "verify": tls_context(trust_env=trust_env), "event_hooks": hooks}
 
 
 async def _log_request(request: "httpx2.Request") -> None:

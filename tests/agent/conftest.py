@@ -1,7 +1,14 @@
 import pytest
+import stamina
 
 from gptstudio.config.models import DEFAULT_MODEL, ModelProtocol
 from gptstudio.config.settings import Settings
+
+
+@pytest.fixture(autouse=True)
+def no_waits():
+    with stamina.set_testing(True, attempts=100, cap=True):
+        yield
 
 
 @pytest.fixture(params=list(ModelProtocol))

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gptstudio.agent.conversation import LONGEST_RESULT, Conversation
+from gptstudio.agent.conversation import Conversation
 from gptstudio.agent.protocols import PROTOCOLS
 from gptstudio.agent.state import turns_from_json, turns_to_json
 from gptstudio.config.models import Api, ModelProtocol, Service
-from gptstudio.runtime.models import ModelRequest, Original, Reply, ToolCall, ToolResult
+from gptstudio.runtime.models import ModelRequest, Original, Quirks, Reply, ToolCall, ToolResult
 from tests.support.models import check_pairing, messages_of, steps_of
 
 TEXTS = st.sampled_from(["", " ", "words"])
@@ -34,7 +34,10 @@ ORIGINALS = st.sampled_from(
 )
 STEPS = st.one_of(
     TEXTS,
-    st.tuples(st.builds(Reply, TEXTS, st.lists(CALLS, max_size=3).map(tuple), original=ORIGINALS), RESULTS),
+    st.tuples(
+        st.builds(Reply, TEXTS, st.lists(CALLS, max_size=3).map(tuple), original=ORIGINALS, quirks=st.just(Quirks())),
+        RESULTS,
+    ),
     st.none(),
 )
 
@@ -81,10 +84,3 @@ def test_a_resumed_conversation_uses_no_id_twice():
     second.add_reply(reply)
     earlier, message, last = second.turns
     assert (earlier.exchanges[0].call.id, message.text, last.exchanges[0].call.id) == ("a", "later", "a_1")
-
-
-def test_a_long_result_is_cut_with_a_note():
-    conversation = Conversation()
-    conversation.add_reply(Reply(calls=(ToolCall("a", "tool", ""),)), {0: ToolResult("x" * (LONGEST_RESULT + 7))})
-    cut = "x" * LONGEST_RESULT + "\n[Cut here: 7 more characters were left out.]"
-    assert conversation.messages() == [("tool", cut)]

@@ -8,7 +8,7 @@ from gptstudio.agent.actions import preview_request, resume
 from gptstudio.agent.connection import Connection
 from gptstudio.agent.inspection import RECEIVED, REPLY, REQUEST, SENT, turns_of
 from gptstudio.runtime.events import LOADING, Role
-from gptstudio.runtime.run import Run
+from gptstudio.runtime.output.call_output import CallOutput
 from gptstudio.secrets.masking import MASK
 from tests.history.test_history import Kept
 from tests.support.keyrings import files_holding
@@ -78,13 +78,13 @@ def test_a_request_begins_once_its_library_is_loaded(bench, model, monkeypatch):
         load(self, service)
         happened.append("loaded")
 
-    def note(self, *arguments, open_call=Run.open_call):
-        happened.append(arguments[1])
-        return open_call(self, *arguments)
+    def note(self, call, *arguments, announce=CallOutput.__init__, **options):
+        happened.append(call.role)
+        announce(self, call, *arguments, **options)
 
     happened = []
     monkeypatch.setattr(Connection, "__init__", load_slowly)
-    monkeypatch.setattr(Run, "open_call", note)
+    monkeypatch.setattr(CallOutput, "__init__", note)
     model.script = [Says("Done.")]
     (details,) = requests_of(bench.run("Go."))
     assert (happened, details[LOADING]["seconds"] > 0) == ([Role.RUN, "loaded", Role.MODEL], True)

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from gptstudio.agent.offers import Candidate, offered_name, offers_for
 from gptstudio.language.document import Tool
+from tests.support.models import Says
 
 
 @pytest.mark.parametrize(
@@ -31,3 +34,13 @@ def test_agents_lose_their_ending_and_clashes_gain_zeros():
     ]
     offers = offers_for(Candidate(title, Tool(), is_agent) for title, is_agent in titles)
     assert [offer.name for offer in offers] == ["travel", "travel0", "TRAVEL00", "Agent", "x" * 64, "x" * 63 + "0"]
+
+
+def test_the_context_gives_each_agent_the_name_that_it_is_offered_under(bench, model):
+    model.script = [Says("Hello.")]
+    agents = (f"Name: {name}\nGo." for name in ("travel", "Travel Agent", "Hotel Assistant", "other"))
+    bench.result(
+        "Tools: travel\nAgents: Travel Agent, Hotel Assistant, other as 2nd pick\nContext: sys.context\n!!Go.", *agents
+    )
+    group = json.loads(model.system().split("\n")[1])["call"]["agentGroup"]
+    assert [each["named"] for each in group] == model.offered()[1:] == ["travel0", "hotel", "_2ndPick"]

@@ -5,7 +5,6 @@ import threading
 
 import pytest
 
-from gptstudio.agent import backend
 from gptstudio.agent.protocols import PROTOCOLS, protocol_for
 from gptstudio.config.models import Api, ModelProtocol, Service
 from gptstudio.runtime.events import Role
@@ -20,11 +19,6 @@ OVERLOAD = {"type": "overloaded_error", "message": "Overloaded"}
 
 def only(*protocols):
     return pytest.mark.parametrize("protocol", protocols)
-
-
-@pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
-    monkeypatch.setattr(backend, "PAUSES", (0, 0))
 
 
 def test_reasoning_is_kept_apart_and_goes_back_over_the_same_connection(bench, model, protocol):

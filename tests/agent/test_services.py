@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from gptstudio.agent.backend import model_names
+from gptstudio.agent.backend import check_service, model_names
 from gptstudio.config.models import DEFAULT_MODEL, Api, ModelProtocol, Service
 from gptstudio.guidance.completion import complete
 from gptstudio.kinds import SOURCES
@@ -22,7 +22,7 @@ from gptstudio.library.tool_ref import ToolRef
 from gptstudio.providers.trials import list_models
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.routing import choose_model, missing_service
-from tests.support.models import Says, calls
+from tests.support.models import Refuses, Says, calls
 from tests.support.servers import DAEMON_SCRIPT
 
 FIRST_SETTINGS = Path(__file__).with_name("settings-with-two-services.json")
@@ -201,3 +201,23 @@ def test_a_listed_providers_model_completes_with_a_relative_path(models, write, 
     models.store_list("Anthropic", ["claude-x"])
     choices = complete(work / "tools/a.gpt", parse(text := "Model: "), len(text), models.listed).choices
     assert choices == ("small from ../kit/provider.gpt", "claude-x")
+
+
+@pytest.mark.parametrize("checker", ["key", "completions"])
+def test_a_public_list_of_models_does_not_pass_a_wrong_key(wait, model_server, checker):
+    service = Service(Api.OPENAI, model_server.url, "the-key")
+    assert wait(check_service(service)) == ["tiny"]
+    model_server.pages[checker] = Refuses(401, "No such user.")
+    with pytest.raises(CallError, match=r"refused the key \(401\): No such user"):
+        wait(check_service(service))
+    assert model_server.requests == []
+
+
+def test_a_service_with_no_list_of_models_is_checked_by_its_endpoint(wait, model_server):
+    service = Service(Api.OPENAI, f"{model_server.url}/openai/deployments/mine?api-version=7", "the-key")
+    model_server.pages["models"] = Refuses(404, "Resource not found")
+    assert wait(check_service(service)) == ["mine"]
+    assert model_server.headers[-1]["api-key"] == "the-key"
+    model_server.pages["completions"] = Refuses(404, "No such deployment")
+    with pytest.raises(CallError, match="mine/chat/completions answered 404: No such deployment"):
+        wait(check_service(service))

@@ -4,7 +4,7 @@ import asyncio
 import os
 from pathlib import Path
 
-from tests.benchmarks.measuring import GPTSCRIPT, GPTSTUDIO, medians, milliseconds, report, watched
+from tests.benchmarks.measuring import GPTSCRIPT, medians, milliseconds, report, watched
 from tests.support import inside
 from tests.support.models import Model, Says, calls
 from tests.support.widgets import menu_item
@@ -40,16 +40,11 @@ async def measure(model, agent):
     await asyncio.sleep(1.5)
 
     async def one_round():
-        runs = (
-            in_the_window(window),
-            by_command(GPTSTUDIO, "run", agent),
-            by_command(GPTSCRIPT, "--disable-cache", agent),
-        )
+        runs = (in_the_window(window), by_command(GPTSCRIPT, "--disable-cache", agent))
         return [await scripted(model, run) for run in runs]
 
-    ours, command, theirs = medians([await one_round() for _ in range(ROUNDS)])
+    ours, theirs = medians([await one_round() for _ in range(ROUNDS)])
     report(f"An agent's {TURNS} turns, in the window", ours, theirs, "ms", at_most=1)
-    report("  by gptstudio run", command, theirs, "ms")
     await inside.shut_down(window)
 
 

@@ -1,5 +1,7 @@
 import json
 import signal
+import subprocess
+import sys
 import threading
 
 from tests.support.models import Says, calls, steps_of
@@ -14,6 +16,16 @@ def test_schema_lists_the_callable_tools(write):
     assert json.loads(gptstudio("schema", "--format", "openai", ".").stdout) == [
         {"type": "function", "function": {"name": "showNote", "parameters": schema}}
     ]
+
+
+def test_a_prompt_imports_no_heavy_library_but_its_http_client(write, model):
+    write("tool.gpt", gpt("Tools: day\nGo.", "Name: day\n#!/bin/sh\necho Monday"))
+    model.script = [calls(("day", {})), Says("Done.")]
+    command = [sys.executable, "-X", "importtime", "-m", "gptstudio", "run", "tool.gpt"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert (done.stdout, "httpx2" in imported) == ("Done.", True)
+    assert imported.isdisjoint({"openai", "anthropic", "pydantic", "stamina", "jsonschema", "referencing"})
 
 
 def test_with_nobody_there_a_call_is_denied_and_a_chat_replies_once(write, work, model):

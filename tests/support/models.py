@@ -1,10 +1,15 @@
-"""A model on loopback that follows a script, in any of the three protocols."""
+"""A model on loopback that follows a script, in any of the three protocols.
+
+`tests/agent/test_against_sdks.py` holds its replies to what the makers' own clients read.
+"""
 
 import json
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
+from itertools import count
 from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.servers import Loopback
 
@@ -17,7 +22,7 @@ class Says(NamedTuple):
     breaks_off: bool = False
     thinking: str = ""
     stop: str = "complete"
-    """A key of `_STOPS`."""
+    """A key of `_STOPS`, or a service's own word."""
     fails: dict | None = None
     """An error that comes within the stream, after the text."""
 
@@ -32,6 +37,9 @@ class Streams(NamedTuple):
 class Refuses(NamedTuple):
     status: int
     message: str
+    code: str | None = None
+    retry_after: str | None = None
+    """Unless this is given, the client is asked to wait a millisecond."""
 
 
 # In chat completions, responses and messages.
@@ -60,7 +68,7 @@ def steps_of(messages):
         if role == "function_call":
             steps.append(("call", message["call_id"]))
         elif role == "function_call_output":
-            steps.append(("result", (message["call_id"], message["output"])))
+            steps.append(("result", (message["call_id"], _text_of(message["output"]))))
         elif role == "tool":
             steps.append(("result", (message["tool_call_id"], content)))
         elif role not in ("system", "reasoning"):
@@ -68,13 +76,17 @@ def steps_of(messages):
             assert blocks or message.get("tool_calls"), "an empty message"
             for block in blocks:
                 if block["type"] == "tool_result":
-                    steps.append(("result", (block["tool_use_id"], block["content"])))
+                    steps.append(("result", (block["tool_use_id"], _text_of(block["content"]))))
                 elif block["type"] == "tool_use":
                     steps.append(("call", block["id"]))
-                elif block["type"] != "thinking":
+                elif block["type"] not in ("thinking", "image_url"):
                     steps.append(("user" if role == "user" else "model", block["text"]))
             steps += [("call", call["id"]) for call in message.get("tool_calls", ())]
     return steps
+
+
+def _text_of(result):
+    return result if isinstance(result, str) else result[0]["text"]
 
 
 def check_pairing(messages):
@@ -99,6 +111,9 @@ class Model(Loopback):
         super().__init__(_Handler)
         self.script = []
         self.names = ["tiny"]
+        self.page_size = 1000
+        self.pages = {}
+        """Answers to the requests that are for no reply, by the last part of their path."""
         self.requests = []
         self.headers = []
         self.paths = []
@@ -132,12 +147,18 @@ class _Handler(BaseHTTPRequestHandler):
         self._note()
         if self.server.script and isinstance(self.server.script[0], Refuses):
             self._refuse(self.server.script.pop(0))
+        elif self._endpoint in self.server.pages or self._endpoint != "models":
+            self._refuse(self.server.pages.get(self._endpoint, Refuses(404, "no such path")))
         else:
-            self._answer(200, {"data": [{"id": name} for name in self.server.names], "has_more": False})
+            self._answer(200, _list(self.server, dict(parse_qsl(urlsplit(self.path).query)).get("after_id")))
 
     def do_POST(self):
-        self.server.requests.append(request := json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self._note()
+        if not request:
+            self._refuse(self.server.pages.get(self._endpoint, Refuses(400, "there are no messages")))
+            return
+        self.server.requests.append(request)
         reply = self.server.script.pop(0) if self.server.script else Refuses(400, "the script has run out")
         reply = reply(request) if callable(reply) else reply
         if isinstance(reply, Refuses):
@@ -148,8 +169,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(reply.events)
         else:
             self._begin(200, "text/event-stream")
-            endpoint = self.path.partition("?")[0].rpartition("/")[2]
-            opening, closing = {"completions": _chat, "responses": _responses, "messages": _messages}[endpoint](reply)
+            opening, closing = {"completions": _chat, "responses": _responses, "messages": _messages}[self._endpoint](
+                reply
+            )
             self._send(opening)
             if reply.gate:
                 reply.gate.wait(30)
@@ -157,29 +179,34 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send([{"type": "error", "error": reply.fails}] if reply.fails else closing)
         self._chunk("")
 
+    @property
+    def _endpoint(self):
+        return urlsplit(self.path).path.rpartition("/")[2]
+
     def _note(self):
         self.server.headers.append(self.headers)
         self.server.paths.append(self.path)
         self.server.connections.add(self.client_address)
 
     def _refuse(self, reply):
-        self._answer(reply.status, {"error": {"message": reply.message}})
+        self._answer(reply.status, {"error": {"message": reply.message, "code": reply.code}}, reply.retry_after)
 
-    def _answer(self, status, value):
-        self._begin(status, "application/json")
+    def _answer(self, status, value, retry_after=None):
+        self._begin(status, "application/json", retry_after)
         self._chunk(json.dumps(value))
         self._chunk("")
 
-    def _begin(self, status, kind):
+    def _begin(self, status, kind, retry_after=None):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Transfer-Encoding", "chunked")
-        self.send_header("Retry-After-Ms", "1")
+        self.send_header(*(("Retry-After", retry_after) if retry_after else ("Retry-After-Ms", "1")))
         self.end_headers()
 
     def _send(self, events):
         for event in events:
-            self._chunk(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n")
+            name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
+            self._chunk(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n")
 
     def _chunk(self, text):
         self.wfile.write(f"{len(text.encode()):x}\r\n{text}\r\n".encode())
@@ -188,54 +215,101 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _list(server, after):
+    start = server.names.index(after) + 1 if after else 0
+    names = server.names[start : start + server.page_size]
+    has_more = start + server.page_size < len(server.names)
+    return {"data": [{"id": name} for name in names], "has_more": has_more, "last_id": names[-1] if names else None}
+
+
+def _stop(reply, protocol):
+    return _STOPS[reply.stop][protocol] if reply.stop in _STOPS else reply.stop
+
+
 def chunk(finish=None, **delta):
     """An event of chat completions."""
-    return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
+    head = {"id": "chat_1", "object": "chat.completion.chunk", "created": 1, "model": "tiny"}
+    return head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
 
 
 def _chat(reply):
     parts = [
-        chunk(tool_calls=[{"index": index, "id": "same", "function": {"name": name, "arguments": arguments}}])
+        chunk(
+            tool_calls=[
+                {"index": index, "id": "same", "type": "function", "function": {"name": name, "arguments": arguments}}
+            ]
+        )
         for index, (name, arguments) in enumerate(reply.calls)
     ]
-    usage = {"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 3}}
-    opening = [chunk(reasoning_content=letter) for letter in reply.thinking]
+    usage = chunk() | {"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}}
+    opening = [chunk(role="assistant"), *(chunk(reasoning_content=letter) for letter in reply.thinking)]
     opening += [chunk(content=letter) for letter in reply.text]
-    return opening, [*parts, chunk(_STOPS[reply.stop][0]), usage, "[DONE]"]
+    return opening, [*parts, chunk(_stop(reply, 0)), usage, "[DONE]"]
 
 
 def _responses(reply):
-    items = []
+    def event(kind, **members):
+        return {"type": f"response.{kind}", "sequence_number": next(numbers), **members}
+
+    def added(item, **so_far):
+        items.append(item)
+        opening.append(event("output_item.added", output_index=len(items) - 1, item=item | so_far))
+        return {"item_id": item["id"], "output_index": len(items) - 1}
+
+    numbers, items = count(), []
+    response = {"id": "resp_1", "object": "response", "created_at": 1, "model": "tiny", "output": []}
+    response |= {"parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
+    opening = [event("created", response=response)]
     if reply.thinking:
         summary = [{"type": "summary_text", "text": reply.thinking}]
-        items.append({"type": "reasoning", "id": "rs_1", "summary": summary, "encrypted_content": "sealed"})
+        at = added({"type": "reasoning", "id": "rs_1", "summary": summary, "encrypted_content": "sealed"}, summary=[])
+        opening += [event("reasoning_summary_text.delta", **at, summary_index=0, delta=each) for each in reply.thinking]
     if reply.text:
-        items.append({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply.text}]})
-    items += [
-        {"type": "function_call", "call_id": "same", "name": name, "arguments": arguments}
-        for name, arguments in reply.calls
-    ]
-    opening = [{"type": "response.reasoning_summary_text.delta", "delta": letter} for letter in reply.thinking]
-    opening += [{"type": "response.output_text.delta", "delta": letter} for letter in reply.text]
-    reason = _STOPS[reply.stop][1]
-    response = {"usage": {"input_tokens": 10, "output_tokens": 3}, "incomplete_details": reason and {"reason": reason}}
-    last = {"type": "response.incomplete" if reason else "response.completed", "response": response}
-    return opening, [*({"type": "response.output_item.done", "item": item} for item in items), last]
+        part = {"type": "output_text", "text": reply.text, "annotations": []}
+        message = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [part]}
+        at = added(message, content=[]) | {"content_index": 0}
+        opening.append(event("content_part.added", **at, part=part | {"text": ""}))
+        opening += [event("output_text.delta", **at, delta=letter, logprobs=[]) for letter in reply.text]
+    for name, arguments in reply.calls:
+        added({"type": "function_call", "id": "fc_1", "call_id": "same", "name": name, "arguments": arguments})
+    closing = [event("output_item.done", output_index=index, item=item) for index, item in enumerate(items)]
+    details = {
+        "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+        "output_tokens_details": {"reasoning_tokens": 0},
+    }
+    ended = response | {
+        "output": items,
+        "usage": {"input_tokens": 10, "output_tokens": 3, "total_tokens": 13, **details},
+    }
+    if reply.stop in _STOPS and (reason := _stop(reply, 1)):
+        last = event("incomplete", response=ended | {"status": "incomplete", "incomplete_details": {"reason": reason}})
+    else:
+        last = event("completed", response=ended | {"status": _stop(reply, 1) or "completed"})
+    return opening, [*closing, last]
 
 
 def _messages(reply):
-    def block(index, start, *deltas):
-        more = [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
-        return [{"type": "content_block_start", "index": index, "content_block": start}, *more]
+    def block(start, *deltas):
+        at = {"index": next(indices)}
+        more = [{"type": "content_block_delta", **at, "delta": delta} for delta in deltas]
+        return [
+            {"type": "content_block_start", **at, "content_block": start},
+            *more,
+            {"type": "content_block_stop", **at},
+        ]
 
-    opening = [{"type": "message_start", "message": {"usage": {"input_tokens": 4, "cache_creation_input_tokens": 6}}}]
+    indices = count()
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "tiny", "content": []}
+    usage = {"input_tokens": 4, "cache_creation_input_tokens": 6, "output_tokens": 0}
+    opening = [{"type": "message_start", "message": message | {"usage": usage}}]
     if reply.thinking:
         deltas = [{"type": "thinking_delta", "thinking": letter} for letter in reply.thinking]
-        opening += block(0, {"type": "thinking"}, *deltas, {"type": "signature_delta", "signature": "sealed"})
-    opening += block(1, {"type": "text", "text": ""}, *({"type": "text_delta", "text": each} for each in reply.text))
+        start = {"type": "thinking", "thinking": "", "signature": ""}
+        opening += block(start, *deltas, {"type": "signature_delta", "signature": "sealed"})
+    opening += block({"type": "text", "text": ""}, *({"type": "text_delta", "text": each} for each in reply.text))
     closing = []
-    for index, (name, arguments) in enumerate(reply.calls, 2):
+    for name, arguments in reply.calls:
         start = {"type": "tool_use", "id": "same", "name": name, "input": {}}
-        closing += block(index, start, {"type": "input_json_delta", "partial_json": arguments})
-    stop = {"type": "message_delta", "delta": {"stop_reason": _STOPS[reply.stop][2]}, "usage": {"output_tokens": 3}}
+        closing += block(start, {"type": "input_json_delta", "partial_json": arguments})
+    stop = {"type": "message_delta", "delta": {"stop_reason": _stop(reply, 2)}, "usage": {"output_tokens": 3}}
     return opening, [*closing, stop, {"type": "message_stop"}]

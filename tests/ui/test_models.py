@@ -29,6 +29,7 @@ def test_a_preset_becomes_a_service_whose_models_are_picked_and_completed(app, m
     model_server.names = ["large", "small"]
     dialog = add_service(app, "Ollama")
     assert app.value("Address") == "http://localhost:11434/v1"
+    app.says("OLLAMA_CONTEXT_LENGTH", dialog)
     app.fill("Address", model_server.url)
     app.choose("Protocol", "Responses")
     model_server.script = [Refuses(403, "Not from this network."), Says("One."), Says("Two.")]

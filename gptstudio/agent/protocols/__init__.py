@@ -4,7 +4,7 @@ from typing import Protocol
 
 from gptstudio.agent.protocols import chat_completions, messages, responses
 from gptstudio.config.models import Api, ModelProtocol, Service
-from gptstudio.runtime.models import Json, ModelRequest, Reply, ReplyListener
+from gptstudio.runtime.models import Json, ModelRequest, Reply, StreamListener
 
 
 class Reader(Protocol):
@@ -16,7 +16,10 @@ class Reader(Protocol):
     def feed(self, event: Json) -> None: ...
 
     def reply(self) -> Reply | None:
-        """The reply, or None if the stream has had neither a stop reason nor its closing mark."""
+        """The reply, or None if the stream has had neither a stop reason nor its closing mark.
+
+        Raises `RefusalError` if the reason is not known to mean that the reply is whole, cut short or refused.
+        """
 
     def whole(self) -> Json:
         """The events so far, put together as the service would have answered without a stream."""
@@ -27,7 +30,7 @@ class ProtocolModule(Protocol):
 
     def body(self, service: Service, request: ModelRequest, /) -> Json: ...
 
-    def reader(self, body: Json, listener: ReplyListener) -> Reader: ...
+    def reader(self, body: Json, listener: StreamListener) -> Reader: ...
 
 
 PROTOCOLS: dict[ModelProtocol, ProtocolModule] = {

@@ -5,18 +5,32 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from gptstudio.agent.protocols.parts import options, original_of, sendable_turns, token_limit, with_calls
+from gptstudio.agent.protocols.parts import (
+    ANY_OBJECT,
+    JSON_OBJECT,
+    json_mode,
+    options,
+    original_of,
+    sendable_name,
+    sendable_result,
+    sendable_tools,
+    sendable_turns,
+    stop_for,
+    token_limit,
+    with_calls,
+)
+from gptstudio.agent.think_tags import OPENING
 from gptstudio.config.models import Api, ModelProtocol, Service
 from gptstudio.runtime.events import Tokens
 from gptstudio.runtime.inputs import json_object
-from gptstudio.runtime.models import Json, ModelRequest, Original, Reply, ReplyListener, Stop, ToolCall, Turn, UserTurn
+from gptstudio.runtime.models import Json, ModelRequest, Original, Reply, Stop, StreamListener, ToolCall, Turn, UserTurn
 
 PATH = "/chat/completions"
 _STREAMED_TEXTS = ("reasoning_content", "reasoning", "refusal", "text", "summary")
-_STOPS = {"length": Stop.CUT_SHORT, "model_length": Stop.CUT_SHORT} | dict.fromkeys(
-    ("content_filter", "safety", "prohibited_content", "recitation", "error", "insufficient_system_resource"),
-    Stop.REFUSED,
-)
+_FORMATS: dict[str, Json] = {
+    JSON_OBJECT: {"type": JSON_OBJECT},
+    "json_schema": {"type": "json_schema", "json_schema": ANY_OBJECT},
+}
 
 
 def body(service: Service, request: ModelRequest) -> Json:
@@ -30,9 +44,9 @@ def body(service: Service, request: ModelRequest) -> Json:
         "stream": True,
     } | options(
         request,
-        tools=[offer.to_json(Api.OPENAI) for offer in request.offers] or None,
+        tools=sendable_tools(request, Api.OPENAI) or None,
         temperature=request.temperature,
-        response_format={"type": "json_object"} if request.wants_json else None,
+        response_format=_FORMATS.get(json_mode(request)),
         stream_options={"include_usage": True},
         **{limit: token_limit(request)},
     )
@@ -45,17 +59,22 @@ def _messages(turn: Turn, request: ModelRequest) -> Iterator[Json]:
     original = original_of(turn, ModelProtocol.CHAT, request)
     extras, *calls = original.parts if original and original.parts else [{}]
     calls = with_calls(calls, "function", turn, _call)
-    yield (
-        options(request, **extras)
-        | {"role": "assistant", "content": turn.text}
-        | ({"tool_calls": calls} if calls else {})
-    )
-    for call, result in turn.exchanges:
+    message = options(request, **extras) | {"role": "assistant", "content": extras.get("content", turn.text)}
+    yield message | ({"tool_calls": calls} if calls else {})
+    images: list[Json] = []
+    for call, whole in turn.exchanges:
+        result = sendable_result(whole, request)
         yield {"role": "tool", "tool_call_id": call.id, "content": result.marked_text}
+        for number, image in enumerate(result.images, 1):
+            images.append({"type": "text", "text": f"Image {number} of the result of {call.name} ({call.id}):"})
+            images.append({"type": "image_url", "image_url": {"url": image.address}})
+    if images:  # In this protocol only a user's message can hold one.
+        yield {"role": "user", "content": images}
 
 
 def _call(call: ToolCall) -> Json:
-    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.sendable_arguments}}
+    function = {"name": sendable_name(call.name), "arguments": call.sendable_arguments}
+    return {"id": call.id, "type": "function", "function": function}
 
 
 @dataclass
@@ -68,7 +87,7 @@ class _GrowingCall:
 
 
 class _Reader:
-    def __init__(self, model: str, listener: ReplyListener) -> None:
+    def __init__(self, model: str, listener: StreamListener) -> None:
         self.is_closed = False
         self._model = model
         self._listener = listener
@@ -98,13 +117,15 @@ class _Reader:
     def reply(self) -> Reply | None:
         if not (self._reason or self.is_closed):
             return None
-        extras = dict(self._extras)
+        text = "".join(self._text)
+        # The turn's text will lack its reasoning, which goes back to this model like any other.
+        extras = self._extras | ({"content": text} if text.lstrip().startswith(OPENING) else {})
         refusal = extras.pop("refusal", "")
-        stop = Stop.REFUSED if refusal else _STOPS.get(self._reason.lower().partition(":")[0], Stop.COMPLETE)
+        stop = Stop.REFUSED if refusal else stop_for(self._reason, self.whole)
         calls = tuple(ToolCall(call.id, call.name, call.arguments) for call in self._calls)
         parts = (extras, *(call.extras | {"type": "function"} for call in self._calls))
         original = Original(ModelProtocol.CHAT, self._model, parts)
-        return Reply("".join(self._text), calls, self._tokens, stop, refusal or self._reason, original)
+        return Reply(text, calls, self._tokens, stop, refusal or self._reason, original)
 
     def whole(self) -> Json:
         calls = [
@@ -136,7 +157,7 @@ class _Reader:
         return placed[-1] if placed and not placed[-1].name else None
 
 
-def reader(body: Json, listener: ReplyListener) -> _Reader:
+def reader(body: Json, listener: StreamListener) -> _Reader:
     return _Reader(body["model"], listener)
 
 

@@ -3,7 +3,17 @@
 import json
 from collections.abc import Iterable
 
-from gptstudio.agent.protocols.parts import options, original_of, sendable_turns, token_limit, with_calls
+from gptstudio.agent.protocols.parts import (
+    options,
+    original_of,
+    sendable_name,
+    sendable_result,
+    sendable_tools,
+    sendable_turns,
+    stop_for,
+    token_limit,
+    with_calls,
+)
 from gptstudio.config.models import Api, ModelProtocol, Service
 from gptstudio.runtime.events import Tokens
 from gptstudio.runtime.models import (
@@ -12,9 +22,9 @@ from gptstudio.runtime.models import (
     ModelTurn,
     Original,
     Reply,
-    ReplyListener,
-    Stop,
+    StreamListener,
     ToolCall,
+    ToolResult,
     UserTurn,
 )
 from gptstudio.storage.folders import fingerprint
@@ -29,16 +39,10 @@ _GROWING = {
     "signature_delta": "signature",
 }
 _SENT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-_STOPS = {
-    "max_tokens": Stop.CUT_SHORT,
-    "model_context_window_exceeded": Stop.CUT_SHORT,
-    "refusal": Stop.REFUSED,
-    "schema_enforcement_failed": Stop.REFUSED,
-}
 
 
 def body(_service: Service, request: ModelRequest) -> Json:
-    tools = [offer.to_json(Api.ANTHROPIC) for offer in request.offers]
+    tools = sendable_tools(request, Api.ANTHROPIC)
     system = [_text(request.system)] if request.system.strip() else []
     messages: list[Json] = []
     context = _fingerprint("", [tools, system])
@@ -63,10 +67,7 @@ def _exchange(turn: ModelTurn, request: ModelRequest, context: str) -> list[Json
         blocks = [block for block in original.parts if original.context == context or block.get("type") not in _SIGNED]
     else:
         blocks = [_text(turn.text)] if turn.text else []
-    results = [
-        {"type": "tool_result", "tool_use_id": call.id, "content": result.text, "is_error": result.is_error}
-        for call, result in turn.exchanges
-    ]
+    results = [_result(call, sendable_result(result, request)) for call, result in turn.exchanges]
     reply = {"role": "assistant", "content": with_calls(blocks, "tool_use", turn, _call)}
     return [reply, _user(results)] if results else [reply]
 
@@ -88,11 +89,18 @@ def _user(blocks: list[Json]) -> Json:
 
 
 def _call(call: ToolCall) -> Json:
-    return {"type": "tool_use", "id": call.id, "name": call.name, "input": json.loads(call.sendable_arguments)}
+    arguments = json.loads(call.sendable_arguments)
+    return {"type": "tool_use", "id": call.id, "name": sendable_name(call.name), "input": arguments}
+
+
+def _result(call: ToolCall, result: ToolResult) -> Json:
+    images = [{"type": "image", "source": {"type": "base64", **image._asdict()}} for image in result.images]
+    content = [_text(result.text), *images] if images else result.text
+    return {"type": "tool_result", "tool_use_id": call.id, "content": content, "is_error": result.is_error}
 
 
 class _Reader:
-    def __init__(self, body: Json, listener: ReplyListener) -> None:
+    def __init__(self, body: Json, listener: StreamListener) -> None:
         self.is_closed = False
         self._body = body
         self._listener = listener
@@ -140,7 +148,7 @@ class _Reader:
         parts = tuple(map(_with_input, filter(_can_go_back, blocks)))
         original = Original(ModelProtocol.MESSAGES, body["model"], parts, _fingerprint("", before))
         tokens = Tokens(sum(self._usage.get(name, 0) for name in _SENT), self._usage.get("output_tokens", 0))
-        stop = _STOPS.get(self._reason, Stop.COMPLETE)
+        stop = stop_for(self._reason, self.whole)
         return Reply(text, calls, tokens, stop, self._explanation or self._reason, original)
 
     def whole(self) -> Json:
@@ -159,7 +167,7 @@ class _Reader:
         self._usage |= {name: count for name, count in (usage or {}).items() if isinstance(count, int)}
 
 
-def reader(body: Json, listener: ReplyListener) -> _Reader:
+def reader(body: Json, listener: StreamListener) -> _Reader:
     return _Reader(body, listener)
 
 

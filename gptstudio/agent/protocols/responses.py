@@ -2,19 +2,44 @@
 
 from collections.abc import Iterator
 
-from gptstudio.agent.protocols.parts import options, original_of, sendable_turns, token_limit, with_calls
+from gptstudio.agent.protocols.parts import (
+    ANY_OBJECT,
+    JSON_OBJECT,
+    json_mode,
+    options,
+    original_of,
+    sendable_name,
+    sendable_result,
+    sendable_tools,
+    sendable_turns,
+    stop_for,
+    token_limit,
+    with_calls,
+)
 from gptstudio.config.models import Api, ModelProtocol, Service
 from gptstudio.runtime.events import Tokens
-from gptstudio.runtime.models import Json, ModelRequest, Original, Reply, ReplyListener, Stop, ToolCall, Turn, UserTurn
+from gptstudio.runtime.models import (
+    Json,
+    ModelRequest,
+    Original,
+    Reply,
+    Stop,
+    StreamListener,
+    ToolCall,
+    ToolResult,
+    Turn,
+    UserTurn,
+)
 
 PATH = "/responses"
+_FORMATS: dict[str, Json] = {JSON_OBJECT: {"type": JSON_OBJECT}, "json_schema": {"type": "json_schema", **ANY_OBJECT}}
 
 
 def body(_service: Service, request: ModelRequest) -> Json:
     # As `instructions` it would not count where the JSON format wants to find the word "JSON".
     system = [{"role": "system", "content": request.system}] if request.system else []
     # Left to itself, the service would make a schema strict, and with that every parameter required.
-    tools = [{"type": "function", "strict": False} | offer.to_json(Api.OPENAI)["function"] for offer in request.offers]
+    tools = [{"type": "function", "strict": False} | tool["function"] for tool in sendable_tools(request, Api.OPENAI)]
     return {
         "model": request.model,
         "input": [*system, *(each for turn in sendable_turns(request) for each in _items(turn, request))],
@@ -25,7 +50,7 @@ def body(_service: Service, request: ModelRequest) -> Json:
         tools=tools or None,
         temperature=request.temperature,
         max_output_tokens=token_limit(request),
-        text={"format": {"type": "json_object"}} if request.wants_json else None,
+        text={"format": _FORMATS[mode]} if (mode := json_mode(request)) else None,
         include=["reasoning.encrypted_content"],
         reasoning={"summary": "auto"},
     )
@@ -39,15 +64,21 @@ def _items(turn: Turn, request: ModelRequest) -> Iterator[Json]:
     plain = [{"type": "message", "role": "assistant", "content": turn.text}] if turn.text else []
     yield from with_calls(list(original.parts) if original else plain, "function_call", turn, _call)
     for call, result in turn.exchanges:
-        yield {"type": "function_call_output", "call_id": call.id, "output": result.marked_text}
+        yield {"type": "function_call_output", "call_id": call.id, "output": _output(sendable_result(result, request))}
 
 
 def _call(call: ToolCall) -> Json:
-    return {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.sendable_arguments}
+    name = sendable_name(call.name)
+    return {"type": "function_call", "call_id": call.id, "name": name, "arguments": call.sendable_arguments}
+
+
+def _output(result: ToolResult) -> str | list[Json]:
+    images = [{"type": "input_image", "image_url": image.address} for image in result.images]
+    return [{"type": "input_text", "text": result.marked_text}, *images] if images else result.marked_text
 
 
 class _Reader:
-    def __init__(self, model: str, listener: ReplyListener) -> None:
+    def __init__(self, model: str, listener: StreamListener) -> None:
         self.is_closed = False
         self._model = model
         self._listener = listener
@@ -96,7 +127,7 @@ class _Reader:
         if refusal := "".join(self._contents("message", "content", "refusal")):
             return Stop.REFUSED, refusal
         if (status := self._response.get("status", "")) != "incomplete":
-            return Stop.COMPLETE, status
+            return stop_for(status or "", self.whole), status
         reason = (self._response.get("incomplete_details") or {}).get("reason") or status
         return Stop.REFUSED if reason == "content_filter" else Stop.CUT_SHORT, reason
 
@@ -112,5 +143,5 @@ class _Reader:
         return [part[key] for part in parts if part.get(key)]
 
 
-def reader(body: Json, listener: ReplyListener) -> _Reader:
+def reader(body: Json, listener: StreamListener) -> _Reader:
     return _Reader(body["model"], listener)

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from gptstudio.agent.offers import offered_name
+from gptstudio.agent.protocols.parts import sendable_name
+from gptstudio.agent.toolbox import Toolbox
 from gptstudio.language.directives import Directive
 from gptstudio.library.program_json import loaded_tool_json, program_json, tool_id
 from gptstudio.runtime.call import CallContext
@@ -24,16 +27,27 @@ def context_json(context: CallContext) -> dict[str, Any]:
     if not (callers := _callers(context)):
         return {"program": {}, "call": {}}
     prompt = next((each for each in reversed(callers) if each.messages), callers[-1])
-    group = [*prompt.agents, *prompt.tool.linked(Directive.AGENTS)]
     call = {
         "id": str(len(callers)),
         "tool": loaded_tool_json(callers[-1].tool),
-        "agentGroup": [
-            {"named": ref.alias or "", "reference": ref.target, "toolID": tool_id(target)} for ref, target in group
-        ],
+        "agentGroup": _agents_json(prompt),
         "currentAgent": {"reference": prompt.tool.title, "toolID": tool_id(prompt.tool)},
     }
     return {"program": program_json(callers[0].tool), "call": call}
+
+
+def _agents_json(prompt: CallContext) -> list[dict[str, str]]:
+    """Each has the name that the prompt's model calls it by, or would if it were offered."""
+    toolbox = Toolbox(prompt)
+    offered = {tool: offer.name for tool, offer in zip(toolbox.tools, toolbox.offers, strict=True)}
+    return [
+        {
+            "named": sendable_name(offered.get(target) or offered_name(ref.alias or target.title, is_agent=True)),
+            "reference": ref.target,
+            "toolID": tool_id(target),
+        }
+        for ref, target in (*prompt.agents, *prompt.tool.linked(Directive.AGENTS))
+    ]
 
 
 def _callers(context: CallContext) -> list[CallContext]:

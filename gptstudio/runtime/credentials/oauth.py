@@ -87,7 +87,7 @@ async def _token_reply(
     for method in methods:
         options = {"timeout": _REQUEST_SECONDS, **client_options(client.token_url)}
         try:
-            # Making a client loads certificates, which takes a while.
+            # The first client imports its transport, which takes a while.
             session = await asyncio.to_thread(
                 AsyncOAuth2Client, client.client_id, client.client_secret or None, method, **options
             )

@@ -57,7 +57,8 @@ class Card(QFrame):
             self._banner.say(str(error), is_error=True)
             return
         self._models.store_list(self.source, names)
-        said = f"Connected. It offers {counted(len(names), 'model')}{':' if names else '.'} {', '.join(names[:6])}"
+        offered = f"It offers {counted(len(names), 'model')}: {', '.join(names[:6])}"
+        said = f"Connected. {offered if names else 'It lists no models.'}"
         said += f" and {len(names) - 6:,} more" if len(names) > 6 else ""
         lacks_default = names and not self._models.has_working_default(os.environ)
         if lacks_default and len(names) == 1:
@@ -139,8 +140,8 @@ class ServiceCard(Card):
         self._banner.say("" if await self._models.store_key(self.source, key) else NOT_KEPT)
 
     async def _list_models(self) -> list[str]:
-        from gptstudio.agent.backend import model_names
+        from gptstudio.agent.backend import check_service
 
         if not (service := await self._models.find(self.source, os.environ)).is_set_up:
             raise CallError("give it a key or an address first." if self._api else "give it an address first.")
-        return await model_names(service)
+        return await check_service(service)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QBuffer, QMargins, QRect, QSize, Qt
 from PySide6.QtGui import QGuiApplication, QImage, QImageReader, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from gptstudio.results.images import Image
+from gptstudio.formats.images import Image
 from gptstudio.results.reading import Reading
 from gptstudio.ui.results.page import Page
 from gptstudio.ui.widgets.basic import ElidedLabel, column, framed, icon_button, row, size_text
