@@ -4,7 +4,7 @@ import asyncio
 from typing import NamedTuple
 
 import shiboken6
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QMetaObject, QObject, QTimer
 
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.startup import application
@@ -46,8 +46,11 @@ def is_fully_built(window):
 
 
 def unwatched_wrappers():
-    """The types of the objects that Qt may delete while PySide, which is never told, keeps their wrappers."""
-    wrappers = (each for each in shiboken6.getAllValidWrappers() if not isinstance(each, QObject))
+    """The types of the objects that Qt may delete while PySide, which is never told, keeps their wrappers.
+
+    A QObject tells of its end, and a QMetaObject lasts as long as its class.
+    """
+    wrappers = (each for each in shiboken6.getAllValidWrappers() if not isinstance(each, QObject | QMetaObject))
     of_qt = (each for each in wrappers if not (shiboken6.createdByPython(each) or shiboken6.ownedByPython(each)))
     return {type(each).__name__ for each in of_qt}
 
