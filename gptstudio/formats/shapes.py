@@ -159,17 +159,11 @@ class Shape:
         """
         said = self.keywords.get("additionalProperties", self.keywords.get("unevaluatedProperties"))
         if said is not None or "patternProperties" in self.keywords:
-            return said is not False and said is not None
+            return said is not False or "patternProperties" in self.keywords
         return any(each.is_open for each in self.variants) or not ("properties" in self.keywords or self.names)
 
     def allows_name(self, name: str) -> bool:
-        if name in self.properties or name in self.names or self.is_open:
-            return True
-        if patterns := [each for shape in (self, *self.variants) for each in shape.get("patternProperties", Schema())]:
-            from gptstudio.formats.validation import faults_in
-
-            return not faults_in({"anyOf": [{"pattern": each} for each in patterns]}, name)
-        return False
+        return name in self.properties or name in self.names or self.is_open
 
     def plainly_allows(self, value: Any) -> bool:
         """Whether a value is valid by types and choices, with no other rule to check. That needs no validator."""
