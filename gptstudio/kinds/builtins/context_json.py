@@ -38,6 +38,8 @@ def context_json(context: CallContext) -> dict[str, Any]:
 
 def _agents_json(prompt: CallContext) -> list[dict[str, str]]:
     """Each has the name that the prompt's model calls it by, or would if it were offered."""
+    if not (group := (*prompt.agents, *prompt.tool.linked(Directive.AGENTS))):
+        return []
     toolbox = Toolbox(prompt)
     offered = {tool: offer.name for tool, offer in zip(toolbox.tools, toolbox.offers, strict=True)}
     return [
@@ -46,7 +48,7 @@ def _agents_json(prompt: CallContext) -> list[dict[str, str]]:
             "reference": ref.target,
             "toolID": tool_id(target),
         }
-        for ref, target in (*prompt.agents, *prompt.tool.linked(Directive.AGENTS))
+        for ref, target in group
     ]
 
 
