@@ -53,7 +53,7 @@ def reply_details(reply: Reply, reasoning: str, first_token_seconds: float | Non
     return {
         "text": reply.text,
         "reasoning": reasoning,
-        "calls": [call._asdict() for call in reply.calls],
+        "calls": [{"id": call.id, "name": call.name, "arguments": call.arguments} for call in reply.calls],
         "stop": reply.stop.value,
         "stopReason": reply.stop_reason,
         "firstTokenSeconds": first_token_seconds,

@@ -6,6 +6,7 @@ from functools import partial
 from gptstudio.agent.offers import Candidate, input_for, offers_for, parameter_aliases, schema_of, with_aliases
 from gptstudio.agent.results import LONGEST_RESULT, with_printed_image
 from gptstudio.formats.problems import cut
+from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.library.program import Link, is_callable
 from gptstudio.runtime.call import CallContext
@@ -15,6 +16,7 @@ from gptstudio.runtime.models import ToolCall, ToolResult
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.spool import Stream
+from gptstudio.secrets.masking import MASK_REFUSAL, holds_a_mask
 
 _SAID = LONGEST_RESULT // 4
 _PRINTED = LONGEST_RESULT // 2
@@ -72,7 +74,7 @@ class Toolbox:
         link, agents = self._by_name.get(wanted.name.lower(), (None, []))
         shown = context.run.shown_input(wanted.arguments, link.target if link else None)
         context.output.note(f"→ {wanted.name} {' '.join(shown.split())[:200]}")
-        target, work = (link.target, partial(self._run_tool, link)) if link else (wanted.name, self._refuse)
+        target, work = (link.target, partial(self._run_tool, link, wanted)) if link else (wanted.name, self._refuse)
         call, text, error = await context.call(target, wanted.arguments, work=work, agents=agents)
         if not error:
             return ToolResult(with_printed_image(text, call.spool))
@@ -85,10 +87,13 @@ class Toolbox:
             context.output.note(f"The model gets only the last {_PRINTED:,} bytes of the output of {wanted.name}.")
         return ToolResult("\n".join(filter(None, parts)), is_error=True)
 
-    async def _run_tool(self, link: Link, callee: CallContext) -> None:
+    async def _run_tool(self, link: Link, wanted: ToolCall, callee: CallContext) -> None:
         """The call shows what the model wrote. The tool gets that, but for what `with` binds."""
         if (arguments := json_object(callee.input.strip() or "{}")) is None:
             raise CallError("its arguments are not a JSON object")
+        only_talks = link.target.tool.body.kind is BodyKind.PROMPT or link.target.title == "sys.chat.finish"
+        if callee.secrets.has_masked and holds_a_mask(arguments) and not (only_talks or wanted.may_hold_a_mask):
+            raise CallError(MASK_REFUSAL)
         own_names = {alias.lower(): name for name, alias in parameter_aliases(schema_of(link.target.tool)).items()}
         arguments = {own_names.get(name.lower(), name): value for name, value in arguments.items()}
         bound = {} if link.reference.passes_input else arguments_of(bound_input(link, self._context.input))

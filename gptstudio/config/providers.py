@@ -9,6 +9,7 @@ from gptstudio.config.models import DEFAULT_MODEL
 from gptstudio.config.settings import Setting, Settings
 from gptstudio.language.document import Document, Tool
 from gptstudio.language.provider_meta import ProviderMeta, ProviderVariable
+from gptstudio.secrets.policy import secret_values
 from gptstudio.storage.folders import fingerprint
 from gptstudio.storage.moving import Moves, moved
 from gptstudio.storage.vault import Vault
@@ -52,9 +53,8 @@ class ProviderConfiguration(NamedTuple):
     @property
     def secrets(self) -> list[str]:
         values = self.values
-        return [
-            values[variable.name] for variable in self.meta.variables if variable.is_secret and variable.name in values
-        ]
+        marked = [values[each.name] for each in self.meta.variables if each.is_secret and each.name in values]
+        return [*marked, *secret_values(values.items())]
 
     @property
     def fingerprint(self) -> str:

@@ -23,7 +23,7 @@ class YamlReader:
         version = self.text(node)
         if re.fullmatch(r"[0-9]{1,9}", version) and int(version) > known:
             self.refuse(node or root, f"version {version} belongs to a newer GPT Studio")
-        if version != str(known):
+        if version not in map(str, range(1, known + 1)):
             self.refuse(node or root, f"a file of {contents} starts with 'version: {known}'")
 
     def members(self, node: Node | None, *known: str) -> dict[str, Node]:

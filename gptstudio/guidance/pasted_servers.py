@@ -12,11 +12,20 @@ from gptstudio.kinds.mcp.block import VARIABLE
 from gptstudio.language.body import MCP_MARKER, BodyKind
 from gptstudio.language.document import Document
 from gptstudio.language.parser import parse
-from gptstudio.secrets.policy import Found, find_secrets, is_all_secret, looks_random, secrecy, without_scheme
+from gptstudio.secrets.policy import (
+    Found,
+    find_secrets,
+    is_all_secret,
+    looks_random,
+    names_a_secret,
+    secrecy,
+    without_scheme,
+)
 
 PASTE_LIMIT = 2**20
 _ADDRESS_KEYS = ("url", "server", "baseURL", "serverUrl", "httpUrl")
 _KEYS = {"command", "args", "env", "headers", "allowedTools", "type", "transport", *_ADDRESS_KEYS}
+_SCHEMES = ("Bearer", "Basic")
 _DIVIDER = "\n---\n"
 # Strings come first, so that an address in one is not taken for a comment.
 _LOOSE_JSON = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*+|,(?=\s*+(?://[^\n]*+\s*+)*+[}\]])')
@@ -32,10 +41,17 @@ class Paste(NamedTuple):
     secrets: dict[str, str]
     """The values of the new variables. One that was only a placeholder is blank."""
     left_out: list[str]
+    in_doubt: dict[str, str]
+    """The values among the secrets that may be none, with their names."""
 
 
-def pasted_servers(text: str, document: Document, selected: Span, taken: Collection[str]) -> Paste | None:
-    """None for any other text, and in the midst of a script or a prompt. No new variable has a `taken` name."""
+def pasted_servers(
+    text: str, document: Document, selected: Span, taken: Collection[str], plain: Collection[str] = ()
+) -> Paste | None:
+    """None for any other text, and in the midst of a script or a prompt.
+
+    No new variable has a `taken` name. The `plain` values stay in the text, whatever they look like.
+    """
     if not (servers := _servers_in(text)):
         return None
     rest = parse(apply_edits(document.text, [TextEdit(selected)]))
@@ -45,7 +61,7 @@ def pasted_servers(text: str, document: Document, selected: Span, taken: Collect
     if tool and tool.body.kind is not BodyKind.MCP and tool.body.span.start < selected.start < body_end:
         return None
 
-    secrets = _Secrets({*taken, *VARIABLE.findall(rest.text)})
+    secrets = _Secrets({*taken, *VARIABLE.findall(rest.text)}, plain)
     bodies = [json.dumps(secrets.without(name, each), indent=2, ensure_ascii=False) for name, each in servers.items()]
     blocks = [
         f"Name: {name}\n\n{MCP_MARKER}\n{body}\n" for name, body in zip(_names(servers, rest), bodies, strict=True)
@@ -59,7 +75,7 @@ def pasted_servers(text: str, document: Document, selected: Span, taken: Collect
     whole = rest.text[:at] + added + (after.removeprefix("\n") if after.strip("- \n") else "")
     left_out = sorted({key for server in servers.values() for key in server} - _KEYS)
     edit = TextEdit(Span(0, len(document.text)), whole)
-    return Paste([edit], at + len(lead), len(servers), secrets.values, left_out)
+    return Paste([edit], at + len(lead), len(servers), secrets.values, left_out, secrets.in_doubt)
 
 
 def _servers_in(text: str) -> dict[str, dict[str, Any]]:
@@ -96,7 +112,9 @@ def _variable_name(*words: str) -> str:
 
 
 class _Secrets:
-    def __init__(self, taken: set[str]) -> None:
+    def __init__(self, taken: set[str], plain: Collection[str]) -> None:
+        self.in_doubt: dict[str, str] = {}
+        self._plain = plain
         self.values: dict[str, str] = {}
         self._taken = taken
         self._server = ""
@@ -126,18 +144,22 @@ class _Secrets:
         """A secret may follow an option, or stand in `--option=VALUE`, `NAME=VALUE` or `Header: VALUE`."""
         words, option = [], ""
         for word in map(_text, given):
-            if named := re.fullmatch(r"([\w-]+)(=|:(?![/\\]) *)(.+)", word):
+            named = re.fullmatch(r"([\w-]+)(=|:(?![/\\]) *)(.+)", word)
+            if named and named[3] not in _SCHEMES and (names_a_secret(named[1]) or not find_secrets(word)):
                 words.append(named[1] + named[2] + self._value(named[1], named[3]))
             else:
-                words.append(word if word.startswith("-") else self._value(option, word))
-            option = word if word.startswith("-") and not named else ""
+                is_option = (word.startswith("-") and not named) or word.strip("'\"") in _SCHEMES
+                words.append(word if is_option else self._value(option, word))
+            option = "token" if word.endswith(_SCHEMES) else word if word.startswith("-") and not named else ""
         return words
 
     def _value(self, name: str, value: str, *, is_env: bool = False) -> str:
         value = _OTHERS_VARIABLE.sub(lambda found: f"${{{re.sub(r'[.-]', '_', found[1])}}}", value)
         kept, at = "", 0
         for start, end, label in _secret_parts(name, value):
-            if not VARIABLE.search(secret := value[start:end]):
+            if not VARIABLE.search(secret := value[start:end]) and secret not in self._plain:
+                if not (is_all_secret(name, value) or any(each.start == start for each in find_secrets(value))):
+                    self.in_doubt[secret] = name
                 words = [name] if is_env and label == name else [self._server, label or "key"]
                 kept, at = kept + value[at:start] + self._variable(secret, *words), end
         return kept + value[at:]
@@ -156,7 +178,8 @@ def _secret_parts(name: str, value: str) -> list[Found]:
         steps = (Found(*each.span(), "key") for each in re.finditer(r"(?<=[^/][/=])[^/?&;#=@]+(?=[/?&;#]|$)", value))
         others = (each for each in steps if all(each.end <= start or each.start >= end for start, end, _ in found))
         return sorted([*found, *(each for each in others if looks_random(value[each.start : each.end]))])
-    if is_all_secret(name, value) or (not found and secrecy(name, value)):
+    may_be_password = name == "-p" and not re.fullmatch(r"[\d:.]*|[@/.].*", value)
+    if is_all_secret(name, value) or (not found and (may_be_password or secrecy(name, value))):
         return [Found(len(value) - len(without_scheme(value)), len(value), name)]
     return [each._replace(name=name) if each.end - each.start == len(value) else each for each in found]
 

@@ -55,10 +55,10 @@ class PastRun(NamedTuple):
         places = {call: place for place, call in enumerate(calls)}
         endings = {call: run.calls[call] or CallFinished(call, time.time(), STOPPED, 0) for call in calls}
         started = endings[run.call].started
-        secrets = run.unfit_to_store()
-        request = PastRequest.of(run.request, secrets, room // 2)
         sizes = [call.spool.end - call.spool.start for call in calls]
         sizes += [len(_bytes(text)) for call in calls for text in (call.input, endings[call].outcome.message)]
+        secrets = run.unfit_to_store(_largest_share(sizes, room))
+        request = PastRequest.of(run.request, secrets, room // 2)
         share = _largest_share(sizes, max(room - len(request.to_json()), 0))
         mask = secrets.mask
         conversations: defaultdict[Call | None, SeriesMasker] = defaultdict(lambda: SeriesMasker(secrets))

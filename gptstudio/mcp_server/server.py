@@ -21,6 +21,7 @@ from gptstudio.runtime.accepting import InputError
 from gptstudio.runtime.engine import Engine
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.variables import sendable
+from gptstudio.secrets.masking import MASK, MASK_REFUSAL, holds_a_mask
 
 _WATCH_SECONDS = 2
 _MOST_CALLS = 256
@@ -37,6 +38,7 @@ class ToolServer:
         self._engine = engine
         self._history = history
         self._template = template
+        self._has_given_a_mask = False
         self._turns = asyncio.Semaphore(_calls_at_once())
         self._subscriptions = InMemorySubscriptionBus()
         # A client subscribes to changes, unless its protocol is of the older kind that begins with a handshake.
@@ -86,10 +88,14 @@ class ToolServer:
             input_ = input_for(wanted.name, served.tool.tool, wanted.arguments or {})
         except InputError as error:
             return types.CallToolResult(content=_content_of(Reply(str(error))), is_error=True)
+        if self._has_given_a_mask and holds_a_mask(wanted.arguments):
+            refusal = Reply(f"'{wanted.name}' was not run: {MASK_REFUSAL}")
+            return types.CallToolResult(content=_content_of(refusal), is_error=True)
         request = self._template._replace(tool=served.tool.ref, input=input_)
         wants_progress = "progress_token" in (context.meta or {})
         async with self._turns:
             reply = await reply_to(request, self._engine, self._history, report if wants_progress else None)
+        self._has_given_a_mask |= MASK in reply.text
         return types.CallToolResult(content=_content_of(reply), is_error=reply.is_error)
 
     async def _watch(self) -> None:

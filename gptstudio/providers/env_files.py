@@ -8,6 +8,7 @@ from gptstudio.formats.encoding import NUL_CAUSE
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.language.provider_meta import ProviderMeta
 from gptstudio.library.files import read_text
+from gptstudio.secrets.policy import secrecy
 
 # The parser takes quadratic time over a run of spaces.
 _SIZE_LIMIT = 2**16
@@ -38,12 +39,13 @@ def values_for(names: Iterable[str], values: Mapping[str, str]) -> dict[str, str
 
 
 def env_template(meta: ProviderMeta, values: Mapping[str, str]) -> str:
-    """Every variable with its help. Secret ones are left blank."""
+    """Every variable with its help. Those that may be secret are left blank."""
     parts = []
     for variable in meta.variables:
         need = "required" if variable in meta.required else "optional"
         comments = f"{variable.title} ({need})\n{variable.description}".strip().splitlines()
-        value = "" if variable.is_secret else values.get(variable.name, "")
+        value = values.get(variable.name, "")
+        value = "" if variable.is_secret or secrecy(variable.name, value) else value
         quoted = "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'" if value else ""
         parts.append("".join(f"# {line}\n" for line in comments) + f"{variable.name}={quoted}\n")
     return "\n".join(parts)

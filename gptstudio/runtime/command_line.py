@@ -9,18 +9,24 @@ from typing import Any
 
 from gptstudio.formats.json_values import as_text, dumps
 from gptstudio.language.variables import shell_variable
-from gptstudio.runtime.input_secrets import is_secret_argument, is_secret_variable
+from gptstudio.runtime.input_secrets import is_secret_argument, is_secret_variable, request_secrets
 from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.request import RunRequest
-from gptstudio.secrets.policy import Secrecy, secrecy
+from gptstudio.secrets.masking import Secrets
+from gptstudio.secrets.policy import Secrecy, find_secrets, secrecy
 
 
 def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == "win32") -> str:
     """In place of a secret, the line names a variable of the user's shell."""
     quote = _powershell_quote if for_powershell else _posix_quote
 
+    secrets = Secrets(request_secrets(request))
+
+    def holds_a_secret(text: str) -> bool:
+        return secrets.mask(text) != text or bool(find_secrets(text))
+
     def pair(name: str, value: str, is_secret: bool) -> str:
-        if not (is_secret and value):
+        if not (value and (is_secret or holds_a_secret(value))):
             return quote(f"{name}={value}")
         variable = shell_variable(name)
         return (
@@ -57,7 +63,10 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
     source = "./-" if source == "-" else source  # Or it would stand for standard input.
     operands = [source, input_] if input_ else [source]
     words += ["--"] if any(operand.startswith("-") for operand in operands) else []
-    return " ".join(["gptstudio run", *words, *map(quote, operands)])
+    for name, operand in zip(("SOURCE", "INPUT"), operands, strict=False):
+        variable = f"$env:{name}" if for_powershell else f'"${name}"'
+        words.append(variable if holds_a_secret(operand) else quote(operand))
+    return " ".join(["gptstudio run", *words])
 
 
 def _input_and_arguments(request: RunRequest) -> tuple[str, Mapping[str, Any]]:

@@ -12,8 +12,8 @@ from gptstudio.language.schema import input_schema
 from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.outcome import CallError, NotStartedError
 from gptstudio.runtime.request import RunRequest
-from gptstudio.secrets.masking import MASK
-from gptstudio.secrets.policy import Secrecy, is_all_secret, secrecy, secret_values, secrets_in
+from gptstudio.secrets.masking import MASK, with_found_masked
+from gptstudio.secrets.policy import Secrecy, is_all_secret, secrecy, secret_values, secrets_in, without_scheme
 
 
 def request_secrets(request: RunRequest) -> list[str]:
@@ -55,7 +55,7 @@ def secrets_by_schema(tool: Tool, input_: str) -> set[str]:
 
 
 def with_secrets_hidden(input_: str, found: set[str], marked: Container[str] = ()) -> str:
-    """Hide what is `marked` or secret by its name, at any depth and however short. Its values join `found`."""
+    """Hide what is `marked`, or secret by its name or look, at any depth and of any length. Its values join `found`."""
 
     def shown(name: str, value: Any) -> Any:
         if isinstance(value, dict):
@@ -64,10 +64,15 @@ def with_secrets_hidden(input_: str, found: set[str], marked: Container[str] = (
             return [shown(name, item) for item in value]
         text = as_text(value) if is_number(value) or isinstance(value, str) else ""
         if text and (value in marked or is_all_secret(name, text)):
-            found.add(text)
+            found.update(filter(None, [without_scheme(text), *secret_values([("", text)])]))
             return MASK
         # An input filter gets the whole input once more, under this name.
-        return with_secrets_hidden(value, found) if name == "input" and isinstance(value, str) else value
+        if name == "input" and isinstance(value, str) and value.startswith("{"):
+            return with_secrets_hidden(value, found)
+        if isinstance(value, str) and (masked := with_found_masked(value)) != value:
+            found.update(secret_values([("", value)]))
+            return masked
+        return value
 
     try:
         arguments = arguments_of(input_)

@@ -20,6 +20,8 @@ def masking_logger(name: str) -> logging.Logger:
 
 def _mask(record: logging.LogRecord) -> bool:
     """A line is cut only after it is masked, or half a secret would show."""
-    line = secrets_in_use.get(Secrets()).with_suspects().mask(record.getMessage())
+    secrets = secrets_in_use.get(Secrets())
+    secrets.suspect(line := record.getMessage())
+    line = secrets.with_suspects().mask(line)
     record.msg, record.args = printable(cut(line, _LONGEST_LINE)), ()
     return True

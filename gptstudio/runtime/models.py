@@ -30,6 +30,8 @@ class ToolCall(NamedTuple):
     id: str
     name: str
     arguments: str
+    may_hold_a_mask: bool = False
+    """True for a call from an old recording, which has the mask where the model wrote a secret."""
 
     @property
     def sendable_arguments(self) -> str:

@@ -146,8 +146,11 @@ class Run:
         for call in self.calls:
             call.spool.close()
 
-    def unfit_to_store(self) -> Secrets:
-        """The run's secrets, and all that looks like one: a tool may print a credential without saying so."""
+    def unfit_to_store(self, tail: int = _CREDENTIAL_SIZE) -> Secrets:
+        """The run's secrets, and all that looks like one in a call's input or in the `tail` of its output."""
+        self.secrets.suspect(self.request.tool.source)
+        for call, ending in self.calls.items():
+            self.secrets.suspect(call.input, call.spool.tail(tail), ending.outcome.message if ending else "")
         with suppress(ValueError):
             printed = Credential.from_output(self.call.spool.tail(_CREDENTIAL_SIZE, (Stream.STDOUT,)))
             self.secrets.suspected.update(value for value in printed.secrets if len(value) >= SHORTEST)

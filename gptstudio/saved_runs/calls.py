@@ -1,7 +1,7 @@
 """The calls of tools that a run has made, held against those that a test expects."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -28,10 +28,17 @@ class MadeCall(NamedTuple):
     call: Call
     outcome: Outcome
     arguments: dict[str, Any]
+    real_arguments: dict[str, Any]
+    """They hold secrets, and are never shown."""
 
     def __str__(self) -> str:
         given = shown(self.arguments) if self.arguments else self.call.input.strip("{} \n")
         return " ".join(f"{self.call.name} {given}".strip().splitlines())
+
+    def has(self, expected: Mapping[str, Any]) -> bool:
+        """A secret may be expected as it is, or as the mask."""
+        both = (self.arguments, self.real_arguments)
+        return all(any(holds({name: value}, each) for each in both) for name, value in expected.items())
 
     @property
     def line(self) -> str:
@@ -49,7 +56,7 @@ class MadeCall(NamedTuple):
         return NO_SUCH_TOOL not in self.call.details
 
 
-def made_calls(run: Run) -> list[MadeCall]:
+def made_calls(run: Run, real_inputs: Mapping[Call, str] = {}) -> list[MadeCall]:
     """Each call is followed by those made within it, so the order does not hang on which of two was quicker."""
     within: defaultdict[Call | None, list[Call]] = defaultdict(list)
     for call in run.calls:
@@ -59,7 +66,8 @@ def made_calls(run: Run) -> list[MadeCall]:
         for call in within[caller]:
             if call.role in _OF_TOOLS:
                 ending = run.calls[call]
-                yield MadeCall(call, ending.outcome if ending else STOPPED, _arguments_of(call))
+                arguments = map(_arguments_of, (call.input, real_inputs.get(call, "")))
+                yield MadeCall(call, ending.outcome if ending else STOPPED, *arguments)
             yield from below(call)
 
     return list(below(run.call))
@@ -99,8 +107,8 @@ class ToolNames:
         return f"there is no tool {brief(name)}{did_you_mean(near)}"
 
 
-def unmet_calls(expect: Expectation, run: Run, names: ToolNames) -> Iterator[Failure]:
-    made = made_calls(run)
+def unmet_calls(expect: Expectation, run: Run, names: ToolNames, real_inputs: Mapping[Call, str]) -> Iterator[Failure]:
+    made = made_calls(run, real_inputs)
     yield from _missing(expect, made, names, run)
     for name in expect.never:
         if forbidden := [each for each in made if names.is_of(name, each)]:
@@ -133,7 +141,7 @@ def described(call: ExpectedCall) -> str:
 
 def _missing(expect: Expectation, made: list[MadeCall], names: ToolNames, run: Run) -> Iterator[Failure]:
     def is_like(wanted: ExpectedCall, call: MadeCall) -> bool:
-        return names.is_of(wanted.tool, call) and holds(wanted.arguments, call.arguments)
+        return names.is_of(wanted.tool, call) and call.has(wanted.arguments)
 
     def is_it(wanted: ExpectedCall, call: MadeCall) -> bool:
         ended_rightly = not wanted.fails if call.outcome.is_success else wanted.fails or expect.lets_calls_fail
@@ -162,8 +170,8 @@ def _missing(expect: Expectation, made: list[MadeCall], names: ToolNames, run: R
         yield Failure("; ".join(faults), diff("expected calls", wanted_lines, actual or "(no calls)\n"))
 
 
-def _arguments_of(call: Call) -> dict[str, Any]:
+def _arguments_of(input_: str) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
-        if isinstance(arguments := loads(call.input), dict):
+        if isinstance(arguments := loads(input_), dict):
             return arguments
     return {}

@@ -1,13 +1,14 @@
 """From a run that has finished to a saved run, which holds none of its secrets."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gptstudio.formats.edits import EditError
-from gptstudio.formats.json_values import as_text, loads
+from gptstudio.formats.json_values import as_text, leaves, loads
 from gptstudio.formats.shapes import Shape
 from gptstudio.kinds import SOURCES
 from gptstudio.language.document import Tool
@@ -20,6 +21,7 @@ from gptstudio.runtime.events import PAUSE, Role
 from gptstudio.runtime.input_secrets import is_secret_argument, is_secret_variable, request_secrets
 from gptstudio.runtime.inputs import input_and_arguments
 from gptstudio.runtime.outcome import Ending
+from gptstudio.runtime.output.collector import RESULT_LIMIT
 from gptstudio.runtime.run import Run
 from gptstudio.saved_runs.calls import MadeCall, made_calls
 from gptstudio.saved_runs.model import Expectation, ExpectedCall, SavedRun, Secret
@@ -27,6 +29,7 @@ from gptstudio.saved_runs.places import Places
 from gptstudio.saved_runs.recording import Recording, is_whole, places_of, recording_of
 from gptstudio.saved_runs.values import shown
 from gptstudio.secrets.masking import MASK, Secrets
+from gptstudio.secrets.policy import find_secrets, secrecy
 
 JUDGED_ENDINGS = (Ending.EXITED, Ending.FAILED)
 """A run with any other ending has no exit code of the tool's own, and fails whatever test."""
@@ -46,10 +49,15 @@ class Capture(NamedTuple):
     asked_a_model: bool
     recording: Recording
     """The replies of the models. It is empty if there are none, or one is missing."""
+    in_doubt: Mapping[str, str]
+    """The values that may be secrets, with their names."""
 
     @classmethod
-    def of(cls, run: Run) -> "Capture":
-        """Capture a finished run. One that cannot be a test raises `EditError` or `FileError`."""
+    def of(cls, run: Run, chosen: Collection[str] = ()) -> "Capture":
+        """Capture a finished run, with the `chosen` values as secrets.
+
+        One that cannot be a test raises `EditError` or `FileError`.
+        """
         request, outcome = run.request, run.finished.result()
         if outcome.ending not in JUDGED_ENDINGS:
             raise EditError(f"only a run that came to its end can be a test, and this one {outcome.predicate}")
@@ -66,10 +74,12 @@ class Capture(NamedTuple):
         if not (tool and is_file(tool.file.path) and SOURCES.holds_tools(tool.file.path)):
             raise EditError("a test is kept beside its tool, so that must be in a saved file of your own")
 
-        secrets = run.unfit_to_store()
+        run.secrets.suspected.update(chosen)
+        secrets = run.unfit_to_store(RESULT_LIMIT)
 
         def kept(name: str, value: str, is_secret: bool) -> str | Secret:
-            return Secret(shell_variable(name)) if value and (is_secret or secrets.mask(value) != value) else value
+            is_secret = is_secret or value in chosen or secrets.mask(value) != value
+            return Secret(shell_variable(name)) if value and is_secret else value
 
         input_ = request.whole_input()
         arguments = _as_arguments(tool.tool, input_)
@@ -97,7 +107,8 @@ class Capture(NamedTuple):
             tuple(_expected_again(each, secrets, places) for each in offered),
             sum(each.has_failed for each in made),
             bool(run.requests),
-            recording_of(run, tool.file.path) if is_whole(run) else (),
+            recording_of(run, tool.file.path, saved) if is_whole(run) else (),
+            _in_doubt(saved, made, secrets),
         )
 
     def named(self, name: str, expect: Expectation) -> SavedRun:
@@ -106,7 +117,7 @@ class Capture(NamedTuple):
             raise EditError("a test needs a name")
         run = self.run._replace(name=name.strip(), expect=expect)
         for part, text, remedy in _texts(run):
-            if any(secret in text for secret in self.secrets):
+            if any(secret in text for secret in self.secrets) or find_secrets(text):
                 raise EditError(f"{part} holds a secret, and none may go into a test; {remedy}")
         return run
 
@@ -118,6 +129,15 @@ def _as_arguments(tool: Tool, input_: str) -> dict[str, Any]:
             rest, arguments = input_and_arguments(Shape(input_schema(tool)), values)
             return {} if rest else arguments
     return {}
+
+
+def _in_doubt(saved: SavedRun, made: list[MadeCall], secrets: Secrets) -> dict[str, str]:
+    """The output is not among them, since the dialog shows all of that."""
+    words = re.findall(r"[^\s\"',;]+", " ".join([saved.input, *(saved.messages or ())]))
+    named = [*saved.arguments.items(), *saved.variables.items(), *(("", word) for word in words)]
+    named += [(str(place[-1]), leaf) for each in made for place, leaf in leaves(each.arguments)]
+    texts = [(name, value) for name, value in named if isinstance(value, str) and not re.search(rf"\s|{MASK}", value)]
+    return {value: name for name, value in texts if secrecy(name, value) and secrets.mask(value) == value}
 
 
 def _expected_again(made: MadeCall, secrets: Secrets, places: Places) -> ExpectedCall:

@@ -4,12 +4,13 @@ import asyncio
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from gptstudio.agent import LiveModels
 from gptstudio.formats.problems import limit_in_words
 from gptstudio.library.program import LoadedTool
-from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.call import CallContext, Middleware, Work
 from gptstudio.runtime.engine import Engine, call_tool
 from gptstudio.runtime.events import Call, seconds_delayed
 from gptstudio.runtime.output.collector import Collector
@@ -23,13 +24,11 @@ from gptstudio.saved_runs.differences import Failure, brief, visible
 from gptstudio.saved_runs.expectations import unmet
 from gptstudio.saved_runs.model import Test
 from gptstudio.saved_runs.places import Places
-from gptstudio.saved_runs.recording import Recording
+from gptstudio.saved_runs.recording import Recording, digest_of
 from gptstudio.saved_runs.replay import Replay
-from gptstudio.secrets.masking import MASK
 
 _LOG_SIZE = 4000
-_ABOUT_MASKS = f"A secret, or an argument that is named or typed like one, is compared as {MASK}"
-_ABOUT_REPLAYED_MASKS = f"A recording has {MASK} for an argument named or typed like a secret, and its tool gets that"
+_ABOUT_STAND_INS = "A recording keeps no secret. The model was not told one that it used, so a tool got a stand-in."
 
 
 class TestRun:
@@ -40,9 +39,11 @@ class TestRun:
         self._user = _ScriptedUser(user, test.run.messages or ())
         self._collector = Collector(limit=None)
         self._names = ToolNames()
+        self._inputs = _RealInputs()
         self._replay = None
         if recording:
-            self._replay = Replay(recording, Places(test.tool_file, request.folder, request.workspace or Path()))
+            places = Places(test.tool_file, request.folder, request.workspace or Path())
+            self._replay = Replay(recording, places, digest_of(test.run))
         self.run = engine.start(
             request._replace(needs_services=not recording),
             self._user,
@@ -68,7 +69,8 @@ class TestRun:
             return [self._replay.staleness]
         if outcome.ending not in JUDGED_ENDINGS:
             return [Failure(outcome.message or str(outcome))]
-        found = [*self._user.failures(), *unmet_calls(expect, self.run, self._names), *await self._of_the_output()]
+        calls = unmet_calls(expect, self.run, self._names, self._inputs.by_call)
+        found = [*self._user.failures(), *calls, *await self._of_the_output()]
         if outcome.exit_code != expect.exit:
             why = f" ({outcome.message})" if outcome.message else ""
             difference = f"--- expected\n+++ actual\n-exit {expect.exit}\n+exit {outcome.exit_code}"
@@ -85,17 +87,17 @@ class TestRun:
             details = details[:1]
         else:
             details += [
-                _ABOUT_MASKS * any(MASK in each for each in details),
-                _ABOUT_REPLAYED_MASKS * bool(self._replay and self._replay.has_given_a_mask),
+                _ABOUT_STAND_INS * bool(self._replay and self._replay.has_given_a_stand_in),
                 failed_calls_report(self.run),
                 self._log(),
             ]
-        mask = self.run.secrets.mask
+        mask = self.run.unfit_to_store().mask
         return mask("; ".join(each.words for each in failures)), mask("\n\n".join(filter(None, details)))
 
     async def _call(self, context: CallContext, tool: LoadedTool) -> None:
         if self._expect.calls or self._expect.never:
             self._names.learn(tool)
+            context.middleware = [*context.middleware, self._inputs]
         await call_tool(context, tool)
 
     async def _of_the_output(self) -> list[Failure]:
@@ -103,12 +105,26 @@ class TestRun:
             return []
         if (output := tested_output(self.run, self._collector)) is None:
             return [Failure(f"the output is larger than the limit of {limit_in_words(self._collector.keeps)}")]
-        return await asyncio.to_thread(lambda: list(unmet(self._expect, output)))
+        unfit = cache(lambda: self.run.unfit_to_store(self._collector.keeps))
+        masks = [self.run.secrets.mask, lambda text: unfit().mask(text)]
+        return await asyncio.to_thread(lambda: list(unmet(self._expect, output, masks)))
 
     def _log(self) -> str:
         tails = (call.spool.tail(_LOG_SIZE, (Stream.STDERR, Stream.NOTE)) for call in self.run.calls)
-        lines = self.run.secrets.mask("\n".join(filter(None, tails)))[-_LOG_SIZE:].expandtabs(4).splitlines()
+        lines = self.run.unfit_to_store().mask("\n".join(filter(None, tails)))[-_LOG_SIZE:].expandtabs(4).splitlines()
         return "\n".join(["Standard error:", *(f"  {visible(line)}" for line in lines)]) if lines else ""
+
+
+class _RealInputs(Middleware):
+    """A call shows its input masked, but a test is held to the real one."""
+
+    def __init__(self) -> None:
+        self.by_call: dict[Call, str] = {}
+
+    async def around_call(self, work: Work, context: CallContext) -> None:
+        if context.input != context.output.call.input:
+            self.by_call[context.output.call] = context.input
+        await work(context)
 
 
 class _ScriptedUser:
@@ -141,8 +157,8 @@ class _ScriptedUser:
 
 
 def tested_output(run: Run, collector: Collector) -> str | None:
-    """The run's result, masked, or None if not all of it was kept. That of a credential tool is never shown."""
+    """The run's real result, or None if not all of it was kept. That of a credential tool is never shown."""
     if not collector.is_whole:
         return None
-    text = "" if run.output.is_secret else collector.masked(run.secrets)
+    text = "" if run.output.is_secret else collector.text
     return text.replace("\r\n", "\n") if sys.platform == "win32" else text

@@ -1,21 +1,25 @@
 """What is kept of a run's requests to models, so that their replies can be given again."""
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.formats.json_values import dumps
 from gptstudio.runtime.events import Call
-from gptstudio.runtime.input_secrets import with_secrets_hidden
 from gptstudio.runtime.inputs import json_object
-from gptstudio.runtime.models import Asked, Asker, ModelRequest, Offer, Reply, Stop, UserTurn
+from gptstudio.runtime.models import Asked, Asker, ModelRequest, Offer, Stop, UserTurn
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.run import Run
+from gptstudio.saved_runs.model import SavedRun
+from gptstudio.saved_runs.placeholders import OWN_MASK, Origin, Placeholders
 from gptstudio.saved_runs.places import Places
+from gptstudio.secrets.masking import MASK, Secrets
 
 
 class RecordedTool(NamedTuple):
@@ -36,6 +40,8 @@ class RecordedReply(NamedTuple):
     text: str = ""
     calls: tuple[RecordedCall, ...] = ()
     stop: Stop = Stop.COMPLETE
+    secrets: tuple[Origin, ...] = ()
+    """The secrets that the model has just been told, and uses in this reply or a later one."""
 
 
 class Conversation(NamedTuple):
@@ -46,6 +52,8 @@ class Conversation(NamedTuple):
     text: str = ""
     tools: tuple[RecordedTool, ...] = ()
     replies: tuple[RecordedReply, ...] = ()
+    given: str = ""
+    """A digest of what the test writes out, if a message has a secret, behind which a change could hide."""
 
 
 Recording = tuple[Conversation, ...]
@@ -60,21 +68,35 @@ def is_whole(run: Run) -> bool:
     )
 
 
-def recording_of(run: Run, tool_file: Path) -> Recording:
+def recording_of(run: Run, tool_file: Path, test: SavedRun) -> Recording:
     """The replies that a finished run has had, with none of its secrets and none of this machine's folders."""
-    secrets, places = run.unfit_to_store(), places_of(run, tool_file)
+    places, conversations = places_of(run, tool_file), list(_by_conversation(run))
+    placeholders = _placeholders(run, conversations, repr(test.expect))
 
     def cleaned(text: str) -> str:
-        return places.hidden(secrets.mask(text))
+        return placeholders.hidden(places.hidden(text))
 
-    def kept(request: ModelRequest, reply: Reply) -> RecordedReply:
-        calls = (RecordedCall(cleaned(each.name), cleaned(_plain(each.arguments))) for each in reply.calls)
-        return RecordedReply(cleaned(message_of(request)), cleaned(reply.text), tuple(calls), reply.stop)
+    def call(name: str, arguments: str) -> RecordedCall:
+        return RecordedCall(cleaned(name), re.sub(rf"{MASK}(?!\[\d+\])", OWN_MASK, cleaned(_plain(arguments))))
 
-    return tuple(
-        opening_of(asked[0].request, cleaned)._replace(replies=tuple(kept(sent, got) for sent, got in asked if got))
-        for asked in _by_conversation(run)
-    )
+    def replies(asked: list[Asked]) -> Iterator[RecordedReply]:
+        origins = _origins(asked, placeholders).values()
+        for at, (request, reply) in enumerate(asked):
+            if reply:
+                calls = tuple(call(each.name, each.arguments) for each in reply.calls)
+                told = tuple(origin for when, origin in origins if when == at)
+                yield RecordedReply(cleaned(message_of(request)), cleaned(reply.text), calls, reply.stop, told)
+
+    recording = [opening_of(asked[0].request, cleaned)._replace(replies=(*replies(asked),)) for asked in conversations]
+    if any(MASK in reply.message for each in recording for reply in each.replies):
+        recording[0] = recording[0]._replace(given=digest_of(test))
+    return tuple(recording)
+
+
+def digest_of(test: SavedRun) -> str:
+    """It gives nothing away, since it is made only of what the file of tests holds."""
+    written = {name: value for name, value in test.arguments.items() if isinstance(value, str)}
+    return sha256(json.dumps([test.input, written, test.messages], sort_keys=True).encode()).hexdigest()[:12]
 
 
 def places_of(run: Run, tool_file: Path) -> Places:
@@ -103,11 +125,47 @@ def message_of(request: ModelRequest) -> str:
 
 
 def _plain(text: str) -> str:
-    """A JSON object without its spacing, and without the values that are secret by their names."""
+    """A JSON object without its spacing."""
     with suppress(CallError):
         if (arguments := json_object(text)) is not None:
-            return with_secrets_hidden(dumps(arguments), set())
+            return dumps(arguments)
     return text
+
+
+def _placeholders(run: Run, conversations: list[list[Asked]], expected: str) -> Placeholders:
+    """Whatever looks like a secret gets one, unless the model made it up and it is plainly none."""
+    secrets = run.unfit_to_store()
+    run.secrets.suspect(*(text for asked in conversations for each in asked for text in _texts(each)))
+    lines = {line.strip() for value in run.secrets.suspected | secrets.values for line in value.splitlines()}
+    values = {line for line in lines if line and MASK not in line}
+    every = Placeholders(values, secrets)
+    told = {value for asked in conversations for value in _origins(asked, every)}
+    # A `token` may be a coin, and a test that expects a password has written it out already.
+    calls = [call for asked in conversations for _, reply in asked if reply for call in reply.calls]
+    coins = {each for call in calls for each in re.findall(r'"token": ?"([A-Za-z]{1,12})"', call.arguments)}
+    public = {value for value in values - told if value in coins or repr(value) in expected}
+    unfit = Secrets(run.secrets.values)
+    unfit.suspected = run.secrets.suspected - public
+    return Placeholders(values - public - (run.secrets.values - told), unfit.with_suspects())
+
+
+def _origins(asked: list[Asked], placeholders: Placeholders) -> dict[str, tuple[int, Origin]]:
+    """For each secret that the model passes on: the request in which it was last told before, and where in that."""
+    origins, used = {}, set()
+    for at, (_, reply) in enumerate(asked):
+        texts = [reply.text, *(_plain(each.arguments) for each in reply.calls)] if reply else []
+        for value in (value for text in texts for value in placeholders.values_in(text) if value not in used):
+            used.add(value)
+            for when in range(at, -1, -1):
+                if asked[when].reply and (origin := placeholders.origin_of(value, asked[when].request)):
+                    origins[value] = when, origin
+                    break
+    return origins
+
+
+def _texts(asked: Asked) -> list[str]:
+    request, reply = asked
+    return [request.system, *([reply.text, *(each.arguments for each in reply.calls)] if reply else [])]
 
 
 def _by_conversation(run: Run) -> Iterable[list[Asked]]:

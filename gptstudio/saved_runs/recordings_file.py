@@ -1,5 +1,6 @@
 """The file beside a tool's tests that holds their recordings."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -13,12 +14,13 @@ from gptstudio.formats.yaml_writer import INDENT, item
 from gptstudio.library.files import LINE_LIMIT, SIZE_LIMIT, is_gone, read_text
 from gptstudio.runtime.models import Stop
 from gptstudio.saved_runs.model import SavedRun
+from gptstudio.saved_runs.placeholders import Origin
 from gptstudio.saved_runs.recording import Conversation, RecordedCall, RecordedReply, RecordedTool, Recording
 from gptstudio.saved_runs.writing import renaming
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.locks import updating
 
-VERSION = 1
+VERSION = 2
 _HEADING = (
     "# What models replied to the tests beside this file. `gptstudio test --record` writes it anew.\n"
     f"version: {VERSION}\nrecordings:\n"
@@ -96,13 +98,13 @@ def rename_tool(text: str, path: Path, old: str, new: str) -> list[TextEdit]:
 def _written(value: Any) -> Any:
     """Members that are empty, or as usual, are left out."""
     match value:
-        case str():
+        case str() | int():
             return value
         case Stop():
             return value.value
         case Mapping():
             return {key: _written(each) for key, each in value.items() if each and each is not Stop.COMPLETE}
-        case Conversation() | RecordedTool() | RecordedReply() | RecordedCall():
+        case Conversation() | RecordedTool() | RecordedReply() | RecordedCall() | Origin():
             return _written(value._asdict())
     return list(map(_written, value))
 
@@ -131,7 +133,7 @@ class _Reader(YamlReader):
         tools = (RecordedTool(*self._texts(each, RecordedTool._fields)) for each in self._list(members.get("tools")))
         if not (replies := tuple(map(self._reply, self._list(members.get("replies"))))):
             self.refuse(node, "each conversation needs its 'replies'")
-        return Conversation(prompt, model, text, tuple(tools), replies)
+        return Conversation(prompt, model, text, tuple(tools), replies, self.text(members.get("given")))
 
     def _reply(self, node: Node) -> RecordedReply:
         members = self.members(node, *RecordedReply._fields)
@@ -139,7 +141,14 @@ class _Reader(YamlReader):
         calls = (RecordedCall(*self._texts(each, RecordedCall._fields)) for each in self._list(members.get("calls")))
         if stop and stop not in (stops := [each.value for each in Stop]):
             self.refuse(members["stop"], f"'stop' is one of: {', '.join(stops)}")
-        return RecordedReply(message, text, tuple(calls), Stop(stop) if stop else Stop.COMPLETE)
+        secrets = tuple(map(self._origin, self._list(members.get("secrets"))))
+        return RecordedReply(message, text, tuple(calls), Stop(stop) if stop else Stop.COMPLETE, secrets)
+
+    def _origin(self, node: Node) -> Origin:
+        secret, part, after, until, skip = self._texts(node, Origin._fields)
+        if not all(re.fullmatch("[0-9]{0,9}", each) for each in (secret, part, skip)):
+            self.refuse(node, "'secret', 'part' and 'skip' are whole numbers")
+        return Origin(int(secret or 0), int(part or 0), after, until, int(skip or 0))
 
     def _texts(self, node: Node, keys: tuple[str, ...]) -> list[str]:
         members = self.members(node, *keys)

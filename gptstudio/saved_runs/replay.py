@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NoReturn
@@ -13,6 +14,7 @@ from gptstudio.runtime.events import Call
 from gptstudio.runtime.models import ModelRequest, Reply, ReplyListener, ToolCall
 from gptstudio.runtime.outcome import AbortError
 from gptstudio.saved_runs.differences import Failure, brief, diff, visible
+from gptstudio.saved_runs.placeholders import PLACEHOLDER, Values
 from gptstudio.saved_runs.places import Places
 from gptstudio.saved_runs.recording import (
     Conversation,
@@ -23,7 +25,7 @@ from gptstudio.saved_runs.recording import (
     message_of,
     opening_of,
 )
-from gptstudio.secrets.masking import MASK
+from gptstudio.secrets.masking import MASK, with_found_masked
 
 REMEDY = "; make it anew with --record"
 _WIDTH = 110
@@ -32,15 +34,17 @@ _WIDTH = 110
 class Replay:
     """A prompt gets the replies of a conversation that began as its own does, whichever prompt asks first."""
 
-    def __init__(self, recording: Recording, places: Places) -> None:
+    def __init__(self, recording: Recording, places: Places, given: str) -> None:
+        self._given = given
         self._recording = recording
         self._places = places
         self._unused = list(recording)
         self._replies: dict[Call, Iterator[RecordedReply]] = {}
+        self._values: defaultdict[Call, Values] = defaultdict(Values)
         self.staleness: Failure | None = None
         """Why the recording does not fit the run. It is kept here, since a tool may outlive the error."""
-        self.has_given_a_mask = False
-        """Whether a tool has got the mask in place of an argument's value."""
+        self.has_given_a_stand_in = False
+        """Whether a tool has got something else in place of a secret."""
 
     async def prepare(self, service: Service) -> None:
         pass
@@ -54,10 +58,19 @@ class Replay:
             self._go_stale(f"{brief(title)} asks its model more often than it did", _difference("input", "", message))
         if difference := self._compared("input", reply.message, message):
             self._go_stale(f"a message to {brief(title)} has changed", difference)
-        restored = self._places.restored
+        if self._recording[0].given not in ("", self._given):
+            self._go_stale("the test's input or one of its messages has changed")
+        (values := self._values[call]).learn(reply.secrets, request)
+
+        def restored(text: str) -> str:
+            return self._places.restored(values.restored(text))
+
         listener.text(text := restored(reply.text))
-        calls = tuple(ToolCall("", restored(name), restored(arguments)) for name, arguments in reply.calls)
-        self.has_given_a_mask |= any(MASK in each.arguments for each in calls)
+        calls = tuple(
+            ToolCall("", restored(name), restored(arguments), MASK in re.sub(PLACEHOLDER, "", arguments))
+            for name, arguments in reply.calls
+        )
+        self.has_given_a_stand_in |= values.has_made_one_up or any(each.may_hold_a_mask for each in calls)
         return Reply(text, calls, stop=reply.stop, stop_reason="as recorded")
 
     async def close(self) -> None:
@@ -105,10 +118,11 @@ class Replay:
 
     def _agrees(self, recorded: str, current: str) -> bool:
         """Where the recording has masked a secret, any secret will do."""
+        recorded = re.sub(PLACEHOLDER, MASK, recorded)
         if recorded == self._places.hidden(current):
             return True
         first, *others = map(re.escape, self._places.restored(recorded).split(MASK))
-        gaps = [rf'[^"\n]+?{text}' for text in others]
+        gaps = [rf'(?:\\.|[^\\"\n])+?{text}' for text in others]
         return bool(re.fullmatch("".join([first, *(f"(?>{gap})" for gap in gaps[:-1]), *gaps[-1:]]), current))
 
     def _go_stale(self, cause: str, difference: str = "") -> NoReturn:
@@ -140,5 +154,7 @@ def _difference(part: str, recorded: str, current: str) -> str:
         return "".join(f"{piece}\n" for pieces in lines for piece in pieces) if text else ""
 
     return (
-        diff(f"{part}, as recorded", wrapped(recorded), wrapped(current), f"{part}, now") if recorded or current else ""
+        diff(f"{part}, as recorded", wrapped(recorded), wrapped(with_found_masked(current)), f"{part}, now")
+        if recorded or current
+        else ""
     )

@@ -146,7 +146,7 @@ class Suite:
             return [Failure("nothing was recorded, since the run broke off")] if run.requests else []
         if not is_whole(run):
             return [Failure("nothing was recorded, since a reply is missing")]
-        file, recording = self._recordings(test.tool_file), recording_of(run, test.tool_file)
+        file, recording = self._recordings(test.tool_file), recording_of(run, test.tool_file, test.run)
         neighbours = {each.run.identity for each in self._known if each.file == test.file}
         try:
             async with self._file_turn:

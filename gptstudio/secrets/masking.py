@@ -1,16 +1,24 @@
 """Hiding secrets in output, wherever the pipe happens to cut them."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from gptstudio.secrets.policy import SHORTEST
+from gptstudio.formats.json_values import dumps
+from gptstudio.secrets.policy import SHORTEST, find_secrets, secret_values
 
 MASK = "••••••"
+MASK_REFUSAL = (
+    f"its arguments hold {MASK}, which stands for a secret that you are not shown, and would be written in its place. "
+    "Change only the parts around it, or ask the user to make this change"
+)
 _SHORTEST_SUSPECT = 4
 _DEEPEST_LIST = 2
+_MANY_FORMS = 200
+_JSON_SCALAR = rb'"(?:[^"\\]++|\\.)*+"|[\w.+-]++'
 # What each encoder of addresses leaves as it is: Python's for values and paths, our own for an HTTP tool, Go's for
 # paths, and JavaScript's two.
 _UNESCAPED = ("", "/", ":", "$&+=:@", "!*'()", "!*'();,/?:@&=+$#")
@@ -25,6 +33,9 @@ class Secrets:
         self.forms: set[bytes] = set()
         self.suspected: set[str] = set()
         """What only looks like a secret. A model or a client may need to read it, but it is not stored."""
+        self.has_masked = False
+        self._lengths: dict[bytes, set[int]] = {}
+        """How long the forms are, by their last bytes."""
         self._certain = self
         self.add(values)
 
@@ -32,7 +43,14 @@ class Secrets:
         for value in values:
             if len(value) >= shortest and value not in self.values:
                 self.values.add(value)
-                self.forms |= {form.encode(errors="replace") for form in _forms(value) if len(form) >= shortest}
+                forms = {form.encode(errors="replace") for form in _forms(value) if len(form) >= shortest}
+                for form in forms - self.forms:
+                    self.forms.add(form)
+                    self._lengths.setdefault(form[-_SHORTEST_SUSPECT:], set()).add(len(form))
+
+    def suspect(self, *texts: str) -> None:
+        """Take note of the secrets within some texts."""
+        self.suspected.update(secret_values(("", text) for text in texts))
 
     def with_suspects(self) -> "Secrets":
         wider = Secrets(self.values)
@@ -41,9 +59,34 @@ class Secrets:
         return wider
 
     def mask(self, text: str) -> str:
-        if not self.forms:
-            return text
-        return Masker(self).feed(text.encode(errors="replace"), final=True).decode(errors="replace")
+        return self.mask_bytes(text.encode(errors="replace")).decode(errors="replace") if self.forms else text
+
+    def mask_bytes(self, data: bytes) -> bytes:
+        """Mask a whole text. One that is JSON stays JSON."""
+        masked = Masker(self).feed(data, final=True)
+        if masked == data or data.lstrip()[:1] not in (b"{", b"[") or _is_json(masked) or not _is_json(data):
+            return masked
+        hidden = bytearray(len(data))
+        for start, end in self.spans_in(data):
+            hidden[start:end] = b"\1" * (end - start)
+
+        def scalar(found: re.Match[bytes]) -> bytes:
+            if not any(flags := hidden[found.start() : found.end()]):
+                return found[0]
+            inside = Masker(self).feed(found[0], final=True)
+            return inside if not (flags[0] or flags[-1]) and _is_json(inside) else f'"{MASK}"'.encode()
+
+        return re.sub(_JSON_SCALAR, scalar, data)
+
+    def spans_in(self, data: bytes) -> list[tuple[int, int]]:
+        """Where the secrets stand, in order. Digits within a longer number are there by chance."""
+        if len(self.forms) < _MANY_FORMS:
+            spans = [span for form in self.forms for span in _occurrences(data, form)]
+        else:  # A list of thousands of tokens would otherwise be searched once for each.
+            ends, lengths = range(_SHORTEST_SUSPECT, len(data) + 1), self._lengths.get
+            near = ((end - size, end) for end in ends for size in lengths(data[end - _SHORTEST_SUSPECT : end], ()))
+            spans = [(start, end) for start, end in near if start >= 0 and data[start:end] in self.forms]
+        return sorted(span for span in spans if not _is_within_a_number(data, *span))
 
     def mask_name(self, name: object) -> str:
         """Readers of JSON go by its names, which a mere suspect, such as the password `text`, must not take away."""
@@ -51,6 +94,8 @@ class Secrets:
 
     def mask_json(self, value: Any) -> Any:
         """A value of JSON with each name, text and number masked. One that holds no secret is given back itself."""
+        if len(self.forms) >= _MANY_FORMS:
+            return self._masked_copy(value)
         text = json.dumps(value) if self.forms else ""
         holds_one = any(json.dumps(form.decode())[1:-1] in text for form in self.forms)
         return self._masked_copy(value) if holds_one else value
@@ -101,25 +146,59 @@ class Masker:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
         self._held = b""
+        """The last few bytes that were given out, to tell where a number stands, and then those that were not."""
+        self._given = 0
         self._masked = 0
-        """How much of what is held has already been given out as a mask, since secrets may overlap."""
+        """How much of what is held has already been given out, perhaps as a mask, since secrets may overlap."""
 
     def feed(self, data: bytes, *, final: bool = False) -> bytes:
-        forms = self._secrets.forms
-        if not forms:
+        secrets = self._secrets
+        if not secrets.forms:
             return data
         data = self._held + data
-        hold = len(data) if final else min(_unfinished(data, form) for form in forms)
+        # Whether a number has ended shows only in what follows it.
+        awaited = (form + b".0" if form.isdigit() else form for form in secrets.forms)
+        hold = len(data) if final else max(min(_unfinished(data, form) for form in awaited), self._given)
         parts, at = [], self._masked
-        for start, end in sorted(span for form in forms for span in _occurrences(data, form)):
-            if start >= hold:
-                break
-            if start >= at:
-                parts += [data[at:start], MASK.encode()]
-            at = max(at, end)
+        for start, end in secrets.spans_in(data):
+            if self._given <= start < hold:
+                if start >= at:
+                    is_member = data[start:end].isdigit() and re.search(rb'[^\\]": ?$', data[max(start - 4, 0) : start])
+                    parts += [data[at:start], (f'"{MASK}"' if is_member else MASK).encode()]
+                    secrets.has_masked = True
+                at = max(at, end)
         parts.append(data[at:hold])
-        self._held, self._masked = data[hold:], max(at - hold, 0)
+        kept = max(hold - 4, 0)
+        self._held, self._given, self._masked = data[kept:], hold - kept, max(at, hold) - kept
         return b"".join(parts)
+
+
+def holds_a_mask(value: Any) -> bool:
+    """Whether some JSON has our mask in it. A row of another number of dots is the writer's own."""
+    return MASK in (text := dumps(value)) and bool(re.search(f"(?<!•)(?:{MASK})+(?!•)", text))
+
+
+def with_found_masked(text: str) -> str:
+    """Mask the secrets that a text gives away by itself."""
+    parts, at = [], 0
+    for start, end, _ in find_secrets(text):
+        parts.append(text[at:start])
+        at = end
+    return MASK.join([*parts, text[at:]])
+
+
+def _is_within_a_number(data: bytes, start: int, end: int) -> bool:
+    if not data[start:end].isdigit():
+        return False
+    return bool(re.search(rb"\d\.?$", data[max(start - 2, 0) : start]) or re.match(rb"\.?\d", data[end : end + 2]))
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        json.loads(data)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _forms(value: str) -> set[str]:

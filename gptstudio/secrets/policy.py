@@ -24,19 +24,21 @@ _NOUN = (
     r"|cookie|jwt|(?<=\w )pat|webhook(?: ur[il])?$)"
     r"|(?P<unsure>keys?|secrets|passwords|tokens|auth|credentials?|creds|pat|salt|session(?: ?id)?|sig(?:nature)?))\b"
 )
-_ANOTHER_SENSE = (
-    r"\b(?:(?:(?<!fb )(?<!facebook )page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|resume"
-    r"|scroll|delta|skip|start|starting|max|stop|eos|bos|pad|idempotency) ?tokens?"
-    r"|(?:sort|cache|^primary|foreign|partition|range|row|group|order|idempotency|public|pub|publishable|object|file"
-    r"|item|record|issue|project|lookup|routing|index|unique|start|evaluated|shortcut|translation|dedupe?) keys?"
-    r"|(?:first|second|single|multi|two|one|render|boarding|must) pass)$"
+# The lists of words are plain text, since compiling them would cost each run some milliseconds.
+_OTHER_SENSES = {
+    "token": "page paging pagination next prev previous continuation continue cursor sync resume scroll delta skip "
+    "start starting max stop eos bos pad idempotency",
+    "key": "sort cache foreign partition range row group order idempotency public pub publishable object file item "
+    "record issue project lookup routing index unique start evaluated shortcut translation dedup dedupe",
+    "pass": "first second single multi two one render boarding must",
+}
+_VARIANTS = "value base prod production staging stage dev test live qa ci local old new hex raw b v"
+_ABOUT_A_SECRET = "url uri address endpoint name id type file path dir sock env mode method scope length limit ttl"
+_SETTINGS = (
+    f"{_ABOUT_A_SECRET} host hostname server site domain port user username login email mail handle region zone "
+    "location project org organization workspace namespace bucket database schema version model environment stage"
 )
-_VARIANT = r"(?: (?:value|base|prod|production|staging|stage|dev|test|live|qa|ci|local|old|new|hex|raw|[bv]))*"
-_ABOUT = r"ur[il]|address|endpoint|name|id|type|file|path|dir|sock|env|mode|method|scopes?|length|limit|count|ttl"
-_SETTING = (
-    rf"\b(?:{_ABOUT}|host|hostname|server|site|domain|port|user|username|login|e?mail|handle|region|zone|location"
-    r"|project|org|organization|workspace|namespace|bucket|database|schema|version|model|environment|stage|locale)$"
-)
+_IDENTIFIERS = "id ids uuid guid sha hash commit cursor etag model name file path"
 _PATH = r"(?:(?:~|\.\.?|/[\w.-]+)/|[A-Za-z]:\\)[\w./\\ -]+"
 _KEY_FILE = r"[\w~./\\: -]+\.(?:pem|key|json|p8|p12|pfx|crt|pub|txt|ya?ml)"
 _NO_VALUE = r"(?i)true|false|none|null|\$\{.*\}|\{\{.*\}\}|[•*]+"
@@ -81,6 +83,7 @@ _ASSIGNED = (
     r"(?P<it>(?(quote)(?:(?!(?P=quote))(?:\\.|.)){1,8000}+|(?:\{\w[^}\n]*\}|%s)))"
 )
 _IN_TEXT, _IN_SETTINGS = _ASSIGNED % r"[^\s\"'\\,;&<>}]+", _ASSIGNED % r"[^;\"\\\n]+"
+_CODE = r"\$[A-Z_]+$|\$\{|\{(?!\w)|--|=|self\.|[a-z_.]*[(\[]|\w+\.[\w.]+\(|[A-Za-z_.]+\):?$|.*`"
 _NAME_LETTERS = f"{string.ascii_letters}{string.digits}_-"
 
 
@@ -103,9 +106,11 @@ def secrecy(name: str, value: str) -> Secrecy:
     if is_all_secret(name, value) or find_secrets(value):
         return Secrecy.SECRET
     is_empty = not value or re.fullmatch(_NO_VALUE, value) or re.fullmatch(r"[\d.]{1,7}", value)
-    if is_empty or _is_path(value) or re.search(_ANOTHER_SENSE, words_of(name)):
+    if is_empty or _is_path(value) or _has_another_sense(words_of(name)):
         return Secrecy.PLAIN
-    may_be_key = looks_random(value) and not re.fullmatch(r"[/~.][\w./ -]+", value)
+    is_mixed = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])[^\s/.]{8,200}", value) and _looks_made_up(value)
+    is_no_key = re.fullmatch(r"[/~.][\w./ -]+", value) or _ends_in(words_of(name), _IDENTIFIERS)
+    may_be_key = (is_mixed or looks_random(value)) and not is_no_key
     return Secrecy.IN_DOUBT if _by_name(name) or may_be_key else Secrecy.PLAIN
 
 
@@ -124,7 +129,7 @@ def is_all_secret(name: str, value: str) -> bool:
 
 
 def names_a_setting(name: str) -> bool:
-    return bool(re.search(_SETTING, words := words_of(name))) and not re.search(rf"{_NOUN}|hook|sas\b", words)
+    return _ends_in(words := words_of(name), _SETTINGS) and not re.search(rf"{_NOUN}|hook|sas\b", words)
 
 
 def is_plain_setting(name: str, value: str) -> bool:
@@ -196,15 +201,27 @@ def _by_name(name: str) -> Secrecy:
     """The last word says what a value is: a `token_file` is a file, but `API_KEY_PROD` is still a key."""
     if name in ("PWD", "OLDPWD") or not any(map(name.lower().replace("path", "").__contains__, _HINTS)):
         return Secrecy.PLAIN
-    words = words_of(name)
-    if not (nouns := list(re.finditer(_NOUN, words))) or re.search(_ANOTHER_SENSE, words[: nouns[-1].end()]):
+    if _ends_in(words := words_of(name), _ABOUT_A_SECRET) and not words.endswith(("webhook url", "webhook uri")):
+        return Secrecy.PLAIN
+    if not (nouns := list(re.finditer(_NOUN, words))) or _has_another_sense(words[: nouns[-1].end()]):
         return Secrecy.PLAIN
     noun, rest = nouns[-1], words[nouns[-1].end() :]
-    if re.search(rf"\b(?:{_ABOUT})$", rest):
-        return Secrecy.PLAIN
     # Among variables, STRIPE_KEY and its like are far more common than keys of any other kind.
     is_sure = noun["sure"] or (noun[0] == "key" and noun.start() and name.isupper())
-    return Secrecy.SECRET if is_sure and re.fullmatch(_VARIANT, rest) else Secrecy.IN_DOUBT
+    return Secrecy.SECRET if is_sure and set(rest.split()) <= set(_VARIANTS.split()) else Secrecy.IN_DOUBT
+
+
+def _ends_in(words: str, choices: str) -> bool:
+    return words.rpartition(" ")[2] in choices.split()
+
+
+def _has_another_sense(words: str) -> bool:
+    """A page's token is a cursor, unless the page is Facebook's. Some databases call their password a primary key."""
+    if words.startswith(("fb page", "facebook page")):
+        return False
+    endings = ((ending, others) for noun, others in _OTHER_SENSES.items() for ending in (noun, f"{noun}s"))
+    befores = ((words.removesuffix(ending).strip(), others) for ending, others in endings if words.endswith(ending))
+    return words == "primary key" or any(_ends_in(before, others) for before, others in befores)
 
 
 def _assigned_secrets(text: str) -> Iterator[Found]:
@@ -222,8 +239,8 @@ def _assigned_secrets(text: str) -> Iterator[Found]:
         if (sign == " " and not name.startswith("--")) or (sign == ">" and not before.endswith("<")):
             continue
         # Prose and code say `password: required` and `token = read()`.
-        is_data = match["quote"] or match["scheme"] or sign in ("=", ">") or re.search(r"\d", value)
-        is_code = re.match(r"\$[A-Z_]+$" if match["quote"] else r"\$[A-Z_]+$|[a-z_.]*[(\[]|\$\{|\{(?!\w)|--|=", value)
+        is_data = match["quote"] or match["scheme"] or sign in ("=", ">") or re.match(r"(?=.*\d).{5}", value)
+        is_code = re.match(r"\$[A-Z_]+$|\{\w+\}$" if match["quote"] else _CODE, value)
         signs_address = before.endswith(("?", "&")) and re.search(r"(?i)^key$|sig(nature)?$", name)
         if is_data and not is_code and (is_all_secret(name, value) or (signs_address and is_all_secret("auth", value))):
             yield Found(*match.span("it"), name)

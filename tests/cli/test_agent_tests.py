@@ -221,12 +221,12 @@ def test_a_recording_holds_no_secret_and_no_path_and_plays_elsewhere(save, model
     model.script = [calls(("where", {})), look_there, Says("It is very-secret, in {{tool}}.")]
     assert gptstudio("test", "--record", "here").returncode == 0
     text = (work / "here" / RECORDINGS).read_text()
-    assert '{"a":"{{workspace}}/note","b":"{{tool}}","password":"••••••"}' in text
+    assert '{"a":"{{workspace}}/note","b":"{{tool}}","password":"••••••[1]"}' in text
     assert (files_holding("very-secret", tmp_path), "hunter22" in text, "/tmp" in text) == ([], False, False)
     monkeypatch.setenv("MY_KEY", "another-secret")
     assert offline((work / "here").rename(work / "there")).stdout.endswith("\n1 passed\n")
     (work / "there/tool.gpt").write_text(tool.replace('ls "$A" "$B"', 'test "$PASSWORD" = hunter22'))
-    assert "like a secret, and its tool gets that" in offline("there").stdout
+    assert offline("there").stdout.endswith("\n1 passed\n")
 
 
 def test_what_a_schema_calls_secret_in_a_models_call_is_not_stored_or_logged(save, model, home, work):

@@ -76,7 +76,7 @@ def test_it_fails_where_it_finds_no_test(write):
         ("echo ab", "expect: {matches: ^b}", "nothing in the output matches '^b'"),
         ("echo why >&2; exit 3", "", "+exit 3\n\n    Standard error:\n      why"),
         (f"echo {'a' * 90}!", "expect: {matches: ^(a|aa)+$}", "was given up after 5 s"),
-        ("echo $TOKEN", "variables: {TOKEN: {env: HOME}}, expect: {contains: /}", "is compared as ••••••"),
+        ("echo $TOKEN", "variables: {TOKEN: {env: HOME}}, expect: {contains: '?'}", "+••••••"),
         ("true", "expect: {exit: 1}", "the exit code is 0, not 1"),
         ("sleep 60", "timeout: 0.2, expect: {exit: 124}", "stopped at the time limit of 0.2 s"),
         ("true", "tool: gone, expect: {exit: 2}", "there is no tool 'gone'"),

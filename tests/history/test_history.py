@@ -119,6 +119,14 @@ def test_a_variable_that_is_secret_by_its_name_or_value_is_not_kept(kept, tmp_pa
     assert files_holding("hunter22", tmp_path) == files_holding("sunshine", tmp_path) == []
 
 
+def test_a_secret_that_a_tool_prints_is_not_kept(kept, tmp_path):
+    printed = '{"access_token": "s3cret-value", "db": "postgres://app:hunter22@db/x", "next_token": "page-two"}'
+    kept.run(f"#!/bin/sh\necho '{printed[::-1]}' | rev")
+    shown = {"access_token": MASK, "db": f"postgres://app:{MASK}@db/x", "next_token": "page-two"}
+    assert json.loads(output_of(kept.last().calls[0])) == shown
+    assert files_holding("hunter22", tmp_path) == files_holding("s3cret-value", tmp_path) == []
+
+
 def test_what_only_looks_like_a_secret_is_not_stored_either(kept, tmp_path, model):
     model.script = [calls(("login", {"password": "from-the-model"})), Says("Done.")]
     kept.run("Tools: login\nGo.", "Name: login\nParam: password: x\n#!printenv PASSWORD")

@@ -81,6 +81,14 @@ def test_secrets_are_masked_even_where_a_long_result_is_cut(write):
         assert client.refusal("key") == (-32602, "there is no tool named 'key'")
 
 
+def test_a_client_cannot_write_back_the_mask_that_it_was_given(write, work):
+    shows, saves = "Name: shows\nCredential: key\n#!printenv TOKEN", "Name: saves\nParam: text: 1\n#!/bin/touch saved"
+    write("tool.gpt", gpt(shows, saves, KEY))
+    with serving("tool.gpt") as client:
+        assert "stands for a secret" in client.error("saves", text=client.result("shows"))
+    assert not (work / "saved").exists()
+
+
 def test_calls_are_kept_in_history_with_no_secret(write, wait, home):
     write("tool.gpt", "Name: login\nParam: user: 1\nParam: password: 2\n#!/bin/sh\necho $USER $PASSWORD")
     with serving("tool.gpt") as client:

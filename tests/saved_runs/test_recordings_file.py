@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from gptstudio.formats.problems import FileError
 from gptstudio.runtime.models import Stop
 from gptstudio.saved_runs.model import SavedRun
+from gptstudio.saved_runs.placeholders import Origin
 from gptstudio.saved_runs.places import Places
 from gptstudio.saved_runs.recording import Conversation, RecordedCall, RecordedReply, RecordedTool
 from gptstudio.saved_runs.recordings_file import RecordingsFile
@@ -53,7 +54,11 @@ RECORDING = (
     ),
 )
 
-replies = st.builds(RecordedReply, texts, texts, some(st.builds(RecordedCall, texts, texts)), st.sampled_from(Stop))
+counts = st.integers(0, 99)
+origins = some(st.builds(Origin, counts, counts, texts, texts, counts))
+replies = st.builds(
+    RecordedReply, texts, texts, some(st.builds(RecordedCall, texts, texts)), st.sampled_from(Stop), origins
+)
 tools = st.builds(RecordedTool, texts, texts, texts)
 recordings = some(st.builds(Conversation, texts, texts, texts, some(tools), some(replies, 1)), 1)
 
@@ -71,7 +76,7 @@ def test_version_1_is_read_however_it_was_saved(path, encoding, newline):
 
 def test_a_recording_reads_as_a_person_would_write_it_and_the_last_takes_the_file_along(path):
     RecordingsFile(path).put(TEST, RECORDING)
-    assert path.read_text() == VERSION_1
+    assert path.read_text() == VERSION_1.replace("version: 1", "version: 2")
     RecordingsFile(path).put(TEST, ())
     assert not path.exists()
 
@@ -118,7 +123,7 @@ def test_a_damaged_file_is_read_or_else_refused_and_left_alone(path, text):
 @pytest.mark.parametrize(
     ("old", "new", "error"),
     [
-        ("version: 1", "version: 2", "2: version 2 belongs to a newer GPT Studio"),
+        ("version: 1", "version: 3", "2: version 3 belongs to a newer GPT Studio"),
         ("cut short", "tired", "22: 'stop' is one of: complete, cut short, refused"),
         ("test: asks for Oslo", "test:", "4: each recording needs the name of its 'test'"),
         ("message:", "massage:", "17: 'massage' means nothing here"),

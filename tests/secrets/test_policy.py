@@ -73,6 +73,7 @@ def test_the_value_settles_what_the_name_leaves_open(name, value, expected):
         f"-----BEGIN RSA PRIVATE KEY-----\n«{KEY}\n{KEY}=»\n-----END RSA PRIVATE KEY-----",
         "http://127.0.0.1:8080?to=me@example.com ssh://git@example.com/x",
         "password: required\ntoken = read()\nsecret=${SECRET} PWD=/home/me",
+        "connect(password=self.password, token=None) or login(password=password)",
         "Enter your password here. Bearer authentication is off. risk-assessment-for-the-year-2024",
     ],
 )

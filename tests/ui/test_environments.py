@@ -116,6 +116,21 @@ def test_an_import_sorts_secrets_from_text_and_keeps_the_rest_of_the_file(app, f
     assert file.read_text() == TEXT.replace("staging.example", "new.example").replace("  live:", f"{added}  live:")
 
 
+def test_an_import_shows_what_is_in_doubt_before_it_writes(app, file, write):
+    lines = ["DB_PW=a", "AUTHORIZATION=Bearer b", "DB=Server=db;Password=c", "BUILD=a1B2c3D4e5F6", "SEED=z9Y8x7W6v5U4"]
+    source = write(".env", "\n".join(lines))
+    dialog = edit(app, "staging")
+    app.click("Import .env…", dialog)
+    app.choose_path(source)
+    app.click("BUILD: a1B2c3D4e5F6", app.dialog())
+    assert file.read_text() == TEXT
+    app.answer("Continue")
+    app.says("Imported 5 variables, 4 of them into the keyring.", dialog)
+    in_keyring = dict.fromkeys(["DB_PW", "AUTHORIZATION", "DB", "SEED"], IN_KEYRING)
+    expected = {"SITE": "staging.example", "BUILD": "a1B2c3D4e5F6", **in_keyring}
+    assert read_environments(file.parent)["staging"].variables == expected
+
+
 def test_an_import_shows_dot_files_keeps_blanks_and_tells_of_what_it_does_not_expand(app, file, write):
     source = write(".env", "SITE=\nLOGIN=\nURL=https://${SITE}/v1\n")
     dialog = edit(app, "live")

@@ -210,6 +210,18 @@ def test_pasted_servers_become_blocks_and_their_secrets_stay_out_of_the_file(app
     assert app.text == "Name: mine\n#!sys.echo\nhi\n"
 
 
+def test_a_paste_shows_what_is_in_doubt_before_it_writes(app):
+    app.open_text("Name: mine\n#!sys.echo\nhi")
+    app.go_to(1)
+    env = {"BUILD": "a1B2c3D4e5F6", "SEED": "z9Y8x7W6v5U4"}
+    app.paste(json.dumps({"mcpServers": {"counter": {"command": "x", "env": env}}}))
+    app.click("BUILD: a1B2c3D4e5F6", app.dialog())
+    assert "counter" not in app.text
+    app.answer("Continue")
+    app.says("Added 1 MCP server.")
+    assert '"BUILD": "a1B2c3D4e5F6",\n    "SEED": "${SEED}"' in app.text
+
+
 def test_the_template_connects_and_runs(app, write, work):
     write("index.yaml", "tools:\n")
     app.open(work)

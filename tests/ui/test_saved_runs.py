@@ -52,6 +52,18 @@ def test_a_run_saved_as_a_test_passes_and_holds_no_secret(app, work, tmp_path, m
     assert app.field("Saved runs").itemText(0) == "greets"
 
 
+def test_a_value_in_doubt_is_shown_before_it_is_saved(app, work):
+    app.open_text("Param: code: x\n#!sys.echo\nhi")
+    app.fill("code", "a1B2c3D4e5F6")
+    app.run()
+    app.press("Ctrl+Shift+T")
+    app.button("code: a1B2c3D4e5F6", app.dialog())
+    app.answer("Continue")
+    app.answer("Save")
+    text = (work / "tool.gpt.tests.yaml").read_text()
+    assert ("code: {env: CODE}" in text, "a1B2" in text) == (True, False)
+
+
 def test_what_would_hold_a_short_secret_or_pass_anything_is_refused_in_the_dialog(app, work):
     app.open_text(GREET)
     dialog = begin_saving(app, apiKey="zq1")

@@ -38,7 +38,8 @@ async def list_tools(context: CallContext) -> Listing:
     variables["GPTSCRIPT_TOOL_DIR"] = str(block.folder)
     await import_on_thread("gptstudio.kinds.mcp.connection")
     recipe = await asyncio.to_thread(_recipe, context, written, variables)
-    context.secrets.add(secret_values([*recipe.settings.env, *recipe.settings.headers]))
+    unnamed = [("", text) for text in (recipe.settings.url, " ".join(recipe.settings.command))]
+    context.secrets.add(secret_values([*recipe.settings.env, *recipe.settings.headers, *unnamed]))
     context.output.report_progress(0, None, f"Waiting for the MCP server '{block.title}' to answer")
     server = await connected(context, recipe)
     while server.remarks:

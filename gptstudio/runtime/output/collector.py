@@ -50,7 +50,8 @@ class Collector:
 
     def masked_bytes(self, secrets: Secrets) -> bytes:
         """What is kept of the result, masked. If the cut falls inside a secret, its beginning is left out."""
-        return Masker(secrets).feed(bytes(self._result), final=self.is_whole)
+        data = bytes(self._result)
+        return secrets.mask_bytes(data) if self.is_whole else Masker(secrets).feed(data)
 
     def log(self, secrets: Secrets) -> str:
         """The end of standard error and of GPT Studio's own notes.

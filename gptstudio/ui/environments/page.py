@@ -18,6 +18,7 @@ from gptstudio.library.environments import FILE_NAME, IN_KEYRING, NO_ENVIRONMENT
 from gptstudio.providers.env_files import read_env
 from gptstudio.runtime.credential_store import SECRET_VARIABLES
 from gptstudio.runtime.services import Services
+from gptstudio.secrets.policy import Secrecy, secrecy
 from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.app.environments import ChosenEnvironments
 from gptstudio.ui.app.file_edits import FileEdits
@@ -25,6 +26,7 @@ from gptstudio.ui.background import Tasks
 from gptstudio.ui.environments.table import VariableTable
 from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.forms.model_input import ModelInput
+from gptstudio.ui.forms.possible_secrets import chosen_secrets
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, counted, framed, home_relative, label, row, scrolling
 from gptstudio.ui.widgets.dialogs import choose, choose_files
@@ -251,12 +253,15 @@ class EnvironmentsPage(QWidget):
             if len({**self._table.variables, **values}) > ROW_LIMIT:
                 self._banner.say(f"{path.name}: the table holds up to {ROW_LIMIT} variables", is_error=True)
                 return
-            self._table.take(values)
+            undecided = {name: value for name, value in values.items() if name not in self._table.secrets}
+            in_doubt = {value: name for name, value in undecided.items() if secrecy(name, value) is Secrecy.IN_DOUBT}
+            if (chosen := await chosen_secrets(self, in_doubt, "the file of environments")) is None:
+                return
+            self._table.take(values, in_doubt.keys() - chosen)
             if self._save():
                 secrets = len(values.keys() & self._table.secrets.keys())
                 unexpanded = ", ".join(name for name, value in values.items() if "${" in value)
                 self._banner.say(
-                    f"Imported {counted(len(values), 'variable')}, {secrets} of them into the keyring. "
-                    "Before you commit the file, see that no other is a secret."
+                    f"Imported {counted(len(values), 'variable')}, {secrets} of them into the keyring."
                     + (f" ${{…}} is not expanded here, so write it out in {unexpanded}." if unexpanded else "")
                 )

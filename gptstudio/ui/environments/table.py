@@ -1,13 +1,13 @@
 """The table of one environment's variables."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QBoxLayout, QLineEdit, QSizePolicy, QWidget
 
 from gptstudio.language.variables import is_variable_name
 from gptstudio.library.environments import IN_KEYRING, SecretSource
-from gptstudio.secrets.policy import secrecy
+from gptstudio.secrets.policy import Secrecy, secrecy
 from gptstudio.ui.forms.inputs import SteadyBox
 from gptstudio.ui.widgets.basic import column, discard, framed, icon_button, label, line_edit, row
 
@@ -63,11 +63,12 @@ class _Row(QWidget):
             return f"Name the variable that {self.key} is taken from."
         return ""
 
-    def take(self, value: str) -> None:
+    def take(self, value: str, plain: Container[str]) -> None:
         """Take an imported value. What was a secret stays one, and a blank does not replace it."""
         if not value and self._kind != _TEXT:
             return
-        is_secret = self._kind != _TEXT or secrecy(self.key, value)
+        least = Secrecy.SECRET if value in plain else Secrecy.IN_DOUBT
+        is_secret = self._kind != _TEXT or secrecy(self.key, value) >= least
         self.kind.setCurrentText(_KEYRING if is_secret else _TEXT)
         self.value.setText(value)
 
@@ -129,10 +130,10 @@ class VariableTable(QWidget):
     def add_blank(self) -> None:
         self._append("").name.setFocus()
 
-    def take(self, values: Mapping[str, str]) -> None:
+    def take(self, values: Mapping[str, str], plain: Container[str]) -> None:
         known = {each.key: each for each in self._rows}
         for name, value in values.items():
-            (known.get(name) or self._append(name)).take(value)
+            (known.get(name) or self._append(name)).take(value, plain)
         self.changed.emit()
 
     def _append(self, name: str, value: str | SecretSource = "", stored: str = "") -> _Row:

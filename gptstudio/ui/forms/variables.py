@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from gptstudio.config.registries import Variable
 from gptstudio.language.variables import is_variable_name
-from gptstudio.secrets.policy import names_a_secret
+from gptstudio.secrets.policy import find_secrets, names_a_secret
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import (
     STRETCH,
@@ -35,9 +35,11 @@ class VariableRow(QWidget):
         self.secret = icon_button(
             "credential", "Secret: masked in output, and stored only in the keyring", self.changed.emit, checkable=True
         )
+        self._holds_a_secret = False
         self.secret.setChecked(variable.is_secret)
         self.secret.toggled.connect(self._mask)
         self.name.textEdited.connect(self._guess_secrecy)
+        self.value.textEdited.connect(self._note_value)
         self.name.textChanged.connect(self.changed)
         self.value.textChanged.connect(self.changed)
         remove = icon_button("close", "Remove this variable", self.removed.emit)
@@ -54,6 +56,12 @@ class VariableRow(QWidget):
     def _guess_secrecy(self, name: str) -> None:
         if names_a_secret(name) or not self.value.text():
             self.secret.setChecked(names_a_secret(name))
+
+    def _note_value(self, value: str) -> None:
+        """A value may give itself away, as an address with a password does. The user may still take the mark off."""
+        was_secret, self._holds_a_secret = self._holds_a_secret, bool(find_secrets(value))
+        if self._holds_a_secret and not was_secret:
+            self.secret.setChecked(True)
 
     def _mask(self, is_secret: bool) -> None:
         self.value.setEchoMode(QLineEdit.EchoMode.Password if is_secret else QLineEdit.EchoMode.Normal)

@@ -1,15 +1,18 @@
 """Pasting another client's `mcpServers` JSON into a .gpt file."""
 
+from functools import partial
+
 from PySide6.QtGui import QTextCursor
 
 from gptstudio.config.registries import RegistrySettings, Variable
 from gptstudio.formats.spans import Span
-from gptstudio.guidance.pasted_servers import pasted_servers
+from gptstudio.guidance.pasted_servers import Paste, pasted_servers
 from gptstudio.library.files import registry_of
 from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.forms.possible_secrets import chosen_secrets
 from gptstudio.ui.widgets.basic import counted
 
 
@@ -22,8 +25,27 @@ def paste_servers(app: App, tasks: Tasks, buffer: Buffer, text: str) -> bool:
     anchor = QTextCursor(buffer.qt_document)
     anchor.setPosition(buffer.cursor.anchor())
     selected = Span(*sorted(map(buffer.offset_of, (anchor, buffer.cursor))))
-    if not (paste := pasted_servers(text, buffer.document, selected, registry.variable_names)):
+    read = partial(pasted_servers, text, buffer.document, selected, registry.variable_names)
+    if not (paste := read()):
         return False
+
+    async def ask_first() -> None:
+        before = buffer.document.text
+        chosen = await chosen_secrets(app.window, paste.in_doubt, buffer.path.name)
+        buffer.parse_now()
+        if buffer.document.text != before:
+            buffer.say("Nothing was pasted, since the file has changed meanwhile. Paste again.")
+        elif chosen is not None:
+            _apply(app, tasks, buffer, registry, read(paste.in_doubt.keys() - chosen) or paste)
+
+    if paste.in_doubt:
+        tasks.start(ask_first())
+    else:
+        _apply(app, tasks, buffer, registry, paste)
+    return True
+
+
+def _apply(app: App, tasks: Tasks, buffer: Buffer, registry: RegistrySettings, paste: Paste) -> None:
     buffer.apply(paste.edits)
     buffer.go_to(buffer.document.line_of(paste.start))
     words = [f"Added {counted(paste.servers, 'MCP server')}."]
@@ -35,7 +57,6 @@ def paste_servers(app: App, tasks: Tasks, buffer: Buffer, text: str) -> bool:
     if paste.left_out:
         words.append(f"Left out, since GPT Studio has no use for them: {', '.join(paste.left_out)}.")
     (buffer.say if words[1:] else app.window.say)(" ".join(words))
-    return True
 
 
 async def _keep(app: App, registry: RegistrySettings, secrets: dict[str, str]) -> None:

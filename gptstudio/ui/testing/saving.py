@@ -22,6 +22,7 @@ from gptstudio.saved_runs.writing import save
 from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.forms.inputs import TextInput
+from gptstudio.ui.forms.possible_secrets import chosen_secrets
 from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.shell.window import MainWindow
 from gptstudio.ui.widgets.basic import caption, column, counted, home_relative, label, tooltip
@@ -33,7 +34,12 @@ _LONGEST_TICK = 64
 async def save_as_test(window: MainWindow, files: FileEdits, run: Run, result: Collector) -> None:
     output = tested_output(run, result)
     try:
-        dialog = SaveTestDialog(window, files, await asyncio.to_thread(Capture.of, run), output)
+        capture = await asyncio.to_thread(Capture.of, run)
+        output = output and await asyncio.to_thread(run.secrets.with_suspects().mask, output)
+        if (chosen := await chosen_secrets(window, capture.in_doubt, "the test and its recording")) is None:
+            return
+        capture = await asyncio.to_thread(Capture.of, run, chosen) if chosen else capture
+        dialog = SaveTestDialog(window, files, capture, output)
     except (EditError, FileError) as error:
         window.warn(f"This run cannot be saved as a test: {error}")
         return
@@ -59,7 +65,7 @@ class SaveTestDialog(FormDialog):
         self._name, self._code, self._way = self.form.fields.values()
         self._name.changed.connect(self._name_button)
         self._way.changed.connect(self._suggest_text)
-        plain = [value for value in run.arguments.values() if isinstance(value, str)]
+        plain = [value for value in run.arguments.values() if isinstance(value, str) and value not in capture.in_doubt]
         self._name.set_value(" ".join(", ".join(filter(None, plain)).split())[:40] or "first run")
         self._name.input.begin_typing()
         self._code.set_value(str(run.expect.exit))
