@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from math import isnan
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from gptstudio.formats.json_values import is_container, is_number
@@ -15,11 +16,16 @@ from gptstudio.results.slicing import in_slices
 
 COLUMN_LIMIT = 500
 _SORTED_AT_ONCE = 2000
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_DECLARED_DELIMITER = re.compile(r"sep=([,\t;|])\r?\n")  # A first line that Excel understands.
+_DECLARED_DELIMITER = re.compile(r"sep=([,\t;|])(\r\n?|\n)")  # A first line that Excel understands.
 # A word, or the name of a period or a rank: 2024, 2024-01, 2024Q1, 1st.
 _NAME = re.compile(r"[^\W\d][^\x00-\x1f{}=:<>]{0,59}|[#%][\w ]{0,59}|\d{4}(-\d\d|[- ]?Q\d)?|\d+(st|nd|rd|th)\b.{0,50}")
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_SHORT_NAME = re.compile(r"(\S+ ){0,2}\S*(?<![.!?])")
+_SPACES = " \xa0\u202f"
+# A number with each decimal mark, perhaps with its thousands set apart. One with a leading zero is a code.
+_NUMBERS = {
+    mark: re.compile(rf"-?(0|[1-9]\d*|[1-9]\d?\d?([{other}{_SPACES}]\d{{3}})+)([{mark}]\d+)?([eE][-+]?\d+)?", re.ASCII)
+    for mark, other in ((".", ","), (",", "."))
+}
 _FORMULA = re.compile(r"\s*[-=+@\uff0b\uff0d\uff1d\uff20]|[\t\r]")
 
 
@@ -27,11 +33,13 @@ class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[dict[str, Any]]
     """A row may lack some of the columns."""
-    is_typed: bool = True
-    """JSON tells a number from a text that looks like one. CSV does not."""
+    delimiter: str = ""
+    """That of the CSV which it comes from. Unlike JSON, CSV does not tell a number from a text that looks like one."""
 
     def is_number(self, cell: Any) -> bool:
-        return is_number(cell) if self.is_typed else bool(cell and _NUMBER.fullmatch(cell))
+        if not self.delimiter:
+            return is_number(cell)
+        return bool(cell and (_NUMBERS["."].fullmatch(cell.strip()) or _NUMBERS[","].fullmatch(cell.strip())))
 
     async def rows_with(self, pattern: re.Pattern[str]) -> list[dict[str, Any]]:
         return [
@@ -40,14 +48,14 @@ class Table(NamedTuple):
 
     async def sorted_by(self, column: str, *, descending: bool = False) -> list[dict[str, Any]]:
         """Numbers by their size, and texts whatever their case. Blank cells come last either way."""
+        marks = await self._decimal_marks(column) if self.delimiter else ""
 
         def key(row: dict[str, Any]) -> tuple[int, float, str]:
             if (cell := row.get(column)) in (None, ""):
                 return -1 if descending else 2, 0, ""
-            if self.is_number(cell):
-                size = float(cell) if isinstance(cell, str) else cell
-                if not (isinstance(size, float) and isnan(size)):
-                    return 0, size, ""
+            size: Any = _number_in(cell, marks) if self.delimiter else cell
+            if is_number(size) and not (isinstance(size, float) and isnan(size)):
+                return 0, size, ""
             return 1, 0, (preview(cell) if is_container(cell) else text_of(cell)).casefold()
 
         starts = in_slices(range(0, len(self.rows), _SORTED_AT_ONCE))
@@ -69,7 +77,19 @@ class Table(NamedTuple):
     def _written(self, cell: Any) -> str:
         if cell is None:
             return ""
-        return text_of(cell) if self.is_number(cell) or isinstance(cell, bool) else _quoted(text_of(cell))
+        if not (self.is_number(cell) or isinstance(cell, bool)):
+            return _quoted(text_of(cell))
+        return f'"{number}"' if "," in (number := text_of(cell).strip()) else number
+
+    async def _decimal_marks(self, column: str) -> str:
+        """Both marks, with the column's own first. `1,200` fits either, so the other cells tell, or the delimiter."""
+        marks = ",." if self.delimiter == ";" else ".,"
+        async for row in in_slices(self.rows):
+            if "." in (cell := row.get(column, "").strip()) or "," in cell:
+                fits = [mark for mark in marks if _NUMBERS[mark].fullmatch(cell)]
+                if len(fits) == 1:
+                    return marks if fits[0] == marks[0] else marks[::-1]
+        return marks
 
 
 async def table_of_objects(rows: Any) -> Table | None:
@@ -105,28 +125,46 @@ async def table_of_dataset(saved: Any) -> Table | None:
 
 async def table_of_csv(text: str, *, is_certain: bool = False) -> Table | None:
     """Unless the text is certain to be CSV, it needs a row of names and rows that are just as long."""
-    first = text[:100_000].partition("\n")[0]
     declared = _DECLARED_DELIMITER.match(text)
+    start = text[:100_000].lstrip(" \r\n")
+    end = "\r" if "\r" in start.partition("\n")[0].rstrip("\r") or "\n" not in start else "\n"
+    first = start.partition(end)[0]
     delimiter = declared[1] if declared else max(",\t;", key=first.count)
-    lines = (line[0] for line in _LINE.finditer(text, declared.end() if declared else 0))
-    records = csv.reader(lines, delimiter=delimiter, strict=not is_certain)
+    is_spaced = delimiter + " " in first
+    lines = re.compile(f"[^{end}]*{end}|[^{end}]+").finditer(text, declared.end() if declared else 0)
+    records = csv.reader(
+        map(itemgetter(0), lines), delimiter=delimiter, skipinitialspace=is_spaced, strict=not is_certain
+    )
+    filled = (record for record in records if len(record) > 1 or "".join(record).strip())
     with suppress(csv.Error):
-        names = next(records, [])
+        names = next(filled, [])
         if not 0 < len(names) <= COLUMN_LIMIT or not (is_certain or _are_names(names)):
             return None
         columns, rows = _distinct(names), []
-        async for record in in_slices(records):
-            if not record:
-                continue
+        async for record in in_slices(filled):
             if len(record) > len(columns) or (len(record) < len(columns) and not is_certain):
                 return None
             rows.append(dict(zip(columns, record, strict=False)))
-        return Table(columns, rows, is_typed=False) if rows or is_certain else None
+        table = Table(columns, rows, delimiter)
+        return table if is_certain or (rows and not (is_spaced and _is_prose(table))) else None
+    return None
+
+
+def _is_prose(table: Table) -> bool:
+    """Prose too has a space after its commas, but it has longer phrases, and seldom as many in each line."""
+    is_slight = len(table.columns) + len(table.rows) < 4 and not any(map(table.is_number, table.rows[0].values()))
+    return is_slight or not all(map(_SHORT_NAME.fullmatch, table.columns))
+
+
+def _number_in(cell: str, marks: str) -> float | None:
+    for mark in marks:
+        if _NUMBERS[mark].fullmatch(cell.strip()):
+            return float(re.sub(rf"[^-+\deE{mark}]", "", cell).replace(",", "."))
     return None
 
 
 def _are_names(cells: list[str]) -> bool:
-    """Prose has a space after its commas, and a log has no heading. The first and the last name may be blank."""
+    """A log has no heading. The first and the last name may be blank."""
     named = cells[0 if cells[0] else 1 : None if cells[-1] or len(cells) < 3 else -1]
     return len(cells) > 1 and all(map(_NAME.fullmatch, named))
 

@@ -107,6 +107,54 @@ def test_sorting_knows_numbers_and_puts_blanks_last(wait):
     assert wait(table.rows_with(re.compile("C"))) == [{"n": "", "word": "C"}]
 
 
+@pytest.mark.parametrize(
+    ("delimiter", "cells"),
+    [
+        (";", ["-5,5", "9,5", "80", "100,25", "1200,50"]),
+        (";", ["2,125", "9,5", "80", "1.200", "1\xa0300,5", "1.200.000,50"]),
+        (";", ["1.125", "9.5", "80"]),
+        (";", ["1,200", "80"]),
+        ("\t", ["1,125", "9,5", "80"]),
+        (",", ["9.5", "80", "1,200", "1,200.50"]),
+    ],
+)
+def test_a_column_sorts_by_its_own_decimal_mark(wait, delimiter, cells):
+    text = f"item{delimiter}sum\n" + "".join(f'x{delimiter}"{cell}"\n' for cell in sorted(cells, reverse=True))
+    assert [row["sum"] for row in wait(wait(read(text.encode())).table.sorted_by("sum"))] == cells
+
+
+def test_a_number_with_a_decimal_comma_is_saved_and_copied_as_a_number(wait):
+    table = wait(read(b"sum;note\n-5,5;-5,5,5\n")).table
+    assert list(table.csv_lines())[1] == '"-5,5","\'-5,5,5"\r\n'
+    assert list(table.tabbed_lines()) == ["-5,5\t'-5,5,5\n"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'name,age\rAda,36\r"Lee, Jo",7\r',
+        'name,age\nAda,36\n   \n"Lee, Jo",7\n \t\n',
+        '  \nname,age\nAda,36\n"Lee, Jo",7',
+        'name, age\nAda, 36\n"Lee, Jo", 7\n',
+        "name; age\r\nAda; 36\r\nLee, Jo; 7\r\n",
+    ],
+)
+def test_csv_gets_its_table_however_it_is_spaced_and_ended(wait, text):
+    assert wait(read(text.encode())).table.rows == [{"name": "Ada", "age": "36"}, {"name": "Lee, Jo", "age": "7"}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hello, Ada\nGoodbye, Ada",
+        "Well, it rained all day\nSo, we stayed\nThen, we left",
+        "Yes, sir.\nNo, sir.\nOh, no.",
+    ],
+)
+def test_prose_with_commas_is_no_table(wait, text):
+    assert wait(read(text.encode())).table is None
+
+
 def test_csv_keeps_text_as_text():
     cells = [-5, "-5", "007", "=1+1", " @x", 'a "b"\nc', None, True, {"k": [1]}]
     lines = Table(["=name"], [{"=name": cell} for cell in cells]).csv_lines()
