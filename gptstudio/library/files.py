@@ -4,7 +4,7 @@ import os
 import stat
 from pathlib import Path
 
-from gptstudio.formats.encoding import EncodingError, SavedText, decode
+from gptstudio.formats.encoding import BinaryError, EncodingError, SavedText, decode
 from gptstudio.formats.problems import FileError, Problem, cause_of, limit_in_words
 from gptstudio.storage.scan_cache import looking_at
 
@@ -21,6 +21,10 @@ API_LINE_LIMIT = 5_000_000
 
 class TooLargeError(FileError):
     """A file has more bytes or lines than its reader allows."""
+
+
+class NotUnicodeError(FileError):
+    """A file may be text in an encoding that only its user can tell."""
 
 
 def read_bytes(path: Path, limit: int = SIZE_LIMIT) -> bytes:
@@ -44,7 +48,8 @@ def read_text(path: Path, limit: int = SIZE_LIMIT, line_limit: int = LINE_LIMIT)
     try:
         return decode(data)
     except EncodingError as error:
-        raise FileError(Problem(path, str(error), error.line)) from None
+        is_binary = isinstance(error, BinaryError) and not is_tool_file(path)
+        raise (FileError if is_binary else NotUnicodeError)(Problem(path, str(error), error.line)) from None
 
 
 def absolute(path: Path | str, start: Path | str = "") -> Path:

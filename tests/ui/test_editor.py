@@ -3,7 +3,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QListWidget, QPlainTextEdit
 
 from tests.support import inside
 from tests.support.fonts import is_monospace, monospace_families
@@ -92,6 +94,45 @@ def test_a_binary_file_opens_to_say_why_it_cannot_be_edited(app, write):
     app.open(write("tool.gpt", b"\n\xff\0"))
     assert app.says("binary", app.page) == "tool.gpt:2: this is a binary file, not text"
     assert app.editor.isReadOnly()
+
+
+def pick_encoding(app, name):
+    """Pick it in the dialog, which stays open. The result is the preview."""
+    app.click("Choose Encoding…", app.page)
+    dialog = app.dialog()
+    choices = dialog.findChild(QListWidget)
+    choices.setCurrentItem(choices.findItems(name, Qt.MatchFlag.MatchContains)[0])
+    return dialog.findChild(QPlainTextEdit).toPlainText()
+
+
+@pytest.mark.parametrize(
+    ("data", "name", "word"),
+    [
+        ("Привет".encode("cp1251"), "Windows-1251", "Привет"),
+        ("日本語".encode("shift_jis"), "Shift JIS", "日本語"),
+        ("Zürich".encode() + b"\x92s", "stray byte", "Zürich\ufffds"),
+    ],
+)
+def test_a_file_opens_in_the_encoding_picked_from_a_preview_and_is_saved_as_utf_8(app, write, data, name, word):
+    app.open(path := write("tool.gpt", before := b"#!sys.echo\r\nSay " + data + b"\r\n"))
+    assert app.says("is not valid in UTF-8", app.page).startswith("tool.gpt:2: the byte 0x")
+    assert pick_encoding(app, name) == f"Say {word}"
+    app.answer("Open")
+    app.expect(lambda: app.files, ["tool.gpt ●"])
+    app.press("Ctrl+Z")
+    assert (app.text, path.read_bytes()) == (f"#!sys.echo\nSay {word}\n", before)
+    assert app.run().strip() == f"Say {word}"
+    app.save()
+    assert path.read_bytes() == f"#!sys.echo\r\nSay {word}\r\n".encode()
+
+
+def test_an_open_file_that_is_saved_in_another_encoding_outside_is_offered_too(app):
+    path = app.open_text("Name: a")
+    path.write_bytes("Name: señor".encode("cp1252"))
+    app.says("tool.gpt:1: the byte 0xF1", app.page)
+    pick_encoding(app, "Windows-1252")
+    app.answer("Open")
+    app.expect(lambda: app.text, "Name: señor")
 
 
 def test_the_run_mark_runs_its_tool_as_typed(app):

@@ -60,6 +60,8 @@ class Buffer(QObject):
         self.is_read_only = is_read_only
         self.notice = ("", False)
         """The last message for the user about this file, and whether it is an error."""
+        self.read_error: FileError | None = None
+        """Why the file could not be read when it was opened."""
         self.base = fingerprint(saved.encode(saved.text)) if is_on_disk else None
         """The fingerprint of the bytes on disk that the text is an edit of."""
         self._tasks = Tasks(self)
@@ -100,7 +102,10 @@ class Buffer(QObject):
         except FileError as error:
             text = _laid_out_api(path)
             buffer = cls(path, SavedText(text), is_read_only=True)
-            buffer.say(_LAID_OUT if text else str(error.problem._replace(path=path.name)), is_error=not text)
+            if text:
+                buffer.say(_LAID_OUT)
+            else:
+                buffer.read_error = error
             return buffer
 
     @property
@@ -250,6 +255,15 @@ class Buffer(QObject):
             self.mark_unsaved()
         self.state_changed.emit()
 
+    def take_converted(self, saved: SavedText, data: bytes) -> None:
+        """Take the text of a file whose bytes are in another encoding. It is unsaved until it is written as UTF-8."""
+        self.set_text(saved.text)
+        if self.is_read_only:  # There was no text before, to which Undo could go back.
+            self.qt_document.clearUndoRedoStacks()
+        self.saved, self.base, self.is_read_only = saved, fingerprint(data), False
+        self.mark_unsaved()
+        self.state_changed.emit()
+
     def mark_unsaved(self) -> None:
         """No step of Undo or Redo leads to what is on disk any more, so none may count as saved."""
         with QSignalBlocker(self.qt_document):  # Qt forgets the saved step only when the flag changes.
@@ -327,8 +341,11 @@ class Buffer(QObject):
 
 
 def read_for_editing(path: Path) -> SavedText:
+    return fit_for_editing(SOURCES.read_text(path), path)
+
+
+def fit_for_editing(saved: SavedText, path: Path) -> SavedText:
     """Qt lays a line out as a whole, at each keystroke in it."""
-    saved = SOURCES.read_text(path)
     for number, line in enumerate(saved.text.split("\n"), 1):
         if len(line) > _LINE_LIMIT:
             cause = f"this line is longer than the editor's limit of {_LINE_LIMIT:,} characters"

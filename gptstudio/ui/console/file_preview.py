@@ -5,6 +5,7 @@ import codecs
 
 from PySide6.QtWidgets import QStackedWidget
 
+from gptstudio.formats.encoding import BinaryError, EncodingError, decode_characters
 from gptstudio.formats.problems import FileError
 from gptstudio.library.files import read_bytes
 from gptstudio.results.reading import SIZE_LIMIT, Form, Reading, read, text_in
@@ -18,6 +19,7 @@ from gptstudio.ui.widgets.notices import Hint
 from gptstudio.ui.widgets.plain_text import ReadOnlyText
 
 _EXPECTED = {".csv": Form.TABLE, ".tsv": Form.TABLE, ".md": Form.MARKDOWN}
+_BINARY = "No preview: this is a binary file."
 _PIECE = 2**18
 _LONGEST_TEXT = 2**16
 
@@ -62,8 +64,14 @@ class FilePreview(QStackedWidget):
             self._show_text(data)
 
     def _show_text(self, data: bytes) -> None:
-        if not (text := text_in(data)):
-            self._say("No preview: this is a binary file." if data else "This file is empty.")
+        try:
+            text = decode_characters(data)[0]
+        except EncodingError as error:
+            is_binary = isinstance(error, BinaryError)
+            self._say(_BINARY if is_binary else f"No preview: in line {error.line}, {error}.")
+            return
+        if not text or "\0" in text:
+            self._say(_BINARY if text else "This file is empty.")
             return
         cut = f"\n\n… only the first {_LONGEST_TEXT:,} characters are shown" if len(text) > _LONGEST_TEXT else ""
         self._text.setPlainText(text[:_LONGEST_TEXT] + cut)

@@ -7,12 +7,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QFrame
 
 from gptstudio.formats.edits import text_diff
-from gptstudio.formats.encoding import EncodingError, SavedText
+from gptstudio.formats.encoding import EncodingError, SavedText, decode
 from gptstudio.formats.problems import FileError, Problem, cause_of
 from gptstudio.library.examples import is_example, own_copy
-from gptstudio.library.files import is_gone
+from gptstudio.library.files import API_SIZE_LIMIT, NotUnicodeError, is_gone, read_bytes
 from gptstudio.library.remotes import fetched_folder
-from gptstudio.ui.app.buffer import read_for_editing
+from gptstudio.ui.app.buffer import fit_for_editing, read_for_editing
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.editor.views import TextView
@@ -40,6 +40,8 @@ class EditorPage(QFrame):
         buffer.notice_changed.connect(self._show_notice)
         buffer.touched_on_disk.connect(self._follow_disk)
         self._show_notice()
+        if buffer.read_error:
+            self._refuse(buffer.read_error)
 
     async def save(self, *, elsewhere: bool = False) -> bool:
         """Save, asking what has to be asked. The result is whether the text is now on disk."""
@@ -114,8 +116,29 @@ class EditorPage(QFrame):
         try:
             return read_for_editing(self.buffer.path)
         except FileError as error:
-            self.banner.say(str(error.problem._replace(path=self.buffer.path.name)), is_error=True)
+            self._refuse(error)
             return None
+
+    def _refuse(self, error: FileError) -> None:
+        offer = {"Choose Encoding…": lambda: self._tasks.start(self._convert())}
+        problem = error.problem._replace(path=self.buffer.path.name)
+        self.banner.say(str(problem), is_error=True, actions=offer if isinstance(error, NotUnicodeError) else {})
+
+    async def _convert(self) -> None:
+        from gptstudio.ui.editor.encodings import choose_encoding
+
+        path = self.buffer.path
+        try:
+            data = read_bytes(path, API_SIZE_LIMIT)
+            if (text := await choose_encoding(self, path.name, data)) is None:
+                return
+            self.buffer.take_converted(fit_for_editing(decode(text.encode()), path), data)
+        except FileError as error:
+            self._refuse(error)
+        else:
+            self.buffer.go_to(1)
+            self.banner.say("Saving writes this file as UTF-8.")
+            self.setFocus()
 
     async def may_close(self) -> bool:
         if not self.buffer.is_modified:
