@@ -5,6 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar, cast
 
+from gptstudio.formats.problems import NO_BREAK_CAUSE
+
+GAP = r"(?:\s|//.*|/\*(?s:.*?)(?:\*/|\Z))*+"
+"""A pattern for white space and the comments that people put in JSON, by which such a text is still known for JSON."""
 NESTING_LIMIT = 128
 KIND_NAMES: dict[type, str] = {str: "a string", bool: "true or false", list: "a list", dict: "an object"}
 _MOST_DIGITS = 4300  # Python refuses to make an integer of more.
@@ -73,6 +77,8 @@ def syntax_fault(error: json.JSONDecodeError) -> str:
         return "there is a comma after the last item"
     if rest.startswith(("//", "/*", "#")):
         return "there is a comment"
+    if error.doc.startswith("\xa0", error.pos):
+        return NO_BREAK_CAUSE
     return error.msg[0].lower() + error.msg[1:].removesuffix(" at")
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+NO_BREAK_CAUSE = "there is a no-break space here; use an ordinary one"
 _JOINERS = "\u200c\u200d"  # Invisible, but part of how Persian words and emoji are spelled.
 
 

@@ -8,6 +8,9 @@ from typing import Literal
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.formats.yaml_parser import NULLS, Event, Pairs, parse_yaml
 
+VALUE_LIMIT = 100_000
+TOO_MANY_VALUES = f"the file has more than the limit of {VALUE_LIMIT:,} keys and values"
+
 Kind = Literal["scalar", "sequence", "mapping"]
 
 
@@ -50,21 +53,34 @@ def compose(text: str, path: Path) -> Node | None:
 class _NodeBuilder:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._room = VALUE_LIMIT
 
     def scalar(self, event: Event) -> Node:
-        kind: Kind = "mapping" if event.style == "flow" else "scalar"
-        return Node(kind, *_place(event, event), event.style, event.value)
+        return self._counted(_scalar(event))
 
     def sequence(self, start: Event, end: Event, items: list[Node]) -> Node:
-        return Node("sequence", *_place(start, end), "flow" if start.flow_style else "", items=items)
+        return self._counted(Node("sequence", *_place(start, end), "flow" if start.flow_style else "", items=items))
 
     def mapping(self, start: Event, end: Event, written: Pairs[Node], members: Pairs[Node]) -> Node:
-        own = [(self.scalar(key), value) for key, value in written]
-        merged = own if members is written else [(self.scalar(key), value) for key, value in members]
-        return Node("mapping", *_place(start, end), "flow" if start.flow_style else "", written=own, members=merged)
+        node = Node("mapping", *_place(start, end), "flow" if start.flow_style else "")
+        node.written = [(_scalar(key), value) for key, value in written]
+        node.members = node.written if members is written else [(_scalar(key), value) for key, value in members]
+        return self._counted(node)
 
     def ring(self, alias: Event) -> Node:
         raise FileError(Problem(self._path, f"'*{alias.anchor}' is within its own anchor", alias.start_mark.line + 1))
+
+    def _counted(self, node: Node) -> Node:
+        """A file that has too many values is refused as soon as that shows, before it has filled the memory."""
+        self._room -= 1
+        if self._room < 0:
+            raise FileError(Problem(self._path, TOO_MANY_VALUES, node.line))
+        return node
+
+
+def _scalar(event: Event) -> Node:
+    kind: Kind = "mapping" if event.style == "flow" else "scalar"
+    return Node(kind, *_place(event, event), event.style, event.value)
 
 
 def _place(start: Event, end: Event) -> tuple[int, int, int, int]:

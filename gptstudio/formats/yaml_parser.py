@@ -11,7 +11,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Generic, NamedTuple, NoReturn, Protocol, TypeAlias, TypeVar
 
-from gptstudio.formats.problems import FileError, Problem
+from gptstudio.formats.edits import line_end
+from gptstudio.formats.problems import NO_BREAK_CAUSE, FileError, Problem
 
 MERGE_KEY = "<<"
 NULLS = ("", "~", "null", "Null", "NULL")
@@ -25,6 +26,8 @@ _REFUSED = {
     "?": r":\?",
     "\\": r"\\(?<!\\\\)(?:\\\\)*(?=u[dD][89a-fA-F])",
 }
+# Text that is pasted from a web page has these in its indentation or after a key, where YAML takes them for text.
+_NO_BREAK = re.compile(r"""(?m)^ *+(?:- )?((?:[\w$/{}.-]++:|"[^"\n]*+":|'[^'\n]*+':|-)?\xa0)""")
 
 T = TypeVar("T")
 Event: TypeAlias = Any
@@ -71,7 +74,7 @@ class _Parser(Generic[T]):
         try:
             return self._compose()
         except yaml.MarkedYAMLError as error:
-            self._refuse(_cause(error, self._text), error.problem_mark)
+            self._refuse_syntax(error)
         except yaml.reader.ReaderError as error:
             at = len(self._text.encode(errors="surrogatepass")[: error.position].decode(errors="ignore"))
             cause = f"this is not valid YAML: it cannot hold {self._text[at : at + 1]!r}"
@@ -85,7 +88,7 @@ class _Parser(Generic[T]):
         keys: list[Event] | None = None  # A sequence has none.
         values: list[T] = []
         scalar, brackets = self._builder.scalar, 0
-        for event in _events(self._text):
+        for event in self._checked(_events(self._text)):
             if (kind := type(event)) is yaml.ScalarEvent:
                 if keys is not None and len(keys) == len(values) and not event.anchor:
                     keys.append(event)
@@ -122,6 +125,18 @@ class _Parser(Generic[T]):
                 keys.append(SimpleNamespace(**vars(start), value="", style="flow"))
         return next(iter(values), None)
 
+    def _checked(self, events: Iterator[Event]) -> Iterator[Event]:
+        """A no-break space may also turn a member into a text or into another key, with no fault in the syntax."""
+        found = _NO_BREAK.finditer(self._text) if "\xa0" in self._text else ()
+        starts = {each.start(1) for each in found if "- " not in each[0]}  # An item of a list may be such a text.
+
+        def check(event: Event) -> Event:
+            if event.start_mark.index in starts and getattr(event, "style", None) == "":
+                self._refuse_no_break(event.start_mark.line)
+            return event
+
+        return map(check, events) if starts else events
+
     def _collection(self, start: Event, end: Event, keys: list[Event] | None, values: list[T]) -> T:
         members = None
         if keys is None:
@@ -153,6 +168,21 @@ class _Parser(Generic[T]):
             if self._room < 0:
                 self._refuse(f"its '<<' keys bring in more than the limit of {_MERGED_LIMIT:,} members", key.start_mark)
             yield source.members
+
+    def _refuse_syntax(self, error: Any) -> NoReturn:
+        mark, begun = error.problem_mark, error.context_mark
+        # What a no-break space spoils often shows only in the next line that has a key.
+        near = self._text[: line_end(self._text, mark.index)].rsplit("\n", 3)[-3:]
+        for distance, line in enumerate(reversed(near)):
+            if _NO_BREAK.match(line):
+                self._refuse_no_break(mark.line - distance)
+        if self._text.startswith("\t", mark.index):
+            self._refuse("there is a tab here; use spaces", mark)
+        where = f" that starts on line {begun.line + 1}" if begun and begun.line != mark.line else ""
+        self._refuse(f"{error.problem} {error.context or ''}{where}".strip(), mark)
+
+    def _refuse_no_break(self, lines_above: int) -> NoReturn:
+        raise FileError(Problem(self._location, NO_BREAK_CAUSE, lines_above + 1)) from None
 
     def _refuse(self, cause: str, mark: Any) -> NoReturn:
         raise FileError(Problem(self._location, f"this is not valid YAML: {cause}", mark.line + 1)) from None
@@ -187,11 +217,3 @@ def _restored(event: Event, stand_ins: dict[str, str]) -> Event:
 
 def _unescaped(run: re.Match[str]) -> str:
     return str(json.loads(f'"{run[0]}"'.replace(run[0][0], "\\")))
-
-
-def _cause(error: Any, text: str) -> str:
-    if text.startswith("\t", error.problem_mark.index):
-        return "there is a tab here; use spaces"
-    if error.context_mark and error.context_mark.line != error.problem_mark.line:
-        return f"{error.problem} {error.context} that starts on line {error.context_mark.line + 1}"
-    return f"{error.problem} {error.context or ''}".strip()

@@ -1,6 +1,5 @@
 """A registry's index.yaml."""
 
-import re
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -45,9 +44,6 @@ def written_sections(text: str, path: Path) -> tuple[Section, ...]:
     """The sections as the text has them. This does not look at the disk, so no entry has a file."""
     if len(text) > INDEX_LIMIT:
         raise FileError(Problem(path, f"the index is larger than the limit of {limit_in_words(INDEX_LIMIT)}"))
-    if "\xa0" in text and (pasted := re.search(r"(?m)^ *+(?:[\w-]++:)?\xa0", text)):
-        line = text.count("\n", 0, pasted.start()) + 1
-        raise FileError(Problem(path, "there is a no-break space here; use an ordinary one", line))
     root = index_nodes(text, path)
     if root is None or root.is_null:
         return ()

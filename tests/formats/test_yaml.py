@@ -69,6 +69,33 @@ def test_a_fault_is_named_with_its_line(read, text, error):
         read(text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: b\nc:\xa0d\ne: f",
+        "a:\n  c:\xa0d\n\n  e: f",
+        "a:\n  c:\xa0d",
+        "a: b\n/c/{d}:\xa0\n  e: f",
+        "a:\n  - c:\xa0d\n    e: f",
+        "a:\n  -\xa0c",
+        "a:\n\xa0\xa0c: d",
+    ],
+)
+def test_a_no_break_space_that_spoils_the_structure_is_named_with_its_line(read, text):
+    with pytest.raises(FileError, match=r"a\.yaml:2: there is a no-break space here"):
+        read(text)
+
+
+def test_a_no_break_space_within_a_text_is_kept(read):
+    text = "a: |\n  Prix:\xa05\n  \xa0x\nb: Prix:\xa05\nc:\n  - Prix:\xa05"
+    assert read(text) == {"a": "Prix:\xa05\n\xa0x\n", "b": "Prix:\xa05", "c": ["Prix:\xa05"]}
+
+
+def test_too_many_values_are_refused_before_the_rest_is_parsed():
+    with pytest.raises(FileError, match="more than the limit of 100,000 keys and values"):
+        compose("- a\n" * 100_001 + "{ never closed", PATH)
+
+
 @given(texts, texts)
 def test_another_reader_gets_the_text_that_was_written(key, text):
     value = {key: [text, {key: text}]}

@@ -188,6 +188,22 @@ def test_aliases_that_multiply_operations_are_refused(findings):
     assert "past the limit of 20,000 operations or 200,000 parameters" in message
 
 
+@pytest.mark.parametrize("name", ["api.json", "api"])
+@pytest.mark.parametrize(
+    ("start", "line"),
+    [
+        ("// By hand\n{\n", 1),
+        ("/* By\nhand */ {", 1),
+        ("{\n  // By hand\n  ", 2),
+        ("{ /* By hand */ ", 1),
+        ('{"a": 1,\n# By hand\n  ', 2),
+    ],
+)
+def test_a_comment_in_a_json_document_is_named_as_such(findings, name, start, line):
+    text = start + '"openapi": "3.0.0", "paths": {"/a": {}}}'
+    assert findings(text, name) == [(line, "this is not valid JSON: there is a comment")]
+
+
 def test_a_bad_ref_that_no_request_needs_is_a_warning(write):
     text = f"{HEAD}      responses:\n        default: {{$ref: '#/none'}}\n        200: {{example: {{$ref: data}}}}"
     assert [(each.line, each.code) for each in check_path(write("api.yaml", text))] == [(8, "unresolved-ref")]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gptstudio.formats.json_values import GAP
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Diagnostic, Document, FaultScope, Tool
 from gptstudio.library.files import is_tool_file
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _SUFFIXES = (".json", ".yaml", ".yml")
 _VERSION = r"""["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]"""
+_VERSION_MEMBER = rf"(?m)(?:^|\r|[{{,]\s*+|\*/\s*+|^[ \t]++(?=\")){_VERSION}"
 _PREAMBLE = r"(?:\s|#(?!!).*|---)*+"
 
 
@@ -29,7 +31,7 @@ class OpenApi(Kind):
     def claims(self, path: Path, text: str) -> bool:
         if (is_tool_file(path) and not _opens_as_one(text)) or ("openapi" not in text and "swagger" not in text):
             return False
-        return bool(re.match(_PREAMBLE + _VERSION, text) or re.search(rf"(?m)(?:^|\r|[{{,]\s*+){_VERSION}", text))
+        return bool(re.match(_PREAMBLE + _VERSION, text) or re.search(_VERSION_MEMBER, text))
 
     def read(self, path: Path, text: str) -> Document | None:
         from gptstudio.kinds.openapi.document import read_api
@@ -70,4 +72,4 @@ class OpenApi(Kind):
 
 
 def _opens_as_one(text: str) -> bool:
-    return bool(re.match(rf'{_PREAMBLE}(?:\{{\s*+"|{_VERSION})', text))
+    return bool(re.match(rf'{_PREAMBLE}(?:{GAP}\{{{GAP}"|{_VERSION})', text))

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
 
-from gptstudio.formats.json_values import number_of, syntax_fault
+from gptstudio.formats.json_values import GAP, number_of, syntax_fault
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.formats.yaml_parser import DEPTH_LIMIT, NULLS, Event, Pairs, parse_yaml
 
@@ -18,6 +18,7 @@ _WORDS = dict.fromkeys(NULLS) | {
 }
 # A number with a leading zero is a postcode or the like.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_JSON_START = re.compile(rf'{GAP}\{{{GAP}"')
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"(\s*+:)?|[{}]')
 _reading = Lock()
 
@@ -68,7 +69,7 @@ class Part:
         self.location = location
         """The file's path, or the address that it was fetched from."""
         self.text = text
-        self.root = self._from_json() if re.match(r'\s*\{\s*"', text) else parse_yaml(text, location, _Builder(self))
+        self.root = self._from_json() if _JSON_START.match(text) else parse_yaml(text, location, _Builder(self))
 
     def mappings(self, enters: Callable[[str], object] = lambda _: True) -> Iterator[Members]:
         """Every mapping, once each. Only the keys that it `enters` are looked below."""
