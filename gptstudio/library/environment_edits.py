@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from gptstudio.formats.edits import EditError, TextEdit, apply_edits
 from gptstudio.formats.problems import limit_in_words
@@ -20,12 +21,39 @@ from gptstudio.library.environments import (
 )
 
 _HEADING = f"# This registry's environments. The file holds no secret, so commit it.\nversion: {VERSION}\n"
+_MODEL = "the default model"
+
+T = TypeVar("T")
 
 
 def save(text: str, path: Path, environment: Environment) -> list[TextEdit]:
     """Add an environment, or change the one of its name. Raises `EditError` or `FileError`."""
-    check_name(environment.name, ())
+    _check_name(environment.name, ())
     return _changed_to(text, path, {**environments_in(text, path), environment.name: environment})
+
+
+def add(text: str, path: Path, name: str) -> list[TextEdit]:
+    _check_name(name, environments_in(text, path))
+    return save(text, path, Environment(path.parent, name))
+
+
+def update(text: str, path: Path, before: Environment, after: Environment) -> list[TextEdit]:
+    """Make the changes from `before` to `after`, in a file that another may have changed since `before` was read."""
+    if not (now := environments_in(text, path).get(before.name)):
+        raise EditError(f"'{before.name}' is no longer in {path.name}")
+    old, new, current = ({**each.variables, _MODEL: each.model} for each in (before, after, now))
+    for name in old | new:
+        if old.get(name) != new.get(name) and current.get(name) not in (old.get(name), new.get(name)):
+            raise EditError(f"{name} has been changed in {path.name} too; discard your edit to see how")
+    model = now.model if after.model == before.model else after.model
+    variables = with_changes(now.variables, before.variables, after.variables)
+    return save(text, path, now._replace(variables=variables, model=model))
+
+
+def with_changes(current: Mapping[str, T], before: Mapping[str, T], after: Mapping[str, T]) -> dict[str, T]:
+    """`current`, with what was set or removed between `before` and `after`."""
+    kept = {name: value for name, value in current.items() if name in after or name not in before}
+    return kept | {name: value for name, value in after.items() if before.get(name) != value}
 
 
 def remove(text: str, path: Path, name: str) -> list[TextEdit]:
@@ -33,7 +61,7 @@ def remove(text: str, path: Path, name: str) -> list[TextEdit]:
 
 
 def rename(text: str, path: Path, old: str, new: str) -> list[TextEdit]:
-    check_name(new, before := environments_in(text, path))
+    _check_name(new, before := environments_in(text, path))
     renamed = (each._replace(name=new) if each.name == old else each for each in before.values())
     root = compose(text, path)
     keys = (key for _, listing in (root.written if root else ()) for key, _ in listing.written if key.text == old)
@@ -41,7 +69,7 @@ def rename(text: str, path: Path, old: str, new: str) -> list[TextEdit]:
     return _verified(text, path, edits, {each.name: each for each in renamed})
 
 
-def check_name(name: str, taken: Iterable[str]) -> None:
+def _check_name(name: str, taken: Iterable[str]) -> None:
     if not is_environment_name(name):
         raise EditError(NAME_RULE)
     if name in taken:

@@ -147,6 +147,38 @@ def test_an_import_shows_dot_files_keeps_blanks_and_tells_of_what_it_does_not_ex
     }
 
 
+def test_an_edit_in_the_table_keeps_what_was_changed_in_the_file_meanwhile(app, file):
+    dialog = edit(app, "staging")
+    pulled = TEXT.replace("  live:", "      REGION: eu\n    model: tiny\n  live:")
+    file.write_text(pulled)
+    app.fill(values(dialog)[0], "new.example")
+    app.choose("Environment to edit", "live")
+    assert file.read_text() == pulled.replace("staging.example", "new.example")
+
+
+def test_a_value_that_was_changed_in_the_file_too_is_not_written_over(app, file):
+    dialog = edit(app, "staging")
+    file.write_text(pulled := TEXT.replace("staging.example", "theirs.example"))
+    app.fill(values(dialog)[0], "mine.example")
+    app.close_settings()
+    app.says(f"SITE has been changed in {FILE_NAME} too", dialog := edit(app))
+    app.click("Discard", dialog)
+    app.expect(lambda: [field.text() for field in values(dialog)], ["theirs.example"])
+    assert file.read_text() == pulled
+
+
+def test_a_new_environment_does_not_replace_one_that_was_added_in_the_file_meanwhile(app, file):
+    dialog = edit(app, "staging")
+    file.write_text(pulled := TEXT + "  try:\n    model: tiny\n")
+    app.click("New…", dialog)
+    asking = app.dialog()
+    app.type("try")
+    app.click("OK", asking)
+    app.says("already an environment named 'try'", asking)
+    app.answer("Cancel")
+    assert file.read_text() == pulled
+
+
 def test_a_faulty_row_is_not_saved_and_not_lost(app, file):
     dialog = edit(app, "staging")
     app.click("Add Variable", dialog)

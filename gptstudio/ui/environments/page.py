@@ -131,23 +131,27 @@ class EnvironmentsPage(QWidget):
         self._hint.setVisible(bool(root) and not (self._known or self._banner.text))
         self._details.setVisible(bool(self._known))
         wanted = self._known.get(name or (self._chosen.name_in(root) if root else ""))
-        self._shown = wanted or next(iter(self._known.values()), NO_ENVIRONMENT)
+        self._show(wanted or next(iter(self._known.values()), NO_ENVIRONMENT))
         with QSignalBlocker(self._names):
             self._names.clear()
             self._names.addItems(list(self._known))
             self._names.setCurrentText(self._shown.name)
+
+    def _show(self, environment: Environment) -> None:
+        self._shown = environment
         self._form.hide()
-        if len(self._shown.variables) > ROW_LIMIT:
+        if len(environment.variables) > ROW_LIMIT:
             self._refuse(f"This one has more than {ROW_LIMIT} variables, so it is edited in the file.")
         else:
             self._tasks.start(self._fill(self._shown), replacing="fill")
 
     async def _fill(self, environment: Environment) -> None:
         store = self._store.within(environment)
-        kept = await store.get(SECRET_VARIABLES) if IN_KEYRING in environment.variables.values() else None
+        async with self._keyring_turn:
+            kept = await store.get(SECRET_VARIABLES) if IN_KEYRING in environment.variables.values() else None
         if environment is self._shown:
-            self._secrets = kept.env if kept else {}
-            self._table.show_variables(environment.variables, self._secrets)
+            self._table.show_variables(environment.variables, kept.env if kept else {})
+            self._secrets = self._table.secrets
             self._model.show_value(environment.model)
             self._form.show()
 
@@ -166,16 +170,21 @@ class EnvironmentsPage(QWidget):
         edited = self._shown._replace(variables=self._table.variables, model=self._model.value())
         if fault := self._table.fault:
             self._refuse(f"Not saved. {fault}")
-        elif self._try(edited.root, partial(edits.save, environment=edited)):
+        elif self._try(edited.root, partial(edits.update, before=self._shown, after=edited)):
             self._shown, self._is_edited = edited, False
             if (secrets := self._table.secrets) != self._secrets:
+                self._tasks.start(self._keep(edited, self._secrets, secrets))
                 self._secrets = secrets
-                self._tasks.start(self._keep(edited, secrets))
+            path = edited.root / FILE_NAME
+            if (now := environments_in(self._files.text(path), path)[edited.name]) != edited:
+                self._show(now)
         return not self._is_edited
 
-    async def _keep(self, environment: Environment, secrets: Mapping[str, str]) -> None:
+    async def _keep(self, environment: Environment, before: Mapping[str, str], after: Mapping[str, str]) -> None:
         async with self._keyring_turn:
             store = self._store.within(environment)
+            kept = await store.get(SECRET_VARIABLES)
+            secrets = edits.with_changes(kept.env if kept else {}, before, after)
             if not await store.put(SECRET_VARIABLES, Credential(secrets) if secrets else None):
                 self._banner.say(NOT_KEPT)
 
@@ -209,8 +218,7 @@ class EnvironmentsPage(QWidget):
 
     async def _add(self, root: Path) -> None:
         def add(answers: dict[str, str]) -> None:
-            edits.check_name(name := answers["Name"].strip(), self._known)
-            self._change(root, partial(edits.save, environment=Environment(root, name)))
+            self._change(root, partial(edits.add, name=(name := answers["Name"].strip())))
             self._load(name)
 
         await FormDialog(self, "New environment", "Such as staging or production.", {"Name": {}}).until_done(add)
