@@ -1,5 +1,6 @@
 """YAML as nodes, which know where they are written, and keep `no` and `1.0` as text."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from gptstudio.formats.yaml_parser import NULLS, Event, Pairs, parse_yaml
 
 VALUE_LIMIT = 100_000
 TOO_MANY_VALUES = f"the file has more than the limit of {VALUE_LIMIT:,} keys and values"
+_TIGHT_COMMENT = re.compile(r"[ \t]+#+[^\s#].*")
 
 Kind = Literal["scalar", "sequence", "mapping"]
 
@@ -27,6 +29,8 @@ class Node:
     style: str = ""
     """A scalar's quote, `|` or `>`, or `flow` for a collection in brackets."""
     text: str = ""
+    cut_off: str = ""
+    """A comment right after a text without quotes, if it has no space after its `#` and so looks like more text."""
     items: Sequence["Node"] = ()
     written: Sequence[tuple["Node", "Node"]] = ()
     """A mapping's keys and values as the file has them."""
@@ -47,16 +51,20 @@ class Node:
 
 
 def compose(text: str, path: Path) -> Node | None:
-    return parse_yaml(text, path, _NodeBuilder(path))
+    return parse_yaml(text, path, _NodeBuilder(text, path))
 
 
 class _NodeBuilder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, text: str, path: Path) -> None:
+        self._text = text
         self._path = path
         self._room = VALUE_LIMIT
 
     def scalar(self, event: Event) -> Node:
-        return self._counted(_scalar(event))
+        node = _scalar(event)
+        if not node.style and (comment := _TIGHT_COMMENT.match(self._text, node.end)):
+            node.cut_off = comment[0].strip()
+        return self._counted(node)
 
     def sequence(self, start: Event, end: Event, items: list[Node]) -> Node:
         return self._counted(Node("sequence", *_place(start, end), "flow" if start.flow_style else "", items=items))

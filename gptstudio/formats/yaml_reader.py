@@ -4,10 +4,8 @@ import re
 from pathlib import Path
 from typing import NoReturn
 
-from gptstudio.formats.problems import FileError, Problem
-from gptstudio.formats.yaml_nodes import Node
-
-VALUE_LIMIT = 100_000
+from gptstudio.formats.problems import FileError, Problem, cut
+from gptstudio.formats.yaml_nodes import TOO_MANY_VALUES, VALUE_LIMIT, Node
 
 
 class YamlReader:
@@ -71,11 +69,18 @@ class YamlReader:
         self._count(node)
         return node.text
 
+    def free_text(self, node: Node | None) -> str:
+        """A text that may hold anything, so that nothing else would show that a comment has taken its end."""
+        if node and node.cut_off:
+            cause = f"'{cut(node.cut_off, 40)}' is a comment; put the whole value in quotes, or a space after the #"
+            self.refuse(node, cause)
+        return self.text(node)
+
     def _count(self, node: Node) -> None:
         """One alias can repeat a whole mapping, so a small file can stand for a huge one."""
         self._room -= 1
         if self._room < 0:
-            self.refuse(node, f"the file has more than the limit of {VALUE_LIMIT:,} keys and values")
+            self.refuse(node, TOO_MANY_VALUES)
 
     def refuse(self, node: Node, cause: str) -> NoReturn:
         raise FileError(Problem(self.path, cause, node.line))

@@ -89,7 +89,7 @@ class _Reader(YamlReader):
         if not is_variable_name(name := key.text):
             self.refuse(key, f"'{name}' cannot be a variable's name")
         if node.kind != "mapping":
-            if "\0" in (value := self.text(node)):
+            if "\0" in (value := self.free_text(node)):
                 self.refuse(node, f"{name} holds a NUL character, which no variable can")
             return name, value
         source = None

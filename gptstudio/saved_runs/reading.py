@@ -91,8 +91,8 @@ class _Reader(YamlReader):
 
     def _run(self, node: Node) -> SavedRun:
         members = self.members(node, *SavedRun._fields)
-        name, input_, folder = (self.text(members.get(key)) for key in ("name", "input", "folder"))
-        if not name.strip():
+        input_, folder = (self.free_text(members.get(key)) for key in ("input", "folder"))
+        if not (name := self.text(members.get("name"))).strip():
             self.refuse(node, "each test needs a 'name'")
         tool = self._tool_name(members["tool"]) if "tool" in members else ""
         arguments, variables = (self._values(members.get(key)) for key in ("arguments", "variables"))
@@ -109,9 +109,9 @@ class _Reader(YamlReader):
     def _message(self, node: Node) -> str:
         if node.kind == "mapping":
             self.refuse(node, "a message is plain text; put it in quotes if it holds a colon")
-        if not (text := self.text(node)).strip():
+        if not self.text(node).strip():
             self.refuse(node, "this message is empty; a # starts a comment unless quoted")
-        return text
+        return self.free_text(node)
 
     def _expectation(self, node: Node | None) -> Expectation:
         members = self.members(node, *Expectation._fields)
@@ -127,9 +127,9 @@ class _Reader(YamlReader):
             self._parsed(key, query_of)
         return Expectation(
             self._parsed(members.get("exit"), exit_code_of) or 0,
-            self.text(members["output"]) if "output" in members else None,
-            tuple(item.text for item in contains),
-            tuple(item.text for item in matches),
+            self.free_text(members["output"]) if "output" in members else None,
+            tuple(map(self.free_text, contains)),
+            tuple(map(self.free_text, matches)),
             self._expected_members(members.get("json")),
             tuple(map(self._call, calls)),
             tuple(map(self._called_tool, never)),
@@ -163,13 +163,13 @@ class _Reader(YamlReader):
             return self._expected_members(node, depth)
         if node.kind == "sequence":
             return [self._expected(item, depth + 1) for item in self.items(node)]
-        return self.text(node) if node.style else unquoted(self.text(node))
+        return self.text(node) if node.style else unquoted(self.free_text(node))
 
     def _values(self, node: Node | None) -> Values:
         def value_of(value: Node) -> str | Secret:
             if [key.text for key, _ in value.members] == ["env"]:
                 return Secret(self.text(value.members[0][1]))
-            return self.text(value)
+            return self.free_text(value)
 
         return {name: value_of(value) for name, value in self.named(node).items()}
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from gptstudio.formats.edits import TextEdit
 from gptstudio.formats.problems import FileError, Problem, limit_in_words
-from gptstudio.formats.yaml_nodes import Node, compose
-from gptstudio.formats.yaml_reader import VALUE_LIMIT, YamlReader
+from gptstudio.formats.yaml_nodes import VALUE_LIMIT, Node, compose
+from gptstudio.formats.yaml_reader import YamlReader
 from gptstudio.formats.yaml_writer import INDENT, item
 from gptstudio.library.files import LINE_LIMIT, SIZE_LIMIT, is_gone, read_text
 from gptstudio.runtime.models import Stop
@@ -84,7 +84,7 @@ class RecordingsFile:
         self._text, self._entries = text, entries
 
     def _read(self) -> dict[Identity, _Entry]:
-        if (text := "" if is_gone(self.path) else read_text(self.path).text) != self._text:
+        if (text := "" if is_gone(self.path) else read_text(self.path, line_limit=_MOST_LINES).text) != self._text:
             entries = {entry.run.identity: entry for entry, _ in _Reader(self.path).entries(text)}
             self._text, self._entries = text, entries
         return self._entries

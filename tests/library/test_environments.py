@@ -87,6 +87,11 @@ def test_a_fault_names_its_line_and_cause(write, work, text, cause):
     assert str(caught.value).startswith(FILE_NAME + cause)
 
 
+def test_a_variable_that_a_comment_leaves_blank_is_refused():
+    with pytest.raises(FileError, match=":5: '#alerts' is a comment; put the whole value in quotes"):
+        environments_in(HEAD + "    variables:\n      CHANNEL: #alerts\n", PATH)
+
+
 def test_aliases_cannot_make_a_small_file_huge():
     variables = ", ".join(f"V{number}: x" for number in range(300))
     copies = "".join(f"  e{number}: *a\n" for number in range(300))

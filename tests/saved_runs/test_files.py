@@ -200,6 +200,31 @@ def test_a_mistake_is_named_with_its_line(lines, error):
     assert str(raised.value).startswith(f"{PATH}:{error}")
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "expect:\n    contains: Order #42 shipped",
+        "expect:\n    matches: Order #42 shipped",
+        "expect:\n    output: #42 shipped",
+        "expect:\n    json:\n      $.note: Order #42 shipped",
+        "arguments:\n    note: #42 shipped",
+        "variables:\n    NOTE: Order #42 shipped",
+        "messages:\n  - Order #42 shipped",
+        "input: Order #42 shipped",
+    ],
+)
+def test_a_value_that_a_comment_cuts_short_is_refused(lines):
+    line = 4 + lines.count("\n")
+    with pytest.raises(FileError, match=f":{line}: '#42 shipped' is a comment; put the whole value in quotes"):
+        runs_in(f"version: 1\ntests:\n- name: a\n  {lines}")
+
+
+def test_a_comment_that_cannot_be_meant_as_text_is_none_of_a_value():
+    lines = ["expect: #x", "  exit: 3 #x", "  contains:", "  - a # x", "  - 'b #1' #x", "  - c#1", "  - d ## x", "  #x"]
+    (run,) = runs_in("version: 1 #x\ntests:\n- name: a" + "".join(f"\n  {line}" for line in lines))
+    assert run.expect == Expectation(3, contains=("a", "b #1", "c#1", "d"))
+
+
 def test_aliases_cannot_blow_a_file_up():
     many = ", ".join(f"a{number}: b" for number in range(300))
     repeats = "".join(f"- {{name: n{number}, arguments: *many}}\n" for number in range(300))

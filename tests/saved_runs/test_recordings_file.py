@@ -143,6 +143,12 @@ def test_what_could_not_be_read_again_is_not_written(path):
     assert path.read_text() == VERSION_1
 
 
+def test_a_file_of_too_many_lines_is_refused_by_their_count_before_it_is_parsed(path):
+    path.write_text("} no YAML\n" * 400_000)
+    with pytest.raises(FileError, match="longer than the limit of 33,333 lines"):
+        RecordingsFile(path).get(TEST)
+
+
 def places_in(folder):
     return Places(Path(folder, "tools/tool.gpt"), Path(folder, "tools/data"), Path(folder, "space"))
 
