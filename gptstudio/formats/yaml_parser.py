@@ -178,6 +178,8 @@ class _Parser(Generic[T]):
                 self._refuse_no_break(mark.line - distance)
         if self._text.startswith("\t", mark.index):
             self._refuse("there is a tab here; use spaces", mark)
+        if (first := self._text[mark.index : mark.index + 1]) in ("`", "@"):
+            self._refuse(f"nothing can start with {first} unless it is in quotes", mark)
         where = f" that starts on line {begun.line + 1}" if begun and begun.line != mark.line else ""
         self._refuse(f"{error.problem} {error.context or ''}{where}".strip(), mark)
 

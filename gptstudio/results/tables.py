@@ -20,10 +20,13 @@ _DECLARED_DELIMITER = re.compile(r"sep=([,\t;|])(\r\n?|\n)")  # A first line tha
 # A word, or the name of a period or a rank: 2024, 2024-01, 2024Q1, 1st.
 _NAME = re.compile(r"[^\W\d][^\x00-\x1f{}=:<>]{0,59}|[#%][\w ]{0,59}|\d{4}(-\d\d|[- ]?Q\d)?|\d+(st|nd|rd|th)\b.{0,50}")
 _SHORT_NAME = re.compile(r"(\S+ ){0,2}\S*(?<![.!?])")
+_MINUS = "[-\u2212]"
 _SPACES = " \xa0\u202f"
 # A number with each decimal mark, perhaps with its thousands set apart. One with a leading zero is a code.
 _NUMBERS = {
-    mark: re.compile(rf"-?(0|[1-9]\d*|[1-9]\d?\d?([{other}{_SPACES}]\d{{3}})+)([{mark}]\d+)?([eE][-+]?\d+)?", re.ASCII)
+    mark: re.compile(
+        rf"{_MINUS}?(0|[1-9]\d*|[1-9]\d?\d?([{other}{_SPACES}]\d{{3}})+)([{mark}]\d+)?([eE][-+]?\d+)?", re.ASCII
+    )
     for mark, other in ((".", ","), (",", "."))
 }
 _FORMULA = re.compile(r"\s*[-=+@\uff0b\uff0d\uff1d\uff20]|[\t\r]")
@@ -79,7 +82,7 @@ class Table(NamedTuple):
             return ""
         if not (self.is_number(cell) or isinstance(cell, bool)):
             return _quoted(text_of(cell))
-        return f'"{number}"' if "," in (number := text_of(cell).strip()) else number
+        return f'"{number}"' if "," in (number := _plain(text_of(cell))) else number
 
     async def _decimal_marks(self, column: str) -> str:
         """Both marks, with the column's own first. `1,200` fits either, so the other cells tell, or the delimiter."""
@@ -156,10 +159,14 @@ def _is_prose(table: Table) -> bool:
     return is_slight or not all(map(_SHORT_NAME.fullmatch, table.columns))
 
 
+def _plain(number: str) -> str:
+    return number.strip().replace("\u2212", "-")
+
+
 def _number_in(cell: str, marks: str) -> float | None:
     for mark in marks:
         if _NUMBERS[mark].fullmatch(cell.strip()):
-            return float(re.sub(rf"[^-+\deE{mark}]", "", cell).replace(",", "."))
+            return float(re.sub(rf"[^-+\deE{mark}]", "", _plain(cell)).replace(",", "."))
     return None
 
 

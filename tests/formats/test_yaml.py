@@ -58,11 +58,12 @@ def test_a_merge_gives_way_to_own_and_earlier_members(read, merging, value):
     ("text", "error"),
     [
         ("a:\n  <<: base", "2: this is not valid YAML: '<<' takes a mapping"),
+        ("```yaml\na: b\n```", "1: this is not valid YAML: nothing can start with ` unless it is in quotes"),
         ("a: b\n---\nc: d", "2: this is not valid YAML: a second document starts here"),
         ("a: 'open\nb: c\n", "3: .* a quoted scalar that starts on line 1"),
         ("a: &a [" + "{}, " * 1100 + "]\nb:\n" + "- <<: *a\n" * 1000, "limit of 1,000,000 members"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_fault_is_named_with_its_line(read, text, error):
     with pytest.raises(FileError, match=error):
