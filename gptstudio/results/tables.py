@@ -56,8 +56,8 @@ class Table(NamedTuple):
         def key(row: dict[str, Any]) -> tuple[int, float, str]:
             if (cell := row.get(column)) in (None, ""):
                 return -1 if descending else 2, 0, ""
-            size: Any = _number_in(cell, marks) if self.delimiter else cell
-            if is_number(size) and not (isinstance(size, float) and isnan(size)):
+            size: Any = _number_in(cell, marks) if marks else cell if is_number(cell) else None
+            if size is not None and not (isinstance(size, float) and isnan(size)):
                 return 0, size, ""
             return 1, 0, (preview(cell) if is_container(cell) else text_of(cell)).casefold()
 
@@ -166,7 +166,10 @@ def _plain(number: str) -> str:
 def _number_in(cell: str, marks: str) -> float | None:
     for mark in marks:
         if _NUMBERS[mark].fullmatch(cell.strip()):
-            return float(re.sub(rf"[^-+\deE{mark}]", "", _plain(cell)).replace(",", "."))
+            try:
+                return float(cell if mark == "." else cell.replace(".", "").replace(",", "."))
+            except ValueError:  # It has a typographic minus, or its thousands are still set apart.
+                return float(re.sub(rf"[^-+\deE{mark}]", "", _plain(cell)).replace(",", "."))
     return None
 
 

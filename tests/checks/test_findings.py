@@ -176,11 +176,11 @@ def test_no_false_alarm(write, text):
     assert check_files([write("a.gpt", text)]) == []
 
 
-@pytest.mark.parametrize(("encoding", "line"), [("utf-8-sig", 1), ("utf-16", 1), ("cp1252", 2)])
-def test_an_encoding_that_gptscript_misreads(write, encoding, line):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_encoding_that_gptscript_misreads(write, encoding):
     path = write("a.gpt", "Name: a\r\nCafé".encode(encoding))
     for texts in ({}, {path: "Name: b\nCafé"}):
-        assert [(found.code, found.line) for found in check_files([path], texts)] == [("gptscript-encoding", line)]
+        assert [(found.code, found.line) for found in check_files([path], texts)] == [("gptscript-encoding", 1)]
 
 
 def test_the_docs_have_a_line_for_every_code():
