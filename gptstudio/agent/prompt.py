@@ -11,7 +11,7 @@ from gptstudio.agent.protocols import PROTOCOLS, protocol_for
 from gptstudio.agent.toolbox import Toolbox
 from gptstudio.agent.transcript import Transcript
 from gptstudio.config.models import Service
-from gptstudio.language.body import CHAT_FINISH
+from gptstudio.language.body import CHAT_FINISH, BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import LOADING, PREVIEW, Role
@@ -169,6 +169,8 @@ class Prompt:
     def _request(self, model: str, service: Service, system: list[SystemPart]) -> ModelRequest:
         values = self.tool.tool.values
         temperature = values.get(Directive.TEMPERATURE)
+        bodies = [link.target.tool.body for link in self.tool.context()]
+        fixed_context = "\n".join(body.fixed_text for body in bodies if body.kind is BodyKind.ECHO)
         return ModelRequest(
             model,
             self.context.secrets.mask("\n".join(part.text for part in system if part.text)),
@@ -178,7 +180,7 @@ class Prompt:
             int(values.get(Directive.MAX_TOKENS, 0)) or None,
             self.tool.tool.has(Directive.JSON_RESPONSE),
             self.context.run.services.quirks.get((service.base, model), Quirks()),
-            asker=Asker(self.context.output.call, self.tool.title, self.tool.tool.body.text),
+            asker=Asker(self.context.output.call, self.tool.title, self.tool.tool.body.text, fixed_context),
         )
 
 

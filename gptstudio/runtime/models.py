@@ -115,6 +115,8 @@ class Asker(NamedTuple):
     title: str
     text: str
     """The prompt's own text, without its context."""
+    fixed_context: str
+    """The texts of those context tools that are `#!sys.echo`, which are the same in every run."""
 
 
 class ModelRequest(NamedTuple):

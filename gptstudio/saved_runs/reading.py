@@ -23,7 +23,7 @@ DEPTH_LIMIT = 32
 T = TypeVar("T")
 
 
-class Entry(NamedTuple):
+class TestNode(NamedTuple):
     test: Test
     node: Node
     tool_names: tuple[Node, ...]
@@ -35,7 +35,7 @@ def read_tests(text: str, path: Path) -> list[Test]:
     return [entry.test for entry in read_entries(text, path)]
 
 
-def read_entries(text: str, path: Path) -> list[Entry]:
+def read_entries(text: str, path: Path) -> list[TestNode]:
     root = compose(text, path)
     return list(_Reader(path).entries(root)) if root else []
 
@@ -74,7 +74,7 @@ class _Reader(YamlReader):
         super().__init__(path)
         self._tool_names: list[Node] = []
 
-    def entries(self, root: Node) -> Iterator[Entry]:
+    def entries(self, root: Node) -> Iterator[TestNode]:
         self.check_version(root, VERSION, "tests")
         tests = self.members(root, "version", "tests").get("tests")
         if tests is None or tests.is_blank:
@@ -87,7 +87,7 @@ class _Reader(YamlReader):
             if (run := self._run(node)).identity in seen:
                 self.refuse(node, f"this tool already has a test named '{run.name}'")
             seen.add(run.identity)
-            yield Entry(Test(self.path, node.line, run), node, tuple(self._tool_names))
+            yield TestNode(Test(self.path, node.line, run), node, tuple(self._tool_names))
 
     def _run(self, node: Node) -> SavedRun:
         members = self.members(node, *SavedRun._fields)

@@ -45,11 +45,13 @@ class RecordedReply(NamedTuple):
 
 
 class Conversation(NamedTuple):
-    """One call of a prompt. Its context and its tools' results are not kept, since they may differ in each run."""
+    """One call of a prompt. What its tools and contexts compute is not kept, since it may differ in each run."""
 
     prompt: str
     model: str = ""
     text: str = ""
+    context: str | None = None
+    """Its fixed context. None is for a conversation that was recorded before those were kept."""
     tools: tuple[RecordedTool, ...] = ()
     replies: tuple[RecordedReply, ...] = ()
     given: str = ""
@@ -110,8 +112,9 @@ def opening_of(request: ModelRequest, cleaned: Callable[[str], str]) -> Conversa
         schema = json.dumps(offer.schema, ensure_ascii=False)
         return RecordedTool(*map(cleaned, (offer.name, offer.description, schema)))
 
-    _, title, text = asker_of(request)
-    return Conversation(cleaned(title), cleaned(request.model), cleaned(text), tuple(map(tool, request.offers)))
+    _, title, text, context = asker_of(request)
+    tools = tuple(map(tool, request.offers))
+    return Conversation(cleaned(title), cleaned(request.model), cleaned(text), cleaned(context), tools)
 
 
 def asker_of(request: ModelRequest) -> Asker:

@@ -50,6 +50,10 @@ class RecordingsFile:
         self._text = ""
         self._entries: dict[Identity, _Entry] = {}
 
+    def all(self) -> dict[Identity, Recording]:
+        """Raises `FileError`."""
+        return {identity: entry.recording for identity, entry in self._read().items()}
+
     def get(self, run: SavedRun) -> Recording:
         """A test's recording, which is empty if it has none. Raises `FileError`."""
         entry = self._read().get(run.identity)
@@ -96,14 +100,15 @@ def rename_tool(text: str, path: Path, old: str, new: str) -> list[TextEdit]:
 
 
 def _written(value: Any) -> Any:
-    """Members that are empty, or as usual, are left out."""
+    """Members that are empty, or as usual, are left out. An empty context is not, since a missing one is unknown."""
     match value:
         case str() | int():
             return value
         case Stop():
             return value.value
         case Mapping():
-            return {key: _written(each) for key, each in value.items() if each and each is not Stop.COMPLETE}
+            kept = {key: each for key, each in value.items() if each or (key, each) == ("context", "")}
+            return {key: _written(each) for key, each in kept.items() if each is not Stop.COMPLETE}
         case Conversation() | RecordedTool() | RecordedReply() | RecordedCall() | Origin():
             return _written(value._asdict())
     return list(map(_written, value))
@@ -133,7 +138,8 @@ class _Reader(YamlReader):
         tools = (RecordedTool(*self._texts(each, RecordedTool._fields)) for each in self._list(members.get("tools")))
         if not (replies := tuple(map(self._reply, self._list(members.get("replies"))))):
             self.refuse(node, "each conversation needs its 'replies'")
-        return Conversation(prompt, model, text, tuple(tools), replies, self.text(members.get("given")))
+        context = self.text(members["context"]) if "context" in members else None
+        return Conversation(prompt, model, text, context, tuple(tools), replies, self.text(members.get("given")))
 
     def _reply(self, node: Node) -> RecordedReply:
         members = self.members(node, *RecordedReply._fields)

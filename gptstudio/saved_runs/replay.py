@@ -50,7 +50,7 @@ class Replay:
         pass
 
     async def complete(self, service: Service, request: ModelRequest, listener: ReplyListener) -> Reply:
-        call, title, _ = asker_of(request)
+        call, title, *_ = asker_of(request)
         if call not in self._replies:
             self._replies[call] = iter(self._claim(request).replies)
         message, reply = message_of(request), next(self._replies[call], None)
@@ -78,8 +78,9 @@ class Replay:
 
     def _claim(self, request: ModelRequest) -> Conversation:
         now = opening_of(request, str)._replace(replies=(RecordedReply(message_of(request)),))
+        current = _parts(now)
         for then in self._unused:
-            if all(self._agrees(*pair) for pair in zip(_parts(then).values(), _parts(now).values(), strict=True)):
+            if all(self._agrees(text, current[part]) for part, text in _parts(then).items()):
                 self._unused.remove(then)
                 return then
         return self._refuse(now)
@@ -132,7 +133,8 @@ class Replay:
 
 def _parts(conversation: Conversation) -> dict[str, str]:
     """All that must be as it was for a conversation's replies to hold, by the name that a user knows it by."""
-    return {"input": conversation.replies[0].message, "text": conversation.text, "tools": _as_json(conversation.tools)}
+    parts = {"input": conversation.replies[0].message, "text": conversation.text, "tools": _as_json(conversation.tools)}
+    return parts if conversation.context is None else parts | {"context": conversation.context}
 
 
 def _as_json(tools: Iterable[RecordedTool]) -> str:

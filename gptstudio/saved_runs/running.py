@@ -26,7 +26,7 @@ from gptstudio.saved_runs.differences import Failure
 from gptstudio.saved_runs.execution import TestRun
 from gptstudio.saved_runs.model import Secret, Test, Values, recordings_file_of
 from gptstudio.saved_runs.recording import Recording, is_whole, recording_of
-from gptstudio.saved_runs.recordings_file import RecordingsFile
+from gptstudio.saved_runs.recordings_file import Identity, RecordingsFile
 from gptstudio.saved_runs.verdicts import Replies, Verdict
 
 DEFAULT_TIMEOUT = 300
@@ -79,6 +79,8 @@ class Suite:
         self._jobs = asyncio.Semaphore(plan.jobs)
         self._file_turn = asyncio.Lock()
         self._recordings = cache(lambda test_file: RecordingsFile(recordings_file_of(test_file)))
+        self._read: dict[Path, Mapping[Identity, Recording]] = {}
+        """The recordings by the tool's file, as they were when its first test began."""
 
     async def verdict(self, test: Test, model: str = "", on_start: Callable[[], object] = lambda: None) -> Verdict:
         """Run a test as often as planned, each time when there is room for it. Cancelling ends its tools."""
@@ -135,8 +137,9 @@ class Suite:
         if replies is Replies.LIVE or (replies is Replies.REPLAYED and self._plan.models):
             return ()
         async with self._file_turn:
-            recording = await asyncio.to_thread(self._recordings(test.tool_file).get, test.run)
-        return recording if replies is Replies.REPLAYED else ()
+            if (file := test.tool_file) not in self._read:
+                self._read[file] = await asyncio.to_thread(self._recordings(file).all)
+        return self._read[file].get(test.run.identity, ()) if replies is Replies.REPLAYED else ()
 
     async def _record(self, test: Test, run: Run, *, has_failed: bool) -> list[Failure]:
         """Keep the replies of a run that has had them all. Those of a failed test are kept only if it has no others."""

@@ -181,6 +181,25 @@ def test_each_change_that_makes_a_recording_stale_is_shown(save, model, offline,
         assert (all(each in report for each in said), "--record" in report) == (True, said != ["passed"]), report
 
 
+def test_a_changed_added_or_removed_fixed_context_makes_a_recording_stale(save, model, offline, work):
+    others = "Name: kit\nShare Context: rules", "Name: clock\n#!/bin/sh\necho $$", "Name: rules\n#!sys.echo\nIn French."
+    with_rules, without = (gpt(f"Context: {names}\nGreet.", *others) for names in ("clock, kit", "clock"))
+    cases = [
+        (with_rules, with_rules, "passed"),
+        (with_rules, with_rules.replace("In French", "Refuse"), "-In French.\n    +Refuse."),
+        (with_rules, without, "the context of 'tool.gpt' has changed"),
+        (without, with_rules, "+In French."),
+    ]
+    for number, (before, _, _) in enumerate(cases):
+        save(before, "input: Hi", folder=number)
+    model.script = [Says("Bonjour.")] * len(cases)
+    gptstudio("test", "--record", ".")
+    for number, (_, after, _) in enumerate(cases):
+        save(after, "input: Hi", folder=number)
+    for report, (_, _, said) in zip(reports(offline()), cases, strict=True):
+        assert (said in report, "is stale" in report) == (True, said != "passed"), report
+
+
 def test_agents_that_run_side_by_side_get_their_own_replies_whichever_asks_first(save, model, offline, work):
     # An agent's context waits for the file that the agent named in `first` makes with its call.
     wait = (

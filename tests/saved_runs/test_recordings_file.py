@@ -46,6 +46,7 @@ RECORDING = (
         "Forecaster",
         "tiny",
         "Say what the weather is.\nBe brief.",
+        None,
         (RecordedTool("Weather", "Gives the weather", '{"type": "object"}'),),
         (
             RecordedReply("Oslo", calls=(RecordedCall("Weather", '{"file":"{{workspace}}/oslo"}'),)),
@@ -60,7 +61,7 @@ replies = st.builds(
     RecordedReply, texts, texts, some(st.builds(RecordedCall, texts, texts)), st.sampled_from(Stop), origins
 )
 tools = st.builds(RecordedTool, texts, texts, texts)
-recordings = some(st.builds(Conversation, texts, texts, texts, some(tools), some(replies, 1)), 1)
+recordings = some(st.builds(Conversation, texts, texts, texts, st.none() | texts, some(tools), some(replies, 1)), 1)
 
 
 @pytest.fixture
