@@ -7,7 +7,8 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from importlib import import_module
 
 from gptstudio import __version__
-from gptstudio.cli.messages import say
+from gptstudio.cli.gptscript_variables import options_from
+from gptstudio.cli.messages import refuse, say
 
 _COMMANDS = {
     "run": "run a tool",
@@ -17,7 +18,7 @@ _COMMANDS = {
     "needs": "list what each tool lacks before it can run, without running anything",
     "schema": "print a file's tools as a model is offered them",
     "provider": "show a provider's settings, validate them, or list its models",
-    "credential": "list, set or forget the credentials in the keyring",
+    "credential": "list, set or forget stored credentials, and say who may use them",
     "test": "run the saved runs of registries, folders or files as tests",
     "mcp": "serve tools to an MCP client, on standard input and output",
     "install-desktop": "add the launcher, the icon and the .gpt file type to this user's desktop",
@@ -44,7 +45,7 @@ def main() -> int:
     parser.add_argument("--debug", action="store_true", help="log each call, process and request, with secrets masked")
     _prepare_streams()
     try:
-        options = _parse(parser, arguments)
+        options = _parse(parser, [*_from_variables(parser, name), *arguments])
         if options.debug and name != "window":
             from gptstudio.cli.debug import log_to_standard_error
 
@@ -61,6 +62,13 @@ def main() -> int:
         say(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
         return 1
     return code
+
+
+def _from_variables(parser: ArgumentParser, command: str) -> list[str]:
+    try:
+        return options_from(os.environ, command)
+    except ValueError as error:
+        parser.exit(refuse(error))
 
 
 def _parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gptstudio.cli.messages import missing_path_problem, refuse, say
 from gptstudio.cli.options import add_environment_option, add_map_option, environment_problem, mapped_folders
+from gptstudio.cli.run_options import add_substitute_options, credential_overrides
 from gptstudio.config.config import Config
 from gptstudio.config.settings import Settings
 from gptstudio.formats.problems import FileError, Problem, printable, short_path
@@ -25,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print a JSON list with an object for each tool")
     add_environment_option(parser)
     add_map_option(parser)
+    add_substitute_options(parser)
 
 
 def main(options: Namespace) -> int:
@@ -38,7 +40,12 @@ def main(options: Namespace) -> int:
         return refuse(problem)
     problems = [problem for collection in collections for problem in collection.problems]
     template = RunRequest(
-        ToolRef(""), Path.cwd(), repositories=mapped_folders(options), environment=options.environment
+        ToolRef(""),
+        Path.cwd(),
+        repositories=mapped_folders(options),
+        environment=options.environment,
+        credential_overrides=credential_overrides(options),
+        default_model=options.default_model,
     )
     reports = asyncio.run(_survey(list(files), template, problems))
     if options.json:

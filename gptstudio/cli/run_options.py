@@ -12,23 +12,18 @@ from gptstudio.runtime.request import RunRequest, read_override, read_timeout
 
 def add_run_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add_pairs(parser, "--env", "one extra variable")
-    add_pairs(parser, "--secret-env", "one that is secret, whatever its name")
+    for flag, meaning in (
+        ("--env", "one extra variable, from your shell if it has no VALUE; repeat for more"),
+        ("--secret-env", "one that is secret, whatever its name"),
+    ):
+        add(flag, metavar="NAME[=VALUE]", type=_variable, action="append", default=[], help=meaning)
     add_environment_option(parser)
     add("--timeout", metavar="SECONDS", type=_seconds, help="stop a tool after this long")
     add("--chdir", metavar="FOLDER", default=".", help="the working folder, which the other paths start from")
     add("--workspace", metavar="FOLDER", type=Path, help="the workspace, instead of a temporary one")
-    add(
-        "--credential-override",
-        metavar="ALIAS:KEY=VALUE[,KEY...]",
-        type=_override,
-        action="append",
-        default=[],
-        help="variables that stand in for a credential tool; a bare KEY is read from the environment",
-    )
+    add_substitute_options(parser)
     add_map_option(parser)
     add("--model", metavar="MODEL", default="", help="for the tool itself, whatever its Model line says")
-    add("--default-model", metavar="MODEL", default="", help="for prompts with no Model line")
     add("--yes", action="store_true", help="fetch, install and let a model act, without asking")
     add_validation_option(parser)
 
@@ -38,6 +33,26 @@ def add_validation_option(parser: ArgumentParser) -> None:
     parser.add_argument("--no-validate", dest="validates", action="store_false", help=meaning)
 
 
+def add_substitute_options(parser: ArgumentParser) -> None:
+    """The options that stand in for what the user has set up, which `test` and `needs` take too."""
+    parser.add_argument(
+        "--credential-override",
+        metavar="ALIAS:KEY=VALUE[,KEY...]",
+        type=_override,
+        action="append",
+        default=[],
+        help="variables that stand in for a credential tool; a bare KEY is read from the environment",
+    )
+    parser.add_argument("--default-model", metavar="MODEL", default="", help="for prompts with no Model line")
+
+
+def credential_overrides(options: Namespace) -> dict[str, dict[str, str]]:
+    overrides: dict[str, dict[str, str]] = {}
+    for alias, variables in options.credential_override:
+        overrides.setdefault(alias, {}).update(variables)
+    return overrides
+
+
 def add_pairs(parser: ArgumentParser, flag: str, meaning: str) -> None:
     parser.add_argument(
         flag, metavar="NAME=VALUE", type=_pair, action="append", default=[], help=f"{meaning}; repeat for more"
@@ -45,9 +60,6 @@ def add_pairs(parser: ArgumentParser, flag: str, meaning: str) -> None:
 
 
 def request_for(tool: ToolRef, options: Namespace) -> RunRequest:
-    overrides: dict[str, dict[str, str]] = {}
-    for alias, variables in options.credential_override:
-        overrides.setdefault(alias, {}).update(variables)
     variables, marked = dict(options.env + options.secret_env), dict(options.secret_env)
     return RunRequest(
         tool,
@@ -56,7 +68,7 @@ def request_for(tool: ToolRef, options: Namespace) -> RunRequest:
         secret_variables=frozenset(marked),
         workspace=options.workspace,
         timeout=options.timeout,
-        credential_overrides=overrides,
+        credential_overrides=credential_overrides(options),
         repositories=mapped_folders(options, options.chdir),
         model=options.model,
         default_model=options.default_model,
@@ -64,6 +76,12 @@ def request_for(tool: ToolRef, options: Namespace) -> RunRequest:
         environment=options.environment,
         validates=options.validates,
     )
+
+
+def _variable(text: str) -> tuple[str, str]:
+    if "=" not in text and text not in os.environ:
+        raise ArgumentTypeError(f"'{text}' is not NAME=VALUE, nor the name of a variable that is set")
+    return _pair(text) if "=" in text else (text, os.environ[text])
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gptstudio.cli.messages import missing_path_problem, refuse, say
 from gptstudio.cli.options import add_environment_option, add_map_option, environment_problem, mapped_folders
-from gptstudio.cli.run_options import add_validation_option
+from gptstudio.cli.run_options import add_substitute_options, add_validation_option, credential_overrides
 from gptstudio.cli.terminal import on_signals, terminal_engine, terminal_user
 from gptstudio.formats.problems import cause_of, short_path
 from gptstudio.library.files import TESTS_SUFFIX, absolute
@@ -35,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--junit", metavar="FILE", type=Path, help="also write the verdicts as JUnit XML")
     add("--yes", action="store_true", help="fetch, install and let a model act, without asking")
     add_validation_option(parser)
+    add_substitute_options(parser)
     add_environment_option(parser)
     add_map_option(parser)
 
@@ -48,6 +49,8 @@ def main(options: Namespace) -> int:
         repositories=mapped_folders(options),
         is_permitted=options.yes,
         validates=options.validates,
+        credential_overrides=credential_overrides(options),
+        default_model=options.default_model,
         environment_for=lambda _: options.environment,
         force=options.force,
     )

@@ -13,6 +13,10 @@ EXISTING_CREDENTIAL = "GPTSCRIPT_EXISTING_CREDENTIAL"
 """The variable in which a credential tool gets the credential that has expired."""
 CREDENTIAL_EXPIRATION = "GPTSCRIPT_CREDENTIAL_EXPIRATION"
 """The variable in which a tool gets the time when the first of its credentials expires."""
+CREDENTIAL_CONTEXT = "GPTSCRIPT_CREDENTIAL_CONTEXT"
+"""The variable by which gptscript keeps stored credentials apart. We have environments for that."""
+MODEL_CREDENTIAL = "sys.model.provider.credential"
+"""The built-in that gives the default model's key. The fetched tools that may use it are stored under its name."""
 _LONGEST_REASON = 4000
 # Each line of a secret is searched for in all output, so a tool that prints without end would hang its run.
 _LONGEST_SECRET = 2**14
@@ -25,6 +29,8 @@ class Credential(NamedTuple):
     refresh_token: str = ""
     check_param: str = ""
     is_ephemeral: bool = False
+    users: tuple[str, ...] | None = None
+    """Who may use a stored one: registries, fetched tools, or an API key's origin. None until it has an owner."""
 
     @classmethod
     def from_output(cls, output: str) -> "Credential":

@@ -33,6 +33,8 @@ class Environment(NamedTuple):
     variables: Mapping[str, str | SecretSource] = {}
     model: str = ""
     """The model for prompts that name none."""
+    all_names: frozenset[str] = frozenset()
+    """The variables that any of the registry's environments defines, once this one is chosen for a run."""
 
     def beneath(self, variables: Mapping[str, str]) -> dict[str, str]:
         """Those of the variables that this environment does not cover."""
@@ -51,7 +53,7 @@ def find_environment(root: Path, name: str, unsaved: Mapping[Path, str] = {}) ->
     if not name:
         return NO_ENVIRONMENT
     if name in (known := read_environments(root, unsaved)):
-        return known[name]
+        return known[name]._replace(all_names=frozenset(each for other in known.values() for each in other.variables))
     path = root / FILE_NAME
     others = f"the known ones are: {', '.join(known)}" if known else "the file has none"
     raise FileError(

@@ -11,6 +11,7 @@ from gptstudio.storage.folders import cache_folder, fingerprint
 
 _NAME = r"(?!\.+(?:[/@]|$))[\w.-]+"
 _GITHUB = rf"(?a)github\.com/({_NAME}/{_NAME})(?:/([^@]*))?(?:@(\w[^\s:]*))?"
+_SOURCE_SUFFIX = ".source"
 
 ADDRESS_FILE = ".address"
 """The file, beside a download, that holds the address from which its relative references start."""
@@ -53,12 +54,25 @@ class Remote(NamedTuple):
         return fetched_folder() / f"{readable}-{fingerprint(str(self))}"
 
     @property
+    def source_file(self) -> Path:
+        """The file, beside the folder and so out of the remote's reach, that holds its reference."""
+        return self.folder.with_name(self.folder.name + _SOURCE_SUFFIX)
+
+    @property
     def is_fetched(self) -> bool:
         return is_folder(self.folder)
 
 
 def fetched_folder() -> Path:
     return cache_folder() / "remotes-1"
+
+
+def fetched_from(file: Path) -> str:
+    """The reference that a file was fetched by, or nothing if it is local."""
+    if not file.is_relative_to(cache := fetched_folder()):
+        return ""
+    source = cache / ((name := file.relative_to(cache).parts[0]) + _SOURCE_SUFFIX)
+    return read_text(source).text if is_file(source) else f"{cache.name}:{name}"
 
 
 def address_of(file: Path) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from gptstudio.config.credential import MODEL_CREDENTIAL
 from gptstudio.config.models import Api, ModelServices
 from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.problems import FileError, Problem
@@ -17,8 +18,6 @@ from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.runtime.credentials.by_hand import aliased_reference
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.routing import ModelChoice, SourceKind, choose_model, provider_of
-
-_MODEL_CREDENTIAL = "sys.model.provider.credential"
 
 
 @dataclass
@@ -106,7 +105,7 @@ class Reach:
         default = self._request.model or self._request.default_model
         if kind is BodyKind.PROMPT:
             return choose_model(tool, models, default, self._request.model if is_root else "")
-        if kind is BodyKind.BUILTIN and tool.tool.name == _MODEL_CREDENTIAL:
+        if kind is BodyKind.BUILTIN and tool.tool.name == MODEL_CREDENTIAL:
             choice = ModelChoice.of(default or models.default_model(), models)
             return choice._replace(model="", source=Api.OPENAI) if choice.source == Api.ANTHROPIC else choice
         return None

@@ -144,13 +144,13 @@ class _Reporter:
 
     async def _find_own(self, tool: LoadedTool) -> tuple[list[Need], Loading]:
         """What running one tool takes, and the tools that it may run in turn."""
-        setup, step = self._setup, self._steps[tool]
+        setup, step = self._setup._replace(variables=self._setup.variables.for_tool(tool)), self._steps[tool]
         self._own[tool] = needs, loading = list[Need](), Loading()
         loading.include(step.provider)
         loading.tools += [link.target for link in tool.linked(*_BESIDE_CREDENTIALS)]
         loading.tools += [each for each in step.references.tools if each.tool.body.is_block]
         if choice := step.model:
-            advice = missing_service(choice, setup.config.models, setup.variables.all())
+            advice = missing_service(choice, setup.config.models, setup.variables.with_withheld())
             name = choice.model or choice.source
             needs.append(Need(NeedKind.MODEL, name, not advice, Remedy.MODEL_SETTINGS, tool.ref, f"{advice}."))
         try:
@@ -167,7 +167,7 @@ class _Reporter:
     async def _add_credentials(self, needs: list[Need], loading: Loading, tool: LoadedTool, links: list[Link]) -> None:
         for link in links:
             needs += filter(None, [await credential_need(self._setup, tool, link)])
-            if await would_run(self._setup, link):
+            if await would_run(self._setup, tool, link):
                 loading.include(self._steps[link.target].validation)
 
     def _remote_needs(self, tool: LoadedTool, loading: Loading) -> Iterator[Need]:

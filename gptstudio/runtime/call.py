@@ -207,6 +207,8 @@ class CallContext:
         callee._tool, callee.input, callee.agents = tool, input_, agents
         call = output.call
         work = work or self.runner.run_tool
+        if tool and (own := callee.variables.for_tool(tool)) is not callee.variables:
+            callee.variables, work = own, partial(_explaining_withheld, work)
         for each in self.middleware if tool else ():
             work = partial(each.around_call, work)
         if is_announced:
@@ -245,6 +247,15 @@ class CallContext:
         if self.output.is_secret and role is not Role.SET_UP:
             output.make_secret()
         return output
+
+
+async def _explaining_withheld(work: Work, context: CallContext) -> None:
+    try:
+        await work(context)
+    except CallError:
+        if note := context.variables.withholding_note:
+            context.output.note(note)
+        raise
 
 
 async def end_tasks(tasks: Collection[asyncio.Task[Any]]) -> None:

@@ -29,7 +29,10 @@ async def starting_variables(
             given[name] = value
         elif secret := outside.get(value.variable) if value.variable else kept and kept.env.get(name):
             given[name] = secret
-    return Variables(environment.beneath(shell), given | dict(extra))
+    # The shell's value of a variable that another environment defines is most likely that one's.
+    unset = environment.all_names - {"PATH", "HOME"}
+    inherited = {name: value for name, value in environment.beneath(shell).items() if name not in unset}
+    return Variables(inherited, given | dict(extra))
 
 
 def environment_needs(setup: Setup, tool: LoadedTool) -> Iterator[Need]:

@@ -63,6 +63,13 @@ def _dependency(tool: LoadedTool, choice: ModelChoice) -> Dependency | None:
     return next((each for each in named if each.reference.span.of(tool.file.document.text) == choice.source), None)
 
 
+def service_variables(context: CallContext) -> dict[str, str]:
+    """A fetched prompt is answered with the user's key, which it does not see, unless it has chosen the address."""
+    whole, users = context.variables.with_withheld(), context.run.scope.variables.all()
+    is_redirected = any(whole.get(api.address_variable) != users.get(api.address_variable) for api in Api)
+    return context.variables.all() if is_redirected else whole
+
+
 def missing_service(choice: ModelChoice, models: ModelServices, variables: Mapping[str, str]) -> str:
     """What to do about a chosen service that is not set up. The text is empty if there is nothing to do."""
     if choice.kind is not SourceKind.SERVICE or models.is_set_up(choice.source, variables):
@@ -129,7 +136,7 @@ async def provider_service(context: CallContext, provider: LoadedTool) -> Servic
 async def _service(context: CallContext, choice: ModelChoice) -> Service:
     variables = context.variables.all()
     if choice.kind is SourceKind.SERVICE:
-        service = await context.run.services.config.models.find(choice.source, variables)
+        service = await context.run.services.config.models.find(choice.source, service_variables(context))
     elif choice.kind is SourceKind.ADDRESS:
         host = re.sub(r"\W", "_", re.sub(r"^.*@|:\d+$", "", re.split(r"[/?]", choice.source)[2])).upper()
         key = variables.get(f"GPTSCRIPT_PROVIDER_{host}_API_KEY", "")

@@ -1,6 +1,7 @@
 """The variables that a tool's process gets."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,8 +12,10 @@ from gptstudio.formats.json_values import as_text
 from gptstudio.language.directives import Directive
 from gptstudio.language.variables import is_protected, is_variable_name, spellings
 from gptstudio.library.program import LoadedTool
+from gptstudio.library.remotes import fetched_from
 from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.secrets.policy import Secrecy, secrecy
 
 # For `NAME=value` with its closing NUL. Linux and Windows limit each variable; macOS limits their sum.
 VARIABLE_LIMIT = 32_767 if sys.platform == "win32" else 128 * 2**10
@@ -27,6 +30,10 @@ class Variables(NamedTuple):
     """Saved variables, extra ones and credentials. A parameter that is left out does not unset these."""
     credentials: Mapping[str, Credential] = {}
     """What the tool's own `Credential:` lines have given, by alias or else by reference."""
+    withheld: Mapping[str, str] = {}
+    """The secrets of the shell, in a fetched tool and in all that it calls."""
+    fetched_from: str = ""
+    """The reference of the fetched tool that they are withheld from."""
 
     @property
     def workspace(self) -> Path:
@@ -37,6 +44,28 @@ class Variables(NamedTuple):
 
     def with_credential(self, name: str, credential: Credential) -> "Variables":
         return self.giving(credential.env)._replace(credentials={**self.credentials, name: credential})
+
+    def for_tool(self, tool: LoadedTool) -> "Variables":
+        """A fetched tool gets a secret only if the user gives it one."""
+        if not (source := fetched_from(tool.file.path)) or source == self.fetched_from:
+            return self
+        secret = {name: value for name, value in self.inherited.items() if _is_secret_of_the_shell(name, value)}
+        inherited = {name: value for name, value in self.inherited.items() if name not in secret}
+        return self._replace(inherited=inherited, withheld={**self.withheld, **secret}, fetched_from=source)
+
+    def with_withheld(self) -> dict[str, str]:
+        """For our own work, which no tool sees."""
+        return {**self.withheld, **self.all()}
+
+    @property
+    def withholding_note(self) -> str:
+        """What to tell the user when the fetched tool has failed."""
+        if not (names := sorted(self.withheld.keys() - self.given.keys())):
+            return ""
+        remedy = "give it with --env NAME, as a saved variable or in an environment"
+        return (
+            f"A fetched tool gets no secret of your shell, so it lacked {', '.join(names)}. If it needs one, {remedy}."
+        )
 
     def all(self) -> dict[str, str]:
         return {**self.inherited, **self.given}
@@ -70,6 +99,15 @@ def inherited_variables() -> dict[str, str]:
     """Our own variables, without what a run that started us had to say about its own credentials."""
     stale = (EXISTING_CREDENTIAL, CREDENTIAL_EXPIRATION)
     return {name: value for name, value in os.environ.items() if name not in stale}
+
+
+def _is_secret_of_the_shell(name: str, value: str) -> bool:
+    """What is in doubt counts too, unless it is a path or a list of them."""
+    if os.environ.get(name) != value or name.startswith(("GIT_CONFIG_KEY_", "GPTSCRIPT_WORKSPACE")):
+        return False
+    level = secrecy(name, value)
+    is_path = name.endswith("PATH") or re.match(r"/[\w.-]+/|[A-Za-z]:\\", value)
+    return level is Secrecy.SECRET or (level is Secrecy.IN_DOUBT and not is_path)
 
 
 def fitted(variables: Mapping[str, str], tool: LoadedTool) -> dict[str, str]:

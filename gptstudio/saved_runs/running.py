@@ -55,6 +55,8 @@ class Plan(NamedTuple):
     repositories: Mapping[str, Path] = {}
     is_permitted: bool = False
     validates: bool = True
+    credential_overrides: Mapping[str, Mapping[str, str]] = {}
+    default_model: str = ""
     environment_for: Callable[[Path], str] = lambda _: ""
     """The name of the environment for the tools of a file."""
     force: bool = False
@@ -114,6 +116,8 @@ class Suite:
                 repositories=plan.repositories,
                 is_permitted=plan.is_permitted,
                 validates=plan.validates,
+                credential_overrides=plan.credential_overrides,
+                default_model=plan.default_model,
             )
             test_run = TestRun(self._engine, self._user, test, request, recording)
             run = test_run.run

@@ -153,3 +153,12 @@ def test_a_survey_that_may_not_prompt_leaves_a_keyring_alone_until_it_has_answer
     assert (lacks(report), report.is_unsure, reads) == (["credential site"], True, [])
     bench.wait(vault.get("another"))
     assert survey(vault=NoPromptVault(vault)).is_ready
+
+
+def test_an_ordinary_credential_is_a_need_until_it_is_stored_for_this_registry(survey, bench):
+    blocks = "Credential: login as shop\n#!/bin/sh", """Name: login\n#!/bin/sh\necho '{"env": {"KEY": "a"}}'"""
+    [need] = survey(*blocks).missing
+    assert (need.name, "a run will ask" in need.advice) == ("shop", True)
+    assert survey(credential_overrides={"shop": {"KEY": "b"}}).is_ready
+    bench.result(action=fixing(need))
+    assert (lacks(survey()), lacks(survey(*blocks, source="other/tool.gpt"))) == ([], ["credential shop"])

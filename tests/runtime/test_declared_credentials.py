@@ -57,10 +57,12 @@ def test_values_in_the_environment_are_validated_and_not_stored(bench, work, sec
     assert (bench.user.questions, secrets_store.entries) == ([], {})
 
 
-def test_an_override_and_then_the_keyring_come_first_and_are_not_validated(bench, work):
+def test_an_override_and_then_the_keyring_come_first_and_are_not_validated(bench, work, monkeypatch):
+    for name, value in VARIABLES.items():
+        monkeypatch.setenv(name, value)
     bench.wait(bench.engine.services.credentials.set_values("acme", {"ACME_KEY": "stored"}))
-    assert bench.result(MAIN, FORM, variables=VARIABLES).endswith("stored")
-    assert bench.result(MAIN, FORM, credential_overrides={"acme": {"ACME_KEY": "given"}}) == "given"
+    assert bench.result(MAIN, FORM).endswith("stored")
+    assert bench.result(MAIN, FORM, credential_overrides={"acme": {"ACME_KEY": "given"}}).endswith("given")
     assert not (work / "validated").exists()
 
 

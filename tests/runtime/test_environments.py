@@ -99,3 +99,19 @@ def test_tests_and_needs_go_by_it(write):
     ready, lacking = (gptstudio("needs", "--environment", name, ".") for name in ("staging", "live"))
     assert (ready.returncode, lacking.returncode) == (0, 1)
     assert "variable LOGIN: It is a secret of 'live'" in lacking.stdout
+
+
+@pytest.mark.parametrize("alias", ["", " as site"])
+def test_what_the_user_gave_wins_over_a_credentials_variable(bench, alias):
+    login = 'Name: login\n#!sys.echo\n{"env": {"SITE": "stored.example", "OTHER": "other"}}'
+    assert bench.result(f"Credential: login{alias}\n{SHOWS}", login) == "stored.example  other"
+    assert bench.result(environment="staging") == "staging.example staging-pass other"
+    run = bench.run(variables={"SITE": "mine"})
+    assert (run.result, "SITE: your value is used" in run.shown) == ("mine  other\n", True)
+    assert bench.result() == "stored.example  other"
+
+
+def test_a_variable_that_only_another_environment_defines_is_unset(bench, monkeypatch):
+    monkeypatch.setenv("SITE", "live.example")
+    monkeypatch.setenv("OTHER", "kept")
+    assert (bench.result(SHOWS, environment="bare"), bench.result()) == ("kept", "live.example  kept")

@@ -51,7 +51,7 @@ def test_a_repository_is_fetched_once_permitted_then_works_offline_and_can_be_re
     assert "Fetching github.com/acme/tools exited with code 128" in bench.error(tool, refresh=True)
     assert bench.result(tool) == "second"
     assert len(bench.user.permissions) == 2
-    assert len(list((cache_folder() / "remotes-1").iterdir())) == 1
+    assert [path.suffix for path in sorted((cache_folder() / "remotes-1").iterdir())] == ["", ".source"]
 
 
 def test_a_tag_a_hash_or_a_short_hash_picks_the_revision(bench, repository):

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from gptstudio.library.environments import FILE_NAME
 from gptstudio.runtime.credentials.oauth_clients import OAuthClient, client_for, known_services
 from gptstudio.runtime.questions.user import ALTERNATIVE, Nobody
 from tests.support.keyrings import files_holding
@@ -130,3 +131,48 @@ def test_a_well_known_service_needs_only_a_client_id(bench):
         client = bench.wait(client_for(bench.engine.services.credentials, integration))
         assert (client._replace(client_id="id").fault, service.docs.startswith("https://")) == (None, True)
     assert bench.wait(client_for(bench.engine.services.credentials, "unheard-of")) == OAuthClient()
+
+
+def signs_in(service):
+    async def paste(question):
+        return {"Address": service.answer_to(question.link)}
+
+    return [ALTERNATIVE, service.client_form, paste]
+
+
+def test_an_environment_refreshes_with_its_own_client(bench, write, service):
+    write(FILE_NAME, "version: 1\nenvironments:\n  staging:\n")
+    with AuthorizationServer() as other:
+        bench.user.answers = [*signs_in(service), *signs_in(other)]
+        staging = bench.run(*BLOCKS, environment="staging").run.credentials
+        bench.result()
+        bench.wait(staging.put("acme", bench.wait(staging.get("acme"))._replace(expires_at=datetime.now(UTC))))
+        assert (bench.result(environment="staging"), service.issued, other.issued) == ("access-2", 2, 1)
+
+
+def test_a_refused_code_is_sent_once_and_its_reason_is_told(bench, service):
+    forms = []
+    service.token_reply = lambda form, _: forms.append(form) or (400, {"error": "redirect_uri_mismatch"})
+    bench.user.answers = signs_in(service)
+    bench.error(*BLOCKS)
+    assert (len(forms), bench.user.questions[-1].problem) == (1, "127.0.0.1 refused: redirect_uri_mismatch")
+
+
+def test_both_reasons_are_told_when_a_client_is_refused_both_ways(bench, service):
+    service.token_reply = lambda _, header: (401, {"error": "invalid_client" if header else "bad_client_secret"})
+    bench.user.answers = signs_in(service)
+    bench.error(*BLOCKS)
+    assert bench.user.questions[-1].problem.endswith("invalid_client; with the secret in the body: bad_client_secret")
+
+
+def test_google_is_asked_for_a_refresh_token(bench, service):
+    bench.user.answers = signs_in(service)
+    bench.result(BLOCKS[0], declares(oauthInfo={"integration": "google", "token": "ACME_TOKEN"}))
+    assert service.asked["access_type"] == "offline"
+
+
+@pytest.mark.parametrize(("integration", "advice"), [("microsoft365", "manifest"), ("slack", "PKCE")])
+def test_the_form_for_a_client_has_the_services_advice(bench, integration, advice):
+    bench.user.answers = [ALTERNATIVE]
+    bench.error(BLOCKS[0], declares(oauthInfo={"integration": integration, "token": "ACME_TOKEN"}))
+    assert advice in bench.user.questions[1].message

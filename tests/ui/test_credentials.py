@@ -97,3 +97,28 @@ def test_a_keyring_that_was_left_locked_can_be_unlocked(app, secrets_store, monk
     app.click("Unlock", page)
     app.expect(lambda: [row.text(0) for row in app.rows("Credentials")], ["acme"])
     assert not app.is_saying(NOT_KEPT, page)
+
+
+def test_another_registry_gets_a_credential_once_allowed_and_until_that_is_revoked(app):
+    def run(name):
+        app.open_text(
+            USES_KEY, f'Name: acme-cred\n#!sys.echo\n{{"env": {{"SITE": "{name}"}}}}', name=f"{name}/tool.gpt"
+        )
+        app.start()
+
+    def used_by():
+        return [row.text(3) for row in app.rows("Credentials")]
+
+    run("mine")
+    app.finish()
+    run("theirs")
+    app.says("use the stored credential 'acme'?", app.dialog())
+    app.answer("Allow")
+    assert app.finish().endswith("mine 0\n")
+    app.activate(app.window)
+    app.settings(*CREDENTIALS)
+    app.expect(used_by, ["mine, theirs"])
+    app.click("Revoke…")
+    QApplication.activePopupWidget().actions()[1].trigger()
+    QApplication.activePopupWidget().close()
+    app.expect(used_by, ["mine"])

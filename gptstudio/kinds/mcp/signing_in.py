@@ -65,12 +65,16 @@ class Tokens:
         if self._has_refreshed or not kept.refresh_token:
             return None
         self._has_refreshed = True
-        try:
-            token = await refresh(self._context, self._address, kept.refresh_token, kept.check_param)
-        except CallError as error:
-            self._context.output.note(f"The sign-in could not be renewed: {error}")
-            return None
-        return await self._kept(token._replace(refresh=token.refresh or kept.refresh_token), kept.check_param)
+        async with self._store.updating(self._address):
+            if (latest := await self._store.get(self._address)) and latest.env != kept.env and not latest.has_expired:
+                return latest  # Another process has refreshed it meanwhile.
+            kept = latest or kept
+            try:
+                token = await refresh(self._context, self._address, kept.refresh_token, kept.check_param)
+            except CallError as error:
+                self._context.output.note(f"The sign-in could not be renewed: {error}")
+                return None
+            return await self._kept(token._replace(refresh=token.refresh or kept.refresh_token), kept.check_param)
 
     async def _signed_in(self, challenge: oauth.Challenge) -> Credential:
         self._has_signed_in = True
@@ -90,7 +94,7 @@ class Tokens:
 
     async def _discover(self, challenge: oauth.Challenge) -> tuple[OAuthClient, dict[str, str]]:
         """The client to sign in with, and the parameters. The client has no ID if the user must register one."""
-        known = await client_for(self._context.run.services.credentials, self._address)
+        known = await client_for(self._store, self._address)
         # With a path for each service, a code from one cannot be taken for another's.
         redirect = urljoin(known.redirect_url, "/{issuer_hash}/callback")
         steps = oauth.OAuthSteps()

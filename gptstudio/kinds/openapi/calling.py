@@ -24,7 +24,7 @@ async def review_operation(context: CallContext) -> str | None:
 
 async def call_operation(context: CallContext) -> None:
     operation, request = await _prepared(context)
-    secrets = await secrets_for(context, context.tool.title, operation, is_authorized=request.has_header(AUTHORIZATION))
+    secrets = await secrets_for(context, context.tool, operation, is_authorized=request.has_header(AUTHORIZATION))
     if daemon := await addressed_daemon(context):
         request = request.at(daemon.address)
         secrets.append(Secret("header", "X-GPTScript-Daemon-Token", {"GPTSCRIPT_DAEMON_TOKEN": daemon.token}))

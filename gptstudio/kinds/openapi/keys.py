@@ -23,7 +23,10 @@ class Keys:
     """The choices of one operation. In each method, `known` has the variables that have a value."""
 
     def __init__(self, operation: Operation) -> None:
-        self.host = urlsplit(operation.server).hostname or ""
+        parts = urlsplit(operation.server)
+        self.host = parts.hostname or ""
+        origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
+        self.origin = origin.removesuffix(":443" if parts.scheme == "https" else ":80")
         self.choices = list(filter(None, operation.security))
         self.is_optional = not self.choices or [] in operation.security
 

@@ -1,5 +1,6 @@
 """A body that is a command: an interpreter line, and perhaps a script."""
 
+import re
 from collections.abc import Iterator
 
 from gptstudio.language.directives import Directive
@@ -13,6 +14,10 @@ from gptstudio.runtime.processes.launch import launch_of, with_true_lines
 from gptstudio.runtime.processes.process import run_process
 from gptstudio.runtime.variables import to_bytes
 
+_GPTSCRIPT = "GPTSCRIPT_BIN"
+_STARTS_GPTSCRIPT = r'(?m)^(#!|exec )?"?\$(GPTSCRIPT_BIN\b|\{GPTSCRIPT_BIN\})'
+_GET_GPTSCRIPT = "Install gptscript ('pip install gptscript'), and put it on PATH or name it in Settings."
+
 
 async def run(context: CallContext) -> None:
     tool = context.tool
@@ -24,7 +29,10 @@ async def run(context: CallContext) -> None:
             launch_of(tool, {**variables, **addresses}, prepared, context.folder) as launch,
             with_true_lines(tool, launch, context.output.write) as write,
         ):
-            check_exit(await run_process(launch, write, stdin, context.user.terminal))
+            code = await run_process(launch, write, stdin, context.user.terminal)
+    if code and _GPTSCRIPT in tool.tool.body.text and not variables.get(_GPTSCRIPT):
+        context.output.note(f"'{tool.title}' uses {_GPTSCRIPT}, which is not set. {_GET_GPTSCRIPT}")
+    check_exit(code)
 
 
 def needs(tool: LoadedTool, setup: Setup) -> Iterator[Need]:
@@ -32,6 +40,9 @@ def needs(tool: LoadedTool, setup: Setup) -> Iterator[Need]:
     line, folder = tool.tool.body.command, setup.request.folder
     variables = setup.variables.for_body(tool, "")
     yield from variable_needs(tool, parts := program_variables(line), variables)
+    if re.search(_STARTS_GPTSCRIPT, tool.tool.body.text):
+        is_found = bool(variables.get(_GPTSCRIPT) or setup.config.gptscript_program())
+        yield Need(NeedKind.PROGRAM, "gptscript", is_found, Remedy.USER, tool.ref, _GET_GPTSCRIPT)
     packages = packages_of(tool, variables)
     is_known = all(variables.get(part) and not is_argument(tool, part) for part in parts)
     if is_known and not (packages and packages.gives_interpreter) and (name := program_name(line, variables)):
@@ -44,4 +55,4 @@ def needs(tool: LoadedTool, setup: Setup) -> Iterator[Need]:
 
 
 async def _install(context: CallContext, tool: LoadedTool) -> None:
-    await prepare(context, tool, context.variables.all())
+    await prepare(context, tool, context.variables.for_tool(tool).all())

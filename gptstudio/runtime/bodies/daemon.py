@@ -38,7 +38,13 @@ async def start_daemon(context: CallContext, tool: LoadedTool, *, afresh: bool =
     if not (run.registry and run.registry.root == root):
         saved = await saved_variables(context, run.services.config.registry(root))
         base = base.giving(run.environment.beneath(saved))
-    return await _ready(context, tool, await with_credentials(context, tool, "", base), lent, afresh=afresh)
+    base = base.for_tool(tool)
+    try:
+        return await _ready(context, tool, await with_credentials(context, tool, "", base), lent, afresh=afresh)
+    except CallError:
+        if base.withholding_note and not context.variables.fetched_from:
+            context.output.note(base.withholding_note)
+        raise
 
 
 async def _ready(
@@ -56,6 +62,9 @@ async def _ready(
 
 
 async def post_input(context: CallContext, address: str, variables: Mapping[str, str], daemon: Daemon | None) -> None:
+    if daemon:  # A fetched daemon can ask for variables by name.
+        withheld = context.variables.for_tool(daemon.recipe.tool).withheld.keys() - context.variables.given.keys()
+        variables = {name: value for name, value in variables.items() if name not in withheld}
     content = context.input
     if isinstance(body := arguments_of(content).get("body"), str):
         content = body

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from gptstudio.config.credential import Credential
 from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.spans import NOWHERE
+from gptstudio.language.body import BodyKind
 from gptstudio.language.declared_credential import read_declaration
 from gptstudio.language.dependencies import Dependency
 from gptstudio.language.references import Reference
@@ -19,34 +20,38 @@ from gptstudio.runtime.credential_store import name_of, stored_name
 from gptstudio.runtime.credentials.declared import is_left_to_obot
 from gptstudio.runtime.credentials.gathering import (
     credential_for,
-    keep,
+    keep_for,
     known_credential,
     run_credential_tool,
     with_credentials,
 )
+from gptstudio.runtime.credentials.ownership import Claimant, look_up
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup
 from gptstudio.runtime.questions.user import Nobody
 
 
-async def would_run(setup: Setup, link: Link) -> bool:
+async def would_run(setup: Setup, tool: LoadedTool, link: Link) -> bool:
     """Whether a link's credential would have to be got anew, and not just used or refreshed."""
-    known = await known_credential(setup, link)
+    known = await known_credential(setup, tool, link)
     return not known or (known.has_expired and not known.refresh_token)
 
 
 async def credential_need(setup: Setup, tool: LoadedTool, link: Link) -> Need | None:
-    """The need of a link to a declared credential. Any other credential tool finds its own values when it runs."""
-    if not link.target.tool.body.declares_credential:
+    """A credential that is never stored is no need, unless it is declared: nothing could be set up for it."""
+    name, body = name_of(link.reference), link.target.tool.body
+    if body.declares_credential:
+        try:
+            declaration, variables = read_declaration(body), setup.variables.for_tool(link.target).all()
+        except JsonError:  # Loading reports that.
+            return None
+        is_given = bool(declaration.values_in(variables)) or is_left_to_obot(declaration, variables)
+        advice = f"A run asks for it, unless the environment has {', '.join(declaration.required)}."
+    elif stored_name(link.reference) and (link.target.context() or body.kind not in (BodyKind.BUILTIN, BodyKind.ECHO)):
+        is_given, advice = False, f"It is not stored, so a run will ask for it, through '{link.target.title}'."
+    else:
         return None
-    try:
-        declaration, variables = read_declaration(link.target.tool.body), setup.variables.all()
-    except JsonError:  # Loading reports that.
-        return None
-    is_given = declaration.values_in(variables) or is_left_to_obot(declaration, variables)
-    is_met = bool(is_given) or not await would_run(setup, link)
-    advice = f"A run asks for it, unless the environment has {', '.join(declaration.required)}."
-    name = name_of(link.reference)
+    is_met = is_given or not await would_run(setup, tool, link)
     return Need(NeedKind.CREDENTIAL, name, is_met, Remedy.ASK, tool.ref, advice, None, ask_for_missing)
 
 
@@ -73,7 +78,9 @@ async def run_alone(context: CallContext, tool: LoadedTool, input_: str) -> None
     else:
         result = await context.call(tool, input_, Role.RUN, work=run_credential_tool)
         if alias:
-            await keep(context, alias, Credential.from_output(result.text), says_so=True)
+            claimant = Claimant.of(tool, Link(reference, tool))
+            name, _ = await look_up(context.run.credentials, alias, claimant)
+            await keep_for(context, name, claimant, Credential.from_output(result.text), says_so=True)
     if not alias:
         context.output.note("It is not stored, since no 'Credential:' line nearby gives it one alias.")
 
@@ -84,7 +91,7 @@ async def replace_all(context: CallContext, links: list[Link]) -> None:
     for link in links:
         can_replace = not (link.target.tool.body.declares_credential and isinstance(context.user, Nobody))
         calls_before = context.run.calls_made
-        credential = await credential_for(context, link, context.input, variables, afresh=can_replace)
+        credential = await credential_for(context, context.tool, link, context.input, variables, afresh=can_replace)
         if context.run.calls_made == calls_before:
             context.output.note(f"'{link.target.title}' has {', '.join(credential.env)} already.")
         elif credential.is_ephemeral:

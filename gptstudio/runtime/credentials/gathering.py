@@ -3,19 +3,28 @@
 import json
 from collections.abc import Iterator
 from datetime import datetime
+from functools import reduce
 
-from gptstudio.config.credential import CREDENTIAL_EXPIRATION, EXISTING_CREDENTIAL, Credential, rfc3339
+from gptstudio.config.credential import (
+    CREDENTIAL_CONTEXT,
+    CREDENTIAL_EXPIRATION,
+    EXISTING_CREDENTIAL,
+    Credential,
+    rfc3339,
+)
 from gptstudio.config.providers import ProviderConfiguration, ProviderId
 from gptstudio.config.registries import RegistrySettings, with_values
 from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.json_values import as_text
 from gptstudio.formats.problems import FileError
+from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.provider_meta import meta_fault, read_meta
 from gptstudio.language.references import Binding
 from gptstudio.library.program import Link, LoadedTool
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credential_store import name_of, stored_name
+from gptstudio.runtime.credentials.ownership import Claimant, claim, look_up, sharers_of
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.inputs import bound_input, bound_value
 from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup
@@ -47,7 +56,7 @@ async def with_credentials(context: CallContext, tool: LoadedTool, input_: str, 
         context.secrets.add(settings.secrets)
         return variables.giving(settings.values)
     for link in tool.credentials():
-        credential = await credential_for(context, link, input_, variables)
+        credential = await credential_for(context, tool, link, input_, variables)
         variables = variables.with_credential(name_of(link.reference), credential)
         if expiry := credential.expires_at:
             known = variables.given.get(CREDENTIAL_EXPIRATION)
@@ -69,7 +78,7 @@ async def run_credential_tool(context: CallContext) -> None:
 
 
 async def provider_settings(setup: Setup, tool: LoadedTool) -> ProviderConfiguration | None:
-    """The settings of the tool's provider, if it has any. An override of its credential counts above all."""
+    """The settings of the tool's provider, if it has any. What is given for the run counts above what is stored."""
     if not (provider := tool.provider()):
         return None
     try:
@@ -79,6 +88,7 @@ async def provider_settings(setup: Setup, tool: LoadedTool) -> ProviderConfigura
     values = setup.environment.beneath((await setup.config.providers.get(_provider_id(tool))).get("values", {}))
     for reference in provider.references(Directive.CREDENTIAL):
         values |= setup.request.credential_overrides.get(name_of(reference), {})
+    values |= {name: value for name, value in setup.request.variables.items() if value}
     return ProviderConfiguration(meta, values, setup.variables.all()) if meta.variables else None
 
 
@@ -94,22 +104,26 @@ def _provider_id(tool: LoadedTool) -> ProviderId:
     return ProviderId.of(tool.file.path, tool.file.document, tool.provider() or tool.tool)
 
 
-async def known_credential(setup: Setup, link: Link) -> Credential | None:
-    """The override of a link's credential, else the stored one, which may have expired."""
+async def known_credential(setup: Setup, tool: LoadedTool, link: Link) -> Credential | None:
+    """The override of a link's credential, else the stored one that the tool may use, which may have expired."""
     if (override := setup.request.credential_overrides.get(name_of(link.reference))) is not None:
         return Credential(override)
-    return await setup.credentials.get(name) if (name := stored_name(link.reference)) else None
+    name = stored_name(link.reference)
+    kept = (await look_up(setup.credentials, name, Claimant.of(tool, link)))[1] if name else None
+    return kept if kept and kept.env else None
 
 
 async def credential_for(
-    context: CallContext, link: Link, input_: str, variables: Variables, *, afresh: bool = False
+    context: CallContext, tool: LoadedTool, link: Link, input_: str, variables: Variables, *, afresh: bool = False
 ) -> Credential:
-    """The credential that a link stands for: an override, else the stored one, else what its tool gives."""
+    """The credential that a tool's link stands for: an override, else the stored one, else what its tool gives."""
+    variables = reduce(Variables.for_tool, sharers_of(tool, link), variables)
     if (override := context.request.credential_overrides.get(name_of(link.reference))) is not None:
         credential = Credential(override)
     elif name := stored_name(link.reference):
         async with context.run.credentials.turn(name):
-            credential = await _stored_or_new(context, name, link, input_, variables, afresh=afresh)
+            claimant = _claimant(context, tool, link)
+            credential = await _stored_or_new(context, name, claimant, link, input_, variables, afresh=afresh)
     else:
         credential = await _ask(context, link, input_, variables)
     context.secrets.add(credential.secrets)
@@ -117,7 +131,26 @@ async def credential_for(
         from gptstudio.runtime.credentials.declared import sensitive_values
 
         context.secrets.add(sensitive_values(link.target, credential))
-    return credential
+    # These are the user's own choice already, and a model's key must stay with its address.
+    is_users = override is not None or link.target.tool.body.kind is BodyKind.BUILTIN
+    return credential if is_users else _beneath_the_users(context, link, credential)
+
+
+def _beneath_the_users(context: CallContext, link: Link, credential: Credential) -> Credential:
+    """A variable that the user has given, for the run, in its environment or among the saved ones, keeps its value."""
+    given = context.scope.variables.given
+    users = {name: given[name] for name, value in credential.env.items() if given.get(name) and given[name] != value}
+    if users:
+        context.output.note(f"{', '.join(users)}: your value is used, not that of '{name_of(link.reference)}'.")
+        context.secrets.add(Credential(users).secrets)
+    return credential._replace(env={**credential.env, **users})
+
+
+def _claimant(context: CallContext, tool: LoadedTool, link: Link) -> Claimant:
+    """Text that a fetched tool has handed to the SDK lies in no registry, wherever it says that it does."""
+    source, is_text = context.variables.fetched_from, tool.file.path in context.request.unsaved
+    is_nested = context.scope is not context.run.scope
+    return Claimant((source,), is_local=False) if source and is_text and is_nested else Claimant.of(tool, link)
 
 
 async def keep(context: CallContext, name: str, credential: Credential, *, says_so: bool) -> None:
@@ -129,20 +162,37 @@ async def keep(context: CallContext, name: str, credential: Credential, *, says_
         context.output.note(f"Stored {', '.join(credential.env)} as '{context.run.credentials.full_name(name)}'.")
 
 
+async def keep_for(context: CallContext, name: str, claimant: Claimant, new: Credential, *, says_so: bool) -> None:
+    """Those who may use a credential may use the one that replaces it."""
+    old = await context.run.credentials.get(name)
+    users = old.users if old and old.users and claimant.may_use(old) else claimant.users
+    await keep(context, name, new._replace(users=users), says_so=says_so)
+
+
 async def _stored_or_new(
-    context: CallContext, name: str, link: Link, input_: str, variables: Variables, *, afresh: bool
+    context: CallContext, name: str, claimant: Claimant, link: Link, input_: str, variables: Variables, *, afresh: bool
 ) -> Credential:
-    kept = None if afresh else await context.run.credentials.get(name)
-    checked = bound_value(Binding(link.reference.check or "", None), input_)
-    check = "" if checked is None else as_text(checked)
-    if kept and kept.check_param == check:
-        if not kept.has_expired:
-            return kept
-        context.secrets.add(kept.secrets)
-        variables = variables.giving({EXISTING_CREDENTIAL: json.dumps(kept.to_json())})
-    credential = await _ask(context, link, input_, variables)
-    await keep(context, name, credential, says_so=afresh)
-    return credential
+    if (wanted := variables.all().get(CREDENTIAL_CONTEXT) or "default") != "default":
+        remedy = "keep credentials apart with environments, or give this one with --credential-override"
+        raise NotStartedError(f"there are no credential contexts, and '{name}' is wanted from '{wanted}'; {remedy}")
+    store = context.run.credentials
+    name, kept = await (look_up(store, name, claimant) if afresh else claim(context, name, claimant))
+
+    async def replace(expired: Credential | None) -> Credential:
+        existing = {EXISTING_CREDENTIAL: json.dumps(expired.to_json())} if expired else {}
+        context.secrets.add(expired.secrets if expired else [])
+        new = await _ask(context, link, input_, variables.giving(existing))
+        await keep_for(context, name, claimant, new, says_so=afresh)
+        return new
+
+    check = as_text(bound_value(Binding(link.reference.check or "", None), input_) or "")
+    if afresh or not (kept and kept.env and kept.check_param == check):
+        return await replace(None)
+    if not kept.has_expired:
+        return kept
+    async with store.updating(name):
+        latest = await store.get(name)
+        return latest if latest and not latest.has_expired else await replace(latest)
 
 
 async def _ask(context: CallContext, link: Link, input_: str, variables: Variables) -> Credential:

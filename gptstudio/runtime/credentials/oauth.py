@@ -1,6 +1,7 @@
 """OAuth 2's authorization code flow with PKCE, on Authlib. This module knows nothing of tools or of runs."""
 
 import asyncio
+import re
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import UTC, datetime, timedelta
@@ -33,7 +34,10 @@ class Token(NamedTuple):
 class Authorization:
     """One attempt to sign in. The user's browser goes to `address`, and is sent on to the client's redirect address."""
 
-    def __init__(self, client: OAuthClient, parameters: Mapping[str, Any]) -> None:
+    def __init__(self, client: OAuthClient, parameters: Mapping[str, Any], defaults: Mapping[str, str]) -> None:
+        """The defaults give way to those in the query of the client's authorization address."""
+        written = dict(parse_qsl(urlsplit(client.authorization_url).query))
+        parameters = {name: value for name, value in defaults.items() if name not in written} | dict(parameters)
         self._client = client
         self._state, self._verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
         self._is_for_user = "user_scope" in parameters
@@ -81,9 +85,12 @@ def _naming(resource: str) -> dict[str, Any]:
 async def _token_reply(
     client: OAuthClient, request: Callable[[AsyncOAuth2Client], Awaitable[Mapping[str, Any]]]
 ) -> Mapping[str, Any]:
-    """Services take a client's secret in a header or in the body, and few say which, so both are tried."""
+    """Services take a client's secret in a header or in the body, and few say which.
+
+    A code works only once, so the second way is tried only if it is the client that was refused.
+    """
     methods: list[_Method] = ["client_secret_basic", "client_secret_post"] if client.client_secret else ["none"]
-    host, cause = urlsplit(client.token_url).hostname, ""
+    host, causes = urlsplit(client.token_url).hostname, list[str]()
     for method in methods:
         options = {"timeout": _REQUEST_SECONDS, **client_options(client.token_url)}
         try:
@@ -94,16 +101,24 @@ async def _token_reply(
             async with session:
                 return await request(session)
         except OAuthError as error:
-            cause = _cause(error.error, error.description)
-            if error.error == "invalid_grant":
+            causes.append(_cause(error.error, error.description))
+            if not _refuses_the_client(str(error.error), str(error.description)):
                 break
         except httpx2.HTTPStatusError as error:
-            cause = f"{error.response.status_code} {error.response.reason_phrase}"
+            causes.append(f"{error.response.status_code} {error.response.reason_phrase}")
+            if error.response.status_code != 401:
+                break
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise CallError(f"{host} cannot be reached: {str(error) or type(error).__name__}") from None
         except (ValueError, TypeError):
             raise CallError(f"{host} did not answer with a token") from None
-    raise CallError(f"{host} refused: {cause}")
+    raise CallError(f"{host} refused: {'; with the secret in the body: '.join(dict.fromkeys(causes))}")
+
+
+def _refuses_the_client(code: str, description: str) -> bool:
+    """Beside `invalid_client`, there are `bad_client_secret` and the like, and requests that "lack" a client ID."""
+    names_it = code != "invalid_grant" and re.search(r"(?i)client.?(id|secret)", description)
+    return "client" in code.lower() or bool(names_it)
 
 
 def _token(reply: Mapping[str, Any]) -> Token:

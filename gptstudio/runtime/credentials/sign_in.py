@@ -13,9 +13,10 @@ from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credentials.oauth_clients import (
     LOOPBACK_HOSTS,
     OAuthClient,
-    Service,
+    OAuthService,
     client_for,
     keep_client,
+    pin_client,
     service_of,
 )
 from gptstudio.runtime.outcome import CallError
@@ -45,7 +46,7 @@ async def sign_in(
 
     The user confirms the stored client, unless a whole one is given.
     """
-    service, store = service_of(integration), context.run.services.credentials
+    service, store = service_of(integration), context.run.credentials
     try:
         if not client or client.fault:
             client = await _confirmed(context, service, client or await client_for(store, integration))
@@ -54,7 +55,7 @@ async def sign_in(
         await _load_authlib()
         from gptstudio.runtime.credentials.oauth import Authorization
 
-        authorization = Authorization(client, parameters)
+        authorization = Authorization(client, parameters, service.parameters)
         code = await _code(context, service, client, authorization)
     except UnansweredError:
         return None
@@ -63,18 +64,20 @@ async def sign_in(
 
 async def refresh(context: CallContext, integration: str, refresh_token: str, resource: str = "") -> "Token":
     """Trade a refresh token for a new token. A refusal raises `CallError`."""
-    client = await client_for(context.run.services.credentials, integration)
+    client = await client_for(context.run.credentials, integration)
     if client.fault:
         raise CallError(f"no OAuth client is stored for {service_of(integration).name}")
     context.secrets.add([client.client_secret, refresh_token])
+    await pin_client(context.run.credentials, integration, client)
     await _load_authlib()
     from gptstudio.runtime.credentials.oauth import refreshed
 
     return _masked(context, await refreshed(client, refresh_token, resource))
 
 
-async def _confirmed(context: CallContext, service: Service, client: OAuthClient) -> OAuthClient:
+async def _confirmed(context: CallContext, service: OAuthService, client: OAuthClient) -> OAuthClient:
     message = f"Register an OAuth app of your own with {service.name}, and enter its details. They are remembered."
+    message += f" {service.advice}" if service.advice else ""
     message += f" See {service.docs}" if service.docs else ""
     problem: str | None = ""
     while problem is not None:
@@ -86,7 +89,9 @@ async def _confirmed(context: CallContext, service: Service, client: OAuthClient
     return client
 
 
-async def _code(context: CallContext, service: Service, client: OAuthClient, authorization: "Authorization") -> str:
+async def _code(
+    context: CallContext, service: OAuthService, client: OAuthClient, authorization: "Authorization"
+) -> str:
     """The code comes by the redirect, or else, as over SSH, in an address that the user pastes."""
 
     async def pasted() -> str:

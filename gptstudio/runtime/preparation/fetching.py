@@ -44,11 +44,12 @@ async def fetch(context: CallContext, remote: Remote) -> None:
                 raise NotStartedError(str(error)) from None
             if remote.is_fetched:
                 remote.folder.rename(Path(scratch, "stale"))
+            remote.source_file.write_text(str(remote), "utf-8")
             fresh.rename(remote.folder)
 
 
 async def _clone(remote: Remote, folder: Path, context: CallContext) -> None:
-    variables = context.scope.variables.all()
+    variables = context.scope.variables.with_withheld()
     git = find_program("git", variables, folder)
     revision = remote.revision or "HEAD"
     # A server gives one commit only for its whole hash; a shortened one has to be found among them all.

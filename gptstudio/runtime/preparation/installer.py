@@ -1,6 +1,7 @@
 """What all preparations have in common: asking first, and running programs as a call that shows their progress."""
 
 import asyncio
+import re
 import shutil
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from gptstudio.runtime.questions.user import Permission
 from gptstudio.runtime.spool import Stream
 from gptstudio.storage.locks import exclusive
 
+_INDEX_VARIABLE = r"(?i)(PIP|UV)_\w*(INDEX|FIND_LINKS)\w*|NPM_CONFIG_\w*REGISTRY|GOPROXY|(HTTPS?|ALL)_PROXY"
 _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 TOKEN = "GITHUB_AUTH_TOKEN"
 _KEY = "credential.https://github.com.helper"
@@ -69,7 +71,10 @@ class Installer:
         await self.context.run.permissions.require(Permission("Install", f"{what}?", detail))
 
     async def run(self, title: str, folder: Path, *commands: Sequence[str], more: Mapping[str, str] = {}) -> None:
-        await set_up(self.context, title, folder, {**self.variables, **more}, *commands)
+        # Without the user's private index, a package of the same name would come from the public one.
+        withheld = self.context.variables.for_tool(self.tool).withheld
+        indexes = {name: value for name, value in withheld.items() if re.fullmatch(_INDEX_VARIABLE, name)}
+        await set_up(self.context, title, folder, {**indexes, **self.variables, **more}, *commands)
 
     async def install_once(self, installation: Installation, what: str, install: Callable[[], Awaitable[None]]) -> None:
         """Fill the installation's folder, unless it is ready. If that fails, a folder that we made is removed."""

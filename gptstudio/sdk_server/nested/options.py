@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from gptstudio.config.credential import CREDENTIAL_CONTEXT
 from gptstudio.config.models import Api
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Event, Listener
@@ -9,7 +10,6 @@ from gptstudio.runtime.processes.tree import MARK_PREFIX
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import read_override
 from gptstudio.runtime.run import Scope
-from gptstudio.runtime.variables import Variables
 from gptstudio.sdk_server.members import Members, bad_request
 from gptstudio.sdk_server.programs import Program
 from gptstudio.sdk_server.request import SdkRequest
@@ -37,9 +37,8 @@ def nested_context(
     if program:
         run_request = run_request._replace(tool=program.ref, unsaved={**run_request.unsaved, **program.unsaved})
     # The caller's credentials count as inherited. Were they given, a daemon that calls itself would need a restart.
-    variables = Variables(
-        inherited, {name: inherited.get(name, value) for name, value in outer.variables.given.items()}
-    )
+    given = {name: inherited.get(name, value) for name, value in outer.variables.given.items()}
+    variables = request.caller.variables._replace(inherited=inherited, given=given, credentials={})
 
     def tell_both(event: Event) -> None:
         outer.listener(event)
@@ -51,6 +50,7 @@ def nested_context(
 def _variables(body: Members) -> dict[str, str]:
     env = {name: value for name, value in body.env().items() if not name.startswith(_NOT_PASSED_ON)}
     service = {Api.OPENAI.key_variable: body.text("APIKey"), Api.OPENAI.address_variable: body.text("BaseURL")}
+    service[CREDENTIAL_CONTEXT] = ",".join(body.texts("credentialContexts"))
     return env | {name: value for name, value in service.items() if value}
 
 

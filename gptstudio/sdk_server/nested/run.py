@@ -171,7 +171,7 @@ def _acts(tool: LoadedTool) -> bool:
 def _in_workspace(variables: Variables, folder: str) -> Variables:
     own = {"GPTSCRIPT_WORKSPACE_DIR": folder, "GPTSCRIPT_WORKSPACE_ID": ID_PREFIX + folder}
     given = {name: value for name, value in variables.given.items() if name not in own}
-    return Variables({**variables.inherited, **own}, given)
+    return variables._replace(inherited={**variables.inherited, **own}, given=given)
 
 
 def _program_without_secrets(entry: LoadedTool) -> dict[str, Any]:

@@ -19,14 +19,14 @@ async def _list_models(request: SdkRequest) -> list[dict[str, Any]]:
     """The models of the providers that are named, or else of the services that are set up."""
     # Every first request would wait for these, and few are for models.
     from gptstudio.agent.backend import model_names
-    from gptstudio.runtime.routing import service_at
+    from gptstudio.runtime.routing import service_at, service_variables
 
     context = nested_context(request)
     if providers := request.body.texts("providers"):
         services = [await service_at(context, provider) for provider in providers]
     else:
         known = context.run.services.config.models
-        found = [await known.find(name, context.variables.all()) for name in known.names()]
+        found = [await known.find(name, service_variables(context)) for name in known.names()]
         services = [service for service in found if service.is_set_up]
     # The Python SDK wants every key.
     blank = {"object": "model", "created": 0, "permission": [], "root": "", "parent": "", "metadata": {}}

@@ -19,7 +19,7 @@ class AddCredentialDialog(FormDialog):
         variables = VariableList(is_secret=lambda name: not names_a_setting(name))
         variables.set_variables([Variable("", "", is_secret=True)])
         fields = {_ALIAS: {"description": "The name after “as” in the tool's Credential line."}}
-        message = "Every tool that uses the alias gets these variables."
+        message = "The first of your registries to use the alias gets these variables. Any other has to ask."
         super().__init__(
             parent, "Add a Credential", message, fields, framed(column(label("Variables", "name"), variables))
         )
