@@ -3,15 +3,15 @@
 A model can only pass on a secret that it was told. So the recording says where it was told, and a replay reads there.
 """
 
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from gptstudio.formats.json_values import dumps
 from gptstudio.runtime.models import ModelRequest, UserTurn
 from gptstudio.secrets.masking import MASK, Secrets
+from gptstudio.secrets.policy import unescaped
 
 PLACEHOLDER = rf"{MASK}\[(\d+)\]"
 OWN_MASK = f"{MASK}[0]"
@@ -38,15 +38,15 @@ class Origin(NamedTuple):
         start = f"(?<={re.escape(self.after)})" if self.after else "^"
         end = f"{re.escape(self.until)}|" * bool(self.until)
         for found in re.finditer(rf"(?m){start}(?=((?:\\.|.)+?)(?:{end}\r?$))", text):
-            yield _unescaped(found[1]) if self.until in ('"', "\\") else found[1]
+            yield unescaped(found[1]) if self.until in ('"', "\\") else found[1]
 
 
 class Placeholders:
     """Numbers the secrets of one recording. `values` are those to replace, and `secrets` any that may not show."""
 
-    def __init__(self, values: Iterable[str], secrets: Secrets) -> None:
+    def __init__(self, values: Collection[str], secrets: Secrets) -> None:
         self._secrets = secrets
-        self._values = {form: value for value in values for form in (_escaped(value), value)}
+        self._values = {value: value for value in values} | {_escaped(value): value for value in values}
         self._numbers: dict[str, int] = {}
 
     def values_in(self, text: str) -> list[str]:
@@ -125,9 +125,3 @@ def _pattern(secret: str) -> str:
 
 def _escaped(text: str) -> str:
     return dumps(text)[1:-1]
-
-
-def _unescaped(text: str) -> str:
-    with suppress(ValueError):
-        return str(json.loads(f'"{text}"'))
-    return text

@@ -3,9 +3,11 @@
 A secret is masked and never stored. What is in doubt is left alone, but shown before it goes into a file to commit.
 """
 
+import json
 import re
 import string
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -27,7 +29,7 @@ _NOUN = (
 # The lists of words are plain text, since compiling them would cost each run some milliseconds.
 _OTHER_SENSES = {
     "token": "page paging pagination next prev previous continuation continue cursor sync resume scroll delta skip "
-    "start starting max stop eos bos pad idempotency",
+    "after before offset start starting max stop eos bos pad idempotency",
     "key": "sort cache foreign partition range row group order idempotency public pub publishable object file item "
     "record issue project lookup routing index unique start evaluated shortcut translation dedup dedupe",
     "pass": "first second single multi two one render boarding must",
@@ -147,7 +149,7 @@ def secret_values(pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
         for start, end, _ in find_secrets(value):
             part = value[start:end]
             if len(part) >= SHORTEST and not _is_everyday(name, part):
-                yield from (part, unquote(part))
+                yield from (part, unquote(part), unescaped(part))
             elif before := re.search(r"[\w-]*[:=/]$", value[max(start - 20, 0) : start]):
                 yield before[0] + part
 
@@ -190,6 +192,13 @@ def looks_random(text: str) -> bool:
 
 def without_scheme(value: str) -> str:
     return re.sub(r"(?i)^(bearer|basic|token) +", "", value)
+
+
+def unescaped(text: str) -> str:
+    """What a text stands for, if it is the inside of a JSON string."""
+    with suppress(ValueError):
+        return str(json.loads(f'"{text}"'))
+    return text
 
 
 def words_of(name: str) -> str:

@@ -92,6 +92,18 @@ def test_a_replay_passes_on_the_secret_that_is_issued_then(run_test, model, work
     assert (done.returncode, len(model.requests)) == (0, 3), done.stdout
 
 
+def test_a_replay_passes_a_secret_with_escapes_on_through_another_prompt(run_test, model, work):
+    issues = r"""printf 'p"w\\d %s' $$ > issued; printf '{"password": "p\\"w\\\\d %s"}' $$"""
+    helper = "Name: helper\nParam: word: x\nTools: use\nUse it."
+    tool = gpt("Tools: login, helper\nGo.", f"Name: login\n#!/bin/sh\n{issues}", helper, USE)
+
+    def passes(tool, name):
+        return lambda _: calls((tool, {name: (work / "issued").read_text()}))
+
+    model.script = [calls(("login", {})), passes("helper", "word"), passes("use", "next_token"), Says("A."), Says("B.")]
+    assert [run_test(tool, "expect: {failed_calls: 0}", *each).returncode for each in (["--record"], [])] == [0, 0]
+
+
 @pytest.mark.parametrize(("name", "value"), [("next_token", "c2Vjb25k"), ("token", "ETH")])
 def test_a_replay_gives_a_cursor_or_a_coin_as_it_was(run_test, model, write, name, value):
     write("issued", value)

@@ -211,7 +211,8 @@ def test_a_ring_of_redirects_ends(call, api):
 
 
 AWKWARD = '@it\'s "$HOME" `x`; \\ é [1-2] {a,b}'
-EVERYWHERE = {"parameters": [{"name": place, "in": place} for place in ("path", "query", "header", "cookie")]}
+PLACES = {"path": "path", "query": "query", "header": "header", "theme": "cookie"}
+EVERYWHERE = {"parameters": [{"name": name, "in": place} for name, place in PLACES.items()]}
 
 
 @needs("curl")
@@ -232,7 +233,7 @@ EVERYWHERE = {"parameters": [{"name": place, "in": place} for place in ("path", 
     ],
 )
 def test_the_curl_command_gives_the_same_request(call, api, method, more, body):
-    arguments = dict.fromkeys(("path", "query", "header", "cookie"), AWKWARD) | {"requestBodyContent": body}
+    arguments = dict.fromkeys(PLACES, AWKWARD) | {"requestBodyContent": body}
     watched = call(EVERYWHERE | more, arguments, method=method, path="/a/{path}", variables=KEYS)
     command = watched.calls[0].details["http"]["curl"]
     assert "secret-" not in command
