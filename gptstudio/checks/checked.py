@@ -78,12 +78,15 @@ class CheckedFile(CheckedText):
         self.tools = tools
         self.graph = graph
         self.cycles = cycles
+        self._edges: dict[LoadedTool, list[Edge]] = {}
         self.misread: list[Span] = []
         """The parts of the file that an earlier mistake garbles, in order. Findings in them are dropped."""
 
     def edges(self, tool: LoadedTool) -> list[Edge]:
         """The references that a tool has written itself."""
-        return self.graph.edges(tool, lambda each: not each.is_inherited)
+        if tool not in self._edges:
+            self._edges[tool] = self.graph.edges(tool, lambda each: not each.is_inherited)
+        return self._edges[tool]
 
     def is_whole(self, tool: LoadedTool) -> bool:
         """Whether all that a tool is linked to is known."""

@@ -42,7 +42,7 @@ def dependencies_of(document: Document, tool: Tool) -> list[Dependency]:
     """A tool's own references as they are written, then the globals that apply to it."""
     first = document.tools[0] if document.tools else tool
     found = sorted(_own(tool), key=lambda each: each.directive is Directive.GLOBAL_TOOLS)
-    if tool is not first:
+    if tool is not first and document.global_tools:
         found += (Dependency(Directive.GLOBAL_TOOLS, each, True, is_inherited=True) for each in document.global_tools)
     if tool is not first and tool.body.kind is BodyKind.PROMPT and not tool.values.get(Directive.MODEL):
         found += (Dependency(Directive.GLOBAL_MODEL, each, is_inherited=True) for each in document.global_models)

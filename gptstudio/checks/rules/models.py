@@ -14,6 +14,8 @@ from gptstudio.library.linker import names_a_service
 from gptstudio.library.program import USING, LoadedTool, is_callable
 
 _MOST_TOOLS = 128
+# Each count follows all that is shared, which would take quadratic time in a file of thousands of prompts.
+_MOST_COUNTS = 100
 
 
 @file_check(warning("unknown-provider"))
@@ -32,10 +34,13 @@ def unknown_provider(file: CheckedFile, code: Code) -> Iterator[Finding]:
 def too_many_tools(file: CheckedFile, code: Code) -> Iterator[Finding]:
     counts: dict[object, int] = {}  # A file's prompts often use the same large bundle.
     for tool in (each for each in file.tools if each.links and each.tool.body.kind is BodyKind.PROMPT):
-        key = tuple((each, link.target, link.reference.alias) for each in USING for link in tool.linked(each))
-        if key not in counts:
+        links = tool.linked(*USING)
+        if len(links) <= _MOST_TOOLS and not any(link.target.links for link in links):
+            continue
+        key = tuple((each, link.target, link.reference.alias) for each in tool.links for link in tool.links[each])
+        if key not in counts and len(counts) < _MOST_COUNTS:
             counts[key] = _offered_count(tool)
-        if counts[key] > _MOST_TOOLS and Api.of(written_model(file.document, tool.tool)) is Api.OPENAI:
+        if counts.get(key, 0) > _MOST_TOOLS and Api.of(written_model(file.document, tool.tool)) is Api.OPENAI:
             message = (
                 f"'{tool.title}' is offered {counts[key]:,} tools, and OpenAI refuses more than {_MOST_TOOLS}; "
                 "name only those that it needs, as in 'Tools: list*|get* from SOURCE'"

@@ -91,7 +91,7 @@ def placeholders(file: CheckedFile, tool: LoadedTool, code: Code) -> Iterator[Fi
 def missing_script(file: CheckedFile, tool: LoadedTool, code: Code) -> Iterator[Finding]:
     """Only the program and a script are looked for. Any other file on the line may be one that the tool makes."""
     body = tool.tool.body
-    if body.kind not in (BodyKind.COMMAND, BodyKind.DAEMON):
+    if body.kind not in (BodyKind.COMMAND, BodyKind.DAEMON) or "$" not in body.first_line:
         return
     line = file.rest_of_line(body.span.start)
     for whole, span, path in named_files(tool.tool, tool.folder):
