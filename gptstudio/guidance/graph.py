@@ -70,6 +70,7 @@ class Member(NamedTuple):
     title: str
     tool: LoadedTool | None
     """None for a reference that leads nowhere or has not been fetched."""
+    is_context: bool = False
 
 
 def members_of(graph: Graph, bundle: LoadedTool) -> list[Member]:
@@ -77,8 +78,8 @@ def members_of(graph: Graph, bundle: LoadedTool) -> list[Member]:
     edges = graph.link_all([bundle], lambda each: each.directive in SHARING)
     prompt = LoadedTool(Tool(), bundle.file)
     prompt.add_links(Directive.TOOLS, Reference(NOWHERE, NOWHERE, (), bundle.title), [bundle])
-    links = [*prompt.callable_tools(), *prompt.context()]
-    members = [Member(reference.alias or tool.title, tool) for reference, tool in links if tool is not bundle]
+    members = [Member(reference.alias or tool.title, tool) for reference, tool in prompt.callable_tools()]
     members += (Member(tool.title, tool) for edge in edges for tool in edge.onward if is_block(tool.tool))
     members += (Member(edge.reference.target, None) for edge in edges if not edge.onward)
-    return list(dict.fromkeys(members))
+    members += (Member(tool.title, tool, is_context=True) for _, tool in prompt.context())
+    return [member for member in dict.fromkeys(members) if member.tool is not bundle]

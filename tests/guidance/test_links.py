@@ -66,10 +66,11 @@ def test_a_rename_reaches_the_users_of_a_file_that_has_a_fault(write, work):
 
 
 def test_a_bundle_lists_the_tool_that_its_credential_shares(write):
-    blocks = "Share Tools: a as b, gone\nShare Credential: key", "Name: a\nHi", "Name: who\nHi"
+    blocks = "Share Tools: a as b, gone\nShare Credential: key\nShare Context: a", "Name: a\nHi", "Name: who\nHi"
     links, kit = Links({}), write("kit.gpt", gpt(*blocks, "Name: key\nShare Tools: who\n#!sys.echo"))
     members = members_of(links, links.resolver.load(kit)[0])
-    assert [(each.title, bool(each.tool)) for each in members] == [("who", True), ("b", True), ("gone", False)]
+    assert [(each.title, bool(each.tool)) for each in members[:3]] == [("who", True), ("b", True), ("gone", False)]
+    assert [(each.title, each.is_context) for each in members[3:]] == [("a", True)]
 
 
 @pytest.mark.parametrize(

@@ -88,8 +88,10 @@ class MemberList(QWidget):
             self._tasks.start(read(bundle), replacing="read")
 
     def _show(self, members: list["Member"], most: int) -> None:
-        part = f"the first {most} of " if len(members) > most else ""
-        self._heading.setText(f"Its tools ({part}{len(members):,})")
+        contexts = sum(member.is_context for member in members)
+        tools = len(members) - contexts
+        part = f"the first {most} of " if tools > most else ""
+        self._heading.setText(f"Its tools ({part}{tools:,})" + f" and context ({contexts:,})" * bool(contexts))
         if (shown := list(map(_Shown.of, members[:most]))) != self._shown:
             for old in self._rows:
                 discard(old)
