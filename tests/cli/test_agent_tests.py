@@ -187,7 +187,7 @@ def test_a_changed_added_or_removed_fixed_context_makes_a_recording_stale(save, 
     cases = [
         (with_rules, with_rules, "passed"),
         (with_rules, with_rules.replace("In French", "Refuse"), "-In French.\n    +Refuse."),
-        (with_rules, without, "the context of 'tool.gpt' has changed"),
+        (with_rules, without, "the context of '2' has changed"),
         (without, with_rules, "+In French."),
     ]
     for number, (before, _, _) in enumerate(cases):
