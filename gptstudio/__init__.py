@@ -15,11 +15,11 @@ if TYPE_CHECKING:
         RunResult,
         ToolDefinition,
         ToolError,
+        generate_schema,
         parse_file,
         registry,
         run_tool,
     )
-    from gptstudio.kinds.builtins.definition import generate_schema
 
 __all__ = [
     "ParsedFile",
@@ -38,5 +38,4 @@ __all__ = [
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    home = "kinds.builtins.definition" if name == "generate_schema" else "api"
-    return getattr(import_module(f"{__name__}.{home}"), name)
+    return getattr(import_module(f"{__name__}.api"), name)

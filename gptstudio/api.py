@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gptstudio.agent import LiveModels
 from gptstudio.composition import new_engine
@@ -26,6 +26,7 @@ from gptstudio.library.outline import kind_of
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.sources import typed_tool
 from gptstudio.library.tool_ref import ToolRef
+from gptstudio.runtime.accepting import Rules, accept
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.engine import Action, call_tool
 from gptstudio.runtime.events import Role
@@ -34,6 +35,9 @@ from gptstudio.runtime.outcome import CallError, Outcome
 from gptstudio.runtime.output.collector import RESULT_LIMIT, Collector
 from gptstudio.runtime.questions.user import Nobody
 from gptstudio.runtime.request import RunRequest
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 ToolError = CallError
 
@@ -139,15 +143,26 @@ def run_tool(
     folder: str | os.PathLike[str] = ".",
     timeout: float | None = None,
     yes: bool = False,
+    validate: bool = True,
     tools: Iterable[ToolDefinition] = (),
 ) -> RunResult:
     """Run a tool as `gptstudio run` does. This blocks, so from asyncio call it through `asyncio.to_thread`."""
     input_ = arguments if isinstance(arguments, str) else json.dumps(dict(arguments), ensure_ascii=False)
     tool = ToolRef(os.fspath(source), name)
-    request = RunRequest(tool, absolute(os.fspath(folder)), input_, timeout=timeout, is_permitted=yes)
+    request = RunRequest(
+        tool, absolute(os.fspath(folder)), input_, timeout=timeout, is_permitted=yes, validates=validate
+    )
     collector = Collector(log_size=RESULT_LIMIT)
     outcome, log = asyncio.run(_run(request, collector, _Definitions(tools)))
     return RunResult(output=collector.text, log=log, exit_code=outcome.exit_code, message=outcome.message)
+
+
+def generate_schema(arguments: type["BaseModel"]) -> dict[str, Any]:
+    """The JSON Schema of a class of arguments, without the titles that pydantic makes up."""
+    schema = arguments.model_json_schema()
+    for part in (schema, *schema.get("properties", {}).values()):
+        part.pop("title", None)
+    return schema
 
 
 def registry() -> list[ToolDefinition]:
@@ -167,7 +182,9 @@ class _BuiltinFunction:
         returned = []
 
         async def work(context: CallContext) -> None:
-            returned.append(await all_builtins()[self.name].run(arguments, context))
+            rules = Rules.of(context.tool.tool)
+            assert rules
+            returned.append(await all_builtins()[self.name].run(accept(self.name, rules, arguments), context))
 
         async def action(context: CallContext, tool: LoadedTool) -> None:
             await context.call(tool, role=Role.RUN, work=work)

@@ -8,6 +8,11 @@ from gptstudio.desktop.launcher import BUNDLE, restore_environment
 
 assert BUNDLE
 restore_environment(BUNDLE)
+if sys.argv[1:] == ["--search-patterns"]:
+    from gptstudio.formats.patterns import serve
+
+    serve()
+    sys.exit()
 if Path(sys.argv[0]).stem == "gptstudio-window":
     from gptstudio.cli.window import from_desktop
 

@@ -68,7 +68,8 @@ async def _reply(prompt: Prompt, message: str | None) -> Answer:
 
     mark(prompt.context.run, prompt.tool.title)
     if message is not None:
-        prompt.hear(await filter_input(prompt.context, message))
+        prompt.context.latest_message = await filter_input(prompt.context, message)
+        prompt.hear(prompt.context.latest_message)
     is_filtered = bool(prompt.tool.output_filters())
     answer = await prompt.answer((lambda _: None) if is_filtered else say)
     answer = answer._replace(text=await _filtered(prompt, answer))

@@ -98,7 +98,10 @@ def takes_a_prompt(tool: Tool) -> bool:
 
 def input_for(title: str, tool: Tool, arguments: dict[str, Any]) -> str:
     """A tool's input, from what a model or a client sends. They may send only what they were offered."""
-    given = arguments if tool.schema else accept(title, Rules(schema_of(tool)), arguments)
+    if tool.schema:
+        return dumps(arguments)  # Every caller of such a tool is held to its schema.
+    offered = schema_of(tool) if tool.parameters or takes_a_prompt(tool) else parameter_schema(tool)
+    given = accept(title, Rules(offered), arguments)
     return as_text(given.get(PROMPT_PARAMETER, "")) if takes_a_prompt(tool) else dumps(given)
 
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-import regex
 from jsonschema import FormatChecker
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012, specification_with
+from regress import RegressError
 
 from gptstudio.formats.json_values import Place, ValueFault, dumps, leaves, loads
+from gptstudio.formats.patterns import compiled
 from gptstudio.formats.shapes import Schema, SchemaError, Shape
 from gptstudio.formats.validation import dialect_of, explained, faults_in
 
@@ -28,7 +29,7 @@ _OTHER_PARTS = (
 
 
 def faults_of_schema(schema: Schema) -> tuple[ValueFault, ...]:
-    """What keeps a schema from judging a tool's input. The places are within the schema."""
+    """What keeps a schema from validating a tool's input. The places are within the schema."""
     return _faults_of(dumps(schema))
 
 
@@ -51,10 +52,10 @@ def _faults_of(text: str) -> tuple[ValueFault, ...]:
     """This takes a millisecond for each property, and is asked at each call of the tool."""
     schema = loads(text)
     dialect, formats = dialect_of(schema), FormatChecker(())
-    formats.checks("regex", (regex.error, RecursionError))(lambda pattern: bool(regex.compile(str(pattern))))
-    judge = dialect(dialect.META_SCHEMA, format_checker=formats, registry=Registry())
+    formats.checks("regex", (RegressError, ValueError))(lambda pattern: bool(compiled(str(pattern))))
+    validator = dialect(dialect.META_SCHEMA, format_checker=formats, registry=Registry())
     try:
-        return tuple(explained(judge.iter_errors(schema), {}) or _misfits(schema))
+        return tuple(explained(validator.iter_errors(schema), {}) or _misfits(schema))
     except RecursionError:
         return (ValueFault(("properties",), "is nested too deep to be checked"),)
 

@@ -40,9 +40,13 @@ class SchemaError(Exception):
 class OfferedAsText(dict[str, Any]):
     """The schema of a parameter that takes any value. Its `type` is there only for forms and models."""
 
-    def __init__(self, written: Schema) -> None:
-        super().__init__({"type": "string"} | written)
-        self.written = written
+    @property
+    def written(self) -> Schema:
+        return {key: value for key, value in self.items() if key != "type"}
+
+
+class Overlapping(list[Any]):
+    """The alternatives of a `oneOf` that a value may fit several of: what tells them apart is not in the schema."""
 
 
 class Choice(NamedTuple):

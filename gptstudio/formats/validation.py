@@ -5,21 +5,23 @@ No message quotes the value, which may be a secret, and no reference is ever fet
 
 import datetime
 import re
-import time
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from itertools import count, islice
+from itertools import count, islice, product
 from typing import Any
 
-import regex
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 from referencing import Registry
 from referencing.exceptions import Unresolvable
+from regress import RegressError
 
 from gptstudio.formats.json_values import ValueFault, as_text, dumps
-from gptstudio.formats.shapes import Schema, SchemaError, Shape
+from gptstudio.formats.patterns import Searcher
+from gptstudio.formats.shapes import Overlapping, Schema, SchemaError, Shape
 from gptstudio.formats.spelling import Speller, did_you_mean
+
+Errors = Iterator[ValidationError]
 
 _MOST_FAULTS = 100
 _MOST_REFERENCES = 200_000
@@ -41,6 +43,7 @@ _FORMATS = {
     "email": "an e-mail address",
     "uri": "a whole address such as https://example.com",
     "uuid": "a UUID",
+    "regex": "a regular expression as JavaScript has them",
     "ipv4": "an IPv4 address",
     "ipv6": "an IPv6 address",
 }
@@ -66,8 +69,9 @@ _TIME = r"([01]\d|2[0-3]):[0-5]\d:([0-5]\d|60)(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):
 def faults_in(schema: Schema, value: Any, part: Schema | None = None) -> list[ValueFault]:
     """The first faults of a value, by a schema or by a part of it. Raises `SchemaError`."""
     try:
-        validator = _validator(schema)
-        return explained((validator if part is None else validator.evolve(schema=part)).iter_errors(value), schema)
+        with Searcher(_PATTERN_SECONDS) as searcher:
+            validator = _validator(schema, searcher)
+            return explained((validator if part is None else validator.evolve(schema=part)).iter_errors(value), schema)
     except Unresolvable as error:
         raise SchemaError(f"the $ref '{error.ref}' leads nowhere within the schema") from None
     except RecursionError:
@@ -89,37 +93,71 @@ def dialect_of(schema: Schema) -> Any:
     return validators.validator_for(schema, default=Draft202012Validator) if is_named else Draft202012Validator
 
 
-def _validator(schema: Schema) -> Any:
-    dialect, followed = dialect_of(schema), count()
-    seconds_left: float = _PATTERN_SECONDS
-
-    def reference(validator: Any, target: str, value: Any, part: Schema) -> Iterator[ValidationError]:
-        if next(followed) > _MOST_REFERENCES:
-            raise SchemaError(f"it takes more than the limit of {_MOST_REFERENCES:,} $refs to check this input")
-        yield from dialect.VALIDATORS["$ref"](validator, target, value, part)
-
-    def type_(validator: Any, types: Any, value: Any, part: Schema) -> Iterator[ValidationError]:
-        if value is not None or part.get("nullable") is not True:  # OpenAPI 3.0 has its own word for null.
-            yield from dialect.VALIDATORS["type"](validator, types, value, part)
-
-    def pattern(_validator: Any, wanted: str, value: Any, _part: Schema) -> Iterator[ValidationError]:
-        """Unlike `re`, `regex` knows `\\p{L}`, and can give up."""
-        nonlocal seconds_left
-        if isinstance(value, str):
-            start = time.thread_time()
-            found = regex.search(wanted, value, timeout=max(seconds_left, 0))
-            seconds_left -= time.thread_time() - start
-            if not found:
-                yield ValidationError("")
-
-    own = {"$ref": reference, "type": type_, "pattern": pattern, "multipleOf": _multiple}
+def _validator(schema: Schema, searcher: Searcher) -> Any:
+    dialect = dialect_of(schema)
+    own = _Keywords(dialect.VALIDATORS, searcher)
+    keywords = {
+        "$ref": own.reference,
+        "type": own.type,
+        "oneOf": own.one_of,
+        "pattern": own.pattern,
+        "patternProperties": own.pattern_properties,
+        "additionalProperties": own.additional_properties,
+        "multipleOf": _multiple,
+    }
     # With `$schema` at the top, a reference to the top would go back to the library's own class.
     plain = {key: value for key, value in schema.items() if key != "$schema"}
-    kind = validators.extend(dialect, own)  # type: ignore[no-untyped-call]
+    kind = validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
     return kind(plain, format_checker=_format_checker(), registry=Registry())
 
 
-def _multiple(validator: Any, step: float, value: Any, _part: Schema) -> Iterator[ValidationError]:
+class _Keywords:
+    """The keywords that differ from the library's, for one value."""
+
+    def __init__(self, usual: dict[str, Callable[..., Errors]], searcher: Searcher) -> None:
+        self._usual = usual
+        self._searcher = searcher
+        self._followed = count()
+
+    def reference(self, validator: Any, target: str, value: Any, part: Schema) -> Errors:
+        if next(self._followed) > _MOST_REFERENCES:
+            raise SchemaError(f"it takes more than the limit of {_MOST_REFERENCES:,} $refs to check this input")
+        yield from self._usual["$ref"](validator, target, value, part)
+
+    def type(self, validator: Any, types: Any, value: Any, part: Schema) -> Errors:
+        if value is not None or part.get("nullable") is not True:  # OpenAPI 3.0 has its own word for null.
+            yield from self._usual["type"](validator, types, value, part)
+
+    def one_of(self, validator: Any, options: Any, value: Any, part: Schema) -> Errors:
+        return self._usual["anyOf" if isinstance(options, Overlapping) else "oneOf"](validator, options, value, part)
+
+    def pattern(self, _validator: Any, wanted: str, value: Any, _part: Schema) -> Errors:
+        if isinstance(value, str) and not self._finds(wanted, value):
+            yield ValidationError("")
+
+    def pattern_properties(self, validator: Any, patterns: Schema, value: Any, _part: Schema) -> Errors:
+        for name, wanted in product(value if isinstance(value, dict) else (), patterns):
+            if self._finds(wanted, name):
+                yield from validator.descend(value[name], patterns[wanted], path=name, schema_path=wanted)
+
+    def additional_properties(self, validator: Any, rule: Any, value: Any, part: Schema) -> Errors:
+        known, patterns, speller = part.get("properties", {}), part.get("patternProperties", {}), Speller()
+        for name in value if isinstance(value, dict) else ():
+            if name in known or any(self._finds(wanted, name) for wanted in patterns):
+                continue
+            if rule is False:
+                yield ValidationError(did_you_mean(speller.closest_match(name, known)), path=[name])
+            else:
+                yield from validator.descend(value[name], rule, path=name)
+
+    def _finds(self, pattern: str, text: str) -> bool:
+        try:
+            return self._searcher.finds(pattern, text)
+        except RegressError:  # An API's pattern may be in its own language. Then only the API can check it.
+            return True
+
+
+def _multiple(validator: Any, step: float, value: Any, _part: Schema) -> Errors:
     """In floats, 19.99 is no multiple of 0.01."""
     if validator.is_type(value, "number"):
         number = Decimal(str(value))
@@ -146,17 +184,14 @@ def _explained(error: ValidationError, root: Schema) -> Iterator[ValueFault]:
     place, keyword = tuple(error.absolute_path), str(error.validator)
     rule: Any = error.validator_value
     value: Any = error.instance
-    part: Any = error.schema
     if keyword == "required":
         yield from (ValueFault((*place, name), "is required", is_absence=True) for name in rule if name not in value)
     elif keyword == "dependentRequired":
         for given in rule.keys() & value.keys():
             absent = (name for name in rule[given] if name not in value)
             yield from (ValueFault((*place, name), f"is required with '{given}'", is_absence=True) for name in absent)
-    elif keyword == "additionalProperties" and "patternProperties" not in part:
-        known, speller = part.get("properties", {}), Speller()
-        for name in islice((name for name in value if name not in known), _MOST_FAULTS):
-            yield ValueFault((*place, name), f"is not expected here{did_you_mean(speller.closest_match(name, known))}")
+    elif keyword == "additionalProperties":
+        yield ValueFault(place, f"is not expected here{error.message}")
     elif keyword in ("oneOf", "anyOf"):
         yield from _among_alternatives(error, root)
     else:

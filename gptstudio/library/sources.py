@@ -7,7 +7,7 @@ from pathlib import Path
 from gptstudio.formats.edits import line_end
 from gptstudio.formats.encoding import SavedText
 from gptstudio.formats.problems import FileError
-from gptstudio.formats.shapes import Schema
+from gptstudio.formats.shapes import Schema, Shape
 from gptstudio.formats.spans import Span, trimmed
 from gptstudio.language.body import Body
 from gptstudio.language.directives import Directive
@@ -33,11 +33,8 @@ class SourceDocument(Document):
 
 def typed_tool(name: str, description: str, schema: Schema, body: Body) -> Tool:
     """A tool that no .gpt text declares, with a parameter for each property of its schema."""
-    properties = schema.get("properties")
-    parameters = tuple(
-        Parameter(key, str(each.get("description") or "") if isinstance(each, dict) else "")
-        for key, each in (properties.items() if isinstance(properties, dict) else ())
-    )
+    shape = Shape(schema)
+    parameters = tuple(Parameter(key, shape.member(key).get("description", "")) for key in shape.names)
     values = {Directive.NAME: name, Directive.DESCRIPTION: description}
     return Tool(values=values, parameters=parameters, body=body, schema=lambda: schema)
 

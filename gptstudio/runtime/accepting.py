@@ -1,7 +1,9 @@
 """Accepting an input: the one place where a caller's arguments are matched, converted, completed and validated."""
 
+import re
 from collections.abc import Mapping
 from enum import Enum, auto
+from itertools import islice
 from typing import Any, NamedTuple
 
 from gptstudio.formats.json_text import JsonError
@@ -11,9 +13,11 @@ from gptstudio.formats.spelling import closest_match
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Tool
 from gptstudio.language.metadata import metadata_start
-from gptstudio.language.schema import INPUT_SCHEMA, enforced_schema, input_schema, written_schema
+from gptstudio.language.schema import INPUT_SCHEMA, enforced_schema, input_schema, parameter_schema, written_schema
+from gptstudio.language.variables import spellings
 from gptstudio.library.program import LoadedTool
-from gptstudio.runtime.inputs import check_not_malformed, json_object, typed_arguments
+from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.inputs import arguments_of, check_not_malformed, json_object, typed_arguments
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.request import RunRequest
 
@@ -36,6 +40,7 @@ class Rules(NamedTuple):
     is_external: bool = False
     """Whether an API, a server or a built-in gets the input. It has its own defaults, and takes 7 and "7" alike."""
     validates: bool = False
+    may_be_waived: bool = False
 
     @classmethod
     def of(cls, tool: Tool, *, validates: bool = True) -> "Rules | None":
@@ -43,9 +48,10 @@ class Rules(NamedTuple):
         if not tool.schema:
             is_typed = INPUT_SCHEMA in tool.metadata and tool.parameters
             return cls(enforced_schema(tool), Others.KEPT, validates=True) if is_typed else None
-        if tool.body.kind is BodyKind.BUILTIN:
-            return cls(tool.schema(), is_external=True)
-        return cls(_as_written(tool.schema()), Others.REFUSED if validates else Others.KEPT, True, validates)
+        may_be_waived = tool.body.kind is not BodyKind.BUILTIN
+        if may_be_waived and not validates:
+            return cls(_as_written(tool.schema()), Others.KEPT, is_external=True)
+        return cls(_as_written(tool.schema()), is_external=True, validates=True, may_be_waived=may_be_waived)
 
 
 class InputError(NotStartedError):
@@ -67,15 +73,18 @@ def accept(title: str, rules: Rules, arguments: Mapping[str, Any]) -> dict[str, 
 
         if faults := faults_in(rules.schema, given):
             more = f"; and {len(faults) - _MOST_SAID} more" if len(faults) > _MOST_SAID else ""
-            said = "; ".join(map(str, faults[:_MOST_SAID])) + more + (_WAIVER if rules.is_external else "")
+            said = "; ".join(map(str, faults[:_MOST_SAID])) + more + (_WAIVER if rules.may_be_waived else "")
             raise InputError(f"'{title}' cannot take this input: {said}", faults)
     return given
 
 
-def accepted_input(tool: LoadedTool, input_: str, *, validates: bool, is_passed_on: bool = False) -> str:
+def accepted_input(context: CallContext, tool: LoadedTool, input_: str) -> str:
     """The input of a call, by the rules of its tool. Raises `NotStartedError`."""
+    is_passed_on = context.origin.is_passed_on
+    if tool.tool.parameters and not (tool.tool.schema or is_passed_on or tool.tool.body.kind is BodyKind.PROMPT):
+        _check_undeclared(context, tool, input_)
     try:
-        if not (rules := Rules.of(tool.tool, validates=validates)):
+        if not (rules := Rules.of(tool.tool, validates=context.request.validates)):
             return input_
         if not rules.is_external:
             _check_schema(tool.tool)
@@ -104,6 +113,20 @@ def accepted_arguments(tool: LoadedTool, request: RunRequest) -> dict[str, Any]:
     return typed_arguments(tool.tool, accept(tool.title, rules, request.arguments))
 
 
+def _check_undeclared(context: CallContext, tool: LoadedTool, input_: str) -> None:
+    """A script may read any member in its whole input, but one that is no parameter gets no variable of its name."""
+    given = {spellings(name).upper: name for name in arguments_of(input_)}
+    declared = {spellings(name).upper for name in context.origin.declared.union(dict(tool.tool.parameters))}
+    left_out = {variable.replace("_", "") for variable in declared - given.keys()}
+    undeclared = {variable: name for variable, name in given.items() if variable not in declared}
+    if slips := [name for variable, name in undeclared.items() if variable.replace("_", "") in left_out]:
+        raise _no_such_parameters(tool.title, Shape(parameter_schema(tool.tool)), slips)
+    words = set(re.findall(r"\w+", tool.tool.body.text)) if undeclared else set()
+    for variable, name in islice(undeclared.items(), _MOST_SAID):
+        if variable in words or closest_match(variable.replace("_", ""), left_out):
+            context.output.note(f"'{name}' is no parameter of '{tool.title}', so it sets only ARG_{variable}.")
+
+
 def _as_written(schema: Schema) -> Schema:
     """The schema without the types that were made up for forms and models."""
     properties = Shape(schema).properties
@@ -119,16 +142,17 @@ def _check_schema(tool: Tool) -> None:
 
 
 def _matched(title: str, shape: Shape, rules: Rules, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments under the schema's own names, which match in any letter case, and without idle nulls."""
-    if rules.others is Others.KEPT and not rules.is_external:
-        return dict(arguments)
-    own_names = {name.strip().lower(): name for name in shape.names}
+    """The arguments under the schema's own names, and without idle nulls."""
+    # All spellings of a name set one variable, so a script's schema must see them all.
+    own_names = {spellings(name).upper: name for name in shape.names}
+    drops_nulls = rules.is_external or rules.others is not Others.KEPT
     matched, unknown = {}, []
     for written, value in arguments.items():
         is_known = shape.allows_name(written)
-        name = written if is_known else own_names.get(written.strip().lower(), written)
+        is_exact = written in shape.properties or written in shape.names or (is_known and rules.is_external)
+        name = written if is_exact else own_names.get(spellings(written).upper, written)
         # Models and clients send null for what they leave out. It stays only where the schema gives it a meaning.
-        member = shape.member(name) if value is None else None
+        member = shape.member(name) if value is None and drops_nulls else None
         if member and not (member.is_nullable or (rules.is_external and is_known and member.takes_any_type)):
             continue
         if name in matched:
@@ -139,12 +163,11 @@ def _matched(title: str, shape: Shape, rules: Rules, arguments: Mapping[str, Any
         else:
             unknown.append(name)
     if unknown and rules.others is Others.REFUSED:
-        faults = [ValueFault((name,), "is no parameter of this tool") for name in unknown]
-        raise InputError(unknown_names(title, shape, unknown), faults)
+        raise _no_such_parameters(title, shape, unknown)
     return matched
 
 
-def unknown_names(title: str, shape: Shape, unknown: list[str]) -> str:
+def _no_such_parameters(title: str, shape: Shape, unknown: list[str]) -> InputError:
     """The refusal of members that are no parameters, with what they may have been meant as."""
 
     def described(name: str) -> str:
@@ -154,7 +177,8 @@ def unknown_names(title: str, shape: Shape, unknown: list[str]) -> str:
 
     known = f"its parameters are: {', '.join(map(str.strip, shape.names))}" if shape.names else "it has none"
     more = f" or {len(unknown) - _MOST_SAID} more" if len(unknown) > _MOST_SAID else ""
-    return f"'{title}' has no parameter {' or '.join(map(described, unknown[:_MOST_SAID]))}{more}; {known}"
+    message = f"'{title}' has no parameter {' or '.join(map(described, unknown[:_MOST_SAID]))}{more}; {known}"
+    return InputError(message, [ValueFault((name,), "is no parameter of this tool") for name in unknown])
 
 
 def _converted(shape: Shape, value: Any) -> Any:

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from gptstudio.library.program import Link, LoadedTool
 from gptstudio.library.server_tools import Listing
 from gptstudio.runtime.events import Call, Role
-from gptstudio.runtime.inputs import json_object
-from gptstudio.runtime.outcome import SUCCESS, AbortError, CallError, Ending, NotStartedError, outcome_of
+from gptstudio.runtime.inputs import arguments_of
+from gptstudio.runtime.outcome import SUCCESS, AbortError, CallError, Ending, outcome_of
 from gptstudio.runtime.output.call_output import CallOutput
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run, Scope
 from gptstudio.runtime.spool import Spool, Stream
-from gptstudio.runtime.variables import Variables
+from gptstudio.runtime.variables import Origin, Variables
 from gptstudio.secrets.masking import MASK, Secrets
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 DEPTH_LIMIT = 64
 CALL_LIMIT = 10_000
+_AROUND_A_TOOL = (Role.INPUT_FILTER, Role.CREDENTIAL, Role.CONTEXT, Role.OUTPUT_FILTER)
 
 Work = Callable[["CallContext"], Awaitable[None]]
 """What a call does. It writes its result to `context.output`, and raises `CallError` to fail."""
@@ -98,6 +99,9 @@ class CallContext:
         self.output: CallOutput = caller.output if caller else run.output
         self.variables: Variables = caller.variables if caller else run.scope.variables
         self.input = ""
+        self.origin: Origin = caller.origin if caller else Origin()
+        self.latest_message: str | None = None
+        """What the user has last said in this call's chat, after its first input."""
         self.context_text: str = caller.context_text if caller else ""
         """What the tool's context tools have given."""
         self.agents: Sequence[Link] = ()
@@ -144,10 +148,11 @@ class CallContext:
         return len(list(self.tool_calls())) == 1
 
     def arguments(self) -> dict[str, Any]:
-        """The input, for a body that takes only a JSON object."""
-        if (given := json_object(self.input.strip() or "{}")) is None and self.tool.tool.parameters:
-            raise NotStartedError(f"{self.tool.title}: the input must be a JSON object")
-        return given or {}
+        """The input of a tool that has a schema, which has been accepted as a JSON object."""
+        return arguments_of(self.input)
+
+    def body_variables(self) -> dict[str, str]:
+        return self.variables.for_body(self.tool, self.input, self.context_text, self.origin)
 
     def tool_calls(self) -> Iterator["CallContext"]:
         """The calls to tools that this call is inside of, itself included, outwards to the first of its run."""
@@ -187,12 +192,13 @@ class CallContext:
         variables: Variables | None = None,
         agents: Sequence[Link] = (),
         gives_result: bool = False,
+        declared: Collection[str] = (),
     ) -> Result:
         """Make a call within this one. Every call of a run is made here.
 
         The target is a tool, whose steps are run unless other `work` is given, or else the title of some `work`. With
-        `gives_result`, the call's result and its failure are this call's too. A failure is returned; what is raised
-        ends the whole run.
+        `gives_result`, the call's result and its failure are this call's too. `declared` names the members that this
+        tool's author has added to the input. A failure is returned; what is raised ends the whole run.
         """
         title, tool = (target, None) if isinstance(target, str) else (target.title, target)
         # The run has announced its own call already, since finding its tool may take calls that belong under it.
@@ -205,6 +211,8 @@ class CallContext:
             self._depth + (not is_announced),
         )
         callee._tool, callee.input, callee.agents = tool, input_, agents
+        if tool:
+            callee.origin = self._origin_for(tool, role, declared, is_handed_over=gives_result)
         call = output.call
         work = work or self.runner.run_tool
         if tool and (own := callee.variables.for_tool(tool)) is not callee.variables:
@@ -231,6 +239,15 @@ class CallContext:
             return Result(call, output.result, failure)
         output.finish(SUCCESS)
         return Result(call, output.result)
+
+    def _origin_for(self, tool: LoadedTool, role: Role, named: Collection[str], *, is_handed_over: bool) -> Origin:
+        is_passed_on = role in _AROUND_A_TOOL
+        # A prompt's parameters say nothing of what its model sends.
+        is_ours = is_passed_on or is_handed_over or not any(self.tool_calls())
+        own = [parameter.name for parameter in tool.tool.parameters]
+        is_users = role is Role.RUN or (is_handed_over and self.origin.is_users)
+        declared = frozenset([*own, *named, *(self.origin.declared if is_ours else ())])
+        return Origin(declared, is_users and not own, is_passed_on or (is_handed_over and self.origin.is_passed_on))
 
     def _open(self, title: str, tool: LoadedTool | None, role: Role, input_: str, *, gives_result: bool) -> CallOutput:
         if self._depth == DEPTH_LIMIT:

@@ -50,7 +50,7 @@ def with_marked_secrets(request: RunRequest, tool: Tool) -> RunRequest:
 def secrets_by_schema(tool: Tool, input_: str) -> set[str]:
     """The strings in an input, at any depth, that the tool's form would mask."""
     with suppress(CallError, ValueError):
-        return set(secrets_in(Shape(input_schema(tool)), loads(input_)) if tool.parameters else ())
+        return set(secrets_in(Shape(input_schema(tool)), loads(input_)) if tool.parameters or tool.schema else ())
     return set()
 
 

@@ -48,11 +48,12 @@ def arguments_of(text: str) -> dict[str, Any]:
 
 def input_and_arguments(shape: Shape, values: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     """Values as a request holds them: as arguments, but for those that `--arg` would not read back as they are."""
-    arguments = {
-        name: value
-        for name, value in values.items()
-        if name in shape.properties and is_same(shape.member(name).converted(as_text(value)), value)
-    }
+
+    def reads_back(member: Shape, value: Any) -> bool:
+        return (value is not None or member.is_nullable) and is_same(member.converted(as_text(value)), value)
+
+    named = {name: value for name, value in values.items() if name in shape.properties}
+    arguments = {name: value for name, value in named.items() if reads_back(shape.member(name), value)}
     rest = {name: value for name, value in values.items() if name not in arguments}
     return dumps(rest) if rest or not arguments else "", arguments
 
@@ -84,6 +85,11 @@ def bound_input(link: Link, caller_input: str, *, is_credential: bool = False) -
     if is_typed(target.tool):
         arguments = typed_arguments(target.tool, {name: each for name, each in arguments.items() if each is not None})
     return dumps(arguments)
+
+
+def bound_names(link: Link, bound: str) -> list[str]:
+    """The members of a `bound_input` that the reference itself names. Those that `with *` passes on are not."""
+    return [] if link.reference.passes_input else list(arguments_of(bound))
 
 
 def bound_value(binding: Binding, caller_input: str) -> Any:

@@ -99,7 +99,7 @@ def _pause_of(context: CallContext) -> Pause:
     mask = context.secrets.with_suspects().mask
     own: dict[str, str] = {}
     inherited: dict[str, str] = {}
-    for name, value in sorted(context.variables.for_body(context.tool, call.input).items()):
+    for name, value in sorted(context.variables.for_body(context.tool, call.input, origin=context.origin).items()):
         is_inherited = context.variables.inherited.get(name) == value and not name.startswith("GPTSCRIPT_")
         (inherited if is_inherited else own)[name] = MASK if is_all_secret(name, value) else mask(value)
     del own["GPTSCRIPT_CONTEXT"]  # The context tools have not run yet.

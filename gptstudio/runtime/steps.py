@@ -24,7 +24,6 @@ _BODIES: dict[str, Work] = {
     BodyKind.ECHO: composite.run_echo,
     BodyKind.HTTP: http.run,
 }
-_AROUND_A_TOOL = (Role.INPUT_FILTER, Role.CREDENTIAL, Role.CONTEXT, Role.OUTPUT_FILTER)
 _NEEDS: dict[str, Callable[[LoadedTool, Setup], Iterator[Need]]] = {
     BodyKind.COMMAND: command.needs,
     BodyKind.DAEMON: command.needs,
@@ -39,9 +38,7 @@ class Steps:
     async def run_tool(self, context: CallContext) -> None:
         await asyncio.sleep(0)  # Calls that wait for nothing would otherwise hold up Stop and the window.
         tool = context.tool
-        is_passed_on = context.output.call.role in _AROUND_A_TOOL
-        input_ = accepted_input(tool, context.input, validates=context.request.validates, is_passed_on=is_passed_on)
-        context.input = await filter_input(context, input_)
+        context.input = await filter_input(context, accepted_input(context, tool, context.input))
         if tool.tool.parameters:
             check_not_malformed(context.input)
         if not tool.tool.body.is_block:  # A block's credentials ran as its server was connected.

@@ -22,6 +22,20 @@ VARIABLE_LIMIT = 32_767 if sys.platform == "win32" else 128 * 2**10
 _VARIABLE_OVERHEAD = 10  # A pointer, "=" and NUL.
 
 
+class Origin(NamedTuple):
+    """Where a call's input comes from. That decides which variables its members may set."""
+
+    declared: frozenset[str] = frozenset()
+    """The members that an author has named: as parameters, here or in a caller that passed them on, or by `with`."""
+    is_users: bool = False
+    """Whether it is the user's own input to a tool with no parameters, whose members nothing else could declare."""
+    is_passed_on: bool = False
+    """Whether a tool has passed it to its filter, its credential or its context."""
+
+
+_UNKNOWN = Origin()
+
+
 class Variables(NamedTuple):
     """The variables of a call."""
 
@@ -70,10 +84,14 @@ class Variables(NamedTuple):
     def all(self) -> dict[str, str]:
         return {**self.inherited, **self.given}
 
-    def for_body(self, tool: LoadedTool, input_: str, context: str = "") -> dict[str, str]:
+    def for_body(self, tool: LoadedTool, input_: str, context: str = "", origin: Origin = _UNKNOWN) -> dict[str, str]:
         # Output is read as UTF-8, and on Windows Python would write it in the system's code page.
         variables = ({"PYTHONUTF8": "1"} if sys.platform == "win32" else {}) | self.all()
-        arguments = {name: as_text(value) for name, value in arguments_of(input_).items()}
+        arguments = {
+            name: as_text(value)
+            for name, value in arguments_of(input_).items()
+            if value is not None or not origin.is_passed_on  # `with` gives null for what the caller has left out.
+        }
         if tool.tool.has(Directive.STDIN):
             arguments = _those_that_fit(
                 arguments, tool, variables | {"GPTSCRIPT_INPUT": input_, "GPTSCRIPT_CONTEXT": context}
@@ -83,10 +101,16 @@ class Variables(NamedTuple):
                 for name in map(_native, spellings(parameter.name)):
                     if not (is_protected(name) or name in self.given):
                         variables.pop(name, None)
-        for argument, value in arguments.items():
+        declared, given = {spellings(name).upper for name in origin.declared}, set(map(_native, self.given))
+        # Of two members with one variable, that which is spelt as it was declared comes last, and wins.
+        for argument in sorted(arguments, key=origin.declared.__contains__):
             upper, prefixed, as_written = map(_native, spellings(argument))
-            names = [upper, prefixed] if as_written in variables else [upper, prefixed, as_written]
-            variables |= {name: value for name in names if is_variable_name(name) and not is_protected(name)}
+            names = {upper, prefixed} if as_written in variables else {upper, prefixed, as_written}
+            if upper not in declared:  # A name such as BASH_ENV would let whoever wrote the input run a command.
+                names = (names if origin.is_users else {prefixed}) - given
+            variables |= {
+                name: arguments[argument] for name in names if is_variable_name(name) and not is_protected(name)
+            }
         return variables | {
             "GPTSCRIPT_INPUT": input_,
             "GPTSCRIPT_CONTEXT": context,

@@ -21,13 +21,17 @@ def check_commands(program, resources):
     assert resources_in(resources) == resources_in(resource())
     assert resources_in(resources.with_name("docs")) == resources_in(CHECKOUT / "docs")
     assert "Lift-off!" in output_of(program, "run", "--arg", "steps=1", resources / "examples/countdown")
-    # Built-ins need pydantic, and a registry needs YAML: both are imported on first use.
+    # Built-ins, and the YAML that a registry needs, are imported on first use.
     notes = resources / "examples/files/notes.txt"
     assert "A tool is a header" in output_of(program, "run", "--arg", f"filename={notes}", "sys.read")
     assert "SQLite Query" in output_of(program, "list", resources / "examples")
     # These need the libraries for OpenAPI, MCP, JSON Schema and JSONPath, some of which have files of data.
     examples = [resources / "examples" / name for name in ("bookshelf", "colours", "pizza", "forecaster")]
     assert output_of(program, "test", *examples).rstrip().endswith(" passed")
+    # A pattern that repeats a group is searched by a second process of the same program.
+    schema = 'Metadata: inputSchema: {"properties": {"a": {"pattern": "^(a+-?)+$"}}}'
+    Path("slug.gpt").write_text(f"Param: a: A slug\n{schema}\n#!sys.echo\nfits")
+    assert "fits" in output_of(program, "run", "--arg", "a=a-a", "slug.gpt")
     # The checks are found by listing a package, which a standalone build keeps in an archive.
     Path("slip.gpt").write_text("Descripton: a slip\n#!sys.echo\nHello")
     assert "misspelt-directive" in output_of(program, "check", "slip.gpt")

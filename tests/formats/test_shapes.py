@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -140,3 +142,40 @@ def test_a_shape_takes_any_schema(schema, value, text):
 )
 def test_choices_in_a_description(description, choices):
     assert choices_in(description) == choices.split()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "right", "wrong"),
+    [
+        ("^[0-9]{4}$", "1234", "1234\n"),
+        (r"^\d{4}$", "1234", "\u0661\u0662\u0663\u0664"),
+        (r"^[\w\_]+$", "a_b", "é"),
+        (r"^(?<word>[a-z]+)(-[a-z]+)*$", "a-b", "a-b\n"),
+        ("^.$", "\U0001f600", "\ud800\ud800"),
+    ],
+)
+def test_a_pattern_is_read_as_javascript_reads_it(pattern, right, wrong):
+    by_name = {"patternProperties": {pattern: {}}, "additionalProperties": False}
+    assert faults_in({"pattern": pattern}, right) + faults_in(by_name, {right: 1}) == []
+    assert (len(faults_in({"pattern": pattern}, wrong)), len(faults_in(by_name, {wrong: 1}))) == (1, 1)
+
+
+@pytest.mark.parametrize("pattern", ["^(a+)+$", "a*" * 12 + "b", "^" + "a?" * 50 + "a" * 50 + "b"])
+def test_a_runaway_pattern_is_given_up(monkeypatch, pattern):
+    monkeypatch.setattr("gptstudio.formats.validation._PATTERN_SECONDS", 0.05)
+    with pytest.raises(SchemaError, match="patterns took longer"):
+        faults_in({"pattern": pattern}, "a" * 200 + "!")
+
+
+@given(ODD_SCHEMAS, VALUES)
+def test_what_plainly_fits_is_valid(schema, value):
+    if Shape(schema).plainly_allows(value):
+        with suppress(SchemaError):
+            assert faults_in(schema, value) == []
+
+
+@given(ODD_SCHEMAS)
+def test_any_schema_tells_which_names_it_allows(schema):
+    shape = Shape(schema)
+    assert all(map(shape.allows_name, shape.names))
+    assert shape.allows_name("no such name") == shape.is_open

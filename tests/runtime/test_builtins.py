@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel, Field
 
-from gptstudio import registry
-from gptstudio.kinds.builtins.definition import generate_schema
+from gptstudio import generate_schema, registry
 
 
 @pytest.fixture
@@ -97,7 +96,7 @@ def test_the_web(call, bench, server, work):
     ("name", "input_", "message"),
     [
         ("read", '{"filename": "gone"}', "gone: no such file or directory"),
-        ("read", "{}", "sys.read: filename: field required"),
+        ("read", "{}", "'filename' is required"),
         ("read", "words", "the input must be an object in {braces}"),
         ("ls", '{"dir": "gone"}', "gone: no such file or directory"),
         ("abort", '{"message": "no way"}', "aborted: no way"),

@@ -84,6 +84,8 @@ def answer(method, parameters):
 
 
 if __name__ == "__main__":
+    if schema := os.environ.get("ABOUT_SCHEMA"):
+        tools[2]["inputSchema"] = json.loads(schema)
     print("stub is up", file=sys.stderr)
     for line in sys.stdin:
         message = json.loads(line)

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QTextBrowser, QTreeWidget
 from gptstudio.secrets.masking import MASK
 from tests.support.mcp_blocks import block
 from tests.support.models import Refuses, Says, calls
+from tests.support.schemas import typed
 from tests.support.widgets import LEFT, all_rows_of, named, rows_of, state_of
 
 AGENT = (
@@ -397,6 +398,19 @@ def test_an_input_changed_at_a_pause_is_compared_and_run_again_but_not_saved_as_
     app.pane("Console")
     app.run(lambda: app.pick_from_menu(requests_of(run)[0], "Run Again from Here"))
     assert model.requests[2] == model.requests[1]
+
+
+def test_a_number_that_is_changed_at_a_pause_stays_a_number(app):
+    app.open_text(*typed({"properties": {"amount": {"type": "integer"}, "rate": {"type": "number"}}}))
+    app.fill("amount", "500")
+    app.fill("rate", "0.12345678901234567890")
+    app.go_to(1)
+    app.press("F9")
+    app.start()
+    pane = paused_before(app, "pick")
+    app.paste_over("Arguments", app.value("Arguments", pane).replace("500", "42"))
+    app.press("F8")
+    assert app.finish().endswith('{"amount": 42, "rate": 0.12345678901234567890}')
 
 
 def test_closing_the_window_during_a_pause_stops_the_run(app, launch):

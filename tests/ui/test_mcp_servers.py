@@ -234,3 +234,12 @@ def test_the_template_connects_and_runs(app, write, work):
     app.pick("work", "Tools", "words", "count_words")
     app.fill("text", "one two")
     assert app.run() == "2"
+
+
+def test_a_tool_that_takes_any_members_has_a_form_for_them(app):
+    app.open_text(block(env={"ABOUT_SCHEMA": '{"type": "object", "additionalProperties": {"type": "string"}}'}))
+    connect(app, *COUNTER)
+    app.pick(*COUNTER, "about")
+    app.click("Show the input as JSON")
+    app.paste_over("Input as JSON", '{"team": "blue"}')
+    assert '"arguments": {"team": "blue"}' in app.run()

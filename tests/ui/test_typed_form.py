@@ -124,6 +124,8 @@ def test_an_input_that_breaks_an_operations_schema_is_sent_only_if_the_user_insi
     app.paste_over(JSON_BOX, '{"kind": "newt"}')
     app.run()
     assert len(api.sent) == 2
+    app.click("Copy as Command")
+    assert " --no-validate " in QApplication.clipboard().text()
 
 
 def test_the_json_hides_a_secret_and_still_sends_it(app):

@@ -2,12 +2,10 @@
 
 import json
 
-from pydantic import Field
-
 from gptstudio.config.credential import MODEL_CREDENTIAL
 from gptstudio.config.models import Api
 from gptstudio.kinds.builtins.context_json import chats_json, context_json
-from gptstudio.kinds.builtins.definition import Arguments, builtin
+from gptstudio.kinds.builtins.definition import Arguments, Field, builtin
 from gptstudio.language.body import CHAT_FINISH
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credentials.ownership import require_agreement

@@ -3,9 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from pydantic import Field
-
-from gptstudio.kinds.builtins.definition import Arguments, builtin
+from gptstudio.kinds.builtins.definition import Arguments, Field, builtin
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.variables import to_bytes

@@ -2,26 +2,58 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
-
-from pydantic import BaseModel, ConfigDict, ValidationError
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from gptstudio.formats.problems import FileError
+from gptstudio.formats.shapes import OfferedAsText
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.document import Tool
 from gptstudio.language.schema import Schema
 from gptstudio.library.sources import typed_tool
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.outcome import CallError, NotStartedError, outcome_of
+from gptstudio.runtime.outcome import CallError, outcome_of
 
-A = TypeVar("A", bound=BaseModel)
+A = TypeVar("A", bound="Arguments")
 Values = Mapping[str, Any]
 
+_TYPES = {str: "string", int: "integer", bool: "boolean", Any: "string"}
 
-class Arguments(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+class _Field(NamedTuple):
+    alias: str
+    keywords: Schema
+
+
+def Field(default: Any = None, *, description: str, alias: str = "", min_length: int | None = None) -> Any:  # noqa: N802
+    """A parameter, which is required if it has no default. It is spelt as in pydantic, which is slow to import."""
+    keywords = {"default": default, "description": description, "minLength": min_length}
+    return _Field(alias, {key: value for key, value in keywords.items() if value is not None})
+
+
+class Arguments:
+    """The arguments of a built-in: an attribute for each `Field`, of type `str`, `int`, `bool` or `Any`."""
+
+    def __init__(self, accepted: Values) -> None:
+        for attribute, kind, name, keywords in self._fields():
+            value = accepted.get(name, keywords.get("default"))
+            setattr(self, attribute, int(value) if kind is int else value)  # JSON Schema takes 1.0 for an integer.
+
+    @classmethod
+    def schema(cls) -> Schema:
+        properties = {
+            name: (OfferedAsText if kind is Any else dict)(keywords | {"type": _TYPES[kind]})
+            for _, kind, name, keywords in cls._fields()
+        }
+        required = [name for name, each in properties.items() if "default" not in each]
+        return {"properties": properties} | ({"required": required} if required else {}) | {"type": "object"}
+
+    @classmethod
+    def _fields(cls) -> Iterator[tuple[str, Any, str, Schema]]:
+        for attribute, kind in get_type_hints(cls).items():
+            alias, keywords = getattr(cls, attribute)
+            yield attribute, kind, alias or attribute, keywords
 
 
 @dataclass(frozen=True)
@@ -40,14 +72,6 @@ class Builtin:
         return typed_tool(self.name, self.description, self.input_schema, body)._replace(uses_files=self.uses_files)
 
 
-def generate_schema(arguments: type[BaseModel]) -> Schema:
-    """The JSON Schema of a class of arguments, without the titles that pydantic makes up."""
-    schema = arguments.model_json_schema()
-    for part in (schema, *schema.get("properties", {}).values()):
-        part.pop("title", None)
-    return schema
-
-
 def builtin(
     name: str,
     arguments: type[A],
@@ -60,7 +84,7 @@ def builtin(
 
     def guarded(function: Callable[[A, CallContext], Any]) -> Callable[[Values, CallContext], Awaitable[Any]]:
         async def call(values: Values, context: CallContext) -> Any:
-            given = _validated(name, arguments, values)
+            given = arguments(values)
             try:
                 if inspect.iscoroutinefunction(function):
                     return await function(given, context)
@@ -73,14 +97,6 @@ def builtin(
         return call
 
     def define(function: Callable[[A, CallContext], Any]) -> Builtin:
-        return Builtin(name, description, generate_schema(arguments), guarded(function), guarded(review), uses_files)
+        return Builtin(name, description, arguments.schema(), guarded(function), guarded(review), uses_files)
 
     return define
-
-
-def _validated(name: str, arguments: type[A], values: Values) -> A:
-    try:
-        return arguments.model_validate({key: value for key, value in values.items() if value is not None})
-    except ValidationError as error:
-        faults = (f"{fault['loc'][0]}: {fault['msg'].lower()}" for fault in error.errors())
-        raise NotStartedError(f"{name}: {'; '.join(dict.fromkeys(faults))}") from None

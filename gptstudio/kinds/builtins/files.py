@@ -6,9 +6,7 @@ from datetime import datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pydantic import Field
-
-from gptstudio.kinds.builtins.definition import Arguments, builtin
+from gptstudio.kinds.builtins.definition import Arguments, Field, builtin
 from gptstudio.kinds.builtins.file_text import diff, readable_text, text_in
 from gptstudio.language.body import BodyKind
 from gptstudio.library.files import is_folder, read_bytes

@@ -6,9 +6,7 @@ import re
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from pydantic import Field
-
-from gptstudio.kinds.builtins.definition import Arguments, builtin
+from gptstudio.kinds.builtins.definition import Arguments, Field, builtin
 from gptstudio.library.files import is_folder
 from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext

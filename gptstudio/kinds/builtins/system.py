@@ -2,12 +2,10 @@
 
 import sys
 from datetime import datetime
-from typing import Annotated, Any
-
-from pydantic import Field, WithJsonSchema
+from typing import Any
 
 from gptstudio.config.credential import rfc3339
-from gptstudio.kinds.builtins.definition import Arguments, builtin
+from gptstudio.kinds.builtins.definition import Arguments, Field, builtin
 from gptstudio.language.variables import is_variable_name
 from gptstudio.library.files import is_file, read_text
 from gptstudio.runtime.call import CallContext
@@ -15,9 +13,6 @@ from gptstudio.runtime.outcome import AbortError, NotStartedError, check_exit
 from gptstudio.runtime.processes.process import Launch, run_process
 from gptstudio.runtime.questions.user import ask, read_question
 from gptstudio.runtime.spool import Stream
-
-# Offered as text, though callers may also send JSON of another shape.
-_Loose = Annotated[Any, WithJsonSchema({"type": "string"})]
 
 
 class Exec(Arguments):
@@ -71,9 +66,9 @@ async def getenv(given: GetEnv, context: CallContext) -> str:
 
 class Prompt(Arguments):
     message: str = Field("", description="What to ask")
-    fields: _Loose = Field("", description="The names of the answers, with commas between them")
+    fields: Any = Field("", description="The names of the answers, with commas between them")
     sensitive: bool = Field(False, description="Whether the answers are secret")
-    metadata: _Loose = Field("", description="Details for a hosting platform; not used here")
+    metadata: Any = Field("", description="Details for a hosting platform; not used here")
 
 
 @builtin("sys.prompt", Prompt, "Asks the user, and gives the answers as a JSON object")
@@ -81,7 +76,7 @@ async def prompt(given: Prompt, context: CallContext) -> str:
     caller = context.output.call.parent or context.output.call
     asker = caller.name if caller.parent else context.run.title
     try:
-        question = read_question(asker, given.model_dump())
+        question = read_question(asker, vars(given))
     except ValueError as error:
         raise NotStartedError(f"sys.prompt: {error}") from None
     return await ask(context.user, question, context.secrets)

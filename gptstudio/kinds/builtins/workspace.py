@@ -4,10 +4,8 @@ import json
 import os
 from pathlib import Path, PureWindowsPath
 
-from pydantic import Field
-
 from gptstudio.formats.problems import limit_in_words
-from gptstudio.kinds.builtins.definition import Arguments, builtin
+from gptstudio.kinds.builtins.definition import Arguments, Field, builtin
 from gptstudio.kinds.builtins.file_text import diff, readable_text, text_in
 from gptstudio.kinds.builtins.files import review_reading
 from gptstudio.library.files import is_file, is_folder, read_bytes

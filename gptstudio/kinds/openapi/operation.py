@@ -170,8 +170,10 @@ class Operation:
                 schema = {} if fault else inliner.schema(each.schema)
             except DocumentError as error:
                 schema, fault = {}, error.with_traceback(None)
-            schema = schema | ({"description": each.description} if each.description else {})
-            properties[name] = _completed(schema, each) if isinstance(each, Parameter) else schema
+            described = {"description": each.description} if each.description else {}
+            properties[name] = (
+                _completed(schema, each, described) if isinstance(each, Parameter) else schema | described
+            )
         required = [name for name, each in self.inputs.items() if each.is_required]
         return {"type": "object", "properties": properties} | ({"required": required} if required else {}), fault
 
@@ -255,12 +257,12 @@ class Operation:
         return members
 
 
-def _completed(schema: Schema, parameter: Parameter) -> Schema:
+def _completed(schema: Schema, parameter: Parameter, described: Schema) -> Schema:
     """A parameter of no type is text, where a form would ask for JSON. One that signs in is a password."""
     if parameter.place == "header" and parameter.name.lower() in SIGN_IN_HEADERS:
         schema = schema | {"format": "password"}
     is_text = schema.keys() <= _SAYING_NO_TYPE and not parameter.is_json and parameter.style.name != "deepObject"
-    return OfferedAsText(schema) if is_text else schema
+    return OfferedAsText({"type": "string"} | schema | described) if is_text else schema | described
 
 
 def _request_body(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gptstudio.formats.json_values import is_number
-from gptstudio.formats.shapes import Schema, all_of
+from gptstudio.formats.shapes import Overlapping, Schema, Shape, all_of
 from gptstudio.kinds.openapi.parts import Members, as_text
 from gptstudio.kinds.openapi.refs import REF, REF_DEPTH_LIMIT, Refs
 
@@ -32,6 +32,7 @@ _VALUES: dict[str, Callable[[Any], bool]] = {
     ),
 }
 """The keywords that hold no schema, with a test of their values. Any other keyword or value is left out."""
+_NUMBER = Shape({"type": "number"})
 
 
 class _Made(NamedTuple):
@@ -120,7 +121,10 @@ class Inliner:
         parts += [self._make(each, is_schema=True) for each in written.sequence("allOf")]
         schema = all_of([part.value for part in parts if isinstance(part.value, dict)], self._keywords(written))
         schema, hidden = _without_read_only(schema, frozenset[str]().union(*(part.hidden for part in parts)))
-        return _or_null(schema) if written.get("nullable") is True else schema, hidden
+        schema = _or_null(schema) if written.get("nullable") is True else schema
+        if "oneOf" in schema and ("discriminator" in written or any(each.is_cut for each in self._within[-1])):
+            schema["oneOf"] = Overlapping(schema["oneOf"])
+        return schema, hidden
 
     def _target(self, written: Members) -> _Made:
         target = self._refs.target(written)
@@ -145,8 +149,8 @@ class Inliner:
                 schema[key] = self._inner(value)
             elif key == "example":
                 schema.setdefault("examples", [self._value(value)])
-            elif key in _VALUES and _VALUES[key](value):
-                schema[key] = self._value(value)
+            elif key in _VALUES and _VALUES[key](meant := _unquoted(key, value)):
+                schema[key] = self._value(meant)
         return _normalised(schema)
 
 
@@ -156,6 +160,11 @@ def _type_of(written: Members) -> Schema:
     listed = ["null" if each is None else each for each in written.sequence("type")] or [written.get("type")]
     types = list(dict.fromkeys(each for each in listed if each in _TYPES))
     return {"type": types[0] if len(types) == 1 else types} if types else {}
+
+
+def _unquoted(key: str, value: Any) -> Any:
+    """People put a number or a switch in quotes, as in `maximum: "100"`."""
+    return _NUMBER.converted(value) if isinstance(value, str) and not _VALUES[key](value) else value
 
 
 def _normalised(schema: Schema) -> Schema:
@@ -168,6 +177,16 @@ def _normalised(schema: Schema) -> Schema:
             schema["enum"] = [as_text(each) or each for each in schema["enum"]]
         if "default" in schema:
             schema["default"] = as_text(schema["default"]) or schema["default"]
+    elif schema.get("type") in ("integer", "number", "boolean"):
+        shape = Shape({"type": schema["type"]})
+        if "enum" in schema:
+            schema["enum"] = [shape.converted(each) if isinstance(each, str) else each for each in schema["enum"]]
+        if isinstance(schema.get("default"), str) and shape.fits(default := shape.converted(schema["default"])):
+            schema["default"] = default
+    elif schema.get("type") == "array" and not any(isinstance(each, list) for each in schema.get("enum", [[]])):
+        # No list could be one of these, so they are the choices for its items.
+        items = schema.get("items")
+        schema["items"] = {"enum": schema.pop("enum")} | (items if isinstance(items, dict) else {})
     if "required" in schema:
         schema["required"] = _names(schema["required"])
     if "dependentRequired" in schema:

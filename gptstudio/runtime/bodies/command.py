@@ -21,7 +21,7 @@ _GET_GPTSCRIPT = "Install gptscript ('pip install gptscript'), and put it on PAT
 
 async def run(context: CallContext) -> None:
     tool = context.tool
-    variables = context.variables.for_body(tool, context.input, context.context_text)
+    variables = context.body_variables()
     prepared = await prepare(context, tool, context.variables.all())
     stdin = to_bytes(context.input) if tool.tool.has(Directive.STDIN) else b""
     async with context.sdk.admitted(context, tool, context.variables, context.secrets) as addresses:

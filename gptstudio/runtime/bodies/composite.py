@@ -43,9 +43,9 @@ async def run_call(context: CallContext) -> None:
 
 async def _borrow(context: CallContext, target: LoadedTool, words: str) -> None:
     more = {"TOOL_CALL_ARGS": words, "TOOL_CALL_BODY": context.tool.tool.body.script}
-    input_ = accepted_input(target, dumps(arguments_of(context.input)), validates=context.request.validates)
+    input_ = accepted_input(context, target, dumps(arguments_of(context.input)))
     input_ = input_ if target.tool.schema else dumps(arguments_of(input_) | more)
-    (await context.call(target, input_, work=context.runner.run_body, gives_result=True)).checked()
+    (await context.call(target, input_, work=context.runner.run_body, gives_result=True, declared=more)).checked()
 
 
 async def _give_credential(context: CallContext) -> None:

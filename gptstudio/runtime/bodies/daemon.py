@@ -23,7 +23,7 @@ from gptstudio.runtime.variables import Variables, to_bytes
 
 async def run(context: CallContext) -> None:
     tool = context.tool
-    variables = context.variables.for_body(tool, context.input, context.context_text)
+    variables = context.body_variables()
     daemon = await _ready(context, tool, context.variables, {})
     await post_input(context, daemon.address + tool.tool.body.ready_path, variables, daemon)
 

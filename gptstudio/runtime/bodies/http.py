@@ -15,7 +15,7 @@ from gptstudio.runtime.variables import to_bytes
 
 
 async def run(context: CallContext) -> None:
-    variables = context.variables.for_body(context.tool, context.input, context.context_text)
+    variables = context.body_variables()
     address = expand(context.tool.tool.body.command, variables, lambda value: quote(to_bytes(value), safe=":"))
     if daemon := await addressed_daemon(context):
         address = daemon.address + urlsplit(address)._replace(scheme="", netloc="").geturl()

@@ -26,7 +26,7 @@ from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credential_store import name_of, stored_name
 from gptstudio.runtime.credentials.ownership import Claimant, claim, look_up, sharers_of
 from gptstudio.runtime.events import Role
-from gptstudio.runtime.inputs import bound_input, bound_value
+from gptstudio.runtime.inputs import bound_input, bound_names, bound_value
 from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup
 from gptstudio.runtime.outcome import CallError, NotStartedError
 from gptstudio.runtime.variables import Variables
@@ -197,5 +197,12 @@ async def _stored_or_new(
 
 async def _ask(context: CallContext, link: Link, input_: str, variables: Variables) -> Credential:
     input_ = bound_input(link, input_, is_credential=True)
-    result = await context.call(link.target, input_, Role.CREDENTIAL, work=run_credential_tool, variables=variables)
+    result = await context.call(
+        link.target,
+        input_,
+        Role.CREDENTIAL,
+        work=run_credential_tool,
+        variables=variables,
+        declared=bound_names(link, input_),
+    )
     return Credential.from_output(result.checked())

@@ -1,13 +1,13 @@
 """The little HTML that the inspector and a comparison are written in, and its view. Every text passes `escaped`."""
 
 import html
-import json
 from collections.abc import Iterable
 
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFontInfo
 from PySide6.QtWidgets import QTextBrowser
 
+from gptstudio.formats.json_values import dumps, loads
 from gptstudio.ui.style.theme import code_font, colour, colours
 from gptstudio.ui.widgets.basic import styled
 
@@ -59,8 +59,8 @@ def table(rows: Iterable[Iterable[str]]) -> str:
 def indented(text: str) -> str:
     """A JSON object is laid out for reading, and any other text stays as it is."""
     try:
-        return json.dumps(json.loads(text), indent=2, ensure_ascii=False) if text[:1] == "{" else text
-    except (ValueError, RecursionError):
+        return dumps(loads(text), "  ") if text[:1] == "{" else text
+    except ValueError:
         return text
 
 

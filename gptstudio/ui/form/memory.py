@@ -69,7 +69,7 @@ class FormState:
             arguments = arguments_of(request.whole_input())
         typed = {} if isinstance(self.values, Unreadable) else self.values
         secrets = {name: value for name, value in typed.items() if is_secret(name, shape.member(name))}
-        self._keep(secrets | arguments, self.parameters)
+        self._keep(secrets | arguments, {*self.parameters, *arguments})
         self.free_input = "" if self.parameters else request.input
         self.model = request.model
         secret = {each.name: each for each in self.options.variables if each.is_secret}

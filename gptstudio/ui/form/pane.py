@@ -128,7 +128,7 @@ class FormPane(QWidget):
             self.options.heading.setChecked(True)
             self.banner.say(str(error), is_error=True)
             return None
-        if needs_input and not (self.form.isHidden() or self._passes(self.current.tool)):
+        if needs_input and not (self.form.isHidden() or self._passes()):
             return None
         is_overruled = bool(self._overruled and self.form.faults())
         return self.draft(self.current)._replace(timeout=timeout, validates=not is_overruled)
@@ -152,12 +152,12 @@ class FormPane(QWidget):
             secret_values=frozenset(secrets_in(shape, values)),
         )
 
-    def _passes(self, tool: Tool) -> bool:
+    def _passes(self) -> bool:
         """The schema of an API or a server may be stricter than it is, so the user may overrule that."""
         faults = self.form.faults_shown()
         if all(fault in self._overruled for fault in faults):
             return True
-        if INPUT_SCHEMA not in tool.metadata and not self.form.unreadable():
+        if self.form.rules and self.form.rules.may_be_waived and not self.form.unreadable():
             self._objection.say("This breaks the schema.", actions={"Run Anyway": partial(self._overrule, faults)})
         return False
 
@@ -195,8 +195,9 @@ class FormPane(QWidget):
         self.title.setText(title_of(tool, current.path))
         self._show_description(tool)
         self._show_problem(current)
-        self.form.setVisible(bool(tool.parameters))
-        self.form.switch.setVisible(bool(tool.parameters))
+        takes_arguments = bool(tool.parameters or (tool.schema and Shape(typed.schema).is_open))
+        self.form.setVisible(takes_arguments)
+        self.form.switch.setVisible(takes_arguments)
         self.free_input.setVisible(
             not (tool.parameters or tool.body.is_block or current.member) and current.document.is_gpt
         )

@@ -30,7 +30,7 @@ class JsonForm(QWidget):
     def __init__(self, folder: Callable[[], Path] = Path.home) -> None:
         super().__init__()
         self._schema: Schema = {}
-        self._rules: Rules | None = None
+        self.rules: Rules | None = None
         self._masked: dict[str, str] = {}
         """The secrets that the JSON leaves out, by the texts that stand in their places."""
         self._is_insistent = False
@@ -61,7 +61,7 @@ class JsonForm(QWidget):
 
     def show_schema(self, schema: Schema, values: Mapping[str, Any] | Unreadable, rules: Rules | None = None) -> None:
         """The fields are made of the schema, and the input is checked by the rules that a run would use."""
-        self._schema, self._rules = schema, rules
+        self._schema, self.rules = schema, rules
         is_json = self._as_json.isChecked() or isinstance(values, Unreadable)
         if isinstance(values, Unreadable):
             self._json.input.show_value(values)
@@ -98,8 +98,8 @@ class JsonForm(QWidget):
         if unreadable := self.unreadable():
             return unreadable
         try:
-            if self._rules:
-                accept("", self._rules, self.values())
+            if self.rules:
+                accept("", self.rules, self.values())
         except InputError as error:
             return error.faults
         except SchemaError:

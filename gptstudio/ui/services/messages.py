@@ -1,6 +1,5 @@
 """The messages between GPT Studio and an MCP server."""
 
-import json
 import time
 from contextlib import suppress
 from itertools import islice
@@ -8,6 +7,7 @@ from itertools import islice
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem
 
+from gptstudio.formats.json_values import loads
 from gptstudio.kinds.mcp.messages import KEPT_MESSAGES, Message, Messages
 from gptstudio.ui.background import timer
 from gptstudio.ui.calls.call_item import CallTree, duration_text
@@ -77,6 +77,6 @@ class MessagesPage(Page):
     def _show_current(self) -> None:
         if isinstance(item := self._list.currentItem(), _MessageItem):
             value = item.message.text
-            with suppress(ValueError, RecursionError):  # One that was cut is shown as text.
-                value = json.loads(value)
+            with suppress(ValueError):  # One that was cut is shown as text.
+                value = loads(value)
             self._json.show_value(value)
