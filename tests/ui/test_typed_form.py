@@ -2,10 +2,10 @@ import json
 import os
 import subprocess
 
+import yaml
 from hypothesis import given, settings
 from PySide6.QtCore import QDate
 from PySide6.QtWidgets import QApplication, QCalendarWidget, QComboBox, QLineEdit, QScrollArea
-from ruamel.yaml import YAML
 
 from gptstudio.formats.json_values import is_same
 from tests.support import inside
@@ -195,7 +195,7 @@ def test_a_typed_run_is_saved_as_a_test_without_its_secret_and_fills_the_form_ag
     app.fill(app.field("Name", app.dialog()), "kept")
     app.answer("Save")
     app.until((tests := path.with_name("tool.gpt.tests.yaml")).exists)
-    (saved,) = YAML().load(tests)["tests"]
+    (saved,) = yaml.safe_load(tests.read_text())["tests"]
     assert saved["arguments"] == {"n": "2", "tags": '["b"]', "pin": {"env": "PIN"}}
     app.fill("n", "7")
     app.click("a")
