@@ -33,6 +33,11 @@ class Encoding(Enum):
         self.codec = codec
         self.mark = mark
 
+    @classmethod
+    def of(cls, data: bytes) -> "Encoding":
+        """Without a byte-order mark it is UTF-8, since no guess is safe."""
+        return next(encoding for encoding in cls if data.startswith(encoding.mark))
+
     def encode(self, text: str) -> bytes:
         try:
             return self.mark + text.encode(self.codec)
@@ -88,8 +93,8 @@ def decode(data: bytes) -> SavedText:
 
 
 def decode_characters(data: bytes) -> tuple[str, Encoding]:
-    """The text, with its line endings as they are. Without a byte-order mark it is UTF-8, since no guess is safe."""
-    encoding = next(encoding for encoding in Encoding if data.startswith(encoding.mark))
+    """The text, with its line endings as they are, and its encoding."""
+    encoding = Encoding.of(data)
     try:
         return data.removeprefix(encoding.mark).decode(encoding.codec), encoding
     except UnicodeDecodeError as error:

@@ -4,14 +4,15 @@ import asyncio
 import codecs
 import os
 import re
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
 from copy import copy
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
 
+from gptstudio.formats.encoding import Encoding
 from gptstudio.formats.problems import limit_in_words
 from gptstudio.runtime.logs import masking_logger
 from gptstudio.runtime.outcome import CallError
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     import httpx2
 
 _CONNECT_SECONDS = 30
+# The start of a body that may yet become a byte-order mark or an XML declaration.
+_UNDECIDED = re.compile(rb"|\xff|\xfe|\xef\xbb?|<\??|<\?xm?|<\?xml[^>]{0,200}")
+# A declaration that can be read in ASCII is not in UTF-16, whatever it says.
+_XML_CHARSET = re.compile(rb"""(?i)<\?xml[^>]{0,200}\sencoding\s*=\s*["'](?!utf-?(?:16|32))([\w.-]+)["']""")
 
 _log = masking_logger(__name__)
 _clients: "WeakKeyDictionary[asyncio.AbstractEventLoop, dict[object, httpx2.AsyncClient]]" = WeakKeyDictionary()
@@ -111,22 +116,68 @@ def file_name(address: str) -> str:
 
 async def check_status(response: "httpx2.Response") -> None:
     if response.status_code > 299:
-        start = await anext(response.aiter_text(), "")
+        start = ""
+        with suppress(CallError):  # The status says more than that its body cannot be read.
+            async with aclosing(text_chunks(response, response.aiter_bytes())) as body:
+                start = (await anext(body, b"")).decode(errors="replace")
         answer = f"{response.url} answered {response.status_code} {response.reason_phrase}".strip()
         raise StatusError(f"{answer}: {start.strip()[:4000]}" if start.strip() else answer)
 
 
 def chunks(response: "httpx2.Response") -> AsyncIterator[bytes]:
-    """A reply as it comes: in UTF-8 if it declares another charset, and else untouched, since it may be no text."""
-    if codecs.lookup(response.encoding or "utf-8").name == "utf-8":
-        return response.aiter_bytes()
-    return (text.encode() async for text in response.aiter_text())
+    """A reply as it comes: in UTF-8 if a header declares another charset, else untouched, as it may be no text."""
+    return _in_utf_8(response, response.aiter_bytes(), response.charset_encoding or "")
 
 
-async def read_whole(response: "httpx2.Response", limit: int) -> bytes:
+async def text_chunks(
+    response: "httpx2.Response", body: AsyncIterator[bytes], start: bytes = b""
+) -> AsyncGenerator[bytes]:
+    """The same for a reply that is text, which may declare its charset itself: by a byte-order mark, or as XML does."""
+    while _UNDECIDED.fullmatch(start) and (more := await anext(body, b"")):
+        start += more
+    charset, marked = response.charset_encoding or "", Encoding.of(start)
+    if marked.mark and not charset.startswith("utf-32"):
+        charset, start = marked.codec, start.removeprefix(marked.mark)
+    elif not charset and (declared := _XML_CHARSET.match(start)) and _is_transcoded(declared[1].decode()):
+        charset, start = declared[1].decode(), start[: declared.start(1)] + b"UTF-8" + start[declared.end(1) :]
+
+    async def whole() -> AsyncIterator[bytes]:
+        yield start
+        async for chunk in body:
+            yield chunk
+
+    async for chunk in _in_utf_8(response, whole(), charset):
+        yield chunk
+
+
+async def read_whole(response: "httpx2.Response", limit: int, *, is_text: bool = False) -> bytes:
     data = bytearray()
-    async for chunk in chunks(response):
+    async for chunk in text_chunks(response, response.aiter_bytes()) if is_text else chunks(response):
         data += chunk
         if len(data) > limit:
             raise CallError(f"the answer is larger than the limit of {limit_in_words(limit)}")
     return bytes(data)
+
+
+async def _in_utf_8(response: "httpx2.Response", body: AsyncIterator[bytes], charset: str) -> AsyncIterator[bytes]:
+    """A byte that the charset lacks is passed on as it is, where a replacement character would lose it."""
+    decoder = codecs.getincrementaldecoder(charset)("surrogateescape") if _is_transcoded(charset) else None
+    try:
+        async for chunk in body:
+            yield decoder.decode(chunk).encode(errors="surrogateescape") if decoder else chunk
+        if decoder:
+            yield decoder.decode(b"", final=True).encode(errors="surrogateescape")
+    except UnicodeError as error:
+        cause = getattr(error, "reason", error)
+        raise CallError(
+            f"the answer ({response.status_code}) is not in its declared charset, {charset}: {cause}"
+        ) from None
+
+
+def _is_transcoded(charset: str) -> bool:
+    """Not so UTF-8, a name that is unknown, or one such as `hex`, which Python has for what is no charset."""
+    try:
+        "a".encode(charset)
+    except (LookupError, ValueError):
+        return False
+    return codecs.lookup(charset).name != "utf-8"

@@ -58,14 +58,14 @@ class Watched:
 
     def __init__(self, engine, user, request, **options):
         self.events = []
-        self._result = bytearray()
+        self.data = bytearray()
         self.run = engine.start(
-            request, user, LiveModels(), listener=self.events.append, sink=self._result.extend, **options
+            request, user, LiveModels(), listener=self.events.append, sink=self.data.extend, **options
         )
 
     @property
     def result(self):
-        return self._result.decode()
+        return self.data.decode()
 
     @property
     def outcome(self):

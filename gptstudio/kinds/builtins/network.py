@@ -87,7 +87,7 @@ async def _text(
 ) -> str:
     async with web.request(method, _address(url), content, headers or ()) as response:
         await web.check_status(response)
-        return (await web.read_whole(response, RESULT_LIMIT)).decode(errors="replace")
+        return (await web.read_whole(response, RESULT_LIMIT, is_text=True)).decode(errors="surrogateescape")
 
 
 def _address(url: str) -> str:

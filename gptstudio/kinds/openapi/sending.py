@@ -16,6 +16,7 @@ from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.saving import saved
+from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import sendable, to_bytes
 from gptstudio.secrets.masking import MASK
 from gptstudio.secrets.policy import is_all_secret
@@ -77,11 +78,8 @@ async def _take(context: CallContext, request: Request, response: httpx2.Respons
     chunks = record.counted(response.aiter_bytes())
     first = await anext(chunks, b"")
     if _is_text(media_type, first):
-        decoder = codecs.getincrementaldecoder(response.encoding or "utf-8")("replace")
-        context.output.give(decoder.decode(first))
-        async for chunk in chunks:
-            context.output.give(decoder.decode(chunk))
-        context.output.give(decoder.decode(b"", final=True))
+        async for chunk in web.text_chunks(response, chunks, first):
+            context.output.write(Stream.STDOUT, chunk)
     else:
         context.output.give(await _saved(context, media_type or "application/octet-stream", first, chunks))
     record.finish()
