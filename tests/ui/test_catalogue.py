@@ -110,7 +110,13 @@ def test_a_bundles_page_has_its_tools_and_its_needs_and_follows_an_edit(app, reg
     saw = "Name: Saw\nDescription: Cuts <i>wood</i>\n#!/usr/bin/env python3\npass"
     registry(kit=gpt("Name: Workshop\nDescription: For wood\nShare Tools: Saw, ./more.gpt", saw))
     app.pick("work", "Tools", "Workshop")
-    for words in ("For wood", "Its tools (2) and context (1)", "Cuts <i>wood</i>", "The program kit/bin/drill", "already: python3"):
+    for words in (
+        "For wood",
+        "Its tools (2) and context (1)",
+        "Cuts <i>wood</i>",
+        "The program kit/bin/drill",
+        "already: python3",
+    ):
         app.says(words, app.form)
     app.click("Open Drill")
     assert (app.path, app.title, app.is_saying("Its tools")) == (more, "Drill", False)
