@@ -12,7 +12,7 @@ from gptstudio.cli.run_options import add_substitute_options, add_validation_opt
 from gptstudio.cli.terminal import on_signals, terminal_engine, terminal_user
 from gptstudio.formats.problems import cause_of, short_path
 from gptstudio.library.files import TESTS_SUFFIX, absolute
-from gptstudio.runtime.threads import DaemonThreads
+from gptstudio.runtime.threads import DaemonThreads, watch_children_without_threads
 from gptstudio.saved_runs.differences import visible
 from gptstudio.saved_runs.finding import find_tests
 from gptstudio.saved_runs.junit import junit_xml
@@ -86,6 +86,7 @@ async def _run(tests: list[Test], plan: Plan, verdicts: list[Verdict]) -> int:
     """Replace each verdict by the real one. The result is the number of the signal that has stopped that, or 0."""
     loop, engine = asyncio.get_running_loop(), terminal_engine()
     loop.set_default_executor(DaemonThreads())
+    watch_children_without_threads()
     suite = Suite(engine, terminal_user(), plan, tests)
     signals: list[int] = []
 

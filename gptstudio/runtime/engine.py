@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -71,8 +72,6 @@ class Engine:
         self._steps = Steps(by_body)
         self._approvals = Approvals(by_body)
         self._sdk = sdk
-        self._secrets_of = lru_cache(1)(lambda variables: list(secret_values(variables)))
-        """Most runs start with the same variables as the last, and there are many to search."""
         self._runs: set[Run] = set()
         self._scratch: TemporaryDirectory[str] | None = None
 
@@ -119,7 +118,7 @@ class Engine:
             run.environment = await asyncio.to_thread(find_environment, root, request.environment, request.unsaved)
         variables = await starting_variables(run.environment, run.credentials, inherited, saved, request.variables)
         context.variables = run.scope.variables = await with_secrets(run, variables)
-        run.secrets.add(self._secrets_of(frozenset([*inherited.items(), *context.variables.all().items()])))
+        run.secrets.add(chain(*map(_secrets_of, inherited.items() | context.variables.all().items())))
 
         tool = await load(context, lambda resolver: resolver.find(request.tool, request.folder))
         run.title = tool.title
@@ -145,6 +144,12 @@ class Engine:
             return workspace
         self._scratch = self._scratch or TemporaryDirectory(prefix="gptstudio-workspace-", ignore_cleanup_errors=True)
         return Path(self._scratch.name)
+
+
+@lru_cache(maxsize=1024)
+def _secrets_of(variable: tuple[str, str]) -> tuple[str, ...]:
+    """Runs start with nearly the same variables, and there are many to search."""
+    return tuple(secret_values([variable]))
 
 
 def gives_a_credential(tool: LoadedTool) -> bool:

@@ -182,10 +182,12 @@ def _those_that_fit(arguments: dict[str, str], tool: LoadedTool, others: Mapping
 def _fit(name: str, value: str) -> str:
     if "\0" in value:
         raise ValueError("holds a NUL character, which no environment variable can")
+    if value.isascii() and name.isascii() and len(name) + len(value) + 2 <= VARIABLE_LIMIT:
+        return value
     data = to_bytes(value)
     room = VARIABLE_LIMIT - len(to_bytes(name)) - 2
     if len(data) <= room:
-        return value if value.isascii() else os.fsdecode(data)
+        return os.fsdecode(data)
     import base64
 
     envelope = f'{{"_gz":"{base64.b64encode(_gzipped(data, room)).decode()}"}}'

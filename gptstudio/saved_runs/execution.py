@@ -28,6 +28,7 @@ from gptstudio.saved_runs.recording import Recording, digest_of
 from gptstudio.saved_runs.replay import Replay
 
 _LOG_SIZE = 4000
+_SHORT_OUTPUT = 4000
 _ABOUT_STAND_INS = "A recording keeps no secret. The model was not told one that it used, so a tool got a stand-in."
 
 
@@ -107,6 +108,8 @@ class TestRun:
             return [Failure(f"the output is larger than the limit of {limit_in_words(self._collector.keeps)}")]
         unfit = cache(lambda: self.run.unfit_to_store(self._collector.keeps))
         masks = [self.run.secrets.mask, lambda text: unfit().mask(text)]
+        if len(output) <= _SHORT_OUTPUT and not (self._expect.matches or self._expect.json):
+            return list(unmet(self._expect, output, masks))  # The trip to a thread would take longer.
         return await asyncio.to_thread(lambda: list(unmet(self._expect, output, masks)))
 
     def _log(self) -> str:

@@ -13,7 +13,7 @@ from tests.support.display import NoDisplayError, virtual_display
 
 HERE = Path(__file__).resolve().parent
 SCRIPTS = {script.stem.removeprefix("bench_"): script for script in sorted(HERE.glob("bench_*.py"))}
-WITHOUT_A_WINDOW = {"mcp", "parse", "prompts", "run", "sdk"}
+WITHOUT_A_WINDOW = {"mcp", "parse", "prompts", "run", "sdk", "tests"}
 
 
 def main():

@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,13 +68,20 @@ def with_true_lines(tool: LoadedTool, launch: Launch, write: Writer) -> Abstract
 class ScriptLines:
     def __init__(self, copy: Path, file: Path, lines_above: int) -> None:
         """`lines_above` is how many lines of the file come before the script's first."""
-        # Node names the copy by its real path, and a module by its address.
-        real = Path(os.path.realpath(copy))
-        self._names = sorted({os.fsencode(name) for name in (copy, real, real.as_uri())}, key=len, reverse=True)
-        """One may end with another, so the longest comes first."""
+        self._copy = copy
         self._file = os.fsencode(file)
         self._lines_above = lines_above
-        self._starts = [name + link for name in self._names for link in _BEFORE_NUMBER]
+
+    @cached_property
+    def _names(self) -> list[bytes]:
+        """One may end with another, so the longest comes first. Most runs write no error, and never ask."""
+        # Node names the copy by its real path, and a module by its address.
+        real = Path(os.path.realpath(self._copy))
+        return sorted({os.fsencode(name) for name in (self._copy, real, real.as_uri())}, key=len, reverse=True)
+
+    @cached_property
+    def _starts(self) -> list[bytes]:
+        return [name + link for name in self._names for link in _BEFORE_NUMBER]
 
     @contextmanager
     def rewriting(self, write: Writer) -> Iterator[Writer]:
