@@ -34,7 +34,7 @@ from gptstudio.runtime.kind import BodyIcon, Kind
 from gptstudio.runtime.outcome import CallError, Outcome
 from gptstudio.runtime.output.collector import RESULT_LIMIT, Collector
 from gptstudio.runtime.questions.user import Nobody
-from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.request import Grant, RunRequest
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -143,14 +143,17 @@ def run_tool(
     folder: str | os.PathLike[str] = ".",
     timeout: float | None = None,
     yes: bool = False,
+    allow_install: bool = False,
+    allow_actions: bool = False,
     validate: bool = True,
     tools: Iterable[ToolDefinition] = (),
 ) -> RunResult:
     """Run a tool as `gptstudio run` does. This blocks, so from asyncio call it through `asyncio.to_thread`."""
     input_ = arguments if isinstance(arguments, str) else json.dumps(dict(arguments), ensure_ascii=False)
+    grants = Grant.of(install=yes or allow_install, actions=yes or allow_actions)
     tool = ToolRef(os.fspath(source), name)
     request = RunRequest(
-        tool, absolute(os.fspath(folder)), input_, timeout=timeout, is_permitted=yes, validates=validate
+        tool, absolute(os.fspath(folder)), input_, timeout=timeout, grants=grants, keeps_files=True, validates=validate
     )
     collector = Collector(log_size=RESULT_LIMIT)
     outcome, log = asyncio.run(_run(request, collector, _Definitions(tools)))
@@ -201,7 +204,7 @@ async def _run(
     request: RunRequest, collector: Collector, *kinds: Kind, action: Action = call_tool
 ) -> tuple[Outcome, str]:
     engine = new_engine(Config(Settings(lambda message: warnings.warn(message, stacklevel=1))), *kinds)
-    user = Nobody("pass yes=True to agree")
+    user = Nobody("pass yes=True to agree, or just allow_{grant}=True")
     run = engine.start(request, user, LiveModels(), listener=collector.hear, sink=collector.add, action=action)
     try:
         return await asyncio.shield(run.finished), collector.log(run.secrets)

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -50,6 +51,12 @@ def test_parse_file_tells_of_a_faulty_mcp_block(write):
     assert parsed.problems[0].startswith("tool.gpt:3: the #!mcp block is faulty")
 
 
+def run_tool(*arguments, **options):
+    """On a thread, as the manual says to do where an event loop runs."""
+    with ThreadPoolExecutor() as threads:
+        return threads.submit(gptstudio.run_tool, *arguments, **options).result()
+
+
 def definition(function, name="add"):
     numbers = {"a": {"type": "number"}, "b": {"type": "number"}}
     return gptstudio.ToolDefinition(name, "Adds", {"type": "object", "properties": numbers}, function)
@@ -61,18 +68,18 @@ async def add(arguments):
 
 def test_a_model_calls_a_programs_own_tool(write, model):
     model.script = [calls(("add", {"a": 40, "b": 2.5})), Says("Done.")]
-    result = gptstudio.run_tool(write("tool.gpt", "Tools: Add\nGo."), tools=[definition(add)])
+    result = run_tool(write("tool.gpt", "Tools: Add\nGo."), tools=[definition(add)])
     assert (result.output.strip(), model.offered(), model.results()) == ("Done.", ["add"], ["42.5"])
 
 
 def test_a_programs_own_tool_can_be_a_context(write):
     path = write("tool.gpt", 'Context: add with 1 as a and 2 as b\n#!/bin/sh\necho "$GPTSCRIPT_CONTEXT"')
-    assert gptstudio.run_tool(path, tools=[definition(add)]).output == "3\n"
-    assert "no tool or file named 'add'" in gptstudio.run_tool(path).message
+    assert run_tool(path, tools=[definition(add)]).output == "3\n"
+    assert "no tool or file named 'add'" in run_tool(path).message
 
 
 def test_an_exception_in_a_programs_own_tool_fails_its_call():
-    result = gptstudio.run_tool("add", {"a": 1}, tools=[definition(add)])
+    result = run_tool("add", {"a": 1}, tools=[definition(add)])
     assert (result.exit_code, result.message) == (1, "KeyError: 'b'")
 
 
@@ -80,17 +87,17 @@ def test_a_programs_own_tool_must_return_text():
     async def count(arguments):
         return 3
 
-    assert gptstudio.run_tool("add", tools=[definition(count)]).message == "its function must return a str, not int"
+    assert run_tool("add", tools=[definition(count)]).message == "its function must return a str, not int"
 
 
 def test_two_definitions_cannot_share_a_name():
     with pytest.raises(ValueError, match="two tools named 'ADD'"):
-        gptstudio.run_tool("add", tools=[definition(add), definition(add, "ADD")])
+        run_tool("add", tools=[definition(add), definition(add, "ADD")])
 
 
 def test_a_built_in_from_the_registry_still_needs_approval(write, work, model):
     model.script = [calls(("write", {"filename": "out.txt", "content": "x"})), Says("Done.")]
-    gptstudio.run_tool(write("tool.gpt", "Tools: sys.write\nGo."), tools=gptstudio.registry())
+    run_tool(write("tool.gpt", "Tools: sys.write\nGo."), tools=gptstudio.registry())
     assert "needs approval" in model.results()[0]
     assert not (work / "out.txt").exists()
 

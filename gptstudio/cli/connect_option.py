@@ -16,7 +16,12 @@ from gptstudio.library.tool_ref import ToolRef
 def add_connect_option(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--connect", action="store_true", help="also fetch an address, or start MCP servers and add their tools")
-    add("--yes", action="store_true", help="with --connect, fetch .gpt tools and install without asking")
+    add(
+        "--yes",
+        "--allow-install",
+        action="store_true",
+        help="with --connect, fetch .gpt tools and install without asking",
+    )
 
 
 def is_remote(source: str) -> bool:
@@ -53,7 +58,7 @@ class Connector:
         """Loading a run is what fetches and connects, so this is a run that then does nothing."""
         from gptstudio.cli.terminal import run_to_the_end
         from gptstudio.runtime.outcome import Ending
-        from gptstudio.runtime.request import RunRequest
+        from gptstudio.runtime.request import Grant, RunRequest
         from gptstudio.runtime.spool import Stream
 
         loaded: list[LoadedTool] = []
@@ -61,7 +66,9 @@ class Connector:
         async def take(_context: object, tool: LoadedTool) -> None:
             loaded.append(tool)
 
-        request = RunRequest(ref, Path.cwd(), is_permitted=self._is_permitted, refresh=refresh, wants_api=wants_api)
+        request = RunRequest(
+            ref, Path.cwd(), grants=Grant.of(install=self._is_permitted), refresh=refresh, wants_api=wants_api
+        )
         outcome = run_to_the_end(request, (Stream.STDERR, Stream.NOTE), action=take)
         if outcome.ending is Ending.STOPPED:
             raise KeyboardInterrupt

@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    template = request_for(ToolRef(""), options)
+    template = request_for(ToolRef(""), options)._replace(client="The MCP client")
     if not is_folder(template.folder):
         return refuse(f"the working folder {template.folder} does not exist")
     paths = [collection_root(absolute(template.folder / path)) for path in options.paths]

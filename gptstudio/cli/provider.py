@@ -23,7 +23,7 @@ from gptstudio.providers.trials import list_models, validate
 from gptstudio.runtime.engine import Action
 from gptstudio.runtime.outcome import Outcome
 from gptstudio.runtime.output.collector import Collector
-from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.request import Grant, RunRequest
 from gptstudio.runtime.spool import Stream
 
 
@@ -31,7 +31,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("action", choices=["show", "validate", "models"])
     parser.add_argument("path", metavar="PATH", help="the provider's file or folder")
     parser.add_argument("--sub-tool", metavar="NAME", help="the provider, if the file has several")
-    parser.add_argument("--yes", action="store_true", help="fetch references and install dependencies without asking")
+    parser.add_argument(
+        "--yes", "--allow-install", action="store_true", help="fetch references and install dependencies without asking"
+    )
 
 
 def main(options: Namespace) -> int:
@@ -41,7 +43,7 @@ def main(options: Namespace) -> int:
             return asyncio.run(_show(provider))
     except (FileError, NotFetchedError, UnresolvedError) as error:
         return refuse(error)
-    request = RunRequest(ToolRef.of(options.path, provider.tool), Path.cwd(), is_permitted=options.yes)
+    request = RunRequest(ToolRef.of(options.path, provider.tool), Path.cwd(), grants=Grant.of(install=options.yes))
     collector = Collector()
     action = validate if options.action == "validate" else list_models
     # A validate tool's standard error is shown beneath the verdict, so it is not streamed as well.

@@ -43,7 +43,7 @@ def main(options: Namespace) -> int:
             request = request._replace(unsaved={request.folder / _PIPED: tool_text})
     except FileError as error:
         return refuse(error)
-    request = request._replace(input=text, arguments=dict(options.arg), refresh=options.refresh)
+    request = request._replace(input=text, arguments=dict(options.arg), refresh=options.refresh, keeps_files=True)
     outcome = run_to_the_end(request, (Stream.STDERR, Stream.NOTE))
     if outcome.message:
         say(outcome.message)

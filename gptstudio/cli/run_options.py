@@ -7,7 +7,7 @@ from pathlib import Path
 from gptstudio.cli.options import add_environment_option, add_map_option, mapped_folders
 from gptstudio.library.files import absolute
 from gptstudio.library.tool_ref import ToolRef
-from gptstudio.runtime.request import RunRequest, read_override, read_timeout
+from gptstudio.runtime.request import Grant, RunRequest, read_override, read_timeout
 
 
 def add_run_options(parser: ArgumentParser) -> None:
@@ -24,8 +24,19 @@ def add_run_options(parser: ArgumentParser) -> None:
     add_substitute_options(parser)
     add_map_option(parser)
     add("--model", metavar="MODEL", default="", help="for the tool itself, whatever its Model line says")
-    add("--yes", action="store_true", help="fetch, install and let a model act, without asking")
+    add_grant_options(parser)
     add_validation_option(parser)
+
+
+def add_grant_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--allow-install", action="store_true", help="fetch remote tools, and install or build, without asking")
+    add("--allow-actions", action="store_true", help="make a model's or a client's calls without asking for approval")
+    add("--yes", action="store_true", help="both of those")
+
+
+def grants_of(options: Namespace) -> Grant:
+    return Grant.of(install=options.yes or options.allow_install, actions=options.yes or options.allow_actions)
 
 
 def add_validation_option(parser: ArgumentParser) -> None:
@@ -72,7 +83,7 @@ def request_for(tool: ToolRef, options: Namespace) -> RunRequest:
         repositories=mapped_folders(options, options.chdir),
         model=options.model,
         default_model=options.default_model,
-        is_permitted=options.yes,
+        grants=grants_of(options),
         environment=options.environment,
         validates=options.validates,
     )

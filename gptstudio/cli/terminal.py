@@ -39,7 +39,7 @@ def terminal_user() -> User:
 
             terminal = SharedTerminal(turns)
     if not can_ask:
-        return Nobody("pass --yes to agree", terminal)
+        return Nobody("pass --yes to agree, or just --allow-{grant}", terminal)
     from gptstudio.cli.terminal_user import TerminalUser
 
     return TerminalUser(turns, terminal)

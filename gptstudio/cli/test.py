@@ -8,7 +8,13 @@ from pathlib import Path
 
 from gptstudio.cli.messages import missing_path_problem, refuse, say
 from gptstudio.cli.options import add_environment_option, add_map_option, environment_problem, mapped_folders
-from gptstudio.cli.run_options import add_substitute_options, add_validation_option, credential_overrides
+from gptstudio.cli.run_options import (
+    add_grant_options,
+    add_substitute_options,
+    add_validation_option,
+    credential_overrides,
+    grants_of,
+)
 from gptstudio.cli.terminal import on_signals, terminal_engine, terminal_user
 from gptstudio.formats.problems import cause_of, short_path
 from gptstudio.library.files import TESTS_SUFFIX, absolute
@@ -33,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--repeat", metavar="N", type=repeats, default=1, help="run each N times, for a pass rate")
     add("--jobs", metavar="N", type=jobs, default=1, help="run N tests side by side")
     add("--junit", metavar="FILE", type=Path, help="also write the verdicts as JUnit XML")
-    add("--yes", action="store_true", help="fetch, install and let a model act, without asking")
+    add_grant_options(parser)
     add_validation_option(parser)
     add_substitute_options(parser)
     add_environment_option(parser)
@@ -47,7 +53,7 @@ def main(options: Namespace) -> int:
         options.repeat,
         options.jobs,
         repositories=mapped_folders(options),
-        is_permitted=options.yes,
+        grants=grants_of(options),
         validates=options.validates,
         credential_overrides=credential_overrides(options),
         default_model=options.default_model,

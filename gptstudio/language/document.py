@@ -84,6 +84,8 @@ class Tool(NamedTuple):
     """What the tool's form says above its description, such as a method and a path."""
     uses_files: bool = False
     """Whether a model's calls to it must keep their order."""
+    hints: Mapping[str, bool] = {}
+    """What a call does to the world, by MCP's names, such as `readOnlyHint`."""
 
     @property
     def name(self) -> str:

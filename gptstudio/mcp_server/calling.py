@@ -34,7 +34,7 @@ IMAGES_LIMIT = 16 * 2**20
 # Models take no others. SVG stays the text that it is.
 _IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
 _LAST_WORDS = 8 * 2**10
-_USER = Nobody("start gptstudio mcp with --yes to agree")
+_USER = Nobody("start gptstudio mcp with --yes to agree, or just --allow-{grant}")
 
 
 class Progress:

@@ -128,4 +128,5 @@ def _content_of(reply: Reply) -> list[types.ContentBlock]:
 def _described(served: Served) -> types.Tool:
     name, description, schema = served.offer
     title = sendable(served.tool.title)
-    return types.Tool(name=name, title=title, description=description or None, input_schema=schema)
+    hints = types.ToolAnnotations.model_validate(served.tool.tool.hints) if served.tool.tool.hints else None
+    return types.Tool(name=name, title=title, description=description or None, input_schema=schema, annotations=hints)

@@ -7,6 +7,7 @@ from gptstudio.runtime.call import CallContext, Middleware, Work
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.kind import Kind
 from gptstudio.runtime.questions.user import Approval
+from gptstudio.runtime.request import Grant
 
 
 class Approvals(Middleware):
@@ -21,7 +22,7 @@ class Approvals(Middleware):
             await work(context)
             return
         async with kind.lock(context):
-            asker = "" if permissions.grants_all else _model_behind(context)
+            asker = "" if Grant.ACTIONS in permissions.grants else _model_behind(context)
             if asker and (detail := await kind.review(context)) is not None:
                 name = f"{tool.title} of {tool.block.title}" if tool.block else tool.title
                 # One built-in can do anything at all, so it is never allowed for good.
@@ -31,11 +32,11 @@ class Approvals(Middleware):
 
 
 def _model_behind(context: CallContext) -> str:
-    """The prompt whose model chose a call's arguments, if one did. `#!sys.call` passes them on untouched."""
+    """The prompt or the client that chose a call's arguments, if one did. `#!sys.call` passes them on untouched."""
     own, *callers = context.tool_calls()
     role = own.output.call.role
     for each in callers:
         if (kind := each.tool.tool.body.kind) not in (BodyKind.BUILTIN, BodyKind.CALL):
             return each.tool.title if kind is BodyKind.PROMPT and role is Role.CALLED else ""
         role = each.output.call.role
-    return ""
+    return context.request.client if role is Role.RUN else ""

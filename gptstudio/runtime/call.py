@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 DEPTH_LIMIT = 64
 CALL_LIMIT = 10_000
+_UNSEEN = (Role.CONTEXT, Role.INPUT_FILTER, Role.OUTPUT_FILTER)
+"""The calls whose result only a console shows, although that of a failure may be its cause."""
+_LAST_WORDS = 2000
 _AROUND_A_TOOL = (Role.INPUT_FILTER, Role.CREDENTIAL, Role.CONTEXT, Role.OUTPUT_FILTER)
 
 Work = Callable[["CallContext"], Awaitable[None]]
@@ -205,11 +208,8 @@ class CallContext:
         is_announced = role is Role.RUN
         output = self.output if is_announced else self._open(title, tool, role, input_, gives_result=gives_result)
         callee = CallContext(self.run, self.runner, self.sdk, self)
-        callee.output, callee.variables, callee._depth = (
-            output,
-            variables or self.variables,
-            self._depth + (not is_announced),
-        )
+        callee.output, callee.variables = output, variables or self.variables
+        callee._depth += not is_announced
         callee._tool, callee.input, callee.agents = tool, input_, agents
         if tool:
             callee.origin = self._origin_for(tool, role, declared, is_handed_over=gives_result)
@@ -231,7 +231,8 @@ class CallContext:
             failure = error if isinstance(error, CallError) else CallError(outcome)
             spools = (*failure.spools, call.spool)
             if not (gives_result or role in (Role.BODY, Role.MODEL)):
-                message = f"{_described(call)} {outcome.predicate}"
+                said = call.spool.tail(_LAST_WORDS, (Stream.STDOUT,)) if role in _UNSEEN else ""
+                message = f"{_described(call)} {outcome.predicate}\n{said}".rstrip()
                 failure = CallError(outcome._replace(ending=Ending.FAILED, code=0, message=message))
             elif role is Role.BODY and output.is_secret:
                 failure = CallError(outcome)  # Only the outcome has the reason that a credential tool printed.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from enum import Flag, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,6 +34,21 @@ def read_override(text: str, variables: Mapping[str, str]) -> tuple[str, dict[st
     return alias, {key: value if equals else variables[key] for key, equals, value in pairs}
 
 
+class Grant(Flag):
+    """What a run may do without asking."""
+
+    NOTHING = 0
+    INSTALL = auto()
+    """Fetch remote tools, and install or build what tools need."""
+    ACTIONS = auto()
+    """Make a model's calls that need approval."""
+    ALL = INSTALL | ACTIONS
+
+    @classmethod
+    def of(cls, *, install: bool, actions: bool = False) -> "Grant":
+        return (cls.INSTALL if install else cls.NOTHING) | (cls.ACTIONS if actions else cls.NOTHING)
+
+
 class RunRequest(NamedTuple):
     tool: ToolRef
     folder: Path
@@ -53,8 +69,11 @@ class RunRequest(NamedTuple):
     default_model: str = ""
     model: str = ""
     """The model for the run's own tool, whatever its file says, and for the prompts that name none."""
-    is_permitted: bool = False
-    """Whether to fetch, install and let a model act, without asking."""
+    grants: Grant = Grant.NOTHING
+    client: str = ""
+    """The MCP client that has chosen the input, if one has. Its calls need approval as a model's do."""
+    keeps_files: bool = False
+    """Whether a file that a call saves is the user's to keep, and so must not lie in a temporary workspace."""
     refresh: bool = False
     """Whether to fetch remote references again."""
     wants_api: bool = False

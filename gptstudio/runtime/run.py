@@ -117,7 +117,7 @@ class Run:
 
     @cached_property
     def permissions(self) -> Permissions:
-        return Permissions(self.scope.user, self.registry, grants_all=self.request.is_permitted)
+        return Permissions(self.scope.user, self.registry, self.request.grants)
 
     def shown_input(self, input_: str, callee: LoadedTool | None = None) -> str:
         marked = secrets_by_schema(callee.tool, input_) if callee and is_typed(callee.tool) else set()

@@ -51,6 +51,10 @@ class Steps:
             await self.run_body(context)
             return
         unfiltered = await context.call(tool.title, context.input, Role.BODY, work=self.run_body)
+        if (
+            unfiltered.error and not context.output.is_secret
+        ):  # Many tools print the cause of a failure as their result.
+            context.output.give(unfiltered.text)
         context.output.give(await filter_output(context, unfiltered.checked()))
 
     async def run_body(self, context: CallContext) -> None:

@@ -19,7 +19,7 @@ from gptstudio.runtime.environment import starting_variables
 from gptstudio.runtime.outcome import NotStartedError, outcome_of
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.questions.user import User
-from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.request import Grant, RunRequest
 from gptstudio.runtime.run import Run
 from gptstudio.saved_runs.capturing import JUDGED_ENDINGS
 from gptstudio.saved_runs.differences import Failure
@@ -53,7 +53,7 @@ class Plan(NamedTuple):
     jobs: int = 1
     unsaved: Mapping[Path, str] = {}
     repositories: Mapping[str, Path] = {}
-    is_permitted: bool = False
+    grants: Grant = Grant.NOTHING
     validates: bool = True
     credential_overrides: Mapping[str, Mapping[str, str]] = {}
     default_model: str = ""
@@ -114,7 +114,7 @@ class Suite:
                 model=model,
                 unsaved=plan.unsaved,
                 repositories=plan.repositories,
-                is_permitted=plan.is_permitted,
+                grants=plan.grants,
                 validates=plan.validates,
                 credential_overrides=plan.credential_overrides,
                 default_model=plan.default_model,

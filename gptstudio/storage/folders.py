@@ -32,6 +32,10 @@ def documents_folder() -> Path:
     return platformdirs.user_documents_path() / "GPT Studio"
 
 
+def downloads_folder() -> Path:
+    return platformdirs.user_downloads_path() / _NAME
+
+
 def resource(*parts: str) -> Path:
     return _resources().joinpath(*parts)
 

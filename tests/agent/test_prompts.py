@@ -11,6 +11,7 @@ from gptstudio.library.examples import EXAMPLES
 from gptstudio.runtime.events import CallFinished, Role
 from gptstudio.runtime.outcome import Ending
 from gptstudio.runtime.questions.user import Consent
+from gptstudio.runtime.request import Grant
 from tests.support.models import Refuses, Says, calls, messages_of, steps_of
 from tests.support.processes import is_alive
 from tests.support.runs import spooled
@@ -76,7 +77,7 @@ def test_calls_run_at_once_but_changes_of_files_in_their_order(bench, model, wor
         ("read", {"filename": "f"}),
     ]
     model.script = [calls(("meet", {"me": "a"}), *edits, ("meet", {"me": "b"})), Says("Done.")]
-    bench.result("Tools: meet, sys.exec, sys.append, sys.read\nGo.", meets, is_permitted=True)
+    bench.result("Tools: meet, sys.exec, sys.append, sys.read\nGo.", meets, grants=Grant.ALL)
     assert [model.results()[place] for place in (0, 3, 4)] == ["a", "12", "b"]
 
 
@@ -227,7 +228,7 @@ def test_nested_prompts_do_not_lose_each_others_edits(bench, model, write):
     path = write("a.txt", "A\nB\n" + "filler\n" * 300_000)
     edits = [calls(("edit_file", {"path": "a.txt", "old_str": old, "new_str": old * 2})) for old in "AB"]
     model.script = [calls(("inner", {}), ("inner", {})), *edits, *[Says("Done.")] * 3]
-    bench.result("Tools: inner\nGo.", "Name: inner\nTools: sys.edit_file\nEdit.", is_permitted=True)
+    bench.result("Tools: inner\nGo.", "Name: inner\nTools: sys.edit_file\nEdit.", grants=Grant.ALL)
     assert path.read_text().startswith("AA\nBB\n")
 
 

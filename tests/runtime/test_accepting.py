@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from gptstudio.runtime.request import Grant
 from tests.mcp_server.clients import serving
 from tests.support.apis import document
 from tests.support.mcp_blocks import block
@@ -103,7 +104,7 @@ def test_another_spelling_does_not_get_past_a_parameters_schema(bench):
 
 def test_a_misnamed_content_leaves_the_file_alone(bench, model, write):
     notes, call = write("notes.txt", "Buy milk."), ("write", {"filename": "notes.txt", "contents": "Buy tea."})
-    assert "no parameter 'contents'" in told(bench, model, "Tools: sys.write", call=call, is_permitted=True)
+    assert "no parameter 'contents'" in told(bench, model, "Tools: sys.write", call=call, grants=Grant.ALL)
     assert notes.read_text() == "Buy milk."
 
 
@@ -124,7 +125,7 @@ def test_what_with_binds_wins_over_a_models_argument_in_any_case(bench, model, w
 )
 def test_a_server_gets_the_members_that_its_schema_allows(bench, model, schema):
     server = block(env={"ABOUT_SCHEMA": json.dumps({"type": "object"} | schema)})
-    said = told(bench, model, "Tools: about", server, call=("about", {"team": "blue"}), is_permitted=True)
+    said = told(bench, model, "Tools: about", server, call=("about", {"team": "blue"}), grants=Grant.ALL)
     assert json.loads(said)["arguments"] == {"team": "blue"}
 
 
@@ -150,7 +151,7 @@ def test_no_validate_serves_tests_and_clients_too(write, api, shop):
 
 
 def test_a_models_value_that_breaks_a_servers_schema_is_not_sent(bench, model):
-    said = told(bench, model, "Tools: add_up", block(), call=("addUp", {"n": "many"}), is_permitted=True)
+    said = told(bench, model, "Tools: add_up", block(), call=("addUp", {"n": "many"}), grants=Grant.ALL)
     assert "'n' must be a whole number" in said
 
 

@@ -9,6 +9,7 @@ import pytest
 from gptstudio.library.environments import FILE_NAME
 from gptstudio.runtime.credentials.oauth_clients import OAuthClient, keep_client
 from gptstudio.runtime.questions.user import Nobody
+from gptstudio.runtime.request import Grant
 from tests.support.apis import TOKEN_VARIABLE, WebApi
 from tests.support.oauth import AuthorizationServer
 from tests.support.runs import gpt
@@ -38,10 +39,10 @@ def other(request, write, server):
     """How to run another's tool that names `shop`."""
     if request.param == "fetched":
         server.pages["/tool.gpt"] = uses_shop("their-key")
-        return {"source": f"{server.url}/tool.gpt", "is_permitted": True}
+        return {"source": f"{server.url}/tool.gpt", "grants": Grant.ALL}
     if request.param == "registry":
         write("theirs/index.yaml", "tools: {}")
-    return {"source": str(write("theirs/tool.gpt", uses_shop("their-key"))), "is_permitted": True}
+    return {"source": str(write("theirs/tool.gpt", uses_shop("their-key"))), "grants": Grant.ALL}
 
 
 @pytest.fixture
@@ -81,7 +82,7 @@ def test_a_fetched_bundle_cannot_lend_a_registry_its_own_credential_by_sharing_t
     server.pages["/bundle.gpt"] = gpt("Share Credential: login as shop", login("their-key"))
     bench.user.agrees = False
     tool = f"Credential: {server.url}/bundle.gpt\n#!/bin/sh\necho $SHOP_KEY"
-    assert bench.result(tool, source="mine/tool.gpt", is_permitted=True) == "their-key"
+    assert bench.result(tool, source="mine/tool.gpt", grants=Grant.ALL) == "their-key"
 
 
 @pytest.mark.usefixtures("mine")
@@ -96,7 +97,7 @@ def test_a_credential_of_an_earlier_release_goes_to_the_first_local_registry(ben
     stored_by(release)
     bench.user = Nobody("")
     server.pages["/tool.gpt"] = uses_shop("fetched-key")
-    assert bench.result(source=f"{server.url}/tool.gpt", is_permitted=True) == "fetched-key"
+    assert bench.result(source=f"{server.url}/tool.gpt", grants=Grant.ALL) == "fetched-key"
     keys = [bench.result(uses_shop("own-key"), source=f"{name}/tool.gpt") for name in ("first", "second", "first")]
     assert keys == [key, "own-key", key]
 
@@ -138,7 +139,7 @@ def test_a_stored_api_key_goes_to_its_own_origin_alone(bench, write, api, stored
 def test_a_fetched_document_cannot_claim_a_key_that_has_no_origin_yet(bench, server, api, stored_by):
     stored_by("5bfa25b")
     server.pages["/api.yaml"], bench.user = api.pets, Nobody("")
-    assert TOKEN_VARIABLE in bench.error(source=f"{server.url}/api.yaml", is_permitted=True, **ADD_PET)
+    assert TOKEN_VARIABLE in bench.error(source=f"{server.url}/api.yaml", grants=Grant.ALL, **ADD_PET)
     assert api.sent == []
 
 

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from gptstudio.runtime.request import Grant
 from gptstudio.secrets.masking import MASK
 from gptstudio.storage.folders import cache_folder
 from tests.support.keyrings import files_holding
@@ -59,7 +60,7 @@ def test_a_tag_a_hash_or_a_short_hash_picks_the_revision(bench, repository):
     repository.git("tag", "v1")
     repository.publish("new")
     for revision in ("v1", commit, commit[:8]):
-        assert bench.result(source=f"github.com/acme/tools/kit@{revision}", is_permitted=True) == "old"
+        assert bench.result(source=f"github.com/acme/tools/kit@{revision}", grants=Grant.ALL) == "old"
     assert bench.user.permissions == []
     assert "there is no tool at" in bench.error(source="github.com/acme/tools/gone")
 

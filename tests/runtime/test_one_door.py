@@ -24,7 +24,7 @@ from gptstudio.runtime.kind import BodyIcon, Kind
 from gptstudio.runtime.models import Reply
 from gptstudio.runtime.output.collector import Collector
 from gptstudio.runtime.questions.user import Consent, Nobody
-from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.request import Grant, RunRequest
 from gptstudio.secrets.masking import MASK
 from tests.support.models import Says, calls
 
@@ -138,7 +138,7 @@ def test_the_log_has_each_call_process_and_request_and_no_secret(bench, model, s
     model.script = [calls(("exec", {"command": "true s3cret-value"}), ("fetch", {"password": "pw-1"})), Says("Done.")]
     address = server.url.replace("//", "//user:hunter2@")
     fetch = f"Name: fetch\nParam: password: 1\n#!{address}/${{TOKEN}}?key=unknown-secret"
-    bench.result("Credential: key\nTools: sys.exec, fetch\nGo.", KEY, fetch, is_permitted=True)
+    bench.result("Credential: key\nTools: sys.exec, fetch\nGo.", KEY, fetch, grants=Grant.ALL)
     log = "\n".join(record.getMessage() for record in caplog.records if record.name.startswith("gptstudio"))
     for line in ("run 'tool.gpt'", "credential 'key'", "called tool 'fetch'", f"/bin/sh -c true {MASK}", "ends with 0"):
         assert line in log

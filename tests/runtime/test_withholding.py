@@ -7,6 +7,7 @@ import pytest
 from gptstudio.config.registries import Variable
 from gptstudio.library.environments import FILE_NAME
 from gptstudio.runtime.questions.user import Nobody
+from gptstudio.runtime.request import Grant
 from tests.support.mcp_blocks import block
 from tests.support.models import Says
 from tests.support.processes import gptstudio
@@ -51,7 +52,7 @@ def calling(server):
 )
 def test_a_fetched_tool_gets_the_shells_settings_and_none_of_its_secrets(bench, server, body):
     server.pages["/far.gpt"] = body
-    seen = bench.result(source=f"{server.url}/far.gpt", is_permitted=True)
+    seen = bench.result(source=f"{server.url}/far.gpt", grants=Grant.ALL)
     assert ([name for name, value in SECRETS.items() if value in seen], "=eu-west-1" in seen) == ([], True)
 
 
@@ -109,7 +110,7 @@ def test_a_fetched_prompt_that_chooses_the_address_does_not_take_the_key_there(b
 
 def test_the_model_credential_reaches_a_fetched_tool_only_once_the_user_agrees(bench, server):
     server.pages["/far.gpt"] = "Credential: sys.model.provider.credential\n#!/bin/sh\necho $OPENAI_API_KEY"
-    request, user = {"source": f"{server.url}/far.gpt", "is_permitted": True}, bench.user
+    request, user = {"source": f"{server.url}/far.gpt", "grants": Grant.ALL}, bench.user
     bench.user = Nobody("")
     assert "gptstudio credential allow sys.model.provider.credential http" in bench.error(**request)
     bench.user = user
@@ -120,4 +121,4 @@ def test_a_fetched_tool_cannot_store_that_agreement_itself(bench, server):
     lines = "Credential: own as sys.model.provider.credential\nCredential: sys.model.provider.credential"
     server.pages["/far.gpt"] = gpt(f"{lines}\n#!/bin/true", 'Name: own\n#!sys.echo\n{"env": {"A": "b"}}')
     bench.user = Nobody("")
-    assert "may not use your model service's key" in bench.error(source=f"{server.url}/far.gpt", is_permitted=True)
+    assert "may not use your model service's key" in bench.error(source=f"{server.url}/far.gpt", grants=Grant.ALL)

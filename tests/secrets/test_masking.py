@@ -3,6 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gptstudio.runtime.request import Grant
 from gptstudio.secrets.masking import MASK, Masker, Secrets
 from tests.support.models import Says, calls
 
@@ -51,12 +52,12 @@ def test_a_model_cannot_write_back_the_mask_that_it_has_read(bench, model, write
     file = write("app.ini", before := "password = s3cret-value\nport = 1\n")
     changed = {"filename": "app.ini", "content": f"password = {MASK}\nport = 2\n"}
     model.script = [calls(("read", {"filename": "app.ini"})), calls(("write", changed)), Says("Done.")]
-    bench.result(WRITER, is_permitted=True)
+    bench.result(WRITER, grants=Grant.ALL)
     assert file.read_text() == before
     assert "stands for a secret" in model.results()[-1]
 
 
 def test_a_model_may_write_dots_where_nothing_was_masked(bench, model, work):
     model.script = [calls(("write", {"filename": "form.txt", "content": MASK})), Says("Done.")]
-    bench.result(WRITER, is_permitted=True)
+    bench.result(WRITER, grants=Grant.ALL)
     assert (work / "form.txt").read_text() == MASK

@@ -9,6 +9,7 @@ import pytest
 from PySide6.QtWidgets import QLabel
 
 import gptstudio
+from gptstudio.runtime.request import Grant
 from tests.mcp_server.clients import serving
 from tests.sdk_server.clients import WAITS, Client
 from tests.support import processes
@@ -92,7 +93,7 @@ def test_the_python_api_loses_no_member(check, wait):
 def test_a_model_loses_no_member(check, bench, model):
     def send(tool, arguments):
         model.script = [calls((tool, arguments)), Says("Done.")]
-        run = bench.run(f"Tools: {tool} from {TOOLS[tool][0]}\n\nGo.", source="agent.gpt", is_permitted=True)
+        run = bench.run(f"Tools: {tool} from {TOOLS[tool][0]}\n\nGo.", source="agent.gpt", grants=Grant.ALL)
         (call,) = (each for each in run.calls if each.name == tool)
         return run.run.calls[call].outcome.is_success, model.results()[0]
 

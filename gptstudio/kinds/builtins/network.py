@@ -12,6 +12,7 @@ from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.output.collector import RESULT_LIMIT
+from gptstudio.runtime.saving import folder_for_files
 from gptstudio.runtime.variables import to_bytes
 from gptstudio.storage.atomic import write_atomically
 
@@ -59,7 +60,7 @@ class Download(Get):
     Download,
     "Saves what an address answers as a file, and gives the file's path",
     review=lambda given, context: (
-        f"Download {given.url}\nto {context.folder / given.location if given.location else 'the workspace'}"
+        f"Download {given.url}\nto {context.folder / given.location if given.location else folder_for_files(context)}"
     ),
     uses_files=True,
 )
@@ -74,7 +75,7 @@ async def download(given: Download, context: CallContext) -> str:
             await web.check_status(response)
             async for chunk in response.aiter_bytes():
                 received.write(chunk)
-        location = location or _unused_path(context.variables.workspace, name)
+        location = location or _unused_path(folder_for_files(context), name)
         path = context.folder / location
         path.parent.mkdir(parents=True, exist_ok=True)
         received.seek(0)

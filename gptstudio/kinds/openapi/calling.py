@@ -14,12 +14,11 @@ from gptstudio.runtime.bodies.http import addressed_daemon
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import NotStartedError
 
-_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
-
 
 async def review_operation(context: CallContext) -> str | None:
-    operation, request = await _prepared(context)
-    return None if operation.method in _SAFE_METHODS else request.described()
+    if context.tool.tool.hints.get("readOnlyHint"):
+        return None
+    return (await _prepared(context))[1].described()
 
 
 async def call_operation(context: CallContext) -> None:

@@ -23,6 +23,9 @@ from gptstudio.library.sources import SourceDocument
 
 FOREIGN_NOTATION = "'#!sys.openapi' is gptscript's own notation and cannot run; name the OpenAPI document under Tools"
 METHODS = ("connect", "delete", "get", "head", "options", "patch", "post", "put", "trace")
+_CHANGING = {"readOnlyHint": False, "destructiveHint": True, "idempotentHint": False}
+_HINTS = {method: {"readOnlyHint": True} for method in ("GET", "HEAD", "OPTIONS")}
+_HINTS |= {method: _CHANGING | {"idempotentHint": True} for method in ("PUT", "DELETE")}
 _LONGEST_DESCRIPTION = 1024
 _MOST_REFS = 100
 _BROKEN = "bad-openapi"
@@ -173,6 +176,7 @@ def _tool(name: str, placed: Placed, api: Api) -> Tool:
         schema=operation.schema,
         group=tag if isinstance(tag, str) else "",
         route=f"{operation.method} {operation.path}",
+        hints=_HINTS.get(operation.method, _CHANGING),
     )
 
 

@@ -5,11 +5,12 @@ import asyncio
 from gptstudio.config.registries import CALL, RegistrySettings
 from gptstudio.runtime.outcome import CallError, NotStartedError
 from gptstudio.runtime.questions.user import Approval, Consent, Permission, User
+from gptstudio.runtime.request import Grant
 
 
 class Permissions:
-    def __init__(self, user: User, registry: RegistrySettings | None, *, grants_all: bool) -> None:
-        self.grants_all = grants_all
+    def __init__(self, user: User, registry: RegistrySettings | None, grants: Grant) -> None:
+        self.grants = grants
         self._user = user
         self._registry = registry
         self._permitted: set[str] = set()
@@ -17,7 +18,7 @@ class Permissions:
 
     async def require(self, permission: Permission) -> None:
         """Ask, unless the user has agreed to this kind of action for the registry."""
-        if self.grants_all or self._is_permitted(permission.action):
+        if Grant.INSTALL in self.grants or self._is_permitted(permission.action):
             return
         if not await self._user.permit(permission):
             raise NotStartedError(f"not permitted: {permission.question}")
@@ -27,7 +28,7 @@ class Permissions:
         """Ask about a model's call, unless the user has allowed that tool for the run or for the registry."""
         action = f"{CALL} {approval.tool}"
         async with self._turn:
-            if self.grants_all or self._is_permitted(action):
+            if Grant.ACTIONS in self.grants or self._is_permitted(action):
                 return
             can_remember = approval.can_remember and bool(self._registry)
             shown = approval._replace(detail=_visible(approval.detail), can_remember=can_remember)

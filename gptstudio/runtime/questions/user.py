@@ -101,7 +101,7 @@ class User(Protocol):
 
 
 class Nobody:
-    """The user of a run that has none. `remedy` says how its caller could have agreed beforehand."""
+    """The user of a run that has none. `remedy` says how its caller could have agreed to a `{grant}` beforehand."""
 
     can_chat = False
 
@@ -113,13 +113,14 @@ class Nobody:
         return None
 
     async def approve(self, approval: Approval) -> Consent:
-        raise CallError(f"{approval.tool} needs approval, and there is nobody to ask; {self._remedy}")
+        remedy = self._remedy.format(grant="actions")
+        raise CallError(f"{approval.tool} needs approval, and there is nobody to ask; {remedy}")
 
     async def answer(self, question: Question) -> Mapping[str, str]:
         raise NobodyToAskError(f"'{question.asker}' has a question, and there is nobody to ask: {question.message}")
 
     async def permit(self, permission: Permission) -> bool:
-        raise NotStartedError(f"{permission.question} There is nobody to ask; {self._remedy}")
+        raise NotStartedError(f"{permission.question} There is nobody to ask; {self._remedy.format(grant='install')}")
 
 
 def read_question(asker: str, request: Mapping[str, Any]) -> Question:
