@@ -9,13 +9,14 @@ tests:
     expect:
       exit: 0
       output: '#800080'
-  - name: a word is no colour
+  - name: a share of 1 gives the second colour
     tool: mix
     arguments:
-      first: red
+      first: '#ff0000'
       second: '#0000ff'
+      share: 1
     expect:
-      exit: 1
+      output: '#0000ff'
   - name: a gradient comes as an image
     tool: paint
     arguments:
