@@ -240,6 +240,7 @@ def test_a_tool_that_takes_any_members_has_a_form_for_them(app):
     app.open_text(block(env={"ABOUT_SCHEMA": '{"type": "object", "additionalProperties": {"type": "string"}}'}))
     connect(app, *COUNTER)
     app.pick(*COUNTER, "about")
+    app.says("Give any arguments as JSON", app.form)
     app.click("Show the input as JSON")
     app.paste_over("Input as JSON", '{"team": "blue"}')
     assert '"arguments": {"team": "blue"}' in app.run()

@@ -58,6 +58,10 @@ class FormState:
         self.values = {name: fitted(shape.member(name), value) for name, value in values.items() if name in names}
         self.absent = {name: value for name, value in values.items() if name not in names}
 
+    def set_aside_unknown(self) -> None:
+        if isinstance(self.values, dict):
+            self._keep(self.values, self.parameters)
+
     @property
     def is_blank(self) -> bool:
         return not (self.values or self.free_input or self.model or any(self.options))
@@ -120,6 +124,7 @@ class FormMemory:
         typed.follow(current.definition)
         if (last := self._recalled.pop(current.ref.key, None)) and (is_new or typed.is_blank):
             typed.take(last, default_folder(path))
+            typed.set_aside_unknown()  # The tool may have lost parameters since.
         return typed
 
     def move(self, before: Path, after: Path) -> None:

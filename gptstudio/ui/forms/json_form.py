@@ -18,7 +18,7 @@ from gptstudio.ui.forms.field import Field
 from gptstudio.ui.forms.schema_form import SchemaForm
 from gptstudio.ui.forms.typed_inputs import JsonInput
 from gptstudio.ui.forms.value_field import Unreadable, read_typed_json
-from gptstudio.ui.widgets.basic import STRETCH, column, row, sentence, styled
+from gptstudio.ui.widgets.basic import STRETCH, column, label, row, sentence, styled
 
 _IDLE_MILLISECONDS = 600
 _MOST_SAID = 5
@@ -46,7 +46,8 @@ class JsonForm(QWidget):
         self.switch = QWidget()
         """The buttons that choose between the fields and the JSON. An owner may move them to a line of its own."""
         self.switch.setLayout(row(STRETCH, self._as_fields, self._as_json, spacing=0))
-        self.setLayout(column(self.switch, self._fields, self._json, spacing=4))
+        self._no_fields = label("Its schema names no fields. Give any arguments as JSON.", "muted", wraps=True)
+        self.setLayout(column(self.switch, self._no_fields, self._fields, self._json, spacing=4))
         self.setFocusProxy(self._fields)
         self._idle = timer(self, lambda: self._flag(self.faults()), _IDLE_MILLISECONDS)
         for part in (self._fields, self._json):
@@ -168,6 +169,7 @@ class JsonForm(QWidget):
     def _show_side(self, *, is_json: bool) -> None:
         self._as_json.setChecked(is_json)
         self._as_fields.setChecked(not is_json)
+        self._no_fields.setHidden(is_json or bool(Shape(self._schema).names))
         coming, leaving = (self._json, self._fields) if is_json else (self._fields, self._json)
         coming.show()
         self.setFocusProxy(coming)
