@@ -1,13 +1,15 @@
-"""The kinds of tool beyond the bodies of the .gpt format. To add one, name it in `KINDS`."""
+"""The kinds of tool beyond the bodies of the .gpt format. Each is a package here, with its record in `KIND`."""
 
-from gptstudio.kinds import builtins, mcp, openapi, prompts
+from importlib import import_module
+
 from gptstudio.library.sources import Sources
 from gptstudio.runtime.kind import Kind
 
-KINDS: list[Kind] = [
-    builtins.Builtins(),
-    mcp.Mcp(),
-    openapi.OpenApi(),
-    prompts.Prompts(),
-]
+_PACKAGES = (
+    "builtins",
+    "mcp",
+    "openapi",
+    "prompts",
+)
+KINDS: list[Kind] = [import_module(f"{__name__}.{name}").KIND for name in _PACKAGES]
 SOURCES = Sources(KINDS)

@@ -18,3 +18,6 @@ class Prompts(Kind):
 
         prompt = Prompt(context)
         await (run_chat(prompt) if context.tool.is_chat else prompt.run_once())
+
+
+KIND = Prompts()

@@ -32,11 +32,11 @@ class SourceDocument(Document):
 
 
 def typed_tool(name: str, description: str, schema: Schema, body: Body) -> Tool:
-    """A tool that no .gpt text declares, with a parameter for each property of its schema."""
+    """A tool that no .gpt text declares, with a parameter for each property of its schema. It stands at its body."""
     shape = Shape(schema)
     parameters = tuple(Parameter(key, shape.member(key).get("description", "")) for key in shape.names)
     values = {Directive.NAME: name, Directive.DESCRIPTION: description}
-    return Tool(values=values, parameters=parameters, body=body, schema=lambda: schema)
+    return Tool(body.span, body.span.start, values=values, parameters=parameters, body=body, schema=lambda: schema)
 
 
 class Source:

@@ -49,3 +49,6 @@ def all_builtins() -> dict[str, "Builtin"]:
 @cache
 def builtin_tools() -> dict[str, Tool]:
     return {name: builtin.as_tool() for name, builtin in all_builtins().items()}
+
+
+KIND = Builtins()

@@ -52,3 +52,6 @@ class Mcp(Kind):
         from gptstudio.kinds.mcp.calling import ToolCall
 
         await ToolCall(context).make()
+
+
+KIND = Mcp()

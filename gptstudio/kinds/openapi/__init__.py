@@ -73,3 +73,6 @@ class OpenApi(Kind):
 
 def _opens_as_one(text: str) -> bool:
     return bool(re.match(rf'{_PREAMBLE}(?:{GAP}\{{{GAP}"|{_VERSION})', text))
+
+
+KIND = OpenApi()
