@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -73,7 +73,12 @@ class Workspace:
 
     def delete_below(self, folder: str) -> None:
         """Remove a folder with all that it holds. The root stays, and so does each `.git` with the way to it."""
-        for parent, entries in reversed(list(self._walk(folder))):
+
+        def fail(error: OSError) -> None:
+            if isinstance(error, PermissionError):  # A folder that is not there has nothing to remove.
+                raise error
+
+        for parent, entries in reversed(list(self._walk(folder, fail))):
             for path in entries:
                 Revisions(self.root, path).forget()
                 path.unlink()
@@ -87,9 +92,11 @@ class Workspace:
         _refuse_git(name, Path(name), path.relative_to(self.root))
         return path
 
-    def _walk(self, folder: str) -> Iterator[tuple[Path, list[Path]]]:
+    def _walk(
+        self, folder: str, on_error: Callable[[OSError], None] | None = None
+    ) -> Iterator[tuple[Path, list[Path]]]:
         """Each folder from the top down, with its files and links."""
-        for parent, inner, names in os.walk(self.path(folder)):
+        for parent, inner, names in os.walk(self.path(folder), onerror=on_error):
             # A junction of Windows is a link too, though `os.walk` would enter it.
             links = [name for name in inner if Path(parent, name).resolve() != Path(parent, name)]
             inner[:] = [name for name in inner if name not in links and not is_in_git(Path(name))]
