@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gptstudio.cli.messages import missing_path_problem, refuse, say
 from gptstudio.cli.options import add_environment_option, add_map_option, environment_problem, mapped_folders
-from gptstudio.cli.run_options import add_substitute_options, credential_overrides
+from gptstudio.cli.run_options import add_substitute_options, chosen_servers, credential_overrides
 from gptstudio.config.config import Config
 from gptstudio.config.settings import Settings
 from gptstudio.formats.problems import FileError, Problem, printable, short_path
@@ -45,6 +45,7 @@ def main(options: Namespace) -> int:
         repositories=mapped_folders(options),
         environment=options.environment,
         credential_overrides=credential_overrides(options),
+        servers=chosen_servers(options),
         default_model=options.default_model,
     )
     reports = asyncio.run(_survey(list(files), template, problems))

@@ -1,13 +1,16 @@
 """The options that say how a tool runs, which `run` and `mcp` share."""
 
 import os
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from gptstudio.cli.options import add_environment_option, add_map_option, mapped_folders
+from gptstudio.library.environments import server_fault
 from gptstudio.library.files import absolute
+from gptstudio.library.remotes import find_remote
 from gptstudio.library.tool_ref import ToolRef
-from gptstudio.runtime.request import Grant, RunRequest, read_override, read_timeout
+from gptstudio.runtime.request import ANY_DOCUMENT, Grant, RunRequest, read_override, read_timeout
 
 
 def add_run_options(parser: ArgumentParser) -> None:
@@ -54,6 +57,8 @@ def add_substitute_options(parser: ArgumentParser) -> None:
         default=[],
         help="variables that stand in for a credential tool; a bare KEY is read from the environment",
     )
+    meaning = "where the operations of an OpenAPI document, or of all, are sent; repeat for more"
+    parser.add_argument("--server", metavar="[DOCUMENT=]URL", type=_server, action="append", default=[], help=meaning)
     parser.add_argument("--default-model", metavar="MODEL", default="", help="for prompts with no Model line")
 
 
@@ -62,6 +67,14 @@ def credential_overrides(options: Namespace) -> dict[str, dict[str, str]]:
     for alias, variables in options.credential_override:
         overrides.setdefault(alias, {}).update(variables)
     return overrides
+
+
+def chosen_servers(options: Namespace, folder: str = ".") -> dict[str, str]:
+    """A path starts from `folder`, since each test has a working folder of its own."""
+    return {
+        document if not document or find_remote(document) else str(absolute(Path(folder, document))): server
+        for document, server in options.server
+    }
 
 
 def add_pairs(parser: ArgumentParser, flag: str, meaning: str) -> None:
@@ -85,6 +98,7 @@ def request_for(tool: ToolRef, options: Namespace) -> RunRequest:
         default_model=options.default_model,
         grants=grants_of(options),
         environment=options.environment,
+        servers=chosen_servers(options, options.chdir),
         validates=options.validates,
     )
 
@@ -100,6 +114,14 @@ def _pair(text: str) -> tuple[str, str]:
     if not (name and equals):
         raise ArgumentTypeError(f"'{text}' is not NAME=VALUE")
     return name, value
+
+
+def _server(text: str) -> tuple[str, str]:
+    named = re.fullmatch(r"(.+)=((?i:https?://).*)", text)
+    document, server = (named[1], named[2]) if named else (ANY_DOCUMENT, text)
+    if fault := server_fault(server):
+        raise ArgumentTypeError(fault)
+    return document, server
 
 
 def _seconds(text: str) -> float:

@@ -12,6 +12,7 @@ from gptstudio.cli.run_options import (
     add_grant_options,
     add_substitute_options,
     add_validation_option,
+    chosen_servers,
     credential_overrides,
     grants_of,
 )
@@ -56,6 +57,7 @@ def main(options: Namespace) -> int:
         grants=grants_of(options),
         validates=options.validates,
         credential_overrides=credential_overrides(options),
+        servers=chosen_servers(options),
         default_model=options.default_model,
         environment_for=lambda _: options.environment,
         force=options.force,

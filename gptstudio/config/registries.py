@@ -16,6 +16,7 @@ CALL = "Call"
 _PERMITTED = Setting("permitted", list[str], [])
 REPOSITORIES = Setting("repositories", dict[str, Path], {})
 """The folders that stand for repositories in a registry's references."""
+_SERVERS = Setting("servers", dict[str, str], {})
 
 
 class Variable(NamedTuple):
@@ -78,6 +79,15 @@ class RegistrySettings:
 
     def set_repositories(self, folders: Mapping[str, Path]) -> None:
         self._settings.set(REPOSITORIES, dict(folders), self.root)
+
+    @property
+    def servers(self) -> dict[str, str]:
+        """Where each document's operations are sent, while no environment is chosen."""
+        return self._settings.get(_SERVERS, self.root)
+
+    def set_server(self, document: str, server: str) -> None:
+        servers = self.servers | {document: server}
+        self._settings.set(_SERVERS, {name: url for name, url in servers.items() if url}, self.root)
 
     @property
     def permitted(self) -> list[str]:

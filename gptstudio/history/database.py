@@ -43,10 +43,11 @@ _VERSION_3 = (
         WHERE streams LIKE '[[2,%' AND CAST(substr(output, 1, 30) AS TEXT) = 'History has not kept the first'""",
     *(
         f"""UPDATE {table} SET request = json_insert(request, '$.repositories', json('{{}}'), '$.model', '',
-            '$.environment', '', '$.validates', json('true')) WHERE json_valid(request)"""
+            '$.environment', '', '$.validates', json('true'), '$.servers', json('{{}}')) WHERE json_valid(request)"""
         for table in ("runs", "forms")
     ),
     "ALTER TABLE runs ADD size INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE runs ADD host TEXT NOT NULL DEFAULT ''",
     f"UPDATE runs SET size = {SIZE_OF_A_RUN}",
     "CREATE INDEX runs_by_origin ON runs (origin, id, size)",
 )

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from gptstudio.history.requests import PastRequest
-from gptstudio.runtime.events import Call, CallFinished, Role, Tokens
+from gptstudio.runtime.events import SERVER, Call, CallFinished, Role, Tokens
 from gptstudio.runtime.outcome import STOPPED, Outcome
 from gptstudio.runtime.run import Run
 from gptstudio.runtime.spool import Spool, Stream
@@ -81,6 +81,11 @@ class PastRun(NamedTuple):
             past = PastCall(parent, name, call.role, input_, output, outcome, seconds, tokens, start, details)
             kept.append(past._replace(is_cut=kept_from > 0))
         return cls(started, origin, request, tuple(kept))
+
+    @property
+    def host(self) -> str:
+        """The hosts of the APIs that the run has called."""
+        return ", ".join(dict.fromkeys(call.details[SERVER]["host"] for call in self.calls if SERVER in call.details))
 
     def replayed(self) -> Iterator[CallFinished]:
         """The calls as a run tells of them, each after its caller. Their spools are the reader's to close."""

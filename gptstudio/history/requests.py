@@ -67,7 +67,7 @@ class PastRequest(NamedTuple):
         tool = request.tool._replace(source=secrets.mask(request.tool.source))
         plain = RunRequest(tool, request.folder, input_, variables=variables)
         kept_options = "workspace", "timeout", "default_model", "model", "repositories", "environment", "validates"
-        options = {name: getattr(request, name) for name in kept_options}
+        options = {name: getattr(request, name) for name in (*kept_options, "servers")}
         return cls(plain._replace(**options), tuple(gaps))._within(room)
 
     def _within(self, room: int) -> "PastRequest":
@@ -121,6 +121,7 @@ class PastRequest(NamedTuple):
                 "repositories": {name: str(folder) for name, folder in request.repositories.items()},
                 "model": request.model,
                 "environment": request.environment,
+                "servers": request.servers,
                 "validates": request.validates,
                 "gaps": self.gaps,
             }
@@ -140,6 +141,7 @@ class PastRequest(NamedTuple):
             repositories={name: Path(folder) for name, folder in data["repositories"].items()},
             model=data["model"],
             environment=data["environment"],
+            servers=data["servers"],
             validates=data["validates"],
         )
         return cls(request, tuple(Gap(*gap) for gap in data["gaps"]))

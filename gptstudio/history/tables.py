@@ -31,13 +31,17 @@ class Summary(NamedTuple):
     outcome: Outcome
     has_calls: bool
     environment: str = ""
+    host: str = ""
 
 
 def add_run(connection: sqlite3.Connection, run: PastRun, limit: int, *, is_chosen: bool, is_from_form: bool) -> None:
     """A history that is already past a limit which the user never chose grew under a setting that has been lost."""
     applies = is_chosen or _size(connection) <= limit
-    values = (run.started, run.origin, run.request.to_json(), _storable(run.request.request.environment))
-    number = connection.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 0)", values).lastrowid
+    where = map(_storable, (run.request.request.environment, run.host))
+    values = (run.started, run.origin, run.request.to_json(), *where)
+    number = connection.execute(
+        "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 0, ?)", (*values, _storable(run.host))
+    ).lastrowid
     pieces, roots = pack((call.details for call in run.calls), room=min(_DETAILS_LIMIT, limit // 4))
     rows = ((number, place, *_row_of(call, roots[place])) for place, call in enumerate(run.calls))
     connection.executemany(f"INSERT INTO calls VALUES ({', '.join('?' * 17)})", rows)
@@ -65,14 +69,14 @@ def find_runs(connection: sqlite3.Connection, text: str, most: int) -> list[Summ
     """The newest runs that hold each word of the text, in any letter case."""
     rows = connection.execute(
         f"""SELECT id, started, name, substr(input, 1, {_PREVIEW}), ending, code, message,
-                EXISTS (SELECT 1 FROM calls WHERE run = id AND place = 1), environment
+                EXISTS (SELECT 1 FROM calls WHERE run = id AND place = 1), environment, host
             FROM runs CROSS JOIN calls ON run = id AND place = 0 ORDER BY id DESC"""
     )
     words = text.casefold().split()
     with _reading():
         summaries = (
-            Summary(number, started, name, input_, Outcome(Ending[ending], code, message), bool(has_calls), environment)
-            for number, started, name, input_, ending, code, message, has_calls, environment in rows
+            Summary(number, started, name, input_, Outcome(Ending[ending], code, message), bool(has_calls), *where)
+            for number, started, name, input_, ending, code, message, has_calls, *where in rows
         )
         return list(islice((each for each in summaries if _holds(connection, each, words)), most))
 
@@ -114,7 +118,7 @@ def _size(connection: sqlite3.Connection) -> int:
 
 def _holds(connection: sqlite3.Connection, run: Summary, words: list[str]) -> bool:
     def texts() -> Iterator[str]:
-        yield from (str(run.outcome), run.environment)
+        yield from (str(run.outcome), run.environment, run.host)
         yield connection.execute("SELECT origin FROM runs WHERE id = ?", [run.number]).fetchone()[0]
         columns = "SELECT name, input, message, output FROM calls WHERE run = ?"
         for *parts, output in connection.execute(columns, [run.number]):

@@ -39,15 +39,26 @@ def add(text: str, path: Path, name: str) -> list[TextEdit]:
 
 def update(text: str, path: Path, before: Environment, after: Environment) -> list[TextEdit]:
     """Make the changes from `before` to `after`, in a file that another may have changed since `before` was read."""
-    if not (now := environments_in(text, path).get(before.name)):
-        raise EditError(f"'{before.name}' is no longer in {path.name}")
-    old, new, current = ({**each.variables, _MODEL: each.model} for each in (before, after, now))
+    now = _current(text, path, before.name)
+    old, new, current = ({**each.variables, **each.servers, _MODEL: each.model} for each in (before, after, now))
     for name in old | new:
         if old.get(name) != new.get(name) and current.get(name) not in (old.get(name), new.get(name)):
             raise EditError(f"{name} has been changed in {path.name} too; discard your edit to see how")
     model = now.model if after.model == before.model else after.model
     variables = with_changes(now.variables, before.variables, after.variables)
-    return save(text, path, now._replace(variables=variables, model=model))
+    servers = with_changes(now.servers, before.servers, after.servers)
+    return save(text, path, now._replace(variables=variables, model=model, servers=servers))
+
+
+def set_server(text: str, path: Path, name: str, servers: Mapping[str, str]) -> list[TextEdit]:
+    now = _current(text, path, name)
+    return save(text, path, now._replace(servers={**now.servers, **servers}))
+
+
+def _current(text: str, path: Path, name: str) -> Environment:
+    if not (found := environments_in(text, path).get(name)):
+        raise EditError(f"'{name}' is no longer in {path.name}")
+    return found
 
 
 def with_changes(current: Mapping[str, T], before: Mapping[str, T], after: Mapping[str, T]) -> dict[str, T]:
@@ -84,7 +95,8 @@ def _changed_to(text: str, path: Path, wanted: Mapping[str, Environment]) -> lis
 def _written(environments: Mapping[str, Environment]) -> Members:
     def members(environment: Environment) -> Members:
         variables = {name: _value(value) for name, value in environment.variables.items()}
-        return {**({"model": environment.model} if environment.model else {}), "variables": variables}
+        servers = {"servers": dict(environment.servers)} if environment.servers else {}
+        return {**({"model": environment.model} if environment.model else {}), "variables": variables, **servers}
 
     return {"environments": {name: members(each) for name, each in environments.items()}}
 

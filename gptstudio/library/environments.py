@@ -1,5 +1,6 @@
 """A registry's environments: named sets of variables, in a file that is made for committing."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -33,6 +34,8 @@ class Environment(NamedTuple):
     variables: Mapping[str, str | SecretSource] = {}
     model: str = ""
     """The model for prompts that name none."""
+    servers: Mapping[str, str] = {}
+    """Where operations are sent, by their document's address, or its path from the registry's root."""
     all_names: frozenset[str] = frozenset()
     """The variables that any of the registry's environments defines, once this one is chosen for a run."""
 
@@ -46,6 +49,13 @@ NO_ENVIRONMENT = Environment(Path(), "")
 
 def is_environment_name(name: str) -> bool:
     return 0 < len(name) <= 100 and name.isprintable() and name == name.strip() and name != MERGE_KEY
+
+
+def server_fault(server: str) -> str:
+    """Why that cannot be chosen as an API's server, if so. It is stored and shown, so it must hold no key."""
+    if re.search(r"^[^/]*//[^/]*@|[?#]", server):
+        return "a server's address has no password and no query; a key belongs in a variable"
+    return "" if re.fullmatch(r"(?i)(https?://[^/\s]|[{/])\S*", server) else "a server is an http or https address"
 
 
 def find_environment(root: Path, name: str, unsaved: Mapping[Path, str] = {}) -> Environment:
@@ -83,9 +93,15 @@ class _Reader(YamlReader):
         for key, node in self.unique(self.members(root, "version", "environments").get("environments")):
             if not is_environment_name(key.text):
                 self.refuse(key, NAME_RULE)
-            members = self.members(node, "variables", "model")
+            members = self.members(node, "variables", "model", "servers")
             variables = dict(self._variable(*pair) for pair in self.unique(members.get("variables")))
-            yield Environment(self.path.parent, key.text, variables, self.text(members.get("model")).strip())
+            servers = {document.text: self._server(url) for document, url in self.unique(members.get("servers"))}
+            yield Environment(self.path.parent, key.text, variables, self.text(members.get("model")).strip(), servers)
+
+    def _server(self, node: Node) -> str:
+        if fault := server_fault(server := self.text(node).strip()):
+            self.refuse(node, fault)
+        return server
 
     def _variable(self, key: Node, node: Node) -> tuple[str, str | SecretSource]:
         if not is_variable_name(name := key.text):

@@ -20,6 +20,8 @@ SET_UP = "setUp"
 """The kind of a set-up step's details: the `folder` in which its programs run."""
 PREVIEW = "preview"
 """The kind of the empty details of a run that has only worked out its request to a model."""
+SERVER = "server"
+"""The kind of the details of a call to an API: the `host` that it went to."""
 CHAT = "chat"
 """The kind of the details of a run that holds a chat: its `marks`, and whether it `isWaiting` for the user."""
 

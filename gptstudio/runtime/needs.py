@@ -46,6 +46,7 @@ class NeedKind(StrEnum):
     PROGRAM = auto()
     REMOTE = auto()
     PACKAGES = auto()
+    SERVER = auto()
     CREDENTIAL = auto()
     VARIABLE = auto()
     MODEL = auto()

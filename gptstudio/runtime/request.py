@@ -13,6 +13,7 @@ from gptstudio.runtime.outcome import NotStartedError
 
 # Qt counts a timer's milliseconds in 31 bits.
 _LONGEST_TIMEOUT = 2_000_000
+ANY_DOCUMENT = ""
 
 
 def read_timeout(text: str) -> float:
@@ -82,6 +83,8 @@ class RunRequest(NamedTuple):
     """Whether a chat may go on after its first reply."""
     environment: str = ""
     """The name of the environment that the run is made in, if any."""
+    servers: Mapping[str, str] = {}
+    """Where operations are sent, by their document's path or address, or for `ANY_DOCUMENT`."""
     needs_services: bool = True
     """False if the run's model client answers by itself, so that no service or key is looked for."""
     secret_values: frozenset[str] = frozenset()

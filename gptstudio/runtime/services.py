@@ -1,5 +1,7 @@
 """What outlasts a run."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gptstudio.config.config import Config
@@ -9,6 +11,7 @@ from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.runtime.supervisor import Supervisor
 
 if TYPE_CHECKING:
+    from gptstudio.formats.edits import TextEdit
     from gptstudio.runtime.models import Quirks
 
 
@@ -23,6 +26,8 @@ class Services:
         self.supervisor = Supervisor()
         self.quirks: dict[tuple[str, str], Quirks] = {}
         """What each model has refused so far, by its address and its name."""
+        self.amend_file: Callable[[Path, Callable[[str], list[TextEdit]]], None] | None = None
+        """Edits a file of the user's, which may be open. Only the window does that."""
 
     async def close(self) -> None:
         await self.supervisor.close()

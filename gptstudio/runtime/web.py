@@ -9,7 +9,7 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from copy import copy
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 from weakref import WeakKeyDictionary
 
 from gptstudio.formats.encoding import Encoding
@@ -34,6 +34,17 @@ _clients: "WeakKeyDictionary[asyncio.AbstractEventLoop, dict[object, httpx2.Asyn
 
 class StatusError(CallError):
     """A server has answered, but not with success."""
+
+
+class RedirectError(StatusError):
+    """To follow a redirect would make a GET of a request that is meant to change something."""
+
+    def __init__(self, response: "httpx2.Response") -> None:
+        request, status = response.request, f"{response.status_code} {response.reason_phrase}".strip()
+        target = urljoin(str(request.url.copy_with(userinfo=b"", query=None)), response.headers["Location"])
+        remedy = "if the request belongs there, send it to that address"
+        super().__init__(f"{_described(request)} answered {status}, which leads to {target}; {remedy}")
+        self.response = response
 
 
 class UnreachableError(CallError):
@@ -92,7 +103,7 @@ def client_options(address: str) -> dict[str, Any]:
 
     # A proxy could not reach this machine's loopback.
     trust_env = urlsplit(address).hostname not in ("127.0.0.1", "localhost", "::1")
-    hooks = {"request": [_log_request], "response": [_log_response]}
+    hooks = {"request": [_log_request], "response": [_log_response, _keep_method]}
     return {"trust_env": trust_env, "verify": tls_context(trust_env=trust_env), "event_hooks": hooks}
 
 
@@ -102,6 +113,13 @@ async def _log_request(request: "httpx2.Request") -> None:
 
 async def _log_response(response: "httpx2.Response") -> None:
     _log.debug("request %s is answered with %d", _described(response.request), response.status_code)
+
+
+async def _keep_method(response: "httpx2.Response") -> None:
+    """The request is not repeated either: many a server answers so after it has done what was asked."""
+    is_moved = response.status_code in (301, 302) and response.has_redirect_location
+    if is_moved and response.request.method not in ("GET", "HEAD"):
+        raise RedirectError(response)
 
 
 def _described(request: "httpx2.Request") -> str:

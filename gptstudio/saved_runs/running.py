@@ -56,6 +56,7 @@ class Plan(NamedTuple):
     grants: Grant = Grant.NOTHING
     validates: bool = True
     credential_overrides: Mapping[str, Mapping[str, str]] = {}
+    servers: Mapping[str, str] = {}
     default_model: str = ""
     environment_for: Callable[[Path], str] = lambda _: ""
     """The name of the environment for the tools of a file."""
@@ -117,6 +118,7 @@ class Suite:
                 grants=plan.grants,
                 validates=plan.validates,
                 credential_overrides=plan.credential_overrides,
+                servers=plan.servers,
                 default_model=plan.default_model,
             )
             test_run = TestRun(self._engine, self._user, test, request, recording)

@@ -56,9 +56,9 @@ class OpenApi(Kind):
             yield Diagnostic("bad-openapi", FaultScope.TOOL, FOREIGN_NOTATION, tool.body.span)
 
     async def needs(self, tool: "LoadedTool", setup: "Setup") -> "list[Need]":
-        from gptstudio.kinds.openapi.security import key_needs
+        from gptstudio.kinds.openapi.calling import operation_needs
 
-        return await key_needs(tool, setup)
+        return await operation_needs(tool, setup)
 
     async def review(self, context: "CallContext") -> str | None:
         from gptstudio.kinds.openapi.calling import review_operation

@@ -22,7 +22,7 @@ _LEFT_IN_A_PATH = "/%:@!$&'()*+,;=?"
 _LEFT_IN_A_COOKIE = "!#$&'()*+,/:<=>?@[]^`{|}"
 
 
-def request_for(operation: Operation, arguments: Mapping[str, Any]) -> Request:
+def request_for(operation: Operation, server: str, arguments: Mapping[str, Any]) -> Request:
     """Even an input that has not been validated must fill the request, and fit into it."""
     given = {name: value for name, value in arguments.items() if value is not None}
     if unknown := [name for name in given if name not in operation.inputs]:
@@ -41,7 +41,7 @@ def request_for(operation: Operation, arguments: Mapping[str, Any]) -> Request:
             secrets.append(Secret(each.place, each.name, {variable_for(each.name): value}))
         else:
             placed[each.place].append((each, value))
-    url = operation.server + _path(operation.path, placed["path"])
+    url = server + _path(operation.path, placed["path"])
     if query := [pair for each, value in placed["query"] for pair in _pairs(each.name, value, each.style)]:
         url += ("&" if "?" in url else "?") + "&".join(query)
     headers = tuple((each.name, _joined(value, each.style)) for each, value in placed["header"])

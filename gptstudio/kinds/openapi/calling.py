@@ -2,41 +2,66 @@
 
 import asyncio
 from contextlib import nullcontext
+from urllib.parse import urlsplit
 
 from gptstudio.kinds.openapi.arguments import request_for
 from gptstudio.kinds.openapi.document import FOREIGN_NOTATION, operation_of
 from gptstudio.kinds.openapi.operation import Operation
 from gptstudio.kinds.openapi.request import Request, Secret
-from gptstudio.kinds.openapi.security import AUTHORIZATION, secrets_for
+from gptstudio.kinds.openapi.security import AUTHORIZATION, key_needs, secrets_for
 from gptstudio.kinds.openapi.sending import send
+from gptstudio.kinds.openapi.servers import NoServerError, server_for, server_of_call
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.bodies.http import addressed_daemon
 from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.events import SERVER
+from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup
 from gptstudio.runtime.outcome import NotStartedError
 
 
 async def review_operation(context: CallContext) -> str | None:
     if context.tool.tool.hints.get("readOnlyHint"):
         return None
-    return (await _prepared(context))[1].described()
+    *_, request = await _prepared(context)
+    environment = context.run.environment.name
+    return (f"In the environment '{environment}':\n" if environment else "") + request.described()
 
 
 async def call_operation(context: CallContext) -> None:
-    operation, request = await _prepared(context)
-    secrets = await secrets_for(context, context.tool, operation, is_authorized=request.has_header(AUTHORIZATION))
-    if daemon := await addressed_daemon(context):
+    operation, server, request = await _prepared(context)
+    context.output.attach(SERVER, {"host": urlsplit(server).netloc.rpartition("@")[2]})
+    is_authorized = request.has_header(AUTHORIZATION)
+    secrets = await secrets_for(context, context.tool, operation, server, is_authorized=is_authorized)
+    if daemon := await addressed_daemon(context) if server == operation.default_server else None:
         request = request.at(daemon.address)
         secrets.append(Secret("header", "X-GPTScript-Daemon-Token", {"GPTSCRIPT_DAEMON_TOKEN": daemon.token}))
     with daemon.serving() if daemon else nullcontext():
         await send(context, request._replace(secrets=(*request.secrets, *secrets)))
 
 
-async def _prepared(context: CallContext) -> tuple[Operation, Request]:
-    operation = await asyncio.to_thread(_usable_operation, context.tool)
+async def operation_needs(tool: LoadedTool, setup: Setup) -> list[Need]:
+    if not (operation := operation_of(tool)):
+        return []
     try:
-        return operation, request_for(operation, context.arguments())
+        server = await asyncio.to_thread(server_for, tool.file.path, operation, setup)
+    except NoServerError as error:
+        remedy = Remedy.ENVIRONMENT if setup.environment.name else Remedy.USER
+        advice = f"{str(error)[0].upper()}{str(error)[1:]}."
+        return [Need(NeedKind.SERVER, f"for {tool.file.path.name}", False, remedy, tool.ref, advice, tool.file.path)]
+    return await key_needs(tool, operation, server, setup)
+
+
+async def _prepared(context: CallContext) -> tuple[Operation, str, Request]:
+    """The operation, its server, and its request with no key yet."""
+    tool = context.tool
+    operation = await asyncio.to_thread(_usable_operation, tool)
+    try:
+        server = await server_of_call(context, operation)
+        return operation, server, request_for(operation, server, context.arguments())
+    except NoServerError as error:
+        raise NotStartedError(str(tool.problem(f"'{tool.title}' cannot be sent: {error}"))) from None
     except ValueError as error:
-        raise NotStartedError(f"{context.tool.title}: {error}") from None
+        raise NotStartedError(f"{tool.title}: {error}") from None
 
 
 def _usable_operation(tool: LoadedTool) -> Operation:
@@ -44,6 +69,4 @@ def _usable_operation(tool: LoadedTool) -> Operation:
         raise NotStartedError(str(tool.body_problem(FOREIGN_NOTATION)))
     if operation.fault:
         raise NotStartedError(str(operation.fault.problem))
-    if cause := operation.server_fault:
-        raise NotStartedError(str(tool.problem(f"'{tool.title}' cannot be sent: {cause}")))
     return operation

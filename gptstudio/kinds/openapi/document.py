@@ -164,7 +164,7 @@ def _tool(name: str, placed: Placed, api: Api) -> Tool:
     operation, start = placed
     written, span = operation.written, Span(start, start)
     description = (written.text("description").strip() or written.text("summary").strip())[:_LONGEST_DESCRIPTION]
-    daemon = None if api.address else re.match(_DAEMON, operation.server)
+    daemon = None if api.address else re.match(_DAEMON, operation.default_server)
     tag = next(iter(written.sequence("tags")), "")
     return Tool(
         span,
@@ -172,7 +172,7 @@ def _tool(name: str, placed: Placed, api: Api) -> Tool:
         (_entry(Directive.TOOLS, [Reference(span, span, (), "./tool.gpt", daemon[1])], span),) if daemon else (),
         {Directive.NAME: name, Directive.DESCRIPTION: description},
         tuple(Parameter(argument, each.description) for argument, each in operation.inputs.items()),
-        body=Body(BodyKind.OPENAPI, f"#!sys.openapi {operation.server}", span),
+        body=Body(BodyKind.OPENAPI, f"#!sys.openapi {operation.default_server}", span),
         schema=operation.schema,
         group=tag if isinstance(tag, str) else "",
         route=f"{operation.method} {operation.path}",

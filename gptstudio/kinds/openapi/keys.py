@@ -22,8 +22,8 @@ class Slot(NamedTuple):
 class Keys:
     """The choices of one operation. In each method, `known` has the variables that have a value."""
 
-    def __init__(self, operation: Operation) -> None:
-        parts = urlsplit(operation.server)
+    def __init__(self, operation: Operation, server: str) -> None:
+        parts = urlsplit(server)
         self.host = parts.hostname or ""
         origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
         self.origin = origin.removesuffix(":443" if parts.scheme == "https" else ":80")

@@ -1,7 +1,7 @@
 """One operation, the same for every version of OpenAPI: all that it takes to make its request."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import Enum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -63,6 +63,17 @@ class RequestBody(NamedTuple):
     """Those of a form's fields that name one."""
 
 
+class ServerVariable(NamedTuple):
+    default: str | None
+    choices: tuple[str, ...]
+
+
+class Server(NamedTuple):
+    url: str
+    """As written, with each `{variable}`."""
+    variables: Mapping[str, ServerVariable] = {}
+
+
 class Scheme(NamedTuple):
     """A way to prove who is asking."""
 
@@ -122,36 +133,41 @@ class Operation:
         return self._inlined[0]
 
     @cached_property
-    def server(self) -> str:
-        """The address that the path is added to. It is empty or relative if the document names no usable one."""
-        root, address = self._api.root, self._api.address
-        if self._api.is_swagger:
-            schemes = self.written.sequence("schemes") or root.sequence("schemes")
-            server = "/" + root.text("basePath").lstrip("/")
-            server = (
-                f"{as_text(schemes[0]) if schemes else 'https'}://{host}{server}"
-                if (host := root.text("host"))
-                else server
-            )
-        else:
-            listed = (server for each in (self.written, self._item, root) for server in each.mappings("servers"))
-            server = next(map(_with_defaults, listed), "/")
+    def servers(self) -> list[Server]:
+        """The nearest that the document lists. The first is relative if it names no usable one."""
+        return next(filter(None, map(self._servers_of, (self.written, self._item, self._api.root))), [Server("/")])
+
+    @property
+    def all_servers(self) -> list[Server]:
+        return list({each.url: each for each in (*self.servers, *self._servers_of(self._api.root))}.values())
+
+    @property
+    def has_several_servers(self) -> bool:
+        """One that answers by both http and https counts once."""
+        lists = (self.servers, self._servers_of(self._api.root))
+        return any(len({re.sub(r"^\w+://", "", each.url).rstrip("/") for each in listed}) > 1 for listed in lists)
+
+    @cached_property
+    def default_server(self) -> str:
+        return self.address_at(self.servers[0], {})
+
+    def address_at(self, server: Server, variables: Mapping[str, str]) -> str:
+        """The address that the path is added to. A variable with no value stays, and a malformed address is empty."""
+        values = {name: each.default for name, each in server.variables.items() if each.default is not None}
+        url = PLACEHOLDER.sub(lambda found: variables.get(found[1], values.get(found[1], found[0])), server.url)
         try:
-            urlsplit(joined := urljoin(address, server or "/"))
+            urlsplit(joined := urljoin(self._api.address, url or "/"))
         except ValueError:
             return ""
         return joined.rstrip("/")
 
-    @property
-    def server_fault(self) -> str:
-        """Why the request has nowhere to go, if so."""
-        if variable := PLACEHOLDER.search(self.server):
-            return f"its server's variable '{variable[1]}' has no default"
-        if re.match(r"(?i)https?://[^/]", self.server):
-            return ""
-        found = f"its server '{self.server}' is no http or https address" if self.server else "it has no server"
-        example = "host: api.example.com" if self._api.is_swagger else "servers: [{url: https://api.example.com}]"
-        return f"{found}; give the document one, as in '{example}'"
+    def _servers_of(self, holder: Members) -> list[Server]:
+        if not self._api.is_swagger:
+            return list(map(_server, holder.mappings("servers")))
+        root = self._api.root
+        host, base = root.text("host"), "/" + root.text("basePath").lstrip("/")
+        schemes = holder.sequence("schemes") or (["https"] if holder is root else [])
+        return [Server(f"{as_text(scheme)}://{host}{base}" if host else base) for scheme in schemes]
 
     @cached_property
     def inputs(self) -> dict[str, Parameter | RequestBody]:
@@ -283,9 +299,10 @@ def _swagger_style(written: Members) -> Style:
     return Style(_COLLECTION_STYLES.get(collection, "form"), collection == "multi")
 
 
-def _with_defaults(server: Members) -> str:
-    def default(placeholder: re.Match[str]) -> str:
-        variable = server.mapping("variables").mapping(placeholder[1])
-        return as_text(variable.get("default", next(iter(variable.sequence("enum")), placeholder[0])))
+def _server(written: Members) -> Server:
+    def variable(each: Members) -> ServerVariable:
+        choices = tuple(map(as_text, each.sequence("enum")))
+        return ServerVariable(each.text("default") if "default" in each else next(iter(choices), None), choices)
 
-    return PLACEHOLDER.sub(default, server.text("url").strip())
+    variables = written.mapping("variables")
+    return Server(written.text("url").strip(), {name: variable(variables.mapping(name)) for name in variables})

@@ -1,10 +1,8 @@
 """The secrets that an operation's `security` asks for: from variables, from the keyring, or from the user."""
 
-import asyncio
 from collections.abc import Mapping
 
 from gptstudio.config.credential import Credential
-from gptstudio.kinds.openapi.document import operation_of
 from gptstudio.kinds.openapi.keys import Keys
 from gptstudio.kinds.openapi.operation import Operation, Scheme
 from gptstudio.kinds.openapi.request import BASIC, Secret
@@ -20,10 +18,10 @@ AUTHORIZATION = "Authorization"
 
 
 async def secrets_for(
-    context: CallContext, tool: LoadedTool, operation: Operation, *, is_authorized: bool = False
+    context: CallContext, tool: LoadedTool, operation: Operation, server: str, *, is_authorized: bool = False
 ) -> list[Secret]:
     """A request `is_authorized` if its arguments have given it an `Authorization` header."""
-    keys = Keys(operation)
+    keys = Keys(operation, server)
     known = _KnownKeys(Setup.of(context, context.variables), tool, keys)
     if keys.choices and not keys.first_complete(known.values):
         # Calls that a model makes at once must not each ask for the same key.
@@ -38,13 +36,12 @@ async def secrets_for(
     return secrets
 
 
-async def key_needs(tool: LoadedTool, setup: Setup) -> list[Need]:
-    operation = await asyncio.to_thread(operation_of, tool)
-    if not operation or (keys := Keys(operation)).is_optional:
+async def key_needs(tool: LoadedTool, operation: Operation, server: str, setup: Setup) -> list[Need]:
+    if (keys := Keys(operation, server)).is_optional:
         return []
 
     async def fix(context: CallContext, _tool: LoadedTool) -> None:
-        await secrets_for(context, tool, operation)
+        await secrets_for(context, tool, operation, server)
 
     name = f"{' and '.join(scheme.key for scheme in keys.choices[0])} for {keys.host}"
     wanted = ", ".join(slot.variable for slot in keys.slots(keys.choices[0]))
@@ -113,7 +110,9 @@ class _KnownKeys:
     async def ask(self, context: CallContext, title: str) -> None:
         slots = [slot for slot in self._keys.slots(self._keys.choices[0]) if slot.variable not in self.values]
         fields = tuple(Field(each.variable, each.description, each.is_sensitive, is_required=True) for each in slots)
-        message = f"{self._keys.origin} answers only those who sign in. What you give is kept in the system keyring."
+        within = f", for the environment '{name}' alone" if (name := self._setup.environment.name) else ""
+        message = f"{self._keys.origin} answers only those who sign in."
+        message += f" What you give is kept in the system keyring{within}."
         try:
             answer = await context.user.answer(Question(title, message, fields, self._keys.host))
         except NobodyToAskError:

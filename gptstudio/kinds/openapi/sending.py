@@ -46,6 +46,9 @@ async def send(context: CallContext, request: Request) -> None:
                 if not response.next_request:
                     return await _take(context, request, response, record)
                 request = _redirected(request, response.next_request)
+        except web.RedirectError as error:
+            record.answered(error.response)
+            raise
         except web.UnreachableError as error:
             raise web.UnreachableError(request.url, error.cause) from None  # Its query may have held a secret.
     raise CallError(f"there were more than the limit of {_REDIRECT_LIMIT} redirects")

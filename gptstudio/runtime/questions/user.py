@@ -21,6 +21,8 @@ class Field(NamedTuple):
     value: str = ""
     """The answer unless the user changes it."""
     is_required: bool = False
+    suggestions: tuple[str, ...] = ()
+    """Likely answers, where any other will do too."""
 
 
 class Question(NamedTuple):

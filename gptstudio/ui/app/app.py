@@ -90,7 +90,7 @@ class App(QObject):
         """The engine takes as long to import as the rest of the window, which is therefore painted first."""
         from gptstudio.ui.app.backend import Backend
 
-        return Backend(self.settings, self.window, self.runs.chats)
+        return Backend(self.settings, self.window, self.runs.chats, self.files)
 
     def restore(self) -> None:
         """Bring back the tabs, the layout and any unsaved text of the last launch."""

@@ -13,6 +13,7 @@ from gptstudio.history.store import History
 from gptstudio.runtime.events import Call
 from gptstudio.runtime.questions.user import Approval, Consent, Permission, Question, UnansweredError
 from gptstudio.ui.app.chats import Chats
+from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.calls.questions import ApprovalDialog, QuestionDialog
 from gptstudio.ui.shell.window import MainWindow
 from gptstudio.ui.widgets.dialogs import choose
@@ -50,9 +51,10 @@ class WindowUser:
 
 
 class Backend:
-    def __init__(self, settings: Settings, window: MainWindow, chats: Chats) -> None:
+    def __init__(self, settings: Settings, window: MainWindow, chats: Chats, files: FileEdits) -> None:
         self.config = Config(settings)
         self.engine = new_engine(self.config)
+        self.engine.services.amend_file = files.amend
         self.history = History(settings, window.warn)
         self.user = WindowUser(window, chats)
         self.model_client = LiveModels()

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QWidget
 from gptstudio.history.requests import PastRequest
 from gptstudio.runtime.questions.user import ALTERNATIVE, Approval, Consent, Question
 from gptstudio.runtime.request import RunRequest
+from gptstudio.ui.forms.builder import SUGGESTIONS
 from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.results.diff_view import DiffView
 from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, label, row, styled
@@ -56,6 +57,7 @@ class QuestionDialog(FormDialog):
                 "description": field.description,
                 "writeOnly": field.sensitive,
                 "enum": field.options,
+                SUGGESTIONS: field.suggestions,
                 "enumNames": [option or "No answer" for option in field.options],
             }
             for field in question.fields

@@ -17,6 +17,8 @@ from gptstudio.ui.forms.object_input import ObjectInput
 from gptstudio.ui.forms.typed_inputs import DateInput, JsonInput, ListedInput, SwitchInput, TicksInput
 from gptstudio.ui.forms.value_field import Slot
 
+SUGGESTIONS = "x-suggestions"
+"""A keyword of our own forms: the values that a field lists, though it takes any."""
 _MOST_ROWS = 30
 _MOST_TICKS = 8
 _DEEPEST = 8
@@ -67,6 +69,8 @@ class InputBuilder:
             return SecretInput()
         if format_ in ("date", "date-time"):
             return DateInput(slot.name, has_time=format_ == "date-time")
+        if suggestions := slot.shape.get(SUGGESTIONS, tuple[str, ...]()):
+            return SuggestingInput(slot.name, lambda: list(suggestions))
         if self.may_leave_out and (choices := choices_in(slot.shape.get("description", ""))):
             return SuggestingInput(slot.name, lambda: choices)
         if format_ in ("path", "file-path", "directory-path") or names_a_path(name):

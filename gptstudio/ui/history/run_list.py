@@ -25,7 +25,8 @@ class RunItem(QTreeWidgetItem):
         self.past: PastRun | None = None
         self.calls: list[CallItem] = []
         """The run's calls, while it is open. The first is the run's own, which this row stands for."""
-        self.setText(0, " · ".join(filter(None, [summary.name, summary.environment, _briefly(summary.input)])))
+        parts = summary.name, summary.environment, summary.host, _briefly(summary.input)
+        self.setText(0, " · ".join(filter(None, parts)))
         self.setIcon(0, outcome_icon(summary.outcome))
         self.setText(1, _when(summary.started))
         self.setTextAlignment(1, AT_END)

@@ -26,6 +26,7 @@ _LOOKS = {
     NeedKind.PROGRAM: ("command", "The program {}"),
     NeedKind.REMOTE: ("http", "{}"),
     NeedKind.PACKAGES: ("bundle", "{}"),
+    NeedKind.SERVER: ("http", "A server {}"),
     NeedKind.CREDENTIAL: ("credential", "The credential “{}”"),
     NeedKind.VARIABLE: ("settings", "A value for {}"),
     NeedKind.MODEL: ("prompt", "A service for {}"),
