@@ -12,7 +12,8 @@ from threading import Event
 
 from gptstudio.checks.checked import CheckedFile, CheckedIndex, CheckedText
 from gptstudio.checks.declarations import Subject, checks_of
-from gptstudio.checks.findings import Finding, error
+from gptstudio.checks.findings import Code, Finding, error
+from gptstudio.checks.silencing import UNUSED_IGNORE, unsilenced
 from gptstudio.formats.encoding import SavedText
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.formats.spans import NOWHERE
@@ -27,6 +28,10 @@ from gptstudio.library.outline import kind_of
 from gptstudio.library.resolver import Resolver
 from gptstudio.library.walking import walk
 from gptstudio.storage.scan_cache import cached
+
+
+def all_codes() -> set[Code]:
+    return {UNUSED_IGNORE, *(code for subject in Subject for check in checks_of(subject) for code in check.codes)}
 
 
 def check_files(
@@ -129,8 +134,8 @@ class _Round:
         referenced = set(map(os.path.realpath, self._referenced))
         for index in indexes.values():
             index.referenced = referenced
-            for check in checks_of(Subject.INDEX):
-                yield from check.find(index, *check.codes)
+            found_here = (each for check in checks_of(Subject.INDEX) for each in check.find(index, *check.codes))
+            yield from unsilenced(index, found_here)
 
     def check_file(self, path: Path) -> Iterator[Finding]:
         try:
@@ -146,7 +151,8 @@ class _Round:
             self._referenced.update(file.path for file in files if file is not edge.user.file)
         if tools:
             self._kinds[path] = kind_of(tools[0].tool)
-        yield from _findings_in(CheckedFile(path, document, saved.encoding, list(tools), self._graph, self._cycles))
+        file = CheckedFile(path, document, saved.encoding, list(tools), self._graph, self._cycles)
+        yield from unsilenced(file, _findings_in(file))
         if path not in self._referenced:  # Keeping thousands would make Python's collector stall.
             self._graph.forget(path)
 

@@ -15,6 +15,7 @@ _COMMANDS = {
     "parse": "print a .gpt file as gptscript's JSON",
     "list": "list the tools of a registry, folder or file",
     "check": "report mistakes in registries, folders or files, without running anything",
+    "diff": "list what a change does to callers and models, and whether it breaks them",
     "needs": "list what each tool lacks before it can run, without running anything",
     "schema": "print a file's tools as a model is offered them",
     "provider": "show a provider's settings, validate them, or list its models",

@@ -1,24 +1,27 @@
 """`gptstudio check PATH…`"""
 
 import json
-from argparse import ArgumentParser, Namespace
-from pathlib import Path
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from gptstudio.checks.findings import Finding, Severity
-from gptstudio.checks.runner import check_path
-from gptstudio.cli.messages import missing_path_problem, refuse, say
-from gptstudio.cli.options import add_map_option, mapped_folders
+from gptstudio.checks.reports import as_annotation, as_json, as_line, as_sarif
+from gptstudio.checks.runner import all_codes, check_path
+from gptstudio.cli.messages import counted, missing_path_problem, refuse, say
+from gptstudio.cli.options import add_format_option, add_map_option, mapped_folders
 from gptstudio.config.settings import Settings
-from gptstudio.formats.problems import printable, short_path
+from gptstudio.formats.spelling import closest_match, did_you_mean
+from gptstudio.library.collection import collection_root
+from gptstudio.library.files import absolute
 from gptstudio.library.local_copies import LocalCopies
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "paths", metavar="PATH", nargs="+", help="a registry, a folder, a .gpt file or an OpenAPI document"
-    )
-    parser.add_argument("--strict", action="store_true", help="exit 1 on a warning too")
-    parser.add_argument("--json", action="store_true", help="print a JSON list with an object for each finding")
+    add = parser.add_argument
+    add("paths", metavar="PATH", nargs="+", help="a registry, a folder, a .gpt file or an OpenAPI document")
+    add("--strict", action="store_true", help="exit 1 on a warning too")
+    add("--base", metavar="REV", help="report only what is new since this revision of git")
+    add("--ignore", metavar="CODE", type=_codes, action="extend", default=[], help="leave out a kind; repeat for more")
+    add_format_option(parser, "finding", "sarif", "github")
     add_map_option(parser)
 
 
@@ -26,29 +29,37 @@ def main(options: Namespace) -> int:
     if missing := missing_path_problem(options.paths):
         return refuse(missing)
     copies = LocalCopies(Settings(say), mapped_folders(options))
-    findings = list(dict.fromkeys(finding for path in options.paths for finding in check_path(Path(path), {}, copies)))
+    roots = (collection_root(absolute(path)) for path in options.paths)
+    found = {root: [each for each in check_path(root, {}, copies) if each.code not in options.ignore] for root in roots}
+    total = len({finding for each in found.values() for finding in each})
+    if options.base is not None:
+        from gptstudio.review.baseline import new_findings
+        from gptstudio.review.git import GitError
+
+        try:
+            found = {root: new_findings(each, root, options.base, copies) for root, each in found.items()}
+        except GitError as error:
+            return refuse(error)
+    findings = list(dict.fromkeys(finding for each in found.values() for finding in each))
     errors = sum(finding.severity is Severity.ERROR for finding in findings)
-    if options.json:
-        print(json.dumps(list(map(_as_json, findings)), indent=2, ensure_ascii=False))
-    else:
-        for path, line, column, _, severity, code, message, _ in findings:
-            print(f"{printable(short_path(path))}:{line}:{column}: {severity.value} {code} {message}", flush=True)
-        if findings:
-            say(f"{_counted(errors, 'error')}, {_counted(len(findings) - errors, 'warning')}")
+    _print(findings, options.format)
+    if total and options.format in ("text", "github"):
+        old = f"; {counted(total - len(findings), 'older finding')} not shown" * (total > len(findings))
+        say(f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}{old}")
     return 1 if errors or (options.strict and findings) else 0
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+def _print(findings: list[Finding], form: str) -> None:
+    if form in ("json", "sarif"):
+        report = as_sarif(findings) if form == "sarif" else list(map(as_json, findings))
+        print(json.dumps(report, indent=2, ensure_ascii=False))
+    else:
+        for line in map(as_annotation if form == "github" else as_line, findings):
+            print(line, flush=True)
 
 
-def _as_json(finding: Finding) -> dict[str, object]:
-    return {
-        "file": str(finding.path),
-        "line": finding.line,
-        "column": finding.column,
-        "severity": finding.severity.value,
-        "code": finding.code,
-        "message": finding.message,
-        "fix": finding.fix.title if finding.fix else None,
-    }
+def _codes(text: str) -> list[str]:
+    known, names = [code.name for code in all_codes()], text.split(",")
+    for name in (each for each in names if each not in known):
+        raise ArgumentTypeError(f"no finding has the code '{name}'{did_you_mean(closest_match(name, known))}")
+    return names

@@ -20,3 +20,7 @@ def refuse(message: object) -> int:
 def missing_path_problem(paths: Iterable[str]) -> str:
     """What to say of the first path that does not exist, if there is one."""
     return next((f"{path}: no such file or directory" for path in paths if not os.path.lexists(path)), "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

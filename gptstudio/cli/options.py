@@ -1,4 +1,4 @@
-"""`--environment` and `--map`, which several commands take."""
+"""`--environment`, `--format` and `--map`, which several commands take."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
@@ -22,6 +22,14 @@ def environment_problem(name: str, files: Iterable[Path]) -> Problem | None:
     except FileError as error:
         return error.problem
     return None
+
+
+def add_format_option(parser: ArgumentParser, noun: str, *others: str) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--format", choices=("text", "json", *others), help=f"how to print the {noun}s")
+    meaning = f"print a JSON list with an object for each {noun}"
+    add("--json", dest="format", action="store_const", const="json", help=meaning)
+    parser.set_defaults(format="text")
 
 
 def add_map_option(parser: ArgumentParser) -> None:

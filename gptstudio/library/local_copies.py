@@ -35,8 +35,8 @@ class LocalCopies(NamedTuple):
         for mapped in (self.given, self._saved(registry_of(start / INDEX_NAME))):
             if folder := next((folder for key, folder in mapped.items() if key.lower() == name), None):
                 return folder
-        checkout = next((folder for folder in (start, *start.parents) if not is_gone(folder / ".git")), None)
-        return checkout if checkout and _origin_of(checkout).lower() == name else None
+        checkout = checkout_of(start)
+        return checkout if checkout and origin_of(checkout).lower() == name else None
 
     def every_map(self) -> object:
         """All that decides which folders stand for repositories, but for what is on the disk."""
@@ -58,7 +58,12 @@ def repository_name(text: str) -> str:
     return str(found[0])
 
 
-def _origin_of(checkout: Path) -> str:
+def checkout_of(folder: Path) -> Path | None:
+    """The top of the git work tree that a folder is in."""
+    return next((each for each in (folder, *folder.parents) if not is_gone(each / ".git")), None)
+
+
+def origin_of(checkout: Path) -> str:
     """The repository that a checkout was cloned from, or nothing. It is read without git, which may run hooks."""
     try:
         git = checkout / ".git"

@@ -37,6 +37,10 @@ class Kind(Source):
         """What `run` or `connect` could not do without. This runs nothing, and uses no network."""
         return []
 
+    def variables(self, tool: "LoadedTool") -> dict[str, bool]:
+        """The variables that a tool of this kind takes its keys from, each with whether it cannot do without."""
+        return {}
+
     async def review(self, context: "CallContext") -> str | None:
         """What the user must see and approve before a model may make this call, if anything."""
         return None

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gptstudio.checks.declarations import Subject, checks_of
-from gptstudio.checks.runner import check_files
+from gptstudio.checks.runner import all_codes, check_files
 from gptstudio.formats.edits import apply_edits
 
 SH = "\n#!/bin/sh\n"
@@ -186,8 +185,7 @@ def test_an_encoding_that_gptscript_misreads(write, encoding):
 def test_the_docs_have_a_line_for_every_code():
     page = (Path(__file__).parents[2] / "docs" / "checks.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `([a-z-]+)` \| (\w+) \|", page, re.MULTILINE)
-    codes = {code for subject in Subject for check in checks_of(subject) for code in check.codes}
-    assert sorted(rows) == sorted((code.name, code.severity.value) for code in codes)
+    assert sorted(rows) == sorted((code.name, code.severity.value) for code in all_codes())
 
 
 TEXTS = [*SOUND, *(case[1] for case in FAULTY)]

@@ -60,6 +60,14 @@ class OpenApi(Kind):
 
         return await operation_needs(tool, setup)
 
+    def variables(self, tool: "LoadedTool") -> dict[str, bool]:
+        if tool.tool.body.kind is not BodyKind.OPENAPI:
+            return {}
+        from gptstudio.kinds.openapi.document import operation_of
+        from gptstudio.kinds.openapi.keys import Keys
+
+        return Keys(operation).variables() if (operation := operation_of(tool)) else {}
+
     async def review(self, context: "CallContext") -> str | None:
         from gptstudio.kinds.openapi.calling import review_operation
 

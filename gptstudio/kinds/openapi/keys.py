@@ -33,6 +33,11 @@ class Keys:
     def slots(self, *choices: list[Scheme]) -> list[Slot]:
         return [slot for choice in choices for scheme in choice for slot in self._slots_of(scheme)]
 
+    def variables(self) -> dict[str, bool]:
+        """Each variable, and whether every choice needs it."""
+        needed = [self.slots(choice) for choice in self.choices] + [[]] * self.is_optional
+        return {slot.variable: all(slot in each for each in needed) for slot in self.slots(*self.choices)}
+
     def first_complete(self, known: Container[str]) -> list[Scheme]:
         return next((each for each in self.choices if self._is_complete(each, known)), [])
 

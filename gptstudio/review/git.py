@@ -1,0 +1,92 @@
+"""Reading a repository's history through the `git` program.
+
+Only commands that read objects are used. Those that look at the work tree or the index, such as `git status`, start
+the filters and monitors that a repository's own configuration names, and opening a folder must run nothing.
+"""
+
+import os
+import subprocess
+from collections.abc import Iterable
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from gptstudio.formats.problems import short_path
+from gptstudio.library.files import is_folder
+from gptstudio.library.local_copies import checkout_of
+
+LINK, SUBMODULE = "120000", "160000"
+# A git hook passes these on, and they would lead to its repository from any folder.
+_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_BRANCHES = ("refs/heads", "refs/remotes")
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+
+
+class GitError(Exception):
+    """There is no git, no repository or no such revision."""
+
+
+class TreeFile(NamedTuple):
+    path: PurePosixPath
+    mode: str
+    id: str
+
+
+class Repository(NamedTuple):
+    top: Path
+
+    @classmethod
+    def around(cls, path: Path) -> "Repository":
+        if not (top := checkout_of(path if is_folder(path) else path.parent)):
+            raise GitError(f"{short_path(path)} is in no git repository")
+        return cls(top)
+
+    def commit(self, revision: str) -> str:
+        try:
+            return self._git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").decode().strip()
+        except GitError:
+            self._git("rev-parse", "--git-dir")  # A repository that git refuses is not one that lacks a revision.
+            advice = "in a shallow clone, as in CI, fetch it first"
+            raise GitError(f"{self.top} has no revision '{revision}'; {advice}") from None
+
+    def branches(self) -> list[str]:
+        """The local branches and then the remote ones, the last to change first."""
+        pattern = "--format=%(if)%(symref)%(then)%(else)%(refname:short)%(end)"
+        listed = (self._git("for-each-ref", "--sort=-committerdate", pattern, each) for each in _BRANCHES)
+        return [name for names in listed for name in names.decode(errors="replace").split()]
+
+    def files(self, commit: str) -> list[TreeFile]:
+        files = []
+        for line in os.fsdecode(self._git("ls-tree", "-r", "-z", "--full-tree", commit)).split("\0")[:-1]:
+            about, _, name = line.partition("\t")
+            mode, _, object_id = about.split()
+            files.append(TreeFile(PurePosixPath(name), mode, object_id))
+        return files
+
+    def contents(self, files: Iterable[TreeFile]) -> dict[str, bytes]:
+        """The bytes of those files as they were committed, by their ids."""
+        ids = {file.id: file.path for file in files}
+        output = BytesIO(self._git("cat-file", "--batch", given="".join(f"{each}\n" for each in ids)) if ids else b"")
+        found = {}
+        for object_id, path in ids.items():
+            if not (size := output.readline().split()[-1]).isdigit():
+                raise GitError(f"this clone lacks {path} of that revision; clone it without --filter")
+            found[object_id] = output.read(int(size) + 1)[:-1]
+        return found
+
+    def _git(self, *arguments: str, given: str = "") -> bytes:
+        variables = {name: value for name, value in os.environ.items() if name not in _PLACES}
+        variables["GIT_ALLOW_PROTOCOL"] = "none"  # A partial clone would fetch what it lacks.
+        try:
+            done = subprocess.run(
+                ["git", "-C", self.top, *arguments],
+                input=given.encode(),
+                capture_output=True,
+                env=variables,
+                creationflags=_NO_WINDOW,
+            )
+        except FileNotFoundError:
+            raise GitError("git is not installed, or not on PATH") from None
+        if done.returncode:
+            raise GitError(f"git: {' '.join(done.stderr.decode(errors='replace').split())}")
+        return done.stdout
