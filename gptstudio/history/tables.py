@@ -39,9 +39,7 @@ def add_run(connection: sqlite3.Connection, run: PastRun, limit: int, *, is_chos
     applies = is_chosen or _size(connection) <= limit
     where = map(_storable, (run.request.request.environment, run.host))
     values = (run.started, run.origin, run.request.to_json(), *where)
-    number = connection.execute(
-        "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 0, ?)", (*values, _storable(run.host))
-    ).lastrowid
+    number = connection.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 0, ?)", values).lastrowid
     pieces, roots = pack((call.details for call in run.calls), room=min(_DETAILS_LIMIT, limit // 4))
     rows = ((number, place, *_row_of(call, roots[place])) for place, call in enumerate(run.calls))
     connection.executemany(f"INSERT INTO calls VALUES ({', '.join('?' * 17)})", rows)
