@@ -9,11 +9,12 @@ import random
 import signal
 import sys
 import traceback
+from functools import partial
 from pathlib import Path
 
 import keyring
 from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtGui import QContextMenuEvent, QKeySequence
+from PySide6.QtGui import QContextMenuEvent, QKeySequence, QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -36,7 +37,7 @@ from tests.support import inside
 from tests.support.browser import browser_for
 from tests.support.keyrings import MemoryKeyring
 from tests.support.program import run_program
-from tests.support.widgets import LEFT, as_caption, names_of, open_paths, value_of
+from tests.support.widgets import LEFT, as_caption, named, names_of, open_paths, value_of
 
 # Whatever is made of these is harmless as a shell's command and as a file's name.
 TEXTS = (
@@ -48,7 +49,7 @@ KEYS = (
     *("Backspace", "Delete", "Home", "End", "PgDown", "Shift+Down", "A", "1"),
 )
 _LEAVING = ("Tab", "Shift+Tab", "Return", "Escape")
-FAVOURITES = ("Run", "Run", "Run", "Continue", "Continue", "Step to the Next Call", "Toggle Breakpoint", "Stop")
+FAVOURITES = ("Run", "Continue", "Continue", "Step to the Next Call", "Stop", "Save as Test…", "Run Tests", "Undo")
 # The examples install packages, and a preset is the address of a real service.
 AVOIDED = {"Quit", "Open the Examples", "Try an Example", "Add service", "Name of the new service"}
 
@@ -59,9 +60,11 @@ class Monkey:
         self._random = random.Random(seed)
         self._steps = steps
         self._taken = 0
+        self._plan = []
+        """The next steps in the window. Chance alone would seldom get as far as a run's result."""
         self._work = Path.cwd()
         self._originals = {path: path.read_bytes() for path in sorted(self._work.rglob("*")) if path.is_file()}
-        self._timer = QTimer(window, singleShot=True, interval=2, timeout=self._step)
+        self._timer = QTimer(window, singleShot=True, interval=5, timeout=self._step)
         self._timer.start()
 
     def _step(self):
@@ -74,6 +77,8 @@ class Monkey:
             signal.raise_signal(signal.SIGTERM)
             return
         self._taken += 1
+        # A copied command or path must not be pasted into a script, which may then be run.
+        QApplication.clipboard().setText(self._any(TEXTS))
         self._timer.start()  # First, since a button's menu has an event loop of its own.
         dialogs = (each for each in QApplication.topLevelWidgets() if isinstance(each, QDialog) and each.isVisible())
         front = QApplication.activePopupWidget() or QApplication.activeModalWidget() or next(dialogs, self._window)
@@ -89,12 +94,38 @@ class Monkey:
         elif front is not self._window and (QApplication.activePopupWidget() or self._random.random() < 0.08):
             self._say("close", front)
             front.close()
+        elif front is self._window and self._plan:
+            self._plan.pop(0)()
         else:
-            weights = {self._click: 8, self._click_row: 8, self._press: 8, self._enter: 6, self._choose: 3}
+            weights = self._weights_anywhere()
             if front is self._window:
                 weights |= {self._command: 10, self._favourite: 6, self._click_tab: 4, self._ask_for_menu: 2}
-                weights |= {self._open: 2, self._disturb: 1}
+                weights |= {self._open: 1, self._disturb: 1, self._plan_a_run: 4, self._plan_a_visit: 5}
             self._random.choices(list(weights), list(weights.values()))[0](front)
+
+    def _weights_anywhere(self):
+        return {self._click: 10, self._click_row: 8, self._press: 6, self._enter: 5, self._choose: 2}
+
+    def _plan_a_run(self, window):
+        path = self._any(each for each in self._originals if each.suffix == ".gpt" or each.name == "pets.yaml")
+
+        def repair():
+            if (editor := named(window, "Editor", QPlainTextEdit)) and not editor.isReadOnly():
+                self._say("repair and go to line", line := self._random.randrange(editor.blockCount()))
+                if value_of(editor) != (text := self._originals[path].decode()):
+                    editor.selectAll()
+                    editor.insertPlainText(text)
+                editor.setTextCursor(QTextCursor(editor.document().findBlockByNumber(line % editor.blockCount())))
+
+        titles = [*["Toggle Breakpoint"] * (self._random.random() < 0.3), "Form", "Run"]
+        self._plan = [partial(self._open, window, path), repair, *(partial(self._command, window, it) for it in titles)]
+
+    def _plan_a_visit(self, window):
+        """Stay a while in the panes of one area."""
+        if bar := named(window, self._any(["Panes about runs and problems", "Panes about the tool"]), QTabBar):
+            weights = self._weights_anywhere() | {self._ask_for_menu: 2, self._click_tab: 3}
+            acts = self._random.choices(list(weights), list(weights.values()), k=10)
+            self._plan = [partial(act, bar.parentWidget()) for act in acts]
 
     def _command(self, window, title=None):
         actions = [each for menu in window.menuBar().actions() for each in menu.menu().actions()]
@@ -128,7 +159,7 @@ class Monkey:
 
     def _click_tab(self, front):
         if bar := self._control(front, QTabBar):
-            index = self._random.randrange(bar.count() or 1)
+            index = self._any(filter(bar.isTabVisible, range(bar.count()))) or 0
             self._say("tab", bar.tabText(index))
             QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
 
@@ -157,11 +188,10 @@ class Monkey:
 
     def _enter(self, front):
         if field := self._control(front, QLineEdit | QPlainTextEdit):
-            self._say("enter", repr(text := self._any(TEXTS))[:30], field)
+            self._say("enter", repr(QApplication.clipboard().text())[:30], field)
             field.setFocus()
             if _holds_path(field) or (isinstance(field, QLineEdit) and self._random.random() < 0.7):
                 field.selectAll()
-            QApplication.clipboard().setText(text)
             field.paste()
 
     def _choose(self, front):
@@ -170,8 +200,8 @@ class Monkey:
             box.setCurrentIndex(index)
             box.activated.emit(index)
 
-    def _open(self, window):
-        self._say("open", path := self._any([*self._originals, self._work]))
+    def _open(self, window, path=None):
+        self._say("open", path := path or self._any([*self._originals, self._work]))
         self._restore(path)
         open_paths(window, path)
 
