@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import shiboken6
 from PySide6.QtCore import QMetaObject, QObject, QTimer
+from PySide6.QtWidgets import QTreeWidgetItem
 
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.startup import application
@@ -53,6 +54,18 @@ def unwatched_wrappers():
     wrappers = (each for each in shiboken6.getAllValidWrappers() if not isinstance(each, QObject | QMetaObject))
     of_qt = (each for each in wrappers if not (shiboken6.createdByPython(each) or shiboken6.ownedByPython(each)))
     return {type(each).__name__ for each in of_qt}
+
+
+def doubly_owned():
+    """The objects that Python would delete with their wrappers, although they belong to a parent in Qt."""
+    of_python = filter(shiboken6.ownedByPython, shiboken6.getAllValidWrappers())
+    return [each for each in of_python if _parent_in_qt(each)]
+
+
+def _parent_in_qt(wrapper):
+    if isinstance(wrapper, QTreeWidgetItem):
+        return wrapper.treeWidget() or wrapper.parent()
+    return isinstance(wrapper, QObject) and QObject.parent(wrapper)
 
 
 def start_in_background(window, coroutine):

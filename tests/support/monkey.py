@@ -68,8 +68,8 @@ class Monkey:
         self._timer.start()
 
     def _step(self):
-        if self._taken % 100 == 0 and (unwatched := inside.unwatched_wrappers()):
-            print(f"Qt may delete these without a word to PySide: {unwatched}", file=sys.stderr)
+        if self._taken % 100 == 0 and (unsafe := [*inside.unwatched_wrappers(), *inside.doubly_owned()]):
+            print(f"Python and Qt may both free these: {unsafe}", file=sys.stderr)
         if self._taken == self._steps:
             while popup := QApplication.activePopupWidget():
                 popup.close()
