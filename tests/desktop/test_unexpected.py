@@ -32,6 +32,10 @@ class Painter(QWidget):
     def paintEvent(self, event):
         fail()
 
+class Indexer(QWidget):
+    def showEvent(self, event):
+        [][0]
+
 def begin(editor):
     window = editor.window()
     editor.insertPlainText("unsaved ")
@@ -88,6 +92,10 @@ def test_a_fault_is_logged_and_shown_and_the_text_is_kept(write, tmp_path, fault
     assert heading.startswith("version=1 time=")
     assert {"KeyError", "ExceptionGroup", "ValueError", '  File "<string>", line 13, in fail'} <= set(lines)
     assert (files_holding(SECRET, tmp_path), stat.S_IMODE(log.stat().st_mode)) == ([], 0o600)
+
+
+def test_an_error_that_c_raises_in_an_override_of_qt_is_no_crash(write):
+    assert "unexpected error (IndexError)" in run_with("Indexer(window).show()", write)
 
 
 def test_a_fault_that_repeats_is_logged_once(write):
