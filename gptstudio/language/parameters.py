@@ -66,10 +66,10 @@ def move_parameter(document: Document, index: int, name: str, step: int) -> list
     """Swap a parameter with the one above it or below it."""
     tool, text = document.tools[index], document.text
     names = _names(tool)
-    here = names.index(name)
+    one, here = _whole(_entries(tool, name)[0]), names.index(name)
     if not 0 <= (there := here + step) < len(names):
         return []
-    one, other = (_whole(_entries(tool, names[each])[0]) for each in (here, there))
+    other = _whole(_entries(tool, names[there])[0])
     names[here], names[there] = names[there], names[here]
     return _giving(document, index, [TextEdit(one, other.of(text)), TextEdit(other, one.of(text))], names)
 
@@ -206,7 +206,10 @@ def _written(value: Any) -> str:
 
 def _entries(tool: Tool, name: str | None = None) -> list[Entry]:
     lines = (entry for entry in tool.header if entry.directive is Directive.PARAM and entry.name_span)
-    return [entry for entry in lines if name is None or trim(entry.value.partition(":")[0]) == name]
+    found = [entry for entry in lines if name is None or trim(entry.value.partition(":")[0]) == name]
+    if name is not None and not found:
+        raise EditError(f"the tool no longer has the parameter '{name}'")
+    return found
 
 
 def _whole(entry: Entry) -> Span:

@@ -87,6 +87,10 @@ def entry_key_of(row):
     return row.node.entry and row.node.entry[2]
 
 
+def current_buffer(window):
+    return window.findChild(App).documents.current
+
+
 def tree_rows_of(window):
     return window.findChild(App).tree_rows
 

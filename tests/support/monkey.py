@@ -1,6 +1,7 @@
 """Uses the real program at random: `python -m tests.support.monkey SEED STEPS PATH…`.
 
-It prints each step before it takes it. `MONKEY_PORTS` names the ports on loopback that it may connect to.
+It prints each step before it takes it, since background work makes a seed take other turns each time.
+`MONKEY_PORTS` names the ports on loopback that it may connect to.
 """
 
 import gc
@@ -50,6 +51,7 @@ KEYS = (
 )
 _LEAVING = ("Tab", "Shift+Tab", "Return", "Escape")
 FAVOURITES = ("Run", "Continue", "Continue", "Step to the Next Call", "Stop", "Save as Test…", "Run Tests", "Undo")
+FAVOURITES += ("Maximise the Pane", "Split the Editor", "Fold or Unfold All")
 # The examples install packages, and a preset is the address of a real service.
 AVOIDED = {"Quit", "Open the Examples", "Try an Example", "Add service", "Name of the new service"}
 

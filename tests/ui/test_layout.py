@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtWidgets import QAbstractButton, QLabel, QSplitter
 
+from tests.support import inside
 from tests.support.widgets import shown
 
 KEYS = {"tree": "Ctrl+1", "editor": "Ctrl+2", "console": "Ctrl+3", "form": "Ctrl+E"}
@@ -82,3 +83,13 @@ def test_nothing_overlaps_in_the_consoles_header_at_the_smallest_size(app, panes
         return [(one, other) for at, one in enumerate(places) for other in places[:at] if one.intersects(other)]
 
     app.expect(overlaps, [])
+
+
+@pytest.mark.parametrize("cursor", ["Ctrl+Home", "Ctrl+End"])
+def test_lines_that_are_added_while_the_editor_is_covered_bring_it_back(app, panes, cursor):
+    text = app.text + "\none\ntwo"
+    app.press("Ctrl+2", cursor, "Ctrl+3", "Ctrl+Shift+M")
+    app.rest()
+    assert not panes["editor"].isVisible()
+    inside.current_buffer(app.window).set_text(text)
+    assert app.text == text

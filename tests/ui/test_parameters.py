@@ -66,3 +66,13 @@ def test_what_cannot_be_written_is_said_and_the_file_stays(app):
     app.edit('"oneOf"', "oneOf")
     app.says("the inputSchema cannot be read")
     assert not app.find("Type", QComboBox).isEnabled()
+
+
+def test_a_parameter_that_has_just_gone_from_the_text_is_not_written(app):
+    app.open_text(TOOL)
+    app.pane("Parameters")
+    description, editor = app.field("Description"), app.editor
+    editor.selectAll()
+    editor.insertPlainText("Name: pick")  # The pane hears of it only once it is parsed.
+    description.insertPlainText("x")
+    assert app.text == "Name: pick"

@@ -79,7 +79,8 @@ class Buffer(QObject):
         self.qt_document.setUndoRedoEnabled(not rest)
         self.qt_document.setModified(False)
         self.qt_document.modificationChanged.connect(self.state_changed)
-        self.qt_document.contentsChanged.connect(self._parse_soon)
+        # `contentsChanged` comes only after the cursor's signals, whose listeners must know that `document` is stale.
+        self.qt_document.contentsChange.connect(self._parse_soon)
         self.document, self.outline = (unread, FileOutline()) if unread else self._analyse(saved.text)
         self.is_stale = False
         if unread:

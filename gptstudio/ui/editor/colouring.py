@@ -41,7 +41,7 @@ class Colouring:
     """
 
     def __init__(self, document: Document, language: Language = "") -> None:
-        self._document = document
+        self.document = document
         self._strokes: dict[int, list[Stroke]] = defaultdict(list)
         self._regions: list[_Region] = []
         self._added_blocks: set[int] = set()
@@ -49,7 +49,7 @@ class Colouring:
 
     def line(self, number: int, deadline: float) -> list[Stroke] | None:
         """The strokes of a line, or None if its lexer has not got there by the deadline; ask again."""
-        document = self._document
+        document = self.document
         start = document.line_starts[number]
         for spans, look in ((document.comments, COMMENT), (document.dividers, DIVIDER)):
             if span := _reaching(spans, start, start):
@@ -68,7 +68,7 @@ class Colouring:
     def _add_block(self, index: int) -> None:
         if index >= 0 and index not in self._added_blocks:
             self._added_blocks.add(index)
-            if isinstance(block := self._document.blocks[index], Tool):
+            if isinstance(block := self.document.blocks[index], Tool):
                 self._add_tool(block)
             else:
                 self._add_text(block)
@@ -100,20 +100,20 @@ class Colouring:
         self._mark(block.title_span, KEY)
         if block.describes is None:
             self._mark(block.content_span, COMMENT)
-        elif _JSON_START.match(self._document.text, *block.content_span):
+        elif _JSON_START.match(self.document.text, *block.content_span):
             self._add_region(block.content_span, "json")
 
     def _add_region(self, span: Span, language: Language) -> None:
         if language and span.start < span.end:
-            first, last = (self._document.line_of(offset) - 1 for offset in span)
-            tokens = lexed(language, span.of(self._document.text))
-            region = _Region(first, last, span.start - self._document.line_starts[first], tokens)
+            first, last = (self.document.line_of(offset) - 1 for offset in span)
+            tokens = lexed(language, span.of(self.document.text))
+            region = _Region(first, last, span.start - self.document.line_starts[first], tokens)
             insort(self._regions, region, key=_first_line)
 
     def _mark(self, span: Span, look: Look) -> None:
-        line = self._document.line_of(span.start) - 1
-        column = span.start - self._document.line_starts[line]
-        for number, part in enumerate(span.of(self._document.text).split("\n"), line):
+        line = self.document.line_of(span.start) - 1
+        column = span.start - self.document.line_starts[line]
+        for number, part in enumerate(span.of(self.document.text).split("\n"), line):
             self._strokes[number].append(Stroke(column, column + len(part), look))
             column = 0
 

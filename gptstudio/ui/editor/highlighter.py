@@ -45,7 +45,7 @@ class Highlighter(QObject):
 
     def colour_what_shows(self) -> None:
         """While the parser lags behind the typing, lines keep the colours that they have."""
-        if self._buffer.is_stale:
+        if self._buffer.is_stale or self._colouring.document is not self._buffer.document:
             return
         deadline = time.monotonic() + _SLICE_SECONDS if self._may_lex else 0
         for block in [block for block in self._visible_blocks() if block.userState() != self._generation]:
