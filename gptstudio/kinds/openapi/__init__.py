@@ -66,7 +66,7 @@ class OpenApi(Kind):
         from gptstudio.kinds.openapi.document import operation_of
         from gptstudio.kinds.openapi.keys import Keys
 
-        return Keys(operation).variables() if (operation := operation_of(tool)) else {}
+        return Keys(operation, operation.default_server).variables() if (operation := operation_of(tool)) else {}
 
     async def review(self, context: "CallContext") -> str | None:
         from gptstudio.kinds.openapi.calling import review_operation
