@@ -10,7 +10,7 @@ from gptstudio.formats.problems import FileError, Problem
 from gptstudio.formats.yaml_parser import NULLS, Event, Pairs, parse_yaml
 
 VALUE_LIMIT = 100_000
-TOO_MANY_VALUES = f"the file has more than the limit of {VALUE_LIMIT:,} keys and values"
+TOO_MANY_VALUES = "the file has more than the limit of {:,} keys and values"
 _TIGHT_COMMENT = re.compile(r"[ \t]+#+[^\s#].*")
 
 Kind = Literal["scalar", "sequence", "mapping"]
@@ -50,15 +50,15 @@ class Node:
         return next((pair for pair in self.written if pair[0].text == key), None)
 
 
-def compose(text: str, path: Path) -> Node | None:
-    return parse_yaml(text, path, _NodeBuilder(text, path))
+def compose(text: str, path: Path, limit: int = VALUE_LIMIT) -> Node | None:
+    return parse_yaml(text, path, _NodeBuilder(text, path, limit))
 
 
 class _NodeBuilder:
-    def __init__(self, text: str, path: Path) -> None:
+    def __init__(self, text: str, path: Path, limit: int) -> None:
         self._text = text
         self._path = path
-        self._room = VALUE_LIMIT
+        self._limit = self._room = limit
 
     def scalar(self, event: Event) -> Node:
         node = _scalar(event)
@@ -82,7 +82,7 @@ class _NodeBuilder:
         """A file that has too many values is refused as soon as that shows, before it has filled the memory."""
         self._room -= 1
         if self._room < 0:
-            raise FileError(Problem(self._path, TOO_MANY_VALUES, node.line))
+            raise FileError(Problem(self._path, TOO_MANY_VALUES.format(self._limit), node.line))
         return node
 
 

@@ -11,9 +11,9 @@ from gptstudio.formats.yaml_nodes import TOO_MANY_VALUES, VALUE_LIMIT, Node
 class YamlReader:
     """A reader refuses whatever does not belong, by a `FileError` that names the line."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, limit: int = VALUE_LIMIT) -> None:
         self.path = path
-        self._room = VALUE_LIMIT
+        self._limit = self._room = limit
 
     def check_version(self, root: Node, known: int, contents: str) -> None:
         """The version is checked before all else, since a later version may have other keys."""
@@ -80,7 +80,7 @@ class YamlReader:
         """One alias can repeat a whole mapping, so a small file can stand for a huge one."""
         self._room -= 1
         if self._room < 0:
-            self.refuse(node, TOO_MANY_VALUES)
+            self.refuse(node, TOO_MANY_VALUES.format(self._limit))
 
     def refuse(self, node: Node, cause: str) -> NoReturn:
         raise FileError(Problem(self.path, cause, node.line))

@@ -50,6 +50,11 @@ _VERSION_3 = (
     "ALTER TABLE runs ADD host TEXT NOT NULL DEFAULT ''",
     f"UPDATE runs SET size = {SIZE_OF_A_RUN}",
     "CREATE INDEX runs_by_origin ON runs (origin, id, size)",
+    "CREATE TABLE reports (id INTEGER PRIMARY KEY, heading TEXT NOT NULL, definitions TEXT NOT NULL)",
+    "ALTER TABLE runs ADD report INTEGER REFERENCES reports ON DELETE CASCADE",
+    "ALTER TABLE runs ADD seat INTEGER",
+    "ALTER TABLE runs ADD verdict TEXT",
+    "CREATE INDEX runs_by_report ON runs (report, seat)",
 )
 _MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)
 """The statements that lead to each version from the one before. A new file goes through them all."""

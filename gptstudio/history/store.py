@@ -40,6 +40,10 @@ class History:
         return max(self._settings.get(HISTORY_MEGABYTES), 0)
 
     @property
+    def limit(self) -> int:
+        return self.megabytes << 20
+
+    @property
     def file_size(self) -> int:
         return self.path.stat().st_size if is_file(self.path) else 0
 
@@ -47,28 +51,33 @@ class History:
         """Keep a run once it has finished. That reads it at once, so it may then be discarded."""
 
         def keep(_finished: object) -> None:
-            if limit := self.megabytes << 20:
-                past = PastRun.of(run, origin, room=min(_RUN_LIMIT, limit // 4))
-                add = partial(
-                    tables.add_run,
-                    run=past,
-                    limit=limit,
-                    is_chosen=self._settings.has(HISTORY_MEGABYTES),
-                    is_from_form=is_from_form,
-                )
-                self._writes.add(write := asyncio.create_task(self._use(add, writes=True)))
-                write.add_done_callback(self._writes.discard)
+            if past := self.record_of(run, origin):
+                self.add(partial(tables.add_run, run=past, limit=self.limit, is_from_form=is_from_form))
 
         run.finished.add_done_callback(keep)
 
+    def record_of(self, run: Run, origin: str) -> PastRun | None:
+        """As much of a finished run as may be kept."""
+        return PastRun.of(run, origin, room=min(_RUN_LIMIT, self.limit // 4)) if self.limit else None
+
+    def add(self, write: Callable[[sqlite3.Connection], None]) -> asyncio.Task[None]:
+        """Write in the background, and then make room."""
+        work = partial(tables.add_within, add=write, limit=self.limit, is_chosen=self._settings.has(HISTORY_MEGABYTES))
+        self._writes.add(task := asyncio.create_task(self._use(work, writes=True)))
+        task.add_done_callback(self._writes.discard)
+        return task
+
+    async def query(self, read: Callable[[sqlite3.Connection], T]) -> T | None:
+        return await self._use(read, writes=False) if is_file(self.path) else None
+
     async def forms(self) -> list[PastRequest]:
-        return await self._use_if_there(tables.read_forms) or []
+        return await self.query(tables.read_forms) or []
 
     async def find(self, text: str, most: int) -> list[tables.Summary]:
-        return await self._use_if_there(partial(tables.find_runs, text=text, most=most)) or []
+        return await self.query(partial(tables.find_runs, text=text, most=most)) or []
 
     async def read(self, number: int) -> PastRun | None:
-        return await self._use_if_there(partial(tables.read_run, number=number))
+        return await self.query(partial(tables.read_run, number=number))
 
     async def clear(self) -> None:
         await self._fit(0)
@@ -83,12 +92,10 @@ class History:
         self._database.close()
 
     async def _fit(self, limit: int) -> None:
-        await self._use_if_there(partial(tables.fit, limit=limit), writes=True)
+        if is_file(self.path):
+            await self._use(partial(tables.fit, limit=limit), writes=True)
         for watcher in self.after_removal:
             watcher()
-
-    async def _use_if_there(self, work: Callable[[sqlite3.Connection], T], *, writes: bool = False) -> T | None:
-        return await self._use(work, writes=writes) if is_file(self.path) else None
 
     async def _use(self, work: Callable[[sqlite3.Connection], T], *, writes: bool) -> T | None:
         def attempt() -> T:

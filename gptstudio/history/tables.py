@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
@@ -34,22 +34,34 @@ class Summary(NamedTuple):
     host: str = ""
 
 
-def add_run(connection: sqlite3.Connection, run: PastRun, limit: int, *, is_chosen: bool, is_from_form: bool) -> None:
+def add_run(connection: sqlite3.Connection, run: PastRun, limit: int, *, is_from_form: bool) -> None:
+    insert_run(connection, run, limit)
+    if is_from_form:
+        tool = json.dumps(run.request.request.tool.key)
+        connection.execute("INSERT OR REPLACE INTO forms VALUES (?, ?)", (tool, run.request.to_json()))
+
+
+def add_within(
+    connection: sqlite3.Connection, add: Callable[[sqlite3.Connection], None], limit: int, *, is_chosen: bool
+) -> None:
     """A history that is already past a limit which the user never chose grew under a setting that has been lost."""
     applies = is_chosen or _size(connection) <= limit
+    add(connection)
+    if applies:
+        fit(connection, limit)
+
+
+def insert_run(connection: sqlite3.Connection, run: PastRun, limit: int) -> int | None:
     where = map(_storable, (run.request.request.environment, run.host))
     values = (run.started, run.origin, run.request.to_json(), *where)
-    number = connection.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 0, ?)", values).lastrowid
+    columns = "started, origin, request, environment, host"
+    number = connection.execute(f"INSERT INTO runs ({columns}) VALUES (?, ?, ?, ?, ?)", values).lastrowid
     pieces, roots = pack((call.details for call in run.calls), room=min(_DETAILS_LIMIT, limit // 4))
     rows = ((number, place, *_row_of(call, roots[place])) for place, call in enumerate(run.calls))
     connection.executemany(f"INSERT INTO calls VALUES ({', '.join('?' * 17)})", rows)
     connection.execute("INSERT INTO pieces VALUES (?, ?)", (number, pieces))
     connection.execute(f"UPDATE runs SET size = {SIZE_OF_A_RUN} WHERE id = ?", [number])
-    if is_from_form:
-        tool = json.dumps(run.request.request.tool.key)
-        connection.execute("INSERT OR REPLACE INTO forms VALUES (?, ?)", (tool, run.request.to_json()))
-    if applies:
-        fit(connection, limit)
+    return number
 
 
 def read_run(connection: sqlite3.Connection, number: int) -> PastRun | None:
@@ -57,7 +69,7 @@ def read_run(connection: sqlite3.Connection, number: int) -> PastRun | None:
         return None
     calls = connection.execute("SELECT * FROM calls WHERE run = ? ORDER BY place", [number])
     pieces = connection.execute("SELECT json FROM pieces WHERE run = ?", [number]).fetchone()
-    with _reading():
+    with reading_rows():
         values = unpack(pieces[0]) if pieces else []
         past_calls = tuple(_call_of(each[2:], values) for each in calls)
         return PastRun(row[0], row[1], PastRequest.from_json(row[2]), past_calls)
@@ -68,10 +80,10 @@ def find_runs(connection: sqlite3.Connection, text: str, most: int) -> list[Summ
     rows = connection.execute(
         f"""SELECT id, started, name, substr(input, 1, {_PREVIEW}), ending, code, message,
                 EXISTS (SELECT 1 FROM calls WHERE run = id AND place = 1), environment, host
-            FROM runs CROSS JOIN calls ON run = id AND place = 0 ORDER BY id DESC"""
+            FROM runs CROSS JOIN calls ON run = id AND place = 0 WHERE report IS NULL ORDER BY id DESC"""
     )
     words = text.casefold().split()
-    with _reading():
+    with reading_rows():
         summaries = (
             Summary(number, started, name, input_, Outcome(Ending[ending], code, message), bool(has_calls), *where)
             for number, started, name, input_, ending, code, message, has_calls, *where in rows
@@ -80,7 +92,7 @@ def find_runs(connection: sqlite3.Connection, text: str, most: int) -> list[Summ
 
 
 def read_forms(connection: sqlite3.Connection) -> list[PastRequest]:
-    with _reading():
+    with reading_rows():
         return [PastRequest.from_json(text) for (text,) in connection.execute("SELECT request FROM forms")]
 
 
@@ -88,20 +100,24 @@ def fit(connection: sqlite3.Connection, limit: int) -> None:
     """Runs go until the file is within the limit: each time the oldest of the origin that takes the most room.
 
     So a client that works all night pushes out its own runs. The newest run goes last, and only then the forms.
+    The runs of a report on tests go together, unless it is the newest.
     """
     if _size(connection) <= limit:
         return
     older = "FROM runs WHERE id < (SELECT max(id) FROM runs)"
-    first = f"SELECT id, size {older} AND origin = ? ORDER BY id LIMIT 1"
+    first = f"SELECT id, size, report {older} AND origin = ? ORDER BY id LIMIT 1"
     room = dict(connection.execute(f"SELECT origin, total(size) {older} GROUP BY origin"))
     while room and _size(connection) > limit:
         origin = max(room, key=room.__getitem__)
-        if run := connection.execute(first, [origin]).fetchone():
+        if not (run := connection.execute(first, [origin]).fetchone()):
+            del room[origin]
+        elif connection.execute("SELECT 1 FROM reports WHERE id > ?", [run[2]]).fetchone():
+            room[origin] -= connection.execute("SELECT total(size) FROM runs WHERE report = ?", [run[2]]).fetchone()[0]
+            connection.execute("DELETE FROM reports WHERE id = ?", [run[2]])
+        else:
             connection.execute("DELETE FROM runs WHERE id = ?", [run[0]])
             room[origin] -= run[1]
-        else:
-            del room[origin]
-    for table in ("runs", "forms"):
+    for table in ("runs", "reports", "forms"):
         oldest = f"DELETE FROM {table} WHERE rowid = (SELECT min(rowid) FROM {table})"
         while _size(connection) > limit and connection.execute(oldest).rowcount:
             pass
@@ -155,7 +171,7 @@ def _storable(text: str) -> str:
 
 
 @contextmanager
-def _reading() -> Iterator[None]:
+def reading_rows() -> Iterator[None]:
     """SQLite has no checksums, so damage may show only in what a row holds."""
     try:
         yield

@@ -1,22 +1,20 @@
 """Tables: found in JSON or CSV, sorted, filtered, and written for a spreadsheet."""
 
-import csv
 import heapq
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from math import isnan
-from operator import itemgetter
 from typing import Any, NamedTuple
 
+from gptstudio.formats.csv_text import CsvError, CsvText
 from gptstudio.formats.json_values import is_container, is_number
 from gptstudio.results.json_values import preview, text_of
 from gptstudio.results.slicing import in_slices
 
 COLUMN_LIMIT = 500
 _SORTED_AT_ONCE = 2000
-_DECLARED_DELIMITER = re.compile(r"sep=([,\t;|])(\r\n?|\n)")  # A first line that Excel understands.
 # A word, or the name of a period or a rank: 2024, 2024-01, 2024Q1, 1st.
 _NAME = re.compile(r"[^\W\d][^\x00-\x1f{}=:<>]{0,59}|[#%][\w ]{0,59}|\d{4}(-\d\d|[- ]?Q\d)?|\d+(st|nd|rd|th)\b.{0,50}")
 _SHORT_NAME = re.compile(r"(\S+ ){0,2}\S*(?<![.!?])")
@@ -128,18 +126,10 @@ async def table_of_dataset(saved: Any) -> Table | None:
 
 async def table_of_csv(text: str, *, is_certain: bool = False) -> Table | None:
     """Unless the text is certain to be CSV, it needs a row of names and rows that are just as long."""
-    declared = _DECLARED_DELIMITER.match(text)
-    start = text[:100_000].lstrip(" \r\n")
-    end = "\r" if "\r" in start.partition("\n")[0].rstrip("\r") or "\n" not in start else "\n"
-    first = start.partition(end)[0]
-    delimiter = declared[1] if declared else max(",\t;", key=first.count)
-    is_spaced = delimiter + " " in first
-    lines = re.compile(f"[^{end}]*{end}|[^{end}]+").finditer(text, declared.end() if declared else 0)
-    records = csv.reader(
-        map(itemgetter(0), lines), delimiter=delimiter, skipinitialspace=is_spaced, strict=not is_certain
-    )
+    source = CsvText(text)
+    records = (record.cells for record in source.records(strict=not is_certain))
     filled = (record for record in records if len(record) > 1 or "".join(record).strip())
-    with suppress(csv.Error):
+    with suppress(CsvError):
         names = next(filled, [])
         if not 0 < len(names) <= COLUMN_LIMIT or not (is_certain or _are_names(names)):
             return None
@@ -148,8 +138,8 @@ async def table_of_csv(text: str, *, is_certain: bool = False) -> Table | None:
             if len(record) > len(columns) or (len(record) < len(columns) and not is_certain):
                 return None
             rows.append(dict(zip(columns, record, strict=False)))
-        table = Table(columns, rows, delimiter)
-        return table if is_certain or (rows and not (is_spaced and _is_prose(table))) else None
+        table = Table(columns, rows, source.delimiter)
+        return table if is_certain or (rows and not (source.is_spaced and _is_prose(table))) else None
     return None
 
 

@@ -55,6 +55,10 @@ class Middleware:
         """The work is the whole call, from its input filters to its output filters."""
         await work(context)
 
+    async def around_steps(self, work: Work, context: "CallContext") -> None:
+        """The work is all that follows once the input has been accepted."""
+        await work(context)
+
     async def around_body(self, work: Work, context: "CallContext") -> None:
         """The work is the body alone, whose input, credentials and context are ready."""
         await work(context)
@@ -115,6 +119,8 @@ class CallContext:
         """A conversation for a prompt to go on with, in place of its input."""
         self.middleware: Sequence[Middleware] = caller.middleware if caller else ()
         """What stands around the calls from here down, the innermost first."""
+        self.needs_credentials = True
+        """False if something will answer in place of the body."""
         self.has_ended = False
         self._adopted: set[asyncio.Task[Any]] = set()
         self._tool: LoadedTool | None = None
@@ -212,6 +218,7 @@ class CallContext:
         callee._depth += not is_announced
         callee._tool, callee.input, callee.agents = tool, input_, agents
         if tool:
+            self.run.tools[output.call] = tool
             callee.origin = self._origin_for(tool, role, declared, is_handed_over=gives_result)
         call = output.call
         work = work or self.runner.run_tool

@@ -17,7 +17,7 @@ from gptstudio.library.sources import Sources
 from gptstudio.runtime.accepting import accepted_arguments
 from gptstudio.runtime.approval import Approvals
 from gptstudio.runtime.bodies.daemon import start_daemon
-from gptstudio.runtime.call import CallContext, SdkServer
+from gptstudio.runtime.call import CallContext, Middleware, SdkServer
 from gptstudio.runtime.credentials.gathering import saved_variables
 from gptstudio.runtime.environment import starting_variables, with_secrets
 from gptstudio.runtime.events import Listener, Role
@@ -84,9 +84,11 @@ class Engine:
         listener: Listener = lambda _: None,
         sink: Sink = lambda _: None,
         action: Action = call_tool,
+        middleware: Sequence[Middleware] = (),
     ) -> Run:
         """Begin a run. The sink gets the tool's standard output untouched; the events lead to a masked copy."""
-        run = Run(request, user, model_client, self.services, listener, sink, partial(self._perform, action))
+        work = partial(self._perform, action, middleware)
+        run = Run(request, user, model_client, self.services, listener, sink, work)
         self._runs.add(run)
         run.finished.add_done_callback(lambda _: self._runs.discard(run))
         return run
@@ -103,14 +105,14 @@ class Engine:
             self._scratch.cleanup()
         await self._sdk.close()
 
-    async def _perform(self, action: Action, run: Run) -> None:
+    async def _perform(self, action: Action, middleware: Sequence[Middleware], run: Run) -> None:
         request = run.request
         if self.preparation:
             await asyncio.wait([self.preparation])
         if not is_folder(request.folder):
             raise NotStartedError(f"the working folder {request.folder} does not exist")
         context = CallContext(run, self._steps, self._sdk)
-        context.middleware = [self._approvals]
+        context.middleware = [self._approvals, *middleware]
         saved = await saved_variables(context, run.registry) if run.registry else {}
         inherited = self._inherited(request)
         if request.environment:

@@ -41,6 +41,10 @@ class Kind(Source):
         """The variables that a tool of this kind takes its keys from, each with whether it cannot do without."""
         return {}
 
+    def is_outside(self, tool: "LoadedTool") -> bool:
+        """Whether the tool's result comes from outside its author's code, so that a test's recording keeps it."""
+        return False
+
     async def review(self, context: "CallContext") -> str | None:
         """What the user must see and approve before a model may make this call, if anything."""
         return None

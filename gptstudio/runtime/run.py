@@ -75,6 +75,10 @@ class Run:
         """The environment that the request names, once that is read."""
         self.calls: dict[Call, CallFinished | None] = {}
         """The calls in the order of their starts, each with its ending once it has one."""
+        self.tools: dict[Call, LoadedTool] = {}
+        """The tool of each call that is to one."""
+        self.saved_files: dict[Path, Call] = {}
+        """The files in which calls have saved what came from outside."""
         self.calls_made = 0
         """The number of calls since the run began, or since the user last wrote in its chat."""
         self.requests: dict[Call, Asked] = {}

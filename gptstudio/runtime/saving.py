@@ -24,7 +24,9 @@ async def saved(context: CallContext, media_type: str, name: str, chunks: Iterab
     """Save a file that is called after `name` and replaces no other. The result is `MEDIA/TYPE: PATH`."""
     folder = folder_for_files(context)
     stem = re.sub(r"[^\w-]+", "_", name)[:100]
-    return f"{media_type}: {await asyncio.to_thread(_write, folder, stem, media_type, chunks)}"
+    path = await asyncio.to_thread(_write, folder, stem, media_type, chunks)
+    context.run.saved_files[path] = context.output.call
+    return f"{media_type}: {path}"
 
 
 def _write(folder: Path, stem: str, media_type: str, chunks: Iterable[bytes]) -> Path:

@@ -37,11 +37,19 @@ class Steps:
 
     async def run_tool(self, context: CallContext) -> None:
         await asyncio.sleep(0)  # Calls that wait for nothing would otherwise hold up Stop and the window.
+        context.input = accepted_input(context, context.tool, context.input)
+        work: Work = self._run_steps
+        for each in context.middleware:
+            work = partial(each.around_steps, work)
+        await work(context)
+
+    async def _run_steps(self, context: CallContext) -> None:
         tool = context.tool
-        context.input = await filter_input(context, accepted_input(context, tool, context.input))
+        context.input = await filter_input(context, context.input)
         if tool.tool.parameters:
             check_not_malformed(context.input)
-        if not tool.tool.body.is_block:  # A block's credentials ran as its server was connected.
+        # A block's credentials ran as its server was connected.
+        if context.needs_credentials and not tool.tool.body.is_block:
             context.variables = await with_credentials(context, tool, context.input, context.variables)
         # A bundle has no body that could use a context, and a prompt gathers its own before each request.
         links = [] if tool.tool.body.only_shares or tool.tool.body.kind is BodyKind.PROMPT else tool.context()
@@ -51,9 +59,8 @@ class Steps:
             await self.run_body(context)
             return
         unfiltered = await context.call(tool.title, context.input, Role.BODY, work=self.run_body)
-        if (
-            unfiltered.error and not context.output.is_secret
-        ):  # Many tools print the cause of a failure as their result.
+        # Many tools print the cause of a failure as their result.
+        if unfiltered.error and not context.output.is_secret:
             context.output.give(unfiltered.text)
         context.output.give(await filter_output(context, unfiltered.checked()))
 

@@ -11,6 +11,7 @@ from gptstudio.runtime.kind import BodyIcon, Kind
 
 if TYPE_CHECKING:
     from gptstudio.kinds.builtins.definition import Builtin
+    from gptstudio.library.program import LoadedTool
     from gptstudio.runtime.call import CallContext
 
 # Each reads a file and writes it back, which two prompts must not do at once.
@@ -28,6 +29,9 @@ class Builtins(Kind):
 
     async def run(self, context: "CallContext") -> None:
         context.output.give(await all_builtins()[context.tool.title].run(context.arguments(), context))
+
+    def is_outside(self, tool: "LoadedTool") -> bool:
+        return tool.title.startswith(("sys.http.", "sys.download"))
 
     async def review(self, context: "CallContext") -> str | None:
         return await all_builtins()[context.tool.title].review(context.arguments(), context)

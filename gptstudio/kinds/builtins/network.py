@@ -80,6 +80,7 @@ async def download(given: Download, context: CallContext) -> str:
         path.parent.mkdir(parents=True, exist_ok=True)
         received.seek(0)
         await asyncio.to_thread(write_atomically, path, iter(lambda: received.read(2**20), b""))
+    context.run.saved_files[path] = context.output.call
     return location
 
 

@@ -43,6 +43,9 @@ class Mcp(Kind):
 
         return await block_needs(tool, setup)
 
+    def is_outside(self, tool: "LoadedTool") -> bool:
+        return True
+
     async def review(self, context: "CallContext") -> str | None:
         from gptstudio.kinds.mcp.calling import ToolCall
 

@@ -68,6 +68,9 @@ class OpenApi(Kind):
 
         return Keys(operation, operation.default_server).variables() if (operation := operation_of(tool)) else {}
 
+    def is_outside(self, tool: "LoadedTool") -> bool:
+        return True
+
     async def review(self, context: "CallContext") -> str | None:
         from gptstudio.kinds.openapi.calling import review_operation
 
