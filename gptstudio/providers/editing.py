@@ -32,8 +32,8 @@ class MetaEditor:
     def __init__(self, document: Document, index: int) -> None:
         self._document = document
         self._tool = document.tools[index]
-        root = meta_json(document, self._tool)
-        assert root
+        if not (root := meta_json(document, self._tool)):
+            raise EditError("the tool no longer has provider metadata")
         self._root = root
         self._json = JsonEditor(document.text, root)
 
@@ -41,7 +41,7 @@ class MetaEditor:
         return self._json.set_member(self._root, key, text)
 
     def set_variable(self, group: str, place: int, key: str, value: str | bool) -> list[TextEdit]:
-        return self._json.set_member(self._group(group).children[place], key, value)
+        return self._json.set_member(self._group(group, place).children[place], key, value)
 
     def add_variable(self, group: str) -> list[TextEdit]:
         taken = {variable.name for variable in read_meta(self._document, self._tool).variables}
@@ -51,23 +51,23 @@ class MetaEditor:
         return self._json.append_to_list(group, self._json.new_object(members))
 
     def remove_variable(self, group: str, place: int) -> list[TextEdit]:
-        return self._json.remove(self._group(group), place)
+        return self._json.remove(self._group(group, place), place)
 
     def swap_variables(self, group: str, place: int, other: int) -> list[TextEdit]:
-        variables = self._group(group).children
+        variables = self._group(group, max(place, other)).children
         return self._json.swap(variables[place], variables[other])
 
     def move_variable(self, group: str, place: int) -> list[TextEdit]:
         """To the end of the other group."""
-        written = self._json.written(self._group(group).children[place])
+        written = self._json.written(self._group(group, place).children[place])
         return self.remove_variable(group, place) + self._json.append_to_list(other_group(group), written)
 
     def rename_in_credentials(self, old: str, new: str) -> list[TextEdit]:
         return [TextEdit(span, new) for name, span in credential_names(self._document, self._tool) if name == old]
 
-    def _group(self, key: str) -> JsonValue:
-        group = self._root.member(key)
-        assert group
+    def _group(self, key: str, place: int) -> JsonValue:
+        if not (group := self._root.member(key)) or place >= len(group.children):
+            raise EditError("the provider no longer has that variable")
         return group
 
 

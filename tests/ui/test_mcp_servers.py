@@ -244,3 +244,10 @@ def test_a_tool_that_takes_any_members_has_a_form_for_them(app):
     app.click("Show the input as JSON")
     app.paste_over("Input as JSON", '{"team": "blue"}')
     assert '"arguments": {"team": "blue"}' in app.run()
+
+
+def test_a_block_that_becomes_a_plain_tool_loses_the_form_of_its_servers_tool(app, connected):
+    app.pick(*COUNTER, "add_up")
+    app.until(lambda: app.title != "counter")
+    app.edit("#!mcp", "#!sys.echo")
+    app.expect(lambda: app.title, "counter")

@@ -195,3 +195,13 @@ def test_a_provider_is_asked_only_what_its_kind_has_unless_it_says_more(app, wri
     assert asked("model.gpt", PROVIDER) == {"Dialect"}
     assert asked("auth.gpt", PROVIDER.replace("Model Provider: true\n", "")) == {"Postgres table prefix"}
     assert len(asked("odd.gpt", PROVIDER.replace('"unknown"', '"postgresTablePrefix": "a_", "unknown"'))) == 2
+
+
+@pytest.mark.parametrize("rest", ["", "\nMetadata: providerMeta: {}", '\nMetadata: providerMeta: {"envVars": []}'])
+def test_a_variable_that_has_just_gone_from_the_text_is_not_written(app, write, rest):
+    describe(app, write("tool.gpt", PROVIDER))
+    field, editor = first_variable(app, "Friendly name"), app.editor
+    editor.selectAll()
+    editor.insertPlainText(text := f"Name: Acme\nModel Provider: true{rest}")  # The pane hears once it is parsed.
+    field.insert("x")
+    assert app.text == text

@@ -183,7 +183,8 @@ class Selection(QObject):
     def _member_at(self, path: Path, document: Document, number: int | None) -> "ListedTool | None":
         if number is None or not self._picked or self._picked[:2] != (path, number):
             return None
-        listing = self.listings.get((path, document.tools[number].name.lower()))
+        tool = document.tools[number]
+        listing = self.listings.get((path, tool.name.lower())) if tool.body.is_block else None
         return next((each for each in listing.tools if each.name == self._picked.member), None) if listing else None
 
     def _user(self, buffer: Buffer) -> FileUser | None:

@@ -89,8 +89,8 @@ class DescribeSide(QWidget):
         return table
 
     def _edit(self, change: Callable[[MetaEditor], list[TextEdit]], typing_in: Hashable = None) -> None:
-        # The text may have been broken since the form last heard of it; then the form is about to say so.
-        with suppress(JsonError):
+        # The text may have been broken or cut since the form last heard of it; then the form shows that instead.
+        with suppress(JsonError, EditError):
             self._documents.change_tool(
                 lambda document, index: change(MetaEditor(document, index)), typing_in=typing_in
             )
