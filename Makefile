@@ -7,7 +7,7 @@ JOBS ?= logical
 PARALLEL = --numprocesses $(JOBS) --maxprocesses 8 --dist worksteal
 TRY_SDKS = sh packaging/test-sdks.sh || echo "Going on without gptscript's SDKs. What needs them is skipped."
 
-.PHONY: run test coverage bench lint setup sdks pins app check-app check-wheel icons
+.PHONY: run test coverage bench lint setup sdks pins app check-app check-wheel check-mcp icons
 
 run: setup
 	$(BIN)/gptstudio $(ARGS)
@@ -48,6 +48,10 @@ check-app: app
 
 check-wheel: setup
 	$(BIN)/pytest tests/builds/check_wheel.py $(ARGS)
+
+check-mcp: setup
+	@sh packaging/test-mcp.sh
+	tests/protocol/isolated.sh $(BIN)/pytest $(PARALLEL) tests/protocol/check_*.py $(ARGS)
 
 icons: setup
 	$(BIN)/python packaging/icons.py resources/icons/gptstudio.ico
