@@ -238,7 +238,11 @@ class CallContext:
             failure = error if isinstance(error, CallError) else CallError(outcome)
             spools = (*failure.spools, call.spool)
             if not (gives_result or role in (Role.BODY, Role.MODEL)):
-                said = call.spool.tail(_LAST_WORDS, (Stream.STDOUT,)) if role in _UNSEEN else ""
+                said = (
+                    call.spool.tail(_LAST_WORDS, (Stream.STDOUT,))
+                    if role in _UNSEEN and outcome.ending is Ending.EXITED
+                    else ""
+                )
                 message = f"{_described(call)} {outcome.predicate}\n{said}".rstrip()
                 failure = CallError(outcome._replace(ending=Ending.FAILED, code=0, message=message))
             elif role is Role.BODY and output.is_secret:

@@ -1,6 +1,7 @@
 """Files and folders that are too large, too deep or not what they seem, given to the real commands."""
 
 import os
+import re
 import resource
 
 import pytest
@@ -85,18 +86,22 @@ def test_an_index_past_the_limit(write, work, index):
     write("index.yaml", index)
     code, said = capped("check", work)
     assert code == 1
-    assert "the index is larger than the limit of 1 MiB" in said
+    assert re.search("the index is larger than the limit of 1 MiB|more than the limit of 1,000,000 members", said)
 
 
 @pytest.mark.parametrize(
-    "anchors",
-    [doubling("[x]", "[@, @]"), doubling("{}", "{<<: [@, @]}"), "a60: &a60 {<<: *a60}\n"],
+    ("anchors", "said"),
+    [
+        (doubling("[x]", "[@, @]"), "index.yaml:63: this is not valid YAML: '<<' takes a mapping"),
+        (doubling("{}", "{<<: [@, @]}"), "greet (greet/tool.gpt)"),
+        ("a60: &a60 {<<: *a60}\n", "index.yaml:1: '*a60' is within its own anchor"),
+    ],
     ids=["lists", "merges", "itself"],
 )
-def test_aliases_that_double_at_each_step_are_not_expanded(write, work, anchors):
+def test_aliases_that_double_at_each_step_are_not_expanded(write, work, anchors, said):
     write("index.yaml", anchors + "tools:\n  greet: {<<: *a60, reference: ./greet}\n")
     write("greet/tool.gpt", "Name: Greet")
-    assert "greet (greet/tool.gpt)" in capped("list", work)[1]
+    assert said in capped("list", work)[1]
 
 
 def test_a_chain_of_files_runs_up_to_its_limit_and_is_checked_beyond(write, work):

@@ -35,6 +35,8 @@ environments = st.builds(
     st.sampled_from(["a", "b"]) | texts.filter(is_environment_name),
     st.dictionaries(variable_names.filter(lambda name: name != "<<"), values, max_size=4),
     texts.map(str.strip),
+    servers=st.dictionaries(st.just("api.yaml"), st.just("https://staging.example")),
+    all_names=st.just(frozenset()),
 )
 STARTS = [
     "",

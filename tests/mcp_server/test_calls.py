@@ -53,7 +53,7 @@ def test_each_kind_of_failure_is_an_error_result_and_the_server_goes_on(write, s
     )
     with serving(".") as client:
         assert client.error("fails") == "'fails' exited with code 3\nbecause\npartly"
-        assert client.error("behind") == "'behind' failed: the context tool 'fails' exited with code 3\nbecause"
+        assert client.error("behind") == "'behind' failed: the context tool 'fails' exited with code 3\npartly\nbecause"
         assert "nobody to ask: Who" in client.error("asks")
         assert "start gptstudio mcp with --yes" in client.error("remote")
         assert client.refusal("nonesuch") == (-32602, "there is no tool named 'nonesuch'")

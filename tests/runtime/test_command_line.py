@@ -55,6 +55,7 @@ def meaning(request):
     return request._replace(
         input=json.loads(input_) if input_.startswith('{"') and input_.endswith('"}') else input_,
         arguments={},
+        keeps_files=False,
         workspace=request.workspace and request.folder / request.workspace,
         tool=(request.folder / request.tool.source, request.tool.name),
     )

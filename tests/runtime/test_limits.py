@@ -111,6 +111,6 @@ def test_a_credential_tool_may_flood_standard_error(write):
 def test_standard_input_takes_an_object_that_is_too_large_for_the_environment(bench):
     input_ = json.dumps({**{f"part{number}": "x" * 10_000 for number in range(300)}, "last": "y" * 10_000})
     counts = bench.result(
-        "Param: last: 1\nStdin: true\n#!/bin/sh\nwc -c; echo ${#LAST} ${#PART0} ${#PART299}", input=input_
+        "Param: last: 1\nStdin: true\n#!/bin/sh\nwc -c; echo ${#LAST} ${#ARG_PART0} ${#ARG_PART299}", input=input_
     )
     assert counts.split() == [str(len(input_)), "10000", "10000", "0"]

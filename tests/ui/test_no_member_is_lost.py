@@ -63,7 +63,11 @@ def check(write, work, api):
                 if has_run or not number:
                     assert all(str(value) in arrived for value in arguments.values()), (tool, arguments, said)
                 else:
-                    named = [name for name in arguments if f"'{name.lower()}'" in said.lower()]
+                    named = [
+                        name
+                        for name in arguments
+                        if f"'{name}'".lower().replace("-", "_") in said.lower().replace("-", "_")
+                    ]
                     assert (arrived, bool(named)) == ("", True), (tool, arguments, said)
 
     return check

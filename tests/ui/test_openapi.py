@@ -178,8 +178,10 @@ def test_operations_that_one_ref_brings_in_can_each_be_picked(app, write):
 
 
 def test_a_long_document_is_read_off_the_windows_thread(app, write, api, monkeypatch):
-    threads, read_yaml = set(), parts.read_yaml
-    monkeypatch.setattr(parts, "read_yaml", lambda *given: threads.add(threading.current_thread()) or read_yaml(*given))
+    threads, parse_yaml = set(), parts.parse_yaml
+    monkeypatch.setattr(
+        parts, "parse_yaml", lambda *given: threads.add(threading.current_thread()) or parse_yaml(*given)
+    )
     app.drop(app.window, write("long.yaml", api.pets + "# A remark.\n" * 10_000))
     app.pick("long.yaml", "Shop", "countStock")
     assert (app.title, len(threads), threading.main_thread() in threads) == ("countStock", 1, False)

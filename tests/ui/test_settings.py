@@ -70,7 +70,7 @@ def test_a_mistyped_key_can_be_replaced_or_forgotten(app, secrets_store):
     app.click("Forget", page := app.settings(*CREDENTIALS))
     app.says("None yet.", page)
     app.close_settings()
-    assert secrets_store.entries == {}
+    app.expect(lambda: secrets_store.entries, {})
     assert run_and_answer(app, "a-third-one") == "•••••• has 11\n"
 
 
