@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from gptstudio.agent import LiveModels
 from gptstudio.composition import new_engine
 from gptstudio.config.config import Config
+from gptstudio.config.sandbox import HOST, READ, WRITE, Allowance, Policy
 from gptstudio.config.settings import Settings
 from gptstudio.formats.json_values import dumps
 from gptstudio.formats.problems import FileError
@@ -35,6 +36,7 @@ from gptstudio.runtime.outcome import CallError, Outcome
 from gptstudio.runtime.output.collector import RESULT_LIMIT, Collector
 from gptstudio.runtime.questions.user import Nobody
 from gptstudio.runtime.request import Grant, RunRequest
+from gptstudio.runtime.sandbox import confined_to
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -101,7 +103,8 @@ class _Definitions(Kind):
         function = self._by_name[context.tool.title.lower()].function
         arguments = json.loads(context.input) if context.arguments() else {}  # With Python's own floats.
         try:
-            result = await function(arguments)
+            with confined_to(None):  # It is the program's own code.
+                result = await function(arguments)
         except ToolError:
             raise
         except Exception as error:
@@ -145,6 +148,10 @@ def run_tool(
     yes: bool = False,
     allow_install: bool = False,
     allow_actions: bool = False,
+    sandbox: bool = False,
+    allow_read: Iterable[str | os.PathLike[str]] = (),
+    allow_write: Iterable[str | os.PathLike[str]] = (),
+    allow_host: Iterable[str] = (),
     validate: bool = True,
     tools: Iterable[ToolDefinition] = (),
 ) -> RunResult:
@@ -155,6 +162,13 @@ def run_tool(
     request = RunRequest(
         tool, absolute(os.fspath(folder)), input_, timeout=timeout, grants=grants, keeps_files=True, validates=validate
     )
+    allowed = {READ: allow_read, WRITE: allow_write, HOST: allow_host}
+    if wrong := [kind for kind, targets in allowed.items() if isinstance(targets, str)]:
+        raise TypeError(f"allow_{wrong[0]} takes a list, not one text")
+    allowances = frozenset(
+        Allowance.of(kind, os.fspath(each), request.folder) for kind in allowed for each in allowed[kind]
+    )
+    request = request._replace(sandbox=Policy(allowances) if sandbox or allowances else None)
     collector = Collector(log_size=RESULT_LIMIT)
     outcome, log = asyncio.run(_run(request, collector, _Definitions(tools)))
     return RunResult(output=collector.text, log=log, exit_code=outcome.exit_code, message=outcome.message)

@@ -46,7 +46,7 @@ Version: {__version__}
 Architecture: {architecture}
 Maintainer: GPT Studio
 Installed-Size: {size >> 10}
-Depends: {_libraries_for(app, Path(scratch))}, fonts-dejavu-core, {FOR_PYTHON_TOOLS}
+Depends: {_libraries_for(app, Path(scratch))}, bubblewrap, fonts-dejavu-core, {FOR_PYTHON_TOOLS}
 Recommends: desktop-file-utils, git, libgtk-3-0, libwayland-client0, libwayland-cursor0, shared-mime-info
 Section: devel
 Priority: optional

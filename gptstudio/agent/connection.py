@@ -37,7 +37,7 @@ class Connection:
         headers = _headers(service, self._query)
         try:
             limits = httpx2.Limits(keepalive_expiry=_IDLE_SECONDS)
-            options = client_options(service.base)
+            options = client_options(service.base, is_confined=service.is_confined)
             self._client = httpx2.AsyncClient(headers=headers, follow_redirects=True, limits=limits, **options)
         except (ValueError, httpx2.InvalidURL) as error:
             message = f"the environment's proxy cannot be used: {error}"

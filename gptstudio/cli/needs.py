@@ -11,6 +11,7 @@ from gptstudio.cli.messages import missing_path_problem, refuse, say
 from gptstudio.cli.options import add_environment_option, add_map_option, environment_problem, mapped_folders
 from gptstudio.cli.run_options import add_substitute_options, chosen_servers, credential_overrides
 from gptstudio.config.config import Config
+from gptstudio.config.sandbox import Policy
 from gptstudio.config.settings import Settings
 from gptstudio.formats.problems import FileError, Problem, printable, short_path
 from gptstudio.kinds import SOURCES
@@ -26,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print a JSON list with an object for each tool")
     add_environment_option(parser)
     add_map_option(parser)
+    parser.add_argument("--sandbox", action="store_true", help="for runs in the sandbox")
     add_substitute_options(parser)
 
 
@@ -47,6 +49,7 @@ def main(options: Namespace) -> int:
         credential_overrides=credential_overrides(options),
         servers=chosen_servers(options),
         default_model=options.default_model,
+        sandbox=Policy() if options.sandbox else None,
     )
     reports = asyncio.run(_survey(list(files), template, problems))
     if options.json:

@@ -3,9 +3,11 @@
 import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from functools import partial
 from pathlib import Path
 
 from gptstudio.cli.options import add_environment_option, add_map_option, mapped_folders
+from gptstudio.config.sandbox import HOST, READ, WRITE, Allowance, Policy
 from gptstudio.library.environments import server_fault
 from gptstudio.library.files import absolute
 from gptstudio.library.remotes import find_remote
@@ -36,6 +38,27 @@ def add_grant_options(parser: ArgumentParser) -> None:
     add("--allow-install", action="store_true", help="fetch remote tools, and install or build, without asking")
     add("--allow-actions", action="store_true", help="make a model's or a client's calls without asking for approval")
     add("--yes", action="store_true", help="both of those")
+    add("--sandbox", action="store_true", help="keep tools from your files, variables and network")
+    for kind, metavar, meaning in (
+        (READ, "PATH", "read this"),
+        (WRITE, "PATH", "write this"),
+        (HOST, "HOST[:PORT]", "reach this"),
+    ):
+        meaning = f"in the sandbox, which this turns on, {meaning} too; repeat for more"
+        add(
+            f"--allow-{kind}",
+            metavar=metavar,
+            type=partial(_allowance, kind),
+            action="append",
+            default=[],
+            dest="allowances",
+            help=meaning,
+        )
+
+
+def sandbox_of(options: Namespace, folder: str = ".") -> Policy | None:
+    allowances = frozenset(Allowance.of(kind, text, absolute(folder)) for kind, text in options.allowances)
+    return Policy(allowances) if options.sandbox or allowances else None
 
 
 def grants_of(options: Namespace) -> Grant:
@@ -97,10 +120,19 @@ def request_for(tool: ToolRef, options: Namespace) -> RunRequest:
         model=options.model,
         default_model=options.default_model,
         grants=grants_of(options),
+        sandbox=sandbox_of(options, options.chdir),
         environment=options.environment,
         servers=chosen_servers(options, options.chdir),
         validates=options.validates,
     )
+
+
+def _allowance(kind: str, text: str) -> tuple[str, str]:
+    try:
+        Allowance.of(kind, text, Path())
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
+    return kind, text
 
 
 def _variable(text: str) -> tuple[str, str]:

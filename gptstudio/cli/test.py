@@ -15,6 +15,7 @@ from gptstudio.cli.run_options import (
     chosen_servers,
     credential_overrides,
     grants_of,
+    sandbox_of,
 )
 from gptstudio.cli.terminal import on_signals, terminal_engine, terminal_user
 from gptstudio.formats.problems import cause_of, short_path
@@ -55,6 +56,7 @@ def main(options: Namespace) -> int:
         options.jobs,
         repositories=mapped_folders(options),
         grants=grants_of(options),
+        sandbox=sandbox_of(options),
         validates=options.validates,
         credential_overrides=credential_overrides(options),
         servers=chosen_servers(options),

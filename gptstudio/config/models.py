@@ -82,6 +82,8 @@ class Service(NamedTuple):
     label: str = ""
     is_provider: bool = False
     headers: tuple[tuple[str, str], ...] = ()
+    is_confined: bool = False
+    """Whether a sandboxed tool has chosen the address, which then must be allowed like any other."""
 
     @property
     def is_set_up(self) -> bool:

@@ -43,7 +43,8 @@ _VERSION_3 = (
         WHERE streams LIKE '[[2,%' AND CAST(substr(output, 1, 30) AS TEXT) = 'History has not kept the first'""",
     *(
         f"""UPDATE {table} SET request = json_insert(request, '$.repositories', json('{{}}'), '$.model', '',
-            '$.environment', '', '$.validates', json('true'), '$.servers', json('{{}}')) WHERE json_valid(request)"""
+            '$.environment', '', '$.validates', json('true'), '$.servers', json('{{}}'), '$.sandbox', NULL)
+            WHERE json_valid(request)"""
         for table in ("runs", "forms")
     ),
     "ALTER TABLE runs ADD size INTEGER NOT NULL DEFAULT 0",

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Mapping
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.config.sandbox import Allowance, Policy
 from gptstudio.formats.json_values import as_text, dumps
 from gptstudio.formats.shapes import Shape
 from gptstudio.library.tool_ref import ToolRef
@@ -67,7 +69,7 @@ class PastRequest(NamedTuple):
         tool = request.tool._replace(source=secrets.mask(request.tool.source))
         plain = RunRequest(tool, request.folder, input_, variables=variables)
         kept_options = "workspace", "timeout", "default_model", "model", "repositories", "environment", "validates"
-        options = {name: getattr(request, name) for name in (*kept_options, "servers")}
+        options = {name: getattr(request, name) for name in (*kept_options, "servers", "sandbox")}
         return cls(plain._replace(**options), tuple(gaps))._within(room)
 
     def _within(self, room: int) -> "PastRequest":
@@ -123,6 +125,7 @@ class PastRequest(NamedTuple):
                 "environment": request.environment,
                 "servers": request.servers,
                 "validates": request.validates,
+                "sandbox": sorted(request.sandbox.allowances) if request.sandbox else None,
                 "gaps": self.gaps,
             }
         )
@@ -143,5 +146,6 @@ class PastRequest(NamedTuple):
             environment=data["environment"],
             servers=data["servers"],
             validates=data["validates"],
+            sandbox=None if data["sandbox"] is None else Policy(frozenset(starmap(Allowance, data["sandbox"]))),
         )
         return cls(request, tuple(Gap(*gap) for gap in data["gaps"]))

@@ -2,6 +2,8 @@
 
 import os
 import stat
+from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 
 from gptstudio.formats.encoding import BinaryError, EncodingError, SavedText, decode
@@ -18,6 +20,9 @@ LINE_LIMIT = 500_000
 API_SIZE_LIMIT = 50 * 10**6
 API_LINE_LIMIT = 5_000_000
 
+read_check: ContextVar[Callable[[Path], None] | None] = ContextVar("read_check", default=None)
+"""Raises `FileError` for a file that the current work may not read. A sandbox sets it."""
+
 
 class TooLargeError(FileError):
     """A file has more bytes or lines than its reader allows."""
@@ -27,8 +32,15 @@ class NotUnicodeError(FileError):
     """A file may be text in an encoding that only its user can tell."""
 
 
+def readable(path: Path) -> Path:
+    """The path, if the current work may read it."""
+    if check := read_check.get():
+        check(path)
+    return path
+
+
 def read_bytes(path: Path, limit: int = SIZE_LIMIT) -> bytes:
-    looking_at(path)
+    looking_at(readable(path))
     try:
         status = path.stat()
         # Opening a named pipe would wait for a writer.
@@ -37,6 +49,8 @@ def read_bytes(path: Path, limit: int = SIZE_LIMIT) -> bytes:
         if status.st_size > limit:
             raise TooLargeError(Problem(path, f"the file is larger than the limit of {limit_in_words(limit)}"))
         with path.open("rb", buffering=0) as file:
+            if check := read_check.get():  # A tool may have swapped a link since the first check.
+                check(Path(f"/proc/self/fd/{file.fileno()}"))
             return file.readall()
     except OSError as error:
         raise FileError(Problem(path, cause_of(error))) from None

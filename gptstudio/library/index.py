@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.config.sandbox import KINDS, Allowance
 from gptstudio.formats.problems import FileError, Problem, limit_in_words
 from gptstudio.formats.yaml_nodes import Node, compose
 from gptstudio.library.files import absolute, file_for, read_text
@@ -26,6 +27,8 @@ class Section(NamedTuple):
     line: int
     entries: tuple[IndexEntry, ...]
     problem: Problem | None = None
+    allowances: tuple[Allowance, ...] = ()
+    """What the section `sandbox` asks for, in place of entries."""
 
 
 def read_index(path: Path) -> tuple[Section, ...]:
@@ -82,6 +85,8 @@ class _Reader:
         return tuple(section for section in sections if section)
 
     def _section(self, key: Node, node: Node) -> Section | None:
+        if key.text == "sandbox" and node.members and all(each.kind != "mapping" for _, each in node.members):
+            return self._allowances(key, node)
         if node.kind == "mapping":
             return Section(key.text, key.line, tuple(self._entry(name, entry) for name, entry in self._members(node)))
         if node.is_null:
@@ -89,6 +94,19 @@ class _Reader:
         if node.kind == "scalar" and key.text not in USUAL_SECTIONS:
             return None  # Something like `version: 2`.
         return Section(key.text, key.line, (), Problem(self._path, f"'{key.text}' must map names to entries", key.line))
+
+    def _allowances(self, key: Node, node: Node) -> Section:
+        wanted = []
+        for kind, targets in self._members(node):
+            try:
+                if kind.text not in KINDS or targets.kind != "sequence":
+                    raise ValueError(
+                        "under 'sandbox', each of 'read', 'write' and 'host' is a list, and there is no more"
+                    )
+                wanted += [Allowance.of(kind.text, each.text, self._path.parent) for each in targets.items]
+            except ValueError as error:
+                return Section(key.text, key.line, (), Problem(self._path, str(error), kind.line))
+        return Section(key.text, key.line, (), allowances=tuple(wanted))
 
     def _entry(self, key: Node, node: Node) -> IndexEntry:
         path, line = self._path, key.line

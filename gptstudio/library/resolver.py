@@ -22,6 +22,7 @@ from gptstudio.library.files import (
     is_folder,
     is_tool_file,
     read_text,
+    readable,
     without_loops,
 )
 from gptstudio.library.local_copies import NO_SETTINGS, LocalCopies
@@ -208,7 +209,7 @@ class Resolver:
 
         if (text := self._unsaved_text(path)) is not None:
             return parsed(text)
-        return self._documents.get(path, read, parsed) if self._documents else parsed(read())
+        return self._documents.get(readable(path), read, parsed) if self._documents else parsed(read())
 
 
 def pick(tools: Sequence[LoadedTool], name: str | None, served: Sequence[LoadedTool] = ()) -> list[LoadedTool]:

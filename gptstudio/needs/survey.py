@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gptstudio.config.config import Config
 from gptstudio.config.registries import with_values
+from gptstudio.config.sandbox import SandboxSettings
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.kinds import KINDS, SOURCES
 from gptstudio.library.cycles import find_cycle
@@ -31,6 +32,8 @@ from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup, program_need
 from gptstudio.runtime.preparation.fetching import fetch
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.routing import missing_service
+from gptstudio.runtime.sandbox.bubblewrap import UnavailableError, find_bubblewrap
+from gptstudio.runtime.sandbox.variables import confined
 from gptstudio.runtime.steps import Steps
 from gptstudio.runtime.variables import inherited_variables
 from gptstudio.storage.vault import CachingVault, Vault
@@ -98,8 +101,20 @@ class Survey:
         store = CredentialStore(config.vault).within(environment)
         saved = with_values(await config.registry(root).variables())
         variables = await starting_variables(environment, store, inherited_variables(), saved, request.variables)
-        reporter = _Reporter(reach.steps, Setup(request, config, environment, store, variables))
+        common = []
+        if SandboxSettings(config.settings, request.folder / request.tool.source, root).policy_for(request.sandbox):
+            variables, common = confined(variables), [await asyncio.to_thread(_sandbox_need, request.tool)]
+        reporter = _Reporter(reach.steps, Setup(request, config, environment, store, variables), common)
         return [await reporter.report(tool) for tool in tools]
+
+
+def _sandbox_need(tool: ToolRef) -> Need:
+    need = Need(NeedKind.PROGRAM, "bubblewrap", True, Remedy.USER, tool)
+    try:
+        find_bubblewrap()
+    except UnavailableError as error:
+        return need._replace(is_met=False, advice=f"There can be no sandbox: {error}.")
+    return need
 
 
 def fixing(need: Need) -> Action:
@@ -117,14 +132,15 @@ def fixing(need: Need) -> Action:
 class _Reporter:
     """The tools of one file often share most of what they reach, so each tool's own needs are cached."""
 
-    def __init__(self, steps: Mapping[LoadedTool, Step], setup: Setup) -> None:
+    def __init__(self, steps: Mapping[LoadedTool, Step], setup: Setup, common: list[Need]) -> None:
+        self._common = common
         self._steps = steps
         self._setup = setup
         self._own: dict[LoadedTool, tuple[list[Need], Loading]] = {}
 
     async def report(self, root: LoadedTool) -> Report:
         """A run loads all that is referenced, but it may not run all of that."""
-        needs, alone = list(environment_needs(self._setup, root)), Loading()
+        needs, alone = [*self._common, *environment_needs(self._setup, root)], Loading()
         await self._add_credentials(needs, alone, root, self._steps[root].asked_alone)
         running, loadings = list(seen := dict.fromkeys([root, *alone.tools])), [(root, alone)]
         for tool in running:

@@ -17,12 +17,14 @@ from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run, Scope
+from gptstudio.runtime.sandbox import confined_to
 from gptstudio.runtime.spool import Spool, Stream
 from gptstudio.runtime.variables import Origin, Variables
 from gptstudio.secrets.masking import MASK, Secrets
 
 if TYPE_CHECKING:
     from gptstudio.runtime.models import Turn
+    from gptstudio.runtime.sandbox.sandbox import Sandbox
 
 DEPTH_LIMIT = 64
 CALL_LIMIT = 10_000
@@ -121,6 +123,7 @@ class CallContext:
         """What stands around the calls from here down, the innermost first."""
         self.needs_credentials = True
         """False if something will answer in place of the body."""
+        self.sandbox: Sandbox | None = caller.sandbox if caller else None
         self.has_ended = False
         self._adopted: set[asyncio.Task[Any]] = set()
         self._tool: LoadedTool | None = None
@@ -186,7 +189,8 @@ class CallContext:
 
     async def perform(self, work: Work) -> None:
         try:
-            await work(self)
+            with confined_to(self.sandbox):
+                await work(self)
         finally:
             self.has_ended = True
             await end_tasks(self._adopted)

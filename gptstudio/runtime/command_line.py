@@ -49,6 +49,11 @@ def command_line(request: RunRequest, *, for_powershell: bool = sys.platform == 
     }
     words = [option(flag, str(value), quote(str(value))) for flag, value in plain.items() if value]
     words += [] if request.validates else ["--no-validate"]
+    if request.sandbox:
+        words += [
+            "--sandbox",
+            *(f"--allow-{kind} {quote(target)}" for kind, target in sorted(request.sandbox.allowances)),
+        ]
     words += [f"--map {quote(f'{name}={folder}')}" for name, folder in request.repositories.items()]
     words += [f"--server {quote(f'{name}={url}' if name else url)}" for name, url in request.servers.items()]
     for name, value in request.variables.items():

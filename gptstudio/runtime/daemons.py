@@ -82,7 +82,7 @@ class Daemon(ManagedProcess[DaemonRecipe]):
                 launch_of(tool, {**self.recipe.variables, **own, **addresses}, prepared, request.folder) as launch,
                 with_true_lines(tool, launch, output.write) as write,
             ):
-                async with running(launch, write, stdin=None) as process:
+                async with running(launch._replace(port=self.port), write, stdin=None) as process:
                     raise CallError(Outcome.exited(await self._serve(process)))
 
     async def _serve(self, process: Process) -> int:

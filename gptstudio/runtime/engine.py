@@ -121,7 +121,15 @@ class Engine:
         variables = await starting_variables(run.environment, run.credentials, inherited, saved, request.variables)
         context.variables = run.scope.variables = await with_secrets(run, variables)
         run.secrets.add(chain(*map(_secrets_of, inherited.items() | context.variables.all().items())))
+        if not run.sandbox_policy:
+            return await self._act(action, context)
+        from gptstudio.runtime.confining import confinement
 
+        async with confinement(context, run.sandbox_policy):
+            return await self._act(action, context)
+
+    async def _act(self, action: Action, context: CallContext) -> None:
+        run, request = context.run, context.request
         tool = await load(context, lambda resolver: resolver.find(request.tool, request.folder))
         run.title = tool.title
         run.scope.request = request._replace(arguments=accepted_arguments(tool, request))

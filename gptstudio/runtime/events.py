@@ -22,6 +22,8 @@ PREVIEW = "preview"
 """The kind of the empty details of a run that has only worked out its request to a model."""
 SERVER = "server"
 """The kind of the details of a call to an API: the `host` that it went to."""
+SANDBOX = "sandbox"
+"""The kind of a sandboxed run's details: the hosts that it has `reached`, and the allowances that it was `refused`."""
 CHAT = "chat"
 """The kind of the details of a run that holds a chat: its `marks`, and whether it `isWaiting` for the user."""
 

@@ -20,6 +20,8 @@ async def load(context: CallContext, find: Callable[[Resolver], LoadedTool]) -> 
     copies = copies.within(run.registry.root) if run.registry else copies
 
     def is_usable(remote: Remote) -> bool:
+        if context.sandbox:
+            context.sandbox.show_tools(remote.folder, remote.source_file)
         return remote in run.fetched if context.request.refresh else remote.is_fetched
 
     def attempt() -> tuple[LoadedTool, list[LoadedTool]]:

@@ -6,6 +6,7 @@ from enum import Flag, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gptstudio.config.sandbox import Policy
 from gptstudio.formats.json_values import dumps
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.inputs import check_not_malformed, json_object
@@ -71,6 +72,8 @@ class RunRequest(NamedTuple):
     model: str = ""
     """The model for the run's own tool, whatever its file says, and for the prompts that name none."""
     grants: Grant = Grant.NOTHING
+    sandbox: Policy | None = None
+    """Asks for the sandbox. The registry's own switch and allowances count as well."""
     client: str = ""
     """The MCP client that has chosen the input, if one has. Its calls need approval as a model's do."""
     keeps_files: bool = False

@@ -18,6 +18,9 @@ from gptstudio.runtime.bodies.daemon import start_daemon
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.loading import load
 from gptstudio.runtime.outcome import CallError, Ending, NotStartedError, Outcome
+from gptstudio.runtime.run import Scope
+from gptstudio.runtime.sandbox import confined_to
+from gptstudio.runtime.variables import Variables
 
 _PROTOCOL_VARIABLE = "GPTSTUDIO_OPENAI_PROTOCOL"
 
@@ -65,9 +68,33 @@ def _dependency(tool: LoadedTool, choice: ModelChoice) -> Dependency | None:
 
 def service_variables(context: CallContext) -> dict[str, str]:
     """A fetched prompt is answered with the user's key, which it does not see, unless it has chosen the address."""
-    whole, users = context.variables.with_withheld(), context.run.scope.variables.all()
-    is_redirected = any(whole.get(api.address_variable) != users.get(api.address_variable) for api in Api)
-    return context.variables.all() if is_redirected else whole
+    return context.variables.all() if _is_redirected(context) else context.variables.with_withheld()
+
+
+def _is_redirected(context: CallContext) -> bool:
+    whole, users = context.variables.with_withheld(), context.run.scope.variables.with_withheld()
+    return any(whole.get(api.address_variable) != users.get(api.address_variable) for api in Api)
+
+
+def _is_users(context: CallContext, choice: ModelChoice) -> bool:
+    """Whether a model is the user's own, and so outside any sandbox. A file or a nested run may have named another."""
+    if choice.kind is SourceKind.SERVICE:
+        return not _is_redirected(context)
+    request, models = context.run.request, context.run.services.config.models
+    named = filter(None, (request.model, request.default_model, models.default_model()))
+    return not choice.is_own and any(ModelChoice.of(each, models).source == choice.source for each in named)
+
+
+async def _users_provider(context: CallContext, choice: ModelChoice) -> Service:
+    """The user's own provider starts outside the sandbox, with nothing that a tool has had a hand in."""
+    run = context.run
+    variables = Variables(run.scope.variables.hidden, run.scope.variables.given)
+    free = context.nested(Scope(run.request, context.user, variables, context.scope.listener))
+    free.sandbox = None
+    with confined_to(None):
+        provider = await load(free, lambda resolver: resolver.find(ToolRef(choice.source), run.request.folder))
+        free.scope.request = run.request._replace(folder=provider.folder)
+        return await provider_service(free, provider)
 
 
 def missing_service(choice: ModelChoice, models: ModelServices, variables: Mapping[str, str]) -> str:
@@ -141,6 +168,8 @@ async def _service(context: CallContext, choice: ModelChoice) -> Service:
         host = re.sub(r"\W", "_", re.sub(r"^.*@|:\d+$", "", re.split(r"[/?]", choice.source)[2])).upper()
         key = variables.get(f"GPTSCRIPT_PROVIDER_{host}_API_KEY", "")
         service = Service(Api.OPENAI, choice.source, key, headers=_provider_headers(variables))
+    elif context.sandbox and _is_users(context, choice):
+        service = await _users_provider(context, choice)
     else:
         try:
             provider = await load(context, lambda resolver: provider_of(context.tool, choice, resolver, context.folder))
@@ -148,7 +177,13 @@ async def _service(context: CallContext, choice: ModelChoice) -> Service:
             raise CallError(Outcome(Ending.NOT_STARTED, 0, str(error), is_about_models=not choice.is_own)) from None
         service = await provider_service(context, provider)
     context.secrets.add([service.key])
-    if service.api is Api.ANTHROPIC or service.protocol or not (wanted := variables.get(_PROTOCOL_VARIABLE)):
+    if context.sandbox:
+        service = service._replace(is_confined=not _is_users(context, choice))
+    if (
+        service.api is Api.ANTHROPIC
+        or service.protocol
+        or not (wanted := context.variables.with_withheld().get(_PROTOCOL_VARIABLE))
+    ):
         return service
     if wanted not in (ModelProtocol.CHAT, ModelProtocol.RESPONSES):
         raise NotStartedError(f"{_PROTOCOL_VARIABLE} is 'chat' or 'responses', not '{wanted}'")

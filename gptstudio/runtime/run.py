@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from gptstudio.config.credential import Credential
 from gptstudio.config.registries import RegistrySettings
+from gptstudio.config.sandbox import Policy, SandboxSettings
 from gptstudio.formats.problems import FileError
 from gptstudio.language.document import Tool
 from gptstudio.language.schema import is_typed
@@ -26,6 +27,7 @@ from gptstudio.runtime.output.call_output import CallOutput, Sink
 from gptstudio.runtime.questions.permissions import Permissions
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.sandbox import outside
 from gptstudio.runtime.services import Services
 from gptstudio.runtime.spool import FinishedSpools, Spool, Stream
 from gptstudio.runtime.time_limit import TimeLimit
@@ -109,11 +111,23 @@ class Run:
         return self.scope.request
 
     @cached_property
+    def file(self) -> Path | None:
+        """The file of the run's tool, unless that is a built-in or a remote one."""
+        path = absolute(self.request.folder / self.request.tool.source)
+        return path if path in self.request.unsaved else file_for(path)
+
+    @cached_property
+    def sandbox_policy(self) -> Policy | None:
+        if not (self.file and self.registry):
+            return self.request.sandbox
+        return SandboxSettings(self.services.config.settings, self.file, self.registry.root).policy_for(
+            self.request.sandbox
+        )
+
+    @cached_property
     def registry(self) -> RegistrySettings | None:
         """The settings of the registry that the run's tool lies in. A built-in or a remote tool has none."""
-        path = absolute(self.request.folder / self.request.tool.source)
-        file = path if path in self.request.unsaved else file_for(path)
-        return self.services.config.registry(registry_of(file)) if file else None
+        return self.services.config.registry(registry_of(self.file)) if self.file else None
 
     @property
     def credentials(self) -> CredentialStore:
@@ -121,7 +135,7 @@ class Run:
 
     @cached_property
     def permissions(self) -> Permissions:
-        return Permissions(self.scope.user, self.registry, self.request.grants)
+        return Permissions(self.scope.user, self.registry, self.request.grants, is_sandboxed=bool(self.sandbox_policy))
 
     def shown_input(self, input_: str, callee: LoadedTool | None = None) -> str:
         marked = secrets_by_schema(callee.tool, input_) if callee and is_typed(callee.tool) else set()
@@ -179,7 +193,7 @@ class Run:
             _log.debug("call %d ends after %.3f s: %s", call.id, event.seconds, event.outcome)
             if call.parent:
                 self._finished_spools.add(call.spool)
-        self._listener(event)
+        outside(self._listener, event)
 
     def _finish(self, task: asyncio.Task[None]) -> None:
         self.time_limit.cancel()

@@ -1,6 +1,6 @@
 """What outlasts a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from gptstudio.runtime.supervisor import Supervisor
 if TYPE_CHECKING:
     from gptstudio.formats.edits import TextEdit
     from gptstudio.runtime.models import Quirks
+    from gptstudio.runtime.sandbox.enclosure import Group
 
 
 class Services:
@@ -24,6 +25,7 @@ class Services:
         self.documents = DocumentCache()
         self.credentials = CredentialStore(config.vault)
         self.supervisor = Supervisor()
+        self.sandboxes: dict[Hashable, Group] = {}
         self.quirks: dict[tuple[str, str], Quirks] = {}
         """What each model has refused so far, by its address and its name."""
         self.amend_file: Callable[[Path, Callable[[str], list[TextEdit]]], None] | None = None

@@ -19,6 +19,7 @@ from gptstudio.runtime.events import Call, Role
 from gptstudio.runtime.outcome import STOPPED, failure_of, outcome_of
 from gptstudio.runtime.output.call_output import CallOutput
 from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.sandbox import current_sandbox, outside
 from gptstudio.runtime.spool import Spool
 from gptstudio.secrets.masking import Secrets
 from gptstudio.storage.folders import fingerprint
@@ -186,7 +187,8 @@ class Supervisor:
 
     def get(self, process_type: type[P], identity: Hashable, recipe: Recipe, environment: Environment) -> P:
         """The process of that identity, which may be down. The key holds all that runs must agree on to share one."""
-        key = process_type, identity, environment.root, environment.name
+        sandbox = current_sandbox.get()
+        key = process_type, identity, environment.root, environment.name, sandbox and sandbox.group
         self._processes[key] = self._processes.pop(key) if key in self._processes else process_type(recipe, self._tell)
         return cast("P", self._processes[key])
 
@@ -201,7 +203,7 @@ class Supervisor:
 
     def _tell(self, process: ManagedProcess[Any]) -> None:
         for watcher in self.watchers:
-            watcher(process)
+            outside(watcher, process)
 
 
 def _program_files(recipe: Recipe) -> tuple[str, dict[Path, object]]:

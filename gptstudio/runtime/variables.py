@@ -19,6 +19,7 @@ from gptstudio.secrets.policy import Secrecy, secrecy
 
 # For `NAME=value` with its closing NUL. Linux and Windows limit each variable; macOS limits their sum.
 VARIABLE_LIMIT = 32_767 if sys.platform == "win32" else 128 * 2**10
+IN_SANDBOX = "GPTSTUDIO_SANDBOX"
 _VARIABLE_OVERHEAD = 10  # A pointer, "=" and NUL.
 
 
@@ -48,6 +49,8 @@ class Variables(NamedTuple):
     """The secrets of the shell, in a fetched tool and in all that it calls."""
     fetched_from: str = ""
     """The reference of the fetched tool that they are withheld from."""
+    hidden: Mapping[str, str] = {}
+    """All the variables of the shell, in a sandbox."""
 
     @property
     def workspace(self) -> Path:
@@ -69,7 +72,7 @@ class Variables(NamedTuple):
 
     def with_withheld(self) -> dict[str, str]:
         """For our own work, which no tool sees."""
-        return {**self.withheld, **self.all()}
+        return {**self.hidden, **self.withheld, **self.all()}
 
     @property
     def withholding_note(self) -> str:

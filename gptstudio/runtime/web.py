@@ -16,6 +16,7 @@ from gptstudio.formats.encoding import Encoding
 from gptstudio.formats.problems import limit_in_words
 from gptstudio.runtime.logs import masking_logger
 from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.sandbox import current_sandbox
 from gptstudio.runtime.threads import import_on_thread
 
 if TYPE_CHECKING:
@@ -97,14 +98,21 @@ async def _client_for(address: str) -> "httpx2.AsyncClient":
     return client
 
 
-def client_options(address: str) -> dict[str, Any]:
-    """The options of every HTTP client of ours."""
+def client_options(address: str, *, is_confined: bool = True) -> dict[str, Any]:
+    """The options of every HTTP client of ours. Only that of the user's own model is not confined by a sandbox."""
     from gptstudio.runtime.tls import tls_context
 
     # A proxy could not reach this machine's loopback.
     trust_env = urlsplit(address).hostname not in ("127.0.0.1", "localhost", "::1")
-    hooks = {"request": [_log_request], "response": [_log_response, _keep_method]}
+    hooks = {"request": [*[_check_host] * is_confined, _log_request], "response": [_log_response, _keep_method]}
     return {"trust_env": trust_env, "verify": tls_context(trust_env=trust_env), "event_hooks": hooks}
+
+
+async def _check_host(request: "httpx2.Request") -> None:
+    """A client calls this for each redirect too."""
+    if sandbox := current_sandbox.get():
+        url = request.url
+        sandbox.check_host(url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
 
 
 async def _log_request(request: "httpx2.Request") -> None:

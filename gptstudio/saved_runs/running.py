@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from gptstudio.config.registries import with_values
+from gptstudio.config.sandbox import Policy
 from gptstudio.formats.problems import FileError
 from gptstudio.library.environments import find_environment
 from gptstudio.library.files import absolute, registry_of
@@ -54,6 +55,7 @@ class Plan(NamedTuple):
     unsaved: Mapping[Path, str] = {}
     repositories: Mapping[str, Path] = {}
     grants: Grant = Grant.NOTHING
+    sandbox: Policy | None = None
     validates: bool = True
     credential_overrides: Mapping[str, Mapping[str, str]] = {}
     servers: Mapping[str, str] = {}
@@ -116,6 +118,7 @@ class Suite:
                 unsaved=plan.unsaved,
                 repositories=plan.repositories,
                 grants=plan.grants,
+                sandbox=plan.sandbox,
                 validates=plan.validates,
                 credential_overrides=plan.credential_overrides,
                 servers=plan.servers,

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.questions.user import User
+from gptstudio.runtime.sandbox import confined_to
 from gptstudio.runtime.variables import Variables
 from gptstudio.secrets.masking import Secrets
 
@@ -26,6 +27,7 @@ class Caller:
         self.variables = variables
         self.secrets = secrets
         self.folder = context.folder
+        self.sandbox = context.sandbox
         self.run = context.run
         """The run that started the process."""
         self.workspaces: list[str] = []
@@ -52,7 +54,8 @@ class Caller:
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Begin work that is stopped when the process ends."""
-        self.tasks.add(task := asyncio.create_task(work))
+        with confined_to(self.sandbox):  # A request comes in no call's context.
+            self.tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self.tasks.discard)
         return task
 

@@ -37,6 +37,8 @@ class SdkPort:
         own = {"GPTSCRIPT_PROMPT_URL": address, "GPTSCRIPT_PROMPT_TOKEN": token}
         if not _names_another_server(variables.all()):
             own |= {"GPTSCRIPT_URL": f"{address}/{token}", "GPTSCRIPT_TOKEN": token}
+        if context.sandbox:
+            context.sandbox.sdk_ports.add(int(address.rpartition(":")[2]))
         self._callers[token] = Caller(address, context, tool, variables, secrets)
         try:
             yield own

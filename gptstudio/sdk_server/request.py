@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.sandbox import on_files
 from gptstudio.sdk_server.callers import Caller
 from gptstudio.sdk_server.creations import Created, Creations
 from gptstudio.sdk_server.members import Members, unknown
@@ -56,7 +57,7 @@ async def with_workspaces(work: Callable[[], T]) -> T:
         with _workspaces_lock:
             return work()
 
-    return await asyncio.to_thread(locked)
+    return await on_files(locked)
 
 
 def _folder_of(id_: str) -> Path:

@@ -1,9 +1,9 @@
 """A built-in is a function whose arguments are a typed class."""
 
-import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from gptstudio.formats.problems import FileError
@@ -14,6 +14,7 @@ from gptstudio.language.schema import Schema
 from gptstudio.library.sources import typed_tool
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError, outcome_of
+from gptstudio.runtime.sandbox import on_files
 
 A = TypeVar("A", bound="Arguments")
 Values = Mapping[str, Any]
@@ -88,7 +89,7 @@ def builtin(
             try:
                 if inspect.iscoroutinefunction(function):
                     return await function(given, context)
-                return await asyncio.to_thread(function, given, context)
+                return await on_files(partial(function, given, context))
             except (OSError, FileError) as error:
                 raise CallError(outcome_of(error).message) from None
             except ValueError as error:  # The system refuses a name, as for a NUL in it.

@@ -9,9 +9,10 @@ from pathlib import Path
 from gptstudio.kinds.builtins.definition import Arguments, Field, builtin
 from gptstudio.kinds.builtins.file_text import diff, readable_text, text_in
 from gptstudio.language.body import BodyKind
-from gptstudio.library.files import is_folder, read_bytes
+from gptstudio.library.files import is_folder, read_bytes, readable
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.sandbox import writable
 from gptstudio.runtime.variables import to_bytes
 from gptstudio.secrets.files import is_secret_file
 from gptstudio.storage.atomic import write_atomically
@@ -65,7 +66,7 @@ class Write(Arguments):
     uses_files=True,
 )
 def write(given: Write, context: CallContext) -> str:
-    path, data = context.folder / given.filename, to_bytes(given.content)
+    path, data = writable(context.folder / given.filename), to_bytes(given.content)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, data)
     return f"Wrote {len(data)} bytes to {given.filename}"
@@ -79,7 +80,7 @@ def write(given: Write, context: CallContext) -> str:
     uses_files=True,
 )
 def append(given: Write, context: CallContext) -> str:
-    with (context.folder / given.filename).open("ab") as file:
+    with writable(context.folder / given.filename).open("ab") as file:
         return f"Appended {file.write(to_bytes(given.content))} bytes to {given.filename}"
 
 
@@ -95,7 +96,7 @@ class List(Arguments):
     uses_files=True,
 )
 def ls(given: List, context: CallContext) -> str:
-    paths = sorted((context.folder / given.dir).iterdir(), key=lambda path: path.name)
+    paths = sorted(readable(context.folder / given.dir).iterdir(), key=lambda path: path.name)
     return "\n".join(path.name + ("/" if is_folder(path) else "") for path in paths)
 
 
@@ -112,7 +113,7 @@ class Find(Arguments):
     uses_files=True,
 )
 def find(given: Find, context: CallContext) -> str:
-    root = context.folder / given.directory
+    root = readable(context.folder / given.directory)
     if not is_folder(root):
         raise CallError(f"{given.directory} is not a folder")
     found = (
@@ -137,7 +138,7 @@ class Stat(Arguments):
     uses_files=True,
 )
 def status(given: Stat, context: CallContext) -> str:
-    found = (context.folder / given.filepath).stat()
+    found = readable(context.folder / given.filepath).stat()
     kind = "Directory" if stat.S_ISDIR(found.st_mode) else "File"
     changed = datetime.fromtimestamp(found.st_mtime).astimezone().isoformat(timespec="seconds")
     return (
@@ -158,6 +159,7 @@ class Remove(Arguments):
 )
 def remove(given: Remove, context: CallContext) -> str:
     path = context.folder / given.location
+    writable(path.parent)
     if is_folder(path) and not path.is_symlink():
         path.rmdir()
     else:

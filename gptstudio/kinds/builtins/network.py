@@ -12,6 +12,7 @@ from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.output.collector import RESULT_LIMIT
+from gptstudio.runtime.sandbox import on_files, writable
 from gptstudio.runtime.saving import folder_for_files
 from gptstudio.runtime.variables import to_bytes
 from gptstudio.storage.atomic import write_atomically
@@ -68,7 +69,7 @@ async def download(given: Download, context: CallContext) -> str:
     name, location = web.file_name(_address(given.url)) or "download", given.location
     if location and (location.endswith(("/", os.sep)) or is_folder(context.folder / location)):
         location = str(Path(location, name))
-    if location and not given.override and (context.folder / location).exists():
+    if location and writable(context.folder / location).exists() and not given.override:
         raise CallError(f"{location} exists; set override to replace it")
     with TemporaryFile() as received:
         async with web.request("GET", _address(given.url)) as response:
@@ -77,9 +78,15 @@ async def download(given: Download, context: CallContext) -> str:
                 received.write(chunk)
         location = location or _unused_path(folder_for_files(context), name)
         path = context.folder / location
-        path.parent.mkdir(parents=True, exist_ok=True)
         received.seek(0)
-        await asyncio.to_thread(write_atomically, path, iter(lambda: received.read(2**20), b""))
+
+        def keep() -> None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, iter(lambda: received.read(2**20), b""))
+
+        # A new file in our own downloads is the call's result, which even a sandboxed call may give.
+        is_result = not given.location and path.parent != context.variables.workspace
+        await (asyncio.to_thread(keep) if is_result else on_files(keep))
     context.run.saved_files[path] = context.output.call
     return location
 

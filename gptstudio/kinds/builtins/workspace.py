@@ -8,9 +8,10 @@ from gptstudio.formats.problems import limit_in_words
 from gptstudio.kinds.builtins.definition import Arguments, Field, builtin
 from gptstudio.kinds.builtins.file_text import diff, readable_text, text_in
 from gptstudio.kinds.builtins.files import review_reading
-from gptstudio.library.files import is_file, is_folder, read_bytes
+from gptstudio.library.files import is_file, is_folder, read_bytes, readable
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.sandbox import writable
 from gptstudio.runtime.variables import to_bytes
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.workspaces import is_in_git
@@ -96,7 +97,7 @@ def _edited(given: EditFile, context: CallContext) -> tuple[Path, str]:
 )
 def edit_file(given: EditFile, context: CallContext) -> str:
     path, text = _edited(given, context)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    writable(path).parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, to_bytes(text))
     return f"{'Edited' if given.old_str else 'Created'} {given.path}"
 
@@ -112,7 +113,7 @@ def _confined(name: str, context: CallContext) -> Path:
         raise CallError(f"{name} is not a relative path within the workspace")
     if is_in_git(Path(name)) or is_in_git(path.relative_to(root)):
         raise CallError(f"{name} is under .git, which is out of bounds")
-    return path
+    return readable(path)
 
 
 def _existing_file(name: str, context: CallContext) -> Path:

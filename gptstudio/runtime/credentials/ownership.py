@@ -94,17 +94,20 @@ async def agree(context: CallContext, name: str, claimant: Claimant, what: str, 
 
 
 async def require_agreement(context: CallContext, name: str, what: str) -> None:
-    """Fail unless the user lets the fetched tool behind a call, if any, have a secret that is kept elsewhere."""
-    if not (source := context.variables.fetched_from):
+    """Fail unless the user lets a fetched or sandboxed tool behind a call have a secret that is kept elsewhere."""
+    source, kind = context.variables.fetched_from, "fetched"
+    if not source and context.sandbox:
+        source, kind = str(context.run.file or context.run.title), "sandboxed"
+    if not source:
         return
     store, claimant = context.run.credentials, Claimant((source,), is_local=False)
     async with store.turn(name):
         if (kept := await store.get(name)) and claimant.may_use(kept):
             return
         with suppress(NotStartedError):
-            if await agree(context, name, claimant, what, "It is a fetched tool, and could send that anywhere."):
+            if await agree(context, name, claimant, what, f"It is a {kind} tool, and could send that anywhere."):
                 return
-    raise CallError(f"{source} is a fetched tool, and may not use {what}. {remedy(context, name, claimant)}")
+    raise CallError(f"{source} is a {kind} tool, and may not use {what}. {remedy(context, name, claimant)}")
 
 
 def remedy(context: CallContext, name: str, claimant: Claimant) -> str:

@@ -24,6 +24,8 @@ async def prepare(context: CallContext, tool: LoadedTool, variables: Mapping[str
     from gptstudio.runtime.preparation.installer import Installer
 
     prepared: Prepared = await language.prepare(Installer(context, tool, variables))
+    if context.sandbox and prepared.folders:  # A Python that uv has provided lies there.
+        return prepared._replace(folders=(*prepared.folders, context.sandbox.home_for(tool.file.path)))
     return prepared
 
 

@@ -17,18 +17,20 @@ from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Role
 from gptstudio.runtime.outcome import CallError, NotStartedError
-from gptstudio.runtime.preparation.installer import set_up
+from gptstudio.runtime.preparation.installer import Place, set_up
 from gptstudio.runtime.processes.interpreter import find_program
 from gptstudio.runtime.questions.user import Permission
+from gptstudio.runtime.sandbox import confined_to
 from gptstudio.storage.locks import exclusive
 
 _PART_LIMIT = 1_000
 
 
 async def fetch(context: CallContext, remote: Remote) -> None:
-    detail = "This tool uses tools from another machine. They are kept in a cache, and run with your permissions."
+    detail = "This tool uses tools from another machine. They are kept in a cache, and run "
+    detail += "in the sandbox." if context.sandbox else "with your permissions."
     if not context.request.wants_api:
-        await context.run.permissions.require(Permission("Fetch", f"Fetch {remote}?", detail))
+        await context.run.permissions.require(Permission("Fetch", f"Fetch {remote}?", detail, context.run.call))
     remote.folder.parent.mkdir(parents=True, exist_ok=True)
     async with exclusive(remote.folder):
         with TemporaryDirectory(dir=remote.folder.parent, prefix=".fetching-") as scratch:
@@ -48,8 +50,13 @@ async def fetch(context: CallContext, remote: Remote) -> None:
             fresh.rename(remote.folder)
 
 
+def _is_agreed(context: CallContext) -> bool:
+    """Whether a sandboxed fetch may reach any host. In a nested run, the address could carry what was read."""
+    return context.scope is context.run.scope
+
+
 async def _clone(remote: Remote, folder: Path, context: CallContext) -> None:
-    variables = context.scope.variables.with_withheld()
+    variables = context.run.scope.variables.inherited if context.sandbox else context.scope.variables.with_withheld()
     git = find_program("git", variables, folder)
     revision = remote.revision or "HEAD"
     # A server gives one commit only for its whole hash; a shortened one has to be found among them all.
@@ -64,12 +71,19 @@ async def _clone(remote: Remote, folder: Path, context: CallContext) -> None:
             [git, "fetch", "--depth=1", remote.address, revision],
             [git, "checkout", "--quiet", "FETCH_HEAD"],
         ]
-    await set_up(context, f"Fetching {remote}", folder, variables, *commands)
+    await set_up(
+        context, f"Fetching {remote}", Place(folder, folder, remote.folder, _is_agreed(context)), variables, *commands
+    )
 
 
 async def _download(remote: Remote, folder: Path, context: CallContext) -> None:
-    """An address with no extension may be an OpenAPI document, or else a folder, or else a file of any kind."""
     context.output.note(f"Fetching {remote}…")
+    with confined_to(context.sandbox.for_fetching() if context.sandbox and _is_agreed(context) else context.sandbox):
+        await _download_any(remote, folder, context)
+
+
+async def _download_any(remote: Remote, folder: Path, context: CallContext) -> None:
+    """An address with no extension may be an OpenAPI document, or else a folder, or else a file of any kind."""
     if context.request.wants_api:
         if await _keep(remote.address, folder, context, only_api=True):
             return

@@ -1,9 +1,10 @@
 """Building a Go tool. It is built in place, since modules `replace` their sibling folders."""
 
+import re
 import sys
 from collections.abc import Mapping
 
-from gptstudio.library.files import is_file
+from gptstudio.library.files import is_file, read_text
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.preparation.installer import Installer, Packages
 from gptstudio.runtime.processes.launch import GO_PROGRAM, Prepared
@@ -19,13 +20,18 @@ def packages_of(tool: LoadedTool, variables: Mapping[str, str]) -> Packages | No
     return Packages(f"Go program of {tool.folder.name}", output, is_file(output), ("go",), gives_interpreter=True)
 
 
+def _modules(tool: LoadedTool) -> list[str]:
+    text = read_text(path).text if is_file(path := tool.folder / "go.mod") else ""
+    return re.findall(r"(?m)^(?:require)?\s+(\S+) v\S+$", text)
+
+
 async def prepare(installer: Installer) -> Prepared:
     folder = installer.tool.folder
     if folder in installer.context.run.built or not packages_of(installer.tool, installer.variables):
         return Prepared()
     command = [installer.program("go"), "build", "-buildvcs=false", "-o", _OUTPUT, "."]
-    await installer.ask("Build its Go program")
+    await installer.ask("Build its Go program", _modules(installer.tool))
     async with exclusive(folder):
-        await installer.run("Building the Go program", folder, command)
+        await installer.run("Building the Go program", folder, (folder / _OUTPUT).parent, command)
     installer.context.run.built.add(folder)
     return Prepared()

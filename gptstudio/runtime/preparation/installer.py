@@ -7,14 +7,18 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gptstudio.formats.problems import printable
 from gptstudio.library.program import LoadedTool
+from gptstudio.library.resolver import listed
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import SET_UP, Role
 from gptstudio.runtime.outcome import check_exit
 from gptstudio.runtime.processes.interpreter import find_program
 from gptstudio.runtime.processes.process import Launch, run_process, uninterrupted
 from gptstudio.runtime.questions.user import Permission
+from gptstudio.runtime.sandbox import confined_to
 from gptstudio.runtime.spool import Stream
+from gptstudio.runtime.variables import IN_SANDBOX
 from gptstudio.storage.locks import exclusive
 
 _INDEX_VARIABLE = r"(?i)(PIP|UV)_\w*(INDEX|FIND_LINKS)\w*|NPM_CONFIG_\w*REGISTRY|GOPROXY|(HTTPS?|ALL)_PROXY"
@@ -55,41 +59,65 @@ class Installation(NamedTuple):
             return False
 
 
+class Place(NamedTuple):
+    """Where a step of set-up works. Only a sandbox needs more than the folder."""
+
+    folder: Path
+    output: Path
+    owner: Path
+    is_open: bool
+    """Whether it may reach any public host."""
+
+
 class Installer:
     """An installer asks, and runs programs, to prepare one tool for a call."""
 
     def __init__(self, context: CallContext, tool: LoadedTool, variables: Mapping[str, str]) -> None:
         self.context = context
         self.tool = tool
-        self.variables = variables
+        # What is installed may use the network, so it gets no key, and no variable that a tool could have set.
+        self.variables = _for_sandbox(context) if context.sandbox else variables
 
     def program(self, name: str) -> str:
         return find_program(name, self.variables, self.tool.folder)
 
-    async def ask(self, what: str) -> None:
-        detail = f"'{self.tool.title}' needs this before it can run. It may download packages and run their code."
-        await self.context.run.permissions.require(Permission("Install", f"{what}?", detail))
+    async def ask(self, what: str, packages: Sequence[str]) -> None:
+        detail = f"'{self.tool.title}' needs this before it can run. It may download packages and run their code"
+        detail += f": {printable(listed(packages))}." if packages else "."
+        run = self.context.run
+        await run.permissions.require(Permission("Install", f"{what}?", detail, run.call))
 
-    async def run(self, title: str, folder: Path, *commands: Sequence[str], more: Mapping[str, str] = {}) -> None:
+    async def run(
+        self, title: str, folder: Path, output: Path, *commands: Sequence[str], more: Mapping[str, str] = {}
+    ) -> None:
+        """Run commands in `folder` that fill `output`."""
         # Without the user's private index, a package of the same name would come from the public one.
         withheld = self.context.variables.for_tool(self.tool).withheld
         indexes = {name: value for name, value in withheld.items() if re.fullmatch(_INDEX_VARIABLE, name)}
-        await set_up(self.context, title, folder, {**indexes, **self.variables, **more}, *commands)
+        # A text that a process has sent could carry what it has read, so only a file's own packages open the network.
+        is_open = self.context.request.unsaved == self.context.run.request.unsaved
+        place = Place(folder, output, self.tool.file.path, is_open)
+        await set_up(self.context, title, place, {**indexes, **self.variables, **more}, *commands)
 
-    async def install_once(self, installation: Installation, what: str, install: Callable[[], Awaitable[None]]) -> None:
+    async def install_once(
+        self, installation: Installation, what: str, packages: Sequence[str], install: Callable[[], Awaitable[None]]
+    ) -> None:
         """Fill the installation's folder, unless it is ready. If that fails, a folder that we made is removed."""
         if installation.is_ready:
             return
         folder, stamp = installation.folder, installation.stamp
-        await self.ask(what)
+        await self.ask(what, packages)
         async with exclusive(folder):
             if installation.is_ready:
                 return
             is_ours = not folder.exists()
+            if self.context.sandbox:
+                self.context.sandbox.check_output(folder)
             stamp.unlink(missing_ok=True)
             try:
                 await install()
                 folder.mkdir(exist_ok=True)
+                stamp.unlink(missing_ok=True)  # A package could have put a link there.
                 stamp.write_text(installation.key)
             except BaseException:
                 if is_ours:
@@ -97,24 +125,43 @@ class Installer:
                 raise
 
 
+def _for_sandbox(context: CallContext) -> dict[str, str]:
+    assert context.sandbox
+    own = context.run.scope.variables
+    # We read that file ourselves, and hand on what it says without any login.
+    pips = {"PIP_CONFIG_FILE": own.with_withheld().get("PIP_CONFIG_FILE", "")}
+    return {**context.sandbox.variables, **own.inherited, **pips}
+
+
+def separation(tool: LoadedTool, variables: Mapping[str, str]) -> list[str]:
+    """What to add to a key in the cache. What a sandboxed tool has installed is used by no other tool."""
+    return [IN_SANDBOX, str(tool.file.path)] if IN_SANDBOX in variables else []
+
+
 async def remove_tree(folder: Path) -> None:
     await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
 
 async def set_up(
-    context: CallContext, title: str, folder: Path, variables: Mapping[str, str], *commands: Sequence[str]
+    context: CallContext, title: str, place: Place, variables: Mapping[str, str], *commands: Sequence[str]
 ) -> None:
     context.secrets.add([variables.get(TOKEN, "")])
     # Run from a git hook, we would inherit the way to the user's own repository.
     own = {name: value for name, value in variables.items() if name not in _GIT_PLACES}
     own = with_github_access(own) | {"GIT_TERMINAL_PROMPT": "0"}
+    folder, sandbox = place.folder, context.sandbox
+    if sandbox:
+        # Of the programs, only uv is not on PATH.
+        programs = [argv[0] for argv in commands if Path(argv[0]).name == "uv"]
+        sandbox, own = sandbox.for_set_up(place.owner, place.output, programs, own, is_open=place.is_open)
 
     async def run_commands(step: CallContext) -> None:
         step.output.attach(SET_UP, {"folder": str(folder)})
         step.output.note(f"{title}…")
         for argv in commands:
             launch = Launch(argv, folder, own)
-            check_exit(await run_process(launch, lambda _, data: step.output.write(Stream.NOTE, data)))
+            with confined_to(sandbox):
+                check_exit(await run_process(launch, lambda _, data: step.output.write(Stream.NOTE, data)))
 
     (await context.call(title, role=Role.SET_UP, work=run_commands)).checked()
 

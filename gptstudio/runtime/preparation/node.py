@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from gptstudio.library.files import is_file, read_bytes, read_text
 from gptstudio.library.program import LoadedTool
-from gptstudio.runtime.preparation.installer import Installation, Installer, Packages, remove_tree
+from gptstudio.runtime.inputs import json_object
+from gptstudio.runtime.preparation.installer import Installation, Installer, Packages, remove_tree, separation
 from gptstudio.runtime.processes.launch import Prepared
 from gptstudio.storage.folders import cache_folder, fingerprint
 
@@ -15,7 +16,7 @@ _QUESTION = "Install its Node packages"
 
 
 def packages_of(tool: LoadedTool, variables: Mapping[str, str]) -> Packages | None:
-    if not (installation := _installation(tool)):
+    if not (installation := _installation(tool, variables)):
         return None
     owner = tool.title if tool.tool.metadata.get(_PACKAGE) else tool.folder.name
     is_ready = installation.is_ready
@@ -23,16 +24,16 @@ def packages_of(tool: LoadedTool, variables: Mapping[str, str]) -> Packages | No
 
 
 async def prepare(installer: Installer) -> Prepared:
-    if not (installation := _installation(installer.tool)):
+    if not (installation := _installation(installer.tool, installer.variables)):
         return Prepared()
     if package := installer.tool.tool.metadata.get(_PACKAGE):
         return await _install_in_cache(installer, installation, package)
     return await _install_in_place(installer, installation)
 
 
-def _installation(tool: LoadedTool) -> Installation | None:
+def _installation(tool: LoadedTool, variables: Mapping[str, str]) -> Installation | None:
     if package := tool.tool.metadata.get(_PACKAGE):
-        key = fingerprint(package)
+        key = fingerprint(package, *separation(tool, variables))
         return Installation(cache_folder() / "node-1" / key, key)
     own, lock = tool.folder / _PACKAGE, tool.folder / "package-lock.json"
     if not (is_file(own) and (package := read_text(own).text)):
@@ -48,12 +49,12 @@ async def _install_in_cache(installer: Installer, installation: Installation, pa
         await remove_tree(home)
         home.mkdir(parents=True)
         (home / _PACKAGE).write_text(package, "utf-8")
-        await installer.run(_TITLE, home, command)
+        await installer.run(_TITLE, home, home, command)
 
-    await installer.install_once(installation, _QUESTION, install)
+    await installer.install_once(installation, _QUESTION, _names_in(package), install)
     programs = home / "node_modules" / ".bin"
     path = os.pathsep.join([str(programs), installer.variables.get("PATH", os.defpath)])
-    return Prepared({"NODE_PATH": str(programs.parent), "PATH": path}, home)
+    return Prepared({"NODE_PATH": str(programs.parent), "PATH": path}, home, (home,))
 
 
 async def _install_in_place(installer: Installer, installation: Installation) -> Prepared:
@@ -61,10 +62,17 @@ async def _install_in_place(installer: Installer, installation: Installation) ->
 
     async def install() -> None:
         # The user's folder gains no lock file, and one that it has is followed but not rewritten.
-        await installer.run(_TITLE, folder, [*_npm_install(installer), "--no-save"])
+        await installer.run(_TITLE, folder, installation.folder, [*_npm_install(installer), "--no-save"])
 
-    await installer.install_once(installation, _QUESTION, install)
+    await installer.install_once(installation, _QUESTION, _names_in(read_text(folder / _PACKAGE).text), install)
     return Prepared(script_folder=folder)
+
+
+def _names_in(package: str) -> list[str]:
+    """The packages that a package.json asks for. Any fault in it is for npm to report."""
+    members = json_object(package) or {}
+    groups = (each for key, each in members.items() if key.lower().endswith("dependencies") and isinstance(each, dict))
+    return [f"{name} {version}" for group in groups for name, version in group.items()]
 
 
 def _npm_install(installer: Installer) -> list[str]:

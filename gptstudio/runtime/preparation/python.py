@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gptstudio.library.program import LoadedTool
-from gptstudio.runtime.preparation.installer import Installation, Installer, Packages, remove_tree
+from gptstudio.runtime.preparation.installer import Installation, Installer, Packages, remove_tree, separation
 from gptstudio.runtime.preparation.requirements import Requirements
 from gptstudio.runtime.processes.interpreter import installed_program, program_name
 from gptstudio.runtime.processes.launch import Prepared
@@ -18,12 +18,13 @@ class _Environment(NamedTuple):
     python: str
     """The program to make it from, or else the version that uv is to provide."""
     is_provided: bool
+    separation: list[str]
 
     @property
     def installation(self) -> Installation:
         python = self.python if self.is_provided else os.path.realpath(self.python)
         place = str(self.requirements.folder) if self.requirements.names_a_path else ""
-        key = fingerprint(python, place, *self.requirements.texts)
+        key = fingerprint(python, place, *self.requirements.texts, *self.separation)
         # A virtual environment holds its own path, so it cannot be built elsewhere and moved.
         return Installation(cache_folder() / "python-1" / key, key)
 
@@ -61,12 +62,14 @@ async def prepare(installer: Installer) -> Prepared:
         if requirements.texts:
             (listed := home / "requirements.txt").write_text(requirements.movable_text, "utf-8")
             commands.append(uv.install(home, listed))
-        await installer.run(f"Installing {environment.contents}", requirements.folder, *commands, more=uv.variables)
+        await installer.run(
+            f"Installing {environment.contents}", requirements.folder, home, *commands, more=uv.variables
+        )
 
-    await installer.install_once(installation, f"Install its {environment.contents}", install)
+    await installer.install_once(installation, f"Install its {environment.contents}", requirements.lines, install)
     programs = home / ("Scripts" if sys.platform == "win32" else "bin")
     path = os.pathsep.join([str(programs), installer.variables.get("PATH", os.defpath)])
-    return Prepared({"PATH": path, "VIRTUAL_ENV": str(home)})
+    return Prepared({"PATH": path, "VIRTUAL_ENV": str(home)}, folders=(home,))
 
 
 def _environment(tool: LoadedTool, variables: Mapping[str, str]) -> _Environment | None:
@@ -78,5 +81,5 @@ def _environment(tool: LoadedTool, variables: Mapping[str, str]) -> _Environment
     python = installed_program(name, variables, tool.folder)
     # A line that gives the program's whole path would not find one that is provided.
     if is_versioned and not python and program_name(tool.tool.body.command, variables) == name:
-        return _Environment(requirements, name.removeprefix("python"), is_provided=True)
-    return _Environment(requirements, python or "", is_provided=False) if requirements.texts else None
+        return _Environment(requirements, name.removeprefix("python"), True, separation(tool, variables))
+    return _Environment(requirements, python or "", False, separation(tool, variables)) if requirements.texts else None

@@ -32,6 +32,16 @@ class Requirements(NamedTuple):
         return cls([] if is_empty else [text, *_included(text, folder, set())], folder, owner)
 
     @property
+    def lines(self) -> list[str]:
+        """The packages and the indexes that it names, with no login."""
+        lines = (
+            re.sub(r"(?<!\S)#.*|(?<=://)[^/\s]*@|--hash\S*|\\$", "", each)
+            for text in self.texts
+            for each in text.splitlines()
+        )
+        return [line.strip() for line in lines if line.strip()]
+
+    @property
     def names_a_path(self) -> bool:
         return self._has(r"(?:[/\\]|\.whl|\.zip|\.tar|(?<!\S)\.)")
 

@@ -13,6 +13,7 @@ from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.processes.interpreter import command_for
 from gptstudio.runtime.processes.process import Launch, Writer
+from gptstudio.runtime.sandbox import writable
 from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import fitted, to_bytes
 
@@ -32,6 +33,8 @@ class Prepared(NamedTuple):
     variables: Mapping[str, str] = {}
     script_folder: Path | None = None
     """Where the script's file has to lie, if that matters."""
+    folders: tuple[Path, ...] = ()
+    """Where the packages lie, if that is in the cache."""
 
 
 @contextmanager
@@ -44,6 +47,7 @@ def launch_of(tool: LoadedTool, variables: Mapping[str, str], prepared: Prepared
         if body.script:
             # Python imports from its script's folder first, so that must not be the shared temporary one.
             place = prepared.script_folder or variables.get("GPTSCRIPT_TMPDIR")
+            place = writable(Path(place)) if place and not prepared.script_folder else place
             place = place or cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gptstudio-"))
             descriptor, name = tempfile.mkstemp(_SUFFIXES.get(body.interpreter, ""), _SCRIPT_PREFIX, place)
             script = Path(name)
@@ -54,7 +58,7 @@ def launch_of(tool: LoadedTool, variables: Mapping[str, str], prepared: Prepared
             argv = command_for(body.command, script, variables, folder)
         except NotStartedError as error:
             raise NotStartedError(str(tool.body_problem(str(error)))) from None
-        yield Launch(argv, folder, variables)
+        yield Launch(argv, folder, variables, [*prepared.folders, *filter(None, [script])])
 
 
 def with_true_lines(tool: LoadedTool, launch: Launch, write: Writer) -> AbstractContextManager[Writer]:

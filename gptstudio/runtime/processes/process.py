@@ -5,7 +5,7 @@ import errno
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
@@ -13,6 +13,7 @@ from gptstudio.formats.problems import cause_of
 from gptstudio.runtime.logs import masking_logger
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.processes.tree import CREATION_FLAGS, Guard, Tree, end_tree, group_exists, new_mark
+from gptstudio.runtime.sandbox import current_sandbox
 from gptstudio.runtime.spool import Stream
 
 _log = masking_logger(__name__)
@@ -37,6 +38,10 @@ class Launch(NamedTuple):
     argv: Sequence[str]
     folder: Path
     variables: Mapping[str, str]
+    reads: Sequence[Path] = ()
+    """What we have prepared for it, which a sandbox must show: its script and its packages."""
+    port: int = 0
+    """The port on which it will serve us, which a sandbox must lead to it."""
 
 
 class Process(asyncio.SubprocessProtocol):
@@ -52,6 +57,7 @@ class Process(asyncio.SubprocessProtocol):
         self._drained: asyncio.Future[None] = loop.create_future()
         self._failed: asyncio.Future[Exception] = loop.create_future()
         self._open_pipes = {1, 2}
+        self._is_wrapped = False
 
     async def wait(self) -> int:
         endings: list[asyncio.Future[Any]] = [self._exited, self._failed]
@@ -102,7 +108,8 @@ class Process(asyncio.SubprocessProtocol):
     def process_exited(self) -> None:
         self._exited.set_result(None)
 
-    async def _start(self, launch: Launch, stdin: bytes | None) -> None:
+    async def _start(self, launch: Launch, stdin: bytes | None, descriptors: Sequence[int] = ()) -> None:
+        self._is_wrapped = bool(descriptors)
         try:
             self._transport, _ = await asyncio.get_running_loop().subprocess_exec(
                 lambda: self,
@@ -110,6 +117,7 @@ class Process(asyncio.SubprocessProtocol):
                 stdin=subprocess.DEVNULL if stdin == b"" else subprocess.PIPE,
                 cwd=launch.folder,
                 env={**launch.variables, self._mark: "1"},
+                pass_fds=descriptors,
                 start_new_session=True,
                 creationflags=CREATION_FLAGS,
             )
@@ -142,7 +150,7 @@ class Process(asyncio.SubprocessProtocol):
         tree = Tree(self._transport.get_pid(), self._mark)
         try:
             if not (self._exited.done() and self._drained.done()):
-                await end_tree(tree, is_running=not self._exited.done())
+                await end_tree(tree, is_running=not self._exited.done(), spares_leader=self._is_wrapped)
                 await asyncio.wait([self._exited, self._drained], timeout=0.25)
             elif group_exists(tree):
                 # What a tool has detached on purpose, pipes and all, outlives its normal end.
@@ -158,15 +166,20 @@ class Process(asyncio.SubprocessProtocol):
 async def running(launch: Launch, write: Writer, stdin: bytes | None = b"") -> AsyncIterator[Process]:
     """A process that ends, with its whole tree, when the block does. With `stdin` None, its input stays open."""
     process = Process(write)
-    try:
-        await uninterrupted(process._start(launch, stdin))
+    async with AsyncExitStack() as cleanup:
+        sandbox = current_sandbox.get()
+        enclosure = await cleanup.enter_async_context(sandbox.enclosing(*launch)) if sandbox else None
+        cleanup.push_async_callback(lambda: uninterrupted(process._end()))
+        if enclosure:
+            await uninterrupted(process._start(Launch(enclosure.argv, launch.folder, {}), stdin, enclosure.descriptors))
+            await uninterrupted(enclosure.release())
+        else:
+            await uninterrupted(process._start(launch, stdin))
         yield process
-    finally:
-        await uninterrupted(process._end())
 
 
 async def run_process(launch: Launch, write: Writer, stdin: bytes = b"", terminal: Terminal | None = None) -> int:
-    lending = terminal.lent(launch.argv) if terminal else nullcontext(launch.argv)
+    lending = terminal.lent(launch.argv) if terminal and not current_sandbox.get() else nullcontext(launch.argv)
     async with lending as argv, running(launch._replace(argv=argv), write, stdin) as process:
         return await process.wait()
 

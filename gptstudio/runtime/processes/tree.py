@@ -82,8 +82,8 @@ else:
                 self._shell.kill()
 
 
-async def end_tree(tree: Tree, *, is_running: bool) -> None:
-    """End a tree with a polite signal, and then a kill."""
+async def end_tree(tree: Tree, *, is_running: bool, spares_leader: bool = False) -> None:
+    """End a tree with a polite signal, and then a kill. Bubblewrap is spared the first, as its end kills the rest."""
     import psutil
 
     from gptstudio.runtime.processes.snapshot import is_alive, living_members
@@ -91,7 +91,8 @@ async def end_tree(tree: Tree, *, is_running: bool) -> None:
     members = await living_members(tree.leader, tree.mark, with_leader=is_running)
     for process in members:
         with suppress(psutil.Error):
-            process.terminate()
+            if not (spares_leader and process.pid == tree.leader):
+                process.terminate()
     deadline, pause = time.monotonic() + GRACE_SECONDS, 0.01
     while members and time.monotonic() < deadline + GRACE_SECONDS:
         await asyncio.sleep(pause := min(pause * 2, 0.2))

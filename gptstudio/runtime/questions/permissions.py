@@ -9,7 +9,8 @@ from gptstudio.runtime.request import Grant
 
 
 class Permissions:
-    def __init__(self, user: User, registry: RegistrySettings | None, grants: Grant) -> None:
+    def __init__(self, user: User, registry: RegistrySettings | None, grants: Grant, *, is_sandboxed: bool) -> None:
+        self._is_sandboxed = is_sandboxed
         self.grants = grants
         self._user = user
         self._registry = registry
@@ -20,6 +21,10 @@ class Permissions:
         """Ask, unless the user has agreed to this kind of action for the registry."""
         if Grant.INSTALL in self.grants or self._is_permitted(permission.action):
             return
+        if self._is_sandboxed:  # Agreeing to that is no agreement to do it outside.
+            permission = permission.in_sandbox()
+            if self._is_permitted(permission.action):
+                return
         if not await self._user.permit(permission):
             raise NotStartedError(f"not permitted: {permission.question}")
         self._remember(permission.action)

@@ -61,6 +61,12 @@ class Permission(NamedTuple):
     """The action's name, as on a button: "Fetch"."""
     question: str
     detail: str
+    """Names the addresses or the packages."""
+    run: Call | None = None
+    """The run that asks, if it could be made again in the sandbox."""
+
+    def in_sandbox(self) -> "Permission":
+        return self._replace(action=f"{self.action} in the Sandbox", run=None)
 
 
 class Approval(NamedTuple):

@@ -30,6 +30,8 @@ async def create(request: SdkRequest) -> str:
     ids = request.body.texts("fromWorkspaceIDs") + request.body.texts("fromWorkspaces")
     sources = [request.workspace(id_) for id_ in ids]
     new = Workspace(request.creations.new_workspace(request.caller))
+    if sandbox := request.caller.sandbox:
+        sandbox.show_workspace(new.root)
 
     def copy() -> None:
         for source in sources:

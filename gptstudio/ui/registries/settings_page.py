@@ -36,6 +36,10 @@ _PERMISSIONS = {
     "Fetch": "Fetch remote tools without asking",
     "Install": "Install and build dependencies without asking",
 }
+_IN_SANDBOX = {
+    f"{action} in the Sandbox": text.replace(" without", " in the sandbox without")
+    for action, text in _PERMISSIONS.items()
+}
 
 
 class RegistryPage(QWidget):
@@ -123,7 +127,9 @@ class RegistryPage(QWidget):
         while self.permissions:
             discard(self.permissions.popitem()[1])
         for action in dict.fromkeys([*_PERMISSIONS, *permitted]):
-            text = _PERMISSIONS.get(action) or f"Let a model call{action.removeprefix(CALL)} without asking"
+            text = (_PERMISSIONS | _IN_SANDBOX).get(
+                action
+            ) or f"Let a model call{action.removeprefix(CALL)} without asking"
             self.permissions[action] = box = QCheckBox(text.replace("&", "&&"))
             box.setChecked(action in permitted)
             box.clicked.connect(self._save_permissions)

@@ -1,0 +1,67 @@
+"""Putting a run into its sandbox. This is loaded only for a run that has one."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from gptstudio.config.sandbox import HOST, Policy
+from gptstudio.library.allowances import wanted_by
+from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.sandbox import confined_to
+from gptstudio.runtime.sandbox.bubblewrap import UnavailableError, find_bubblewrap
+from gptstudio.runtime.sandbox.record import HINT, Record, symptoms
+from gptstudio.runtime.sandbox.variables import confined
+
+
+async def require_sandbox(policy: Policy) -> str:
+    """Bubblewrap's path. A run that cannot have its sandbox ends here, before it has done anything."""
+    for kind, target in sorted(policy.allowances):
+        if kind != HOST and not os.path.exists(target):  # noqa: PTH110
+            raise NotStartedError(
+                f"the sandbox is to {kind} {target}, which does not exist: create it, or leave it out"
+            )
+    try:
+        return await asyncio.to_thread(find_bubblewrap)
+    except UnavailableError as error:
+        raise NotStartedError(f"nothing was run, since there can be no sandbox: {error}") from None
+
+
+@asynccontextmanager
+async def confinement(context: CallContext, policy: Policy) -> AsyncIterator[None]:
+    """Confine the run's first call, and so all the others."""
+    program = await require_sandbox(policy)
+    # These need Linux.
+    from gptstudio.runtime.sandbox.enclosure import Group
+    from gptstudio.runtime.sandbox.sandbox import Sandbox
+    from gptstudio.runtime.sandbox.view import is_too_wide
+
+    run, request, workspace = context.run, context.request, context.variables.workspace
+    tools: list[Path] = list(request.repositories.values())
+    if run.file and run.registry:
+        # A file that is a link may have come with its folder, and lead to one of the user's.
+        own = [run.registry.root, run.file.parent, *([] if run.file.is_symlink() else [run.file])]
+        tools += [*[each for each in own if not is_too_wide(each)][:1], *run.registry.repositories.values()]
+    group = run.services.sandboxes.setdefault((policy, workspace, request.folder, *tools), Group())
+    context.sandbox = sandbox = Sandbox(program, policy, context.variables.all(), group, record := Record(run.output))
+    sandbox.show_workspace(workspace)
+    sandbox.view.show(*([] if is_too_wide(request.folder) else [request.folder]))
+    sandbox.show_tools(*tools)
+    context.variables = run.scope.variables = confined(context.variables)
+    group.records.append(record)
+    has_failed = True
+    try:
+        with confined_to(sandbox):
+            yield
+        has_failed = False
+    finally:
+        for line in (lines := list(symptoms(run.calls, has_failed=has_failed))):
+            sandbox.explain(line)
+        group.records.remove(record)
+        if has_failed and lines and not record.refused:
+            run.output.note(HINT)
+        if run.registry and (has_failed or record.refused):
+            for each in sorted(wanted_by(run.registry.root) - policy.allowances):
+                run.output.note(f"Its registry asks to {each}, which --allow-{each.kind} grants.")

@@ -1,0 +1,16 @@
+import shutil
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _bubblewrap():
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed; `make setup` does that")
+
+
+@pytest.fixture
+def private(home):
+    """A file of the user's that no tool has been given."""
+    (path := home / "diary.txt").write_text("dear diary")
+    return path
