@@ -52,9 +52,13 @@ class RegistrySettings:
     def variable_names(self) -> list[str]:
         return [*self._settings.get(_VARIABLES, self.root), *self._settings.get(_SECRET_VARIABLES, self.root)]
 
+    @property
+    def plain_variables(self) -> dict[str, str]:
+        return self._settings.get(_VARIABLES, self.root)
+
     async def variables(self) -> list[Variable]:
         """A secret that the keyring no longer has comes back empty."""
-        plain = [Variable(*pair) for pair in self._settings.get(_VARIABLES, self.root).items()]
+        plain = [Variable(*pair) for pair in self.plain_variables.items()]
         names = self._settings.get(_SECRET_VARIABLES, self.root)
         values = (await self._vault.get(self._entry) or {}) if names else {}
         return plain + [Variable(name, values.get(name, ""), is_secret=True) for name in names]

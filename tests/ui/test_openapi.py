@@ -7,14 +7,14 @@ import pytest
 import yaml
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QPlainTextEdit
+from PySide6.QtWidgets import QApplication, QLabel, QPlainTextEdit
 
 from gptstudio.kinds.openapi import parts
 from tests.support.apis import TOKEN_VARIABLE, Reply, document
 from tests.support.keyrings import files_holding
 from tests.support.mcp_blocks import shell_block
 from tests.support.processes import gptstudio
-from tests.support.widgets import value_of
+from tests.support.widgets import menu_item, value_of
 
 OPERATIONS = [("Pets", "listPets"), ("Pets", "addPet"), ("Shop", "countStock")]
 
@@ -33,9 +33,13 @@ def exchange(app):
     return [value_of(app.find(name, QPlainTextEdit)) for name in ("Request", "Reply")]
 
 
-def open_address(app, address):
+def address(app):
+    return app.find("Request address", QLabel).text().replace("\u200b", "")
+
+
+def open_address(app, url):
     app.menu("File", "Open API Address…")
-    app.fill(app.field("Address", app.dialog()), address)
+    app.fill(app.field("Address", app.dialog()), url)
     app.run(lambda: app.answer("OK"))
 
 
@@ -48,9 +52,10 @@ def test_drop_a_document_and_run_an_operation_from_its_typed_form(app, pets, api
     )
     app.pick("pets.yaml", "Pets", "listPets")
     assert (app.line, api.sent) == (7, [])
-    app.says("GET /pets\nLists the pets", app.form)
+    app.says("Lists the pets", app.form)
     app.fill("limit", "2")
     app.choose("kind", "dog")
+    assert address(app) == f"GET {api.url}/pets?limit=2&kind=dog"
     app.run()
     request, reply = exchange(app)
     assert request.startswith(f"GET {api.url}/pets?limit=2&kind=dog\n")
@@ -62,10 +67,48 @@ def test_drop_a_document_and_run_an_operation_from_its_typed_form(app, pets, api
     assert exchange(app) == [request, reply]
 
 
+def test_the_server_field_is_remembered_and_history_names_the_host(app, launch, pets, api):
+    app.open(pets)
+    app.pick("pets.yaml", "Pets", "listPets")
+    app.fill("Server", f"{api.url}/mine")
+    assert address(app) == f"GET {api.url}/mine/pets"
+    app.run()
+    app.pane("History")
+    assert app.until(lambda: app.rows("Past runs and their calls"))[0].text(0).endswith(api.url.removeprefix("http://"))
+    app.quit()
+    again = launch(pets)
+    again.pick("pets.yaml", "Shop", "countStock")
+    again.run()
+    again.fill("Server", "")
+    again.run()
+    assert [each.path for each in api.sent] == ["/mine/pets", "/mine/stock", "/stock"]
+
+
+def test_an_environments_server_is_asked_for_once_and_can_be_edited(app, write, api):
+    file = write("gptstudio.environments.yaml", "version: 1\nenvironments:\n  staging:\n    variables: {A: b}\n")
+    app.open(write("api.json", document({"/a": {"get": {}}}, servers=[{"url": f"{api.url}/{x}"} for x in "12"])))
+    app.pick("api.json", "get_a")
+    app.menu("Run", "Choose Environment…")
+    menu_item(popup := app.until(QApplication.activePopupWidget), "staging").trigger()
+    popup.close()
+    app.activate(app.window)
+    app.start()
+    app.fill(app.field("Server", app.dialog()), f"{api.url}/2")
+    app.answer("OK")
+    app.finish()
+    assert f"api.json: {api.url}/2" in file.read_text()
+    app.run()
+    dialog = app.settings("Run", "Edit Environments…")
+    app.fill(app.find("Server's URL", within=dialog), f"{api.url}/3")
+    app.close_settings()
+    assert address(app) == f"GET {api.url}/3/a"
+    assert [each.path for each in api.sent] == ["/2/a", "/2/a"]
+
+
 def test_a_long_description_leaves_room_for_the_fields(app, write, api):
     app.open(write("pets.yaml", api.pets.replace("Lists the pets", "Lists the pets. " * 50)))
     app.pick("pets.yaml", "Pets", "listPets")
-    assert app.says("GET /pets", app.form).count("Lists") < 12
+    assert app.says("Lists the pets", app.form).count("Lists") < 12
 
 
 def test_a_key_is_asked_for_and_stays_out_of_the_view_the_clipboard_and_history(app, pets, api, home):

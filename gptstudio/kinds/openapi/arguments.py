@@ -41,15 +41,27 @@ def request_for(operation: Operation, server: str, arguments: Mapping[str, Any])
             secrets.append(Secret(each.place, each.name, {variable_for(each.name): value}))
         else:
             placed[each.place].append((each, value))
-    url = server + _path(operation.path, placed["path"])
-    if query := [pair for each, value in placed["query"] for pair in _pairs(each.name, value, each.style)]:
-        url += ("&" if "?" in url else "?") + "&".join(query)
+    url = _with_query(server + _path(operation.path, placed["path"]), placed["query"])
     headers = tuple((each.name, _joined(value, each.style)) for each, value in placed["header"])
     cookies = ((each.name, escaped(_joined(value, each.style), _LEFT_IN_A_COOKIE)) for each, value in placed["cookie"])
     request = Request(operation.method, url, headers, tuple(cookies), secrets=tuple(secrets))
     if not operation.body or (REQUEST_BODY not in given and operation.method in ("GET", "HEAD")):
         return request
     return _with_body(request, operation.body, given.get(REQUEST_BODY), schemas[REQUEST_BODY])
+
+
+def address_so_far(operation: Operation, server: str, arguments: Mapping[str, Any]) -> str:
+    """The address of a form that is half filled. A path keeps the placeholder of what has no value yet."""
+    given = [(each, arguments[each.name]) for each in operation.parameters if arguments.get(each.name) is not None]
+    values = {each.name: _path_value(each, value) for each, value in given if each.place == "path"}
+    path = PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), operation.path.partition("#")[0])
+    query = [(each, dumps(value) if each.is_json else value) for each, value in given if each.place == "query"]
+    return _with_query(server + path, query)
+
+
+def _with_query(url: str, values: list[tuple[Parameter, Any]]) -> str:
+    query = "&".join(pair for each, value in values for pair in _pairs(each.name, value, each.style))
+    return url + ("&" if "?" in url else "?") + query if query else url
 
 
 def _path(template: str, values: list[tuple[Parameter, Any]]) -> str:

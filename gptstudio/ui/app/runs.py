@@ -35,6 +35,8 @@ class RunController(QObject):
     form_requested = Signal(object)
     """The form should take the input of this request."""
     form_options_changed = Signal()
+    form_changed = Signal()
+    """The form has another tool, another input or other options."""
     comparison_requested = Signal(list)
     """These past runs should be shown side by side."""
 
@@ -54,14 +56,22 @@ class RunController(QObject):
         """The first calls of all the runs that have a selected row in the console."""
         self._with_pauses: Callable[[Action], Action] = lambda action: action
         self._read_form: Callable[[bool], RunRequest | None] = lambda _needs_input: None
-        self.form_draft: Callable[[], RunRequest | None] = lambda: None
+        self._draft: Callable[[], RunRequest | None] = lambda: None
+        self._form_options: list[Callable[[RunRequest], RunRequest]] = []
 
     def add_debugger(self, with_pauses: "Callable[[Action], Action]") -> None:
         self._with_pauses = with_pauses
 
     def add_form(self, read: "Callable[[bool], RunRequest | None]", draft: "Callable[[], RunRequest | None]") -> None:
         """`read` shows a fault in what is needed, and then gives None. `draft` takes the input as it stands."""
-        self._read_form, self.form_draft = read, draft
+        self._read_form, self._draft = read, draft
+
+    def add_form_option(self, amend: "Callable[[RunRequest], RunRequest]") -> None:
+        """Let a widget above the form add to what the form asks for."""
+        self._form_options.append(amend)
+
+    def form_draft(self) -> "RunRequest | None":
+        return self._with_options(request) if (request := self._draft()) else None
 
     @property
     def running(self) -> list["Run"]:
@@ -92,7 +102,7 @@ class RunController(QObject):
             return None
         path = Path(request.tool.source)
         workspace = self._backend().config.registry(registry_of(path)).workspace if path.is_absolute() else None
-        return request._replace(workspace=workspace, environment=self._environments.name_for(path))
+        return self._with_options(request)._replace(workspace=workspace, environment=self._environments.name_for(path))
 
     def run_tool(self, request: "RunRequest", *, is_from_form: bool = False, action: "Action | None" = None) -> "Run":
         """Call a tool, plainly or by an action. The run stops at breakpoints, and is kept in history."""
@@ -142,6 +152,11 @@ class RunController(QObject):
         """Discard the runs that have finished."""
         self._discard(self._finished())
         self.changed.emit()
+
+    def _with_options(self, request: "RunRequest") -> "RunRequest":
+        for amend in self._form_options:
+            request = amend(request)
+        return request
 
     def _finished(self) -> list["Run"]:
         return [run for call, run in self.kept.items() if run.calls[call]]

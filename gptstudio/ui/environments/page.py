@@ -23,6 +23,7 @@ from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.app.environments import ChosenEnvironments
 from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.environments.servers import ServerTable
 from gptstudio.ui.environments.table import VariableTable
 from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.forms.model_input import ModelInput
@@ -62,7 +63,8 @@ class EnvironmentsPage(QWidget):
         self._model.editor.setAccessibleName("Default model")
         self._model.set_placeholder("As under Models")
         self._table = VariableTable()
-        for part in (self._model, self._table):
+        self._servers = ServerTable()
+        for part in (self._model, self._table, self._servers):
             part.changed.connect(self._note_edit)
         self._hint = Hint("environment", _EMPTY, button("New Environment…", partial(self._start, self._add)))
         self._lay_out()
@@ -89,12 +91,14 @@ class EnvironmentsPage(QWidget):
         names.setStretch(0, 1)
         buttons = row(
             button("Add Variable", self._table.add_blank, icon("add")),
+            button("Add Server", self._servers.add_blank, icon("add")),
             button("Import .env…", partial(self._start, self._import)),
             STRETCH,
         )
         self._form = framed(
             column(
                 column(label("Variables", "name"), self._table, buttons),
+                self._servers,
                 column(label("Default model", "name"), self._model),
                 spacing=18,
             )
@@ -152,6 +156,7 @@ class EnvironmentsPage(QWidget):
         if environment is self._shown:
             self._table.show_variables(environment.variables, kept.env if kept else {})
             self._secrets = self._table.secrets
+            self._servers.show_servers(environment.servers)
             self._model.show_value(environment.model)
             self._form.show()
 
@@ -167,8 +172,10 @@ class EnvironmentsPage(QWidget):
         """The result is whether the form holds nothing unsaved."""
         if not self._is_edited:
             return True
-        edited = self._shown._replace(variables=self._table.variables, model=self._model.value())
-        if fault := self._table.fault:
+        edited = self._shown._replace(
+            variables=self._table.variables, model=self._model.value(), servers=self._servers.servers
+        )
+        if fault := self._table.fault or self._servers.fault:
             self._refuse(f"Not saved. {fault}")
         elif self._try(edited.root, partial(edits.update, before=self._shown, after=edited)):
             self._shown, self._is_edited = edited, False

@@ -25,6 +25,7 @@ def contribute(app: App) -> None:
     def show_tool() -> None:
         pane.content().show_tool(app.selection.tool)
         pane.show_hint(not app.selection.tool)
+        app.runs.form_changed.emit()
 
     def explain() -> None:
         buffer = app.documents.current
@@ -36,6 +37,7 @@ def contribute(app: App) -> None:
 
     def fill(request: "RunRequest") -> None:
         pane.content().fill(request)
+        app.runs.form_changed.emit()
         focus()
 
     def read(needs_input: bool) -> "RunRequest | None":
@@ -95,6 +97,8 @@ def _build(app: App) -> "FormPane":
     form = FormPane(app.backend.history, app.backend.config.models, app.environments, above)
     for option in (form.options, form.model):
         option.changed.connect(app.runs.form_options_changed)
+    for edited in (form.form.changed, form.options.changed, form.presets.chosen):
+        edited.connect(lambda: app.runs.form_changed.emit())
     form.run_requested.connect(partial(app.commands.trigger, Intent.RUN))
     form.copy_requested.connect(partial(_copy_command, app))
     form.line_requested.connect(app.navigation.go_to_line)

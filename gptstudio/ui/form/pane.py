@@ -218,7 +218,7 @@ class FormPane(QWidget):
         whole = " ".join(tool.description.split())
         is_cut = tool.route and len(whole) > _OPERATION_DESCRIPTION
         shown = f"{whole[:_OPERATION_DESCRIPTION].rstrip()}…" if is_cut else whole
-        show_text(self.description, f"{tool.route}\n{shown}".strip())
+        show_text(self.description, shown)
         self.description.setToolTip(tooltip(tool.description) if is_cut else "")
 
     def _show_values(self, current: CurrentTool) -> None:

@@ -1,10 +1,14 @@
-"""Web APIs in the window: opening one by its address, and the HTTP view of a call to one of its operations."""
+"""Web APIs in the window: opening one by its address, choosing its server, and the HTTP view of a call."""
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtWidgets import QWidget
+
+from gptstudio.language.body import BodyKind
 from gptstudio.ui.app.app import App
 from gptstudio.ui.calls.call_views import CallView
 from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.widgets.basic import column, framed
 
 if TYPE_CHECKING:
     from gptstudio.ui.calls.call_views import CallPage
@@ -21,5 +25,24 @@ def contribute(app: App) -> None:
 
         await open_api(app)
 
+    def build_server_field() -> QWidget:
+        """The field, and all that reads a document, loads with the first operation that is shown."""
+
+        def follow() -> None:
+            current = app.selection.tool
+            is_operation = bool(current and current.tool.body.kind is BodyKind.OPENAPI)
+            if is_operation and not holder.count():
+                from gptstudio.ui.openapi.server_field import ServerField
+
+                holder.addWidget(field := ServerField(app))
+                field.follow()
+            frame.setVisible(is_operation)
+
+        frame = framed(holder := column())
+        frame.hide()
+        app.runs.form_changed.connect(follow)
+        return frame
+
+    app.above_form.insert(0, build_server_field)
     app.call_views.add(CallView("HTTP", lambda item: "http" in item.call.details, build))
     app.commands.add(Command("Open API Address…", open_address, (Menu.FILE, 225)))
