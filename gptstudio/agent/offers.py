@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from gptstudio.config.models import Api
 from gptstudio.formats.json_values import as_text, dumps
+from gptstudio.formats.schema_size import shortened
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Tool
 from gptstudio.language.schema import INPUT_SCHEMA, Schema, input_schema, parameter_schema, schema_fault, written_schema
@@ -23,6 +24,8 @@ _PROMPT_SCHEMA = {
 }
 _KEPT_NAMES = {"sys.read_file": "read_file", "sys.list_files": "list_files", "sys.edit_file": "edit_file"}
 LONGEST_NAME = 64
+_LONGEST_SCHEMA = 180_000
+"""In characters. With its description, and in any service's form, a tool stays under 200,000."""
 
 
 class Candidate(NamedTuple):
@@ -89,7 +92,8 @@ def schema_of(tool: Tool) -> Schema:
 
         if faults_of_schema(written_schema(tool)):
             return parameter_schema(tool)
-    return {"type": "object", "properties": {}} | input_schema(tool)
+    schema = {"type": "object", "properties": {}} | input_schema(tool)
+    return shortened(schema, _LONGEST_SCHEMA) if tool.schema else schema
 
 
 def takes_a_prompt(tool: Tool) -> bool:

@@ -4,15 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from gptstudio.formats.schema_size import NAMED_PARTS, OTHER_PARTS
 from gptstudio.formats.shapes import Schema, Shape, pointed_at
 
 _NOT_AT_THE_TOP = ("oneOf", "anyOf", "allOf", "$ref", "not", "enum", "const")
 _DEFINITIONS = ("$defs", "definitions")
-_NAMED_PARTS = ("properties", "patternProperties", "dependentSchemas", *_DEFINITIONS)
-_OTHER_PARTS = (
-    *("items", "prefixItems", "contains", "additionalProperties", "propertyNames", "unevaluatedItems"),
-    *("unevaluatedProperties", "allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
-)
 _BOUNDS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
 _PLAIN_MEMBERS = 4000
 
@@ -44,9 +40,9 @@ class _Rewriter:
             return part
         new = _modern(part)
         for key, value in new.items():
-            if key in _NAMED_PARTS and isinstance(value, dict):
+            if key in NAMED_PARTS and isinstance(value, dict):
                 new[key] = {name: self._part(each) for name, each in value.items()}
-            elif key in _OTHER_PARTS:
+            elif key in OTHER_PARTS:
                 new[key] = self._part(value)
             elif key == "$ref" and isinstance(value, str):
                 new[key] = self._reference(value)

@@ -22,16 +22,17 @@ class Approvals(Middleware):
             await work(context)
             return
         async with kind.lock(context):
-            asker = "" if Grant.ACTIONS in permissions.grants else _model_behind(context)
+            asker = "" if Grant.ACTIONS in permissions.grants else chooser_of(context)
             if asker and (detail := await kind.review(context)) is not None:
                 name = f"{tool.title} of {tool.block.title}" if tool.block else tool.title
+                name = f"{name} {await kind.stakes(context)}".rstrip()
                 # One built-in can do anything at all, so it is never allowed for good.
                 can_remember = tool.tool.body.kind is not BodyKind.BUILTIN
                 await permissions.approve(Approval(asker, name, context.secrets.mask(detail), can_remember))
             await work(context)
 
 
-def _model_behind(context: CallContext) -> str:
+def chooser_of(context: CallContext) -> str:
     """The prompt or the client that chose a call's arguments, if one did. `#!sys.call` passes them on untouched."""
     own, *callers = context.tool_calls()
     role = own.output.call.role

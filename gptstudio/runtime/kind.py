@@ -49,6 +49,10 @@ class Kind(Source):
         """What the user must see and approve before a model may make this call, if anything."""
         return None
 
+    async def stakes(self, context: "CallContext") -> str:
+        """What sets this call apart, as in "in production". Allowing the tool's other calls does not allow this one."""
+        return ""
+
     def lock(self, context: "CallContext") -> AbstractAsyncContextManager[object]:
         """What a call holds from its review to its end, so that it does just what was approved."""
         return nullcontext()

@@ -3,9 +3,11 @@
 import asyncio
 import mimetypes
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import IO
 
 from gptstudio.runtime.call import CallContext
 from gptstudio.storage.folders import downloads_folder
@@ -21,22 +23,33 @@ def folder_for_files(context: CallContext) -> Path:
 
 
 async def saved(context: CallContext, media_type: str, name: str, chunks: Iterable[bytes]) -> str:
-    """Save a file that is called after `name` and replaces no other. The result is `MEDIA/TYPE: PATH`."""
-    folder = folder_for_files(context)
-    stem = re.sub(r"[^\w-]+", "_", name)[:100]
-    path = await asyncio.to_thread(_write, folder, stem, media_type, chunks)
-    context.run.saved_files[path] = context.output.call
-    return f"{media_type}: {path}"
+    """The result is `MEDIA/TYPE: PATH`."""
 
-
-def _write(folder: Path, stem: str, media_type: str, chunks: Iterable[bytes]) -> Path:
-    suffix, numbers = mimetypes.guess_extension(media_type) or ".bin", count(1)
-    folder.mkdir(parents=True, exist_ok=True)
-    while True:
-        path = folder / f"{stem}-{next(numbers)}{suffix}"
-        try:
-            with path.open("xb") as file:
-                file.writelines(chunks)
-        except FileExistsError:
-            continue
+    def write() -> Path:
+        with new_file(context, media_type, name) as (path, file):
+            file.writelines(chunks)
         return path
+
+    return f"{media_type}: {await asyncio.to_thread(write)}"
+
+
+@contextmanager
+def new_file(context: CallContext, media_type: str, name: str, suggested: str = "") -> Iterator[tuple[Path, IO[bytes]]]:
+    """A file that replaces no other, and is gone unless the block ends well.
+
+    It is called after `name` or what a server has `suggested`, and always numbered, so that it is never `conftest.py`.
+    """
+    own, suffix = re.findall(r"(?s)(.*?)((?:\.tar)?\.\w{1,8}|)\Z", suggested)[0]
+    stem = re.sub(r"[^\w-]+", "_", own or name)[:100]
+    suffix = suffix or mimetypes.guess_extension(media_type) or ".bin"
+    (folder := folder_for_files(context)).mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        with suppress(FileExistsError):
+            (path := folder / f"{stem}-{number}{suffix}").touch(exist_ok=False)
+            break
+    try:
+        with path.open("wb") as file:
+            yield path, file
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise

@@ -22,6 +22,8 @@ from gptstudio.runtime.threads import import_on_thread
 if TYPE_CHECKING:
     import httpx2
 
+Content = bytes | AsyncIterator[bytes] | None
+
 _CONNECT_SECONDS = 30
 # The start of a body that may yet become a byte-order mark or an XML declaration.
 _UNDECIDED = re.compile(rb"|\xff|\xfe|\xef\xbb?|<\??|<\?xm?|<\?xml[^>]{0,200}")
@@ -58,7 +60,7 @@ class UnreachableError(CallError):
 async def request(
     method: str,
     address: str,
-    content: bytes | None = None,
+    content: Content = None,
     headers: Sequence[tuple[bytes, bytes]] = (),
     *,
     follow: bool = True,

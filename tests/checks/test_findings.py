@@ -40,7 +40,6 @@ FAULTY = [
     ("repeated-tool", "Name: a\nHi\n---\n»Name: A\nHo", None),
     ("bad-openapi", "openapi: 3.0.3\npaths:\n  /a:\n    get:\n      parameters: [{»$ref: '#/gone'}]", None),
     ("unresolved-ref", "openapi: 3.0.3\npaths:\n  /a:\n    get: {responses: {200: {»$ref: '#/gone'}}}", None),
-    ("unsendable-operation", "openapi: 3.0.3\npaths:\n  /a:\n    »put: {requestBody: {content: {a/b: {}}}}", None),
     ("misplaced-global", "Name: a\nHi\n---\nName: b\n»Global Model: m\nHo", None),
     ("divider-in-script", f"Name: a{SH}cat <<'END'\n»---\nname: pod\nkind: Pod\n---\ntools: x\nEND\n{OTHER}", None),
     ("divider-in-script", 'Name: a\n#!python3\nprint("""\n»---\nText\n""")', None),

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from gptstudio.agent.offers import schema_of
 from gptstudio.checks.runner import check_path
 from gptstudio.kinds import SOURCES
 from gptstudio.library.json_layout import laid_out
@@ -215,12 +216,34 @@ def test_schema_says_why_an_operation_has_none(write):
     assert ("api.yaml:9: the $ref '#/none' leads nowhere" in done.stderr, len(json.loads(done.stdout))) == (True, 2)
 
 
-def test_an_operation_whose_body_cannot_be_sent_is_left_out(read, findings):
-    text = f"{HEAD}      requestBody: {{content: {{image/png: {{}}}}}}"
-    assert read(text).names == ["sound"]
-    assert findings(text) == [
-        (5, "POST /a is left out: its body is image/png, and only JSON, forms and text can be sent")
-    ]
+def test_a_document_of_only_webhooks_says_that_it_has_no_operations(findings):
+    [(line, message)] = findings("openapi: 3.1.0\nwebhooks:\n  sown: {post: {}}")
+    assert (line, "has no operations" in message) == (2, True)
+
+
+def test_a_schema_that_is_used_several_times_is_written_once_and_still_validates(read):
+    plant = {"type": "object", "properties": {"height": {"type": "integer", "description": "Tall. " * 30}}}
+    bed = {"properties": {name: {"$ref": "#/Plant", "description": name} for name in "abc"}}
+    schema = read(document({"/a": {"post": with_body(bed)}}, Plant=plant)).tools[1].schema()
+    assert schema["$defs"] == {"Plant": plant}
+    members = schema["properties"]["requestBodyContent"]["properties"]
+    assert members["b"] == {"$ref": "#/$defs/Plant", "description": "b"}
+    assert not Draft202012Validator(schema).is_valid({"requestBodyContent": {"b": {"height": "tall"}}})
+
+
+@pytest.mark.parametrize("leaf", [{"description": "Long words. " * 30}, {"enum": list(range(100))}])
+def test_no_tool_is_offered_with_over_200_000_characters(read, leaf):
+    def members(count, of):
+        return {"type": "object", "properties": {f"m{number}": of(number) for number in range(count)}}
+
+    def leaves(row):
+        return members(20, lambda column: leaf | {"maximum": 1000 + row * 20 + column})
+
+    tool = read(document({"/a": {"post": with_body(members(40, leaves))}})).tools[1]
+    offered = schema_of(tool)
+    assert len(json.dumps(offered)) < 190_000 < len(json.dumps(tool.schema()))
+    assert "shortened" in offered["description"]
+    assert "m19" in offered["properties"]["requestBodyContent"]["properties"]["m0"]["properties"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

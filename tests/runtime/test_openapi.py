@@ -225,14 +225,16 @@ EVERYWHERE = {"parameters": [{"name": name, "in": place} for name, place in PLAC
         ("put", posting("application/json"), {"a": f"{AWKWARD}\n"}),
         ("post", posting("text/plain"), f"{AWKWARD}\n"),
         ("post", posting("application/x-www-form-urlencoded"), {"a": AWKWARD}),
+        ("put", posting("image/png"), "a b.png"),
         (
             "post",
             posting("multipart/form-data", schema={"properties": {"b": {"format": "binary"}}}),
-            dict.fromkeys("ab", AWKWARD),
+            {"a": AWKWARD, "b": "a b.png", "c": {"d": AWKWARD}},
         ),
     ],
 )
-def test_the_curl_command_gives_the_same_request(call, api, method, more, body):
+def test_the_curl_command_gives_the_same_request(call, api, work, method, more, body):
+    (work / "a b.png").write_bytes(b"\x89\0\r\n")
     arguments = dict.fromkeys(PLACES, AWKWARD) | {"requestBodyContent": body}
     watched = call(EVERYWHERE | more, arguments, method=method, path="/a/{path}", variables=KEYS)
     command = watched.calls[0].details["http"]["curl"]

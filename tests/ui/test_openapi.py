@@ -1,6 +1,7 @@
 """An OpenAPI document in the window: from dropping it to a saved test of one of its operations."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -103,6 +104,24 @@ def test_an_environments_server_is_asked_for_once_and_can_be_edited(app, write, 
     app.close_settings()
     assert address(app) == f"GET {api.url}/3/a"
     assert [each.path for each in api.sent] == ["/2/a", "/2/a"]
+
+
+def test_files_are_chosen_or_dropped_one_or_several_at_once(app, write, api):
+    file = {"type": "string", "format": "binary"}
+    form = {"properties": {"key_file": file, "notes": {"type": "array", "items": file}}}
+    operation = {"requestBody": {"content": {"multipart/form-data": {"schema": form}}}}
+    app.open(write("api.json", document({"/a": {"post": operation}}, servers=[{"url": api.url}])))
+    app.pick("api.json", "post_a")
+    app.click("Choose a file")
+    app.choose_path(write("a.txt", "first"))
+    app.activate(app.window)
+    app.drop(app.find("requestBodyContent.notes").parentWidget(), write("b.txt", "second"), write("c.txt", "third"))
+    app.run()
+    assert re.findall(rb'filename="(.*?)".*?\r\n\r\n(\w+)', api.sent[0].body, re.DOTALL) == [
+        (b"a.txt", b"first"),
+        (b"b.txt", b"second"),
+        (b"c.txt", b"third"),
+    ]
 
 
 def test_a_long_description_leaves_room_for_the_fields(app, write, api):

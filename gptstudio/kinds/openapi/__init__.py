@@ -26,7 +26,7 @@ class OpenApi(Kind):
     bodies = (BodyIcon(BodyKind.OPENAPI, "plug", "muted"),)
     suffixes = (*_SUFFIXES, "")
     errors = ("bad-openapi",)
-    warnings = ("unresolved-ref", "unsendable-operation")
+    warnings = ("unresolved-ref",)
 
     def claims(self, path: Path, text: str) -> bool:
         if (is_tool_file(path) and not _opens_as_one(text)) or ("openapi" not in text and "swagger" not in text):
@@ -75,6 +75,11 @@ class OpenApi(Kind):
         from gptstudio.kinds.openapi.calling import review_operation
 
         return await review_operation(context)
+
+    async def stakes(self, context: "CallContext") -> str:
+        from gptstudio.kinds.openapi.calling import stakes_of
+
+        return await stakes_of(context)
 
     async def run(self, context: "CallContext") -> None:
         from gptstudio.kinds.openapi.calling import call_operation

@@ -1,19 +1,34 @@
 """From an operation's arguments to its request. What cannot be sent raises `ValueError`, in words for the user."""
 
+import os
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-import httpx2
 import uritemplate
 
-from gptstudio.formats.json_values import as_text, dumps
+from gptstudio.formats.json_values import as_text, dumps, is_container
+from gptstudio.formats.problems import cut
 from gptstudio.formats.shapes import Shape
+from gptstudio.kinds.openapi.bodies import (
+    CONTENT_TYPE,
+    Format,
+    RequestBody,
+    Style,
+    chosen_body,
+    takes_a_file,
+    takes_text,
+    type_of_file,
+)
 from gptstudio.kinds.openapi.keys import variable_for
-from gptstudio.kinds.openapi.operation import PLACEHOLDER, Format, Operation, Parameter, RequestBody, Style
+from gptstudio.kinds.openapi.operation import PLACEHOLDER, Operation, Parameter
 from gptstudio.kinds.openapi.request import FormPart, Request, Secret, escaped
 from gptstudio.language.schema import REQUEST_BODY
-from gptstudio.runtime.variables import sendable, to_bytes
+from gptstudio.library.files import absolute
+from gptstudio.runtime.variables import sendable
 from gptstudio.secrets.policy import is_secret
 
 _SEPARATORS = {"spaceDelimited": "%20", "pipeDelimited": "%7C", "tabDelimited": "%09"}
@@ -22,41 +37,53 @@ _LEFT_IN_A_PATH = "/%:@!$&'()*+,;=?"
 _LEFT_IN_A_COOKIE = "!#$&'()*+,/:<=>?@[]^`{|}"
 
 
-def request_for(operation: Operation, server: str, arguments: Mapping[str, Any]) -> Request:
-    """Even an input that has not been validated must fill the request, and fit into it."""
+def request_for(operation: Operation, server: str, arguments: Mapping[str, Any], folders: Sequence[Path]) -> Request:
+    """Even an input that has not been validated must fill the request. A file is looked for in each of the folders."""
     given = {name: value for name, value in arguments.items() if value is not None}
     if unknown := [name for name in given if name not in operation.inputs]:
         raise ValueError(f"a request has no place for {', '.join(unknown)}")
     if missing := [name for name, each in operation.inputs.items() if each.is_required and name not in given]:
         raise ValueError(f"it needs a value for {', '.join(missing)}")
-    placed: dict[str, list[tuple[Parameter, Any]]] = {"path": [], "query": [], "header": [], "cookie": []}
-    schemas, secrets = operation.schema()["properties"], []
-    for each in (each for each in operation.parameters if each.name in given):
-        value = dumps(given[each.name]) if each.is_json else given[each.name]
-        if (
-            each.place in ("query", "header")
-            and isinstance(value, str)
-            and is_secret(each.name, Shape(schemas[each.name]))
-        ):
+    placed: dict[str, list[tuple[Parameter, Any]]] = defaultdict(list)
+    shape, secrets, wanted = Shape(operation.schema()), [], ""
+    for name, each, value in _given(operation, given):
+        if each.place in ("query", "header") and isinstance(value, str) and is_secret(each.name, shape.member(name)):
             secrets.append(Secret(each.place, each.name, {variable_for(each.name): value}))
-        else:
-            placed[each.place].append((each, value))
+            continue
+        placed[each.place].append((each, value))
+        # A default is nobody's choice, and a document may declare one for all its operations alike.
+        if each.is_content_type and (value != shape.member(name).get("default", "") or _names(operation, value)):
+            wanted = as_text(value)
     url = _with_query(server + _path(operation.path, placed["path"]), placed["query"])
     headers = tuple((each.name, _joined(value, each.style)) for each, value in placed["header"])
     cookies = ((each.name, escaped(_joined(value, each.style), _LEFT_IN_A_COOKIE)) for each, value in placed["cookie"])
     request = Request(operation.method, url, headers, tuple(cookies), secrets=tuple(secrets))
-    if not operation.body or (REQUEST_BODY not in given and operation.method in ("GET", "HEAD")):
+    if operation.accepts and not request.has_header("Accept"):
+        request = request._replace(headers=(*headers, ("Accept", operation.accepts)))
+    value = given.get(REQUEST_BODY)
+    if not operation.bodies or (value is None and operation.method in ("GET", "HEAD")):
         return request
-    return _with_body(request, operation.body, given.get(REQUEST_BODY), schemas[REQUEST_BODY])
+    body = chosen_body(operation.bodies, value, wanted, lambda name: bool(_found(name, folders)))
+    return _with_body(request, body, value, folders)
 
 
 def address_so_far(operation: Operation, server: str, arguments: Mapping[str, Any]) -> str:
     """The address of a form that is half filled. A path keeps the placeholder of what has no value yet."""
-    given = [(each, arguments[each.name]) for each in operation.parameters if arguments.get(each.name) is not None]
+    given = [(each, value) for _, each, value in _given(operation, arguments)]
     values = {each.name: _path_value(each, value) for each, value in given if each.place == "path"}
     path = PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), operation.path.partition("#")[0])
-    query = [(each, dumps(value) if each.is_json else value) for each, value in given if each.place == "query"]
-    return _with_query(server + path, query)
+    return _with_query(server + path, [(each, value) for each, value in given if each.place == "query"])
+
+
+def _given(operation: Operation, arguments: Mapping[str, Any]) -> Iterator[tuple[str, Parameter, Any]]:
+    for name, each in operation.inputs.items():
+        if (value := arguments.get(name)) is not None:
+            yield name, each, dumps(value) if each.is_json else value
+
+
+def _names(operation: Operation, media_type: str) -> bool:
+    """Whether a media type is another name for the operation's only body, as one with a version is."""
+    return [each.format for each in operation.bodies] == [Format.of(media_type)]
 
 
 def _with_query(url: str, values: list[tuple[Parameter, Any]]) -> str:
@@ -121,35 +148,63 @@ def _texts(value: Any) -> list[str]:
     return [as_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
 
 
-def _with_body(request: Request, body: RequestBody, value: Any, schema: Mapping[str, Any]) -> Request:
-    media_type, parts = body.media_type, tuple[FormPart, ...]()
+def _with_body(request: Request, body: RequestBody, value: Any, folders: Sequence[Path]) -> Request:
+    content: str | Path | tuple[FormPart, ...]
     if body.format is Format.JSON:
-        text = dumps({} if value is None else value)
+        content = dumps({} if value is None else value)
     elif value is None:
         return request
-    elif body.format is Format.TEXT:
-        text = as_text(value)
+    elif body.format is Format.BYTES:
+        content = _file(REQUEST_BODY, value, folders)
+    elif not body.format.has_fields:
+        content = as_text(value)  # JSON is YAML too.
     elif not isinstance(value, dict):
         raise ValueError(f"{REQUEST_BODY} must be a JSON object, with a member for each field of the form")
     elif body.format is Format.FORM:
-        text = "&".join(
-            pair for name, item in value.items() for pair in _pairs(name, item, body.styles.get(name, Style()))
-        )
+        content = "&".join(pair for name, item in value.items() for pair in _form_pairs(body, name, item))
     else:
-        parts = tuple(_parts(value, schema.get("properties", {})))
-        media_type, text = _multipart(parts)
+        parts = (part for name, item in value.items() for part in _parts(body, name, item, folders))
+        # A server that streams a file needs the other fields first.
+        content = tuple(sorted(parts, key=lambda part: isinstance(part.content, Path)))
+    media_type = body.sent_as(content.name if isinstance(content, Path) else "")
     headers = [(name, each) for name, each in request.headers if name.lower() not in ("content-type", "content-length")]
-    return request._replace(headers=(*headers, ("Content-Type", media_type)), body=text, parts=parts)
+    return request._replace(headers=(*headers, (CONTENT_TYPE, media_type)), body=content)
 
 
-def _parts(fields: dict[str, Any], schemas: Mapping[str, Any]) -> Iterator[FormPart]:
-    """The text of a field that is meant for a file is sent as a file's content."""
-    for name, value in fields.items():
-        is_file = isinstance(schema := schemas.get(name), dict) and schema.get("format") == "binary"
-        yield from (FormPart(name, text, is_file) for text in _texts([value] if isinstance(value, dict) else value))
+def _form_pairs(body: RequestBody, name: str, value: Any) -> Iterator[str]:
+    is_json = value is not None and name not in body.styles and Format.JSON.takes(body.part_types.get(name, ""))
+    return _pairs(name, dumps(value) if is_json else value, body.styles.get(name, Style()))
 
 
-def _multipart(parts: tuple[FormPart, ...]) -> tuple[str, str]:
-    files = [(name, (name if is_file else None, to_bytes(text))) for name, text, is_file in parts]
-    encoded = httpx2.Request("POST", "/", files=files)
-    return encoded.headers.get("Content-Type", Format.MULTIPART.usual), encoded.read().decode(errors="surrogateescape")
+def _parts(body: RequestBody, name: str, value: Any, folders: Sequence[Path]) -> Iterator[FormPart]:
+    shape, media_type = Shape(body.schema).member(name), body.part_types.get(name, "")
+    items = [each for each in (value if isinstance(value, list) else [value]) if each is not None]
+    if name in body.styles and not takes_a_file(shape):
+        for pair in _pairs(name, value, body.styles[name]):
+            key, text = (unquote(each, errors="surrogateescape") for each in pair.split("="))
+            yield FormPart(key, text)
+        return
+    plain = next((each.strip() for each in media_type.split(",") if each and "*" not in each), "")
+    if isinstance(value, list) and Format.JSON.takes(plain) and not takes_a_file(shape):
+        items = [value]
+    for item in items:
+        if is_container(item):
+            yield FormPart(name, dumps(item), plain or Format.JSON.usual)
+        elif takes_a_file(shape) and (_found(item, folders) or not takes_text(shape)):
+            path = _file(name, item, folders)
+            yield FormPart(name, path, type_of_file(path.name, media_type or shape.get("contentMediaType", "")))
+        else:
+            yield FormPart(name, as_text(item), plain)
+
+
+def _file(argument: str, value: Any, folders: Sequence[Path]) -> Path:
+    if not (path := _found(value, folders)):
+        raise ValueError(f"{argument} takes the path of a file, and there is none at '{cut(as_text(value), 200)}'")
+    return path
+
+
+def _found(value: Any, folders: Sequence[Path]) -> Path | None:
+    if not isinstance(value, str) or "\0" in value:
+        return None
+    paths = (absolute(folder / os.path.expanduser(value)) for folder in folders)  # noqa: PTH111
+    return next(filter(os.path.isfile, paths), None)

@@ -1,7 +1,9 @@
 """The steps of a call to an operation: make the request, add the secrets, send it."""
 
 import asyncio
+import os
 from contextlib import nullcontext
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from gptstudio.kinds.openapi.arguments import request_for
@@ -12,23 +14,35 @@ from gptstudio.kinds.openapi.security import AUTHORIZATION, key_needs, secrets_f
 from gptstudio.kinds.openapi.sending import send
 from gptstudio.kinds.openapi.servers import NoServerError, server_for, server_of_call
 from gptstudio.library.program import LoadedTool
+from gptstudio.runtime.approval import chooser_of
 from gptstudio.runtime.bodies.http import addressed_daemon
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import SERVER
 from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup
 from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.secrets.files import is_secret_file
 
 
 async def review_operation(context: CallContext) -> str | None:
-    if context.tool.tool.hints.get("readOnlyHint"):
-        return None
     *_, request = await _prepared(context)
+    if context.tool.tool.hints.get("readOnlyHint") and not _private_files(context, request):
+        return None
     environment = context.run.environment.name
     return (f"In the environment '{environment}':\n" if environment else "") + request.described()
 
 
+async def stakes_of(context: CallContext) -> str:
+    *_, request = await _prepared(context)
+    environment, files = context.run.environment.name, ", ".join(map(str, _private_files(context, request)))
+    return " ".join(filter(None, [environment and f"in {environment}", files and f"with {files}"]))
+
+
 async def call_operation(context: CallContext) -> None:
     operation, server, request = await _prepared(context)
+    client = context.request.client
+    if client and chooser_of(context) == client and (files := _private_files(context, request)):
+        rule = "only files from the working folder or the workspace, and none that may hold secrets"
+        raise NotStartedError(f"{files[0]} is not sent: an MCP client may send {rule}")
     context.output.attach(SERVER, {"host": urlsplit(server).netloc.rpartition("@")[2]})
     is_authorized = request.has_header(AUTHORIZATION)
     secrets = await secrets_for(context, context.tool, operation, server, is_authorized=is_authorized)
@@ -57,11 +71,23 @@ async def _prepared(context: CallContext) -> tuple[Operation, str, Request]:
     operation = await asyncio.to_thread(_usable_operation, tool)
     try:
         server = await server_of_call(context, operation)
-        return operation, server, request_for(operation, server, context.arguments())
+        folders = context.folder, context.variables.workspace
+        return operation, server, request_for(operation, server, context.arguments(), folders)
     except NoServerError as error:
         raise NotStartedError(str(tool.problem(f"'{tool.title}' cannot be sent: {error}"))) from None
     except ValueError as error:
         raise NotStartedError(f"{tool.title}: {error}") from None
+
+
+def _private_files(context: CallContext, request: Request) -> list[Path]:
+    """Those that lie outside the working folder and the workspace, or may hold secrets. A link counts by both names."""
+    folders = [os.path.realpath(each) for each in (context.folder, context.variables.workspace) if request.files]
+    real = {path: Path(os.path.realpath(path)) for path in request.files}
+    return [
+        target
+        for path, target in real.items()
+        if is_secret_file(path) or is_secret_file(target) or not any(map(target.is_relative_to, folders))
+    ]
 
 
 def _usable_operation(tool: LoadedTool) -> Operation:

@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 from gptstudio.formats.problems import FileError
 from gptstudio.formats.spans import Span
-from gptstudio.kinds.openapi.operation import Api, Operation, UnsendableError
+from gptstudio.kinds.openapi.operation import Api, Operation
 from gptstudio.kinds.openapi.parts import DocumentError, Members, read_part
 from gptstudio.kinds.openapi.refs import Refs
 from gptstudio.language.body import Body, BodyKind
@@ -28,6 +28,7 @@ _HINTS = {method: {"readOnlyHint": True} for method in ("GET", "HEAD", "OPTIONS"
 _HINTS |= {method: _CHANGING | {"idempotentHint": True} for method in ("PUT", "DELETE")}
 _LONGEST_DESCRIPTION = 1024
 _MOST_REFS = 100
+_ONLY_WEBHOOKS = "this document has no operations, only webhooks: requests that the API itself makes to your server"
 _BROKEN = "bad-openapi"
 _OPERATION_LIMIT = 20_000
 _PARAMETER_LIMIT = 200_000
@@ -46,9 +47,7 @@ class ApiDocument(SourceDocument):
     def __init__(self, api: Api, placed: list[Placed], faults: list[tuple[DocumentError, int]]) -> None:
         self.api: Final = api
         self.parts = api.refs.stamps
-        self.left_out: Final = [each for each in placed if isinstance(each.operation.early_fault, UnsendableError)]
-        kept = (each for each in placed if not isinstance(each.operation.early_fault, UnsendableError))
-        self.operations: Final = dict(_named(list(kept)))
+        self.operations: Final = dict(_named(placed))
         """Each operation, by the name of its tool."""
         tools = [_tool(name, each, api) for name, each in self.operations.items()]
         early = ((each.operation.early_fault, each.start) for each in self.operations.values())
@@ -70,9 +69,6 @@ class ApiDocument(SourceDocument):
         yield from (broken := list(filter(None, map(self.fault_in, self.tools))))
         refs = {self.diagnostic(fault, 0) for fault in islice(self.api.refs.faults(), _MOST_REFS)}
         yield from (each._replace(fault="unresolved-ref") for each in refs.difference(self.diagnostics, broken))
-        for operation, start in self.left_out:
-            message = f"{operation.method} {operation.path} is left out: {operation.early_fault}"
-            yield Diagnostic("unsendable-operation", FaultScope.TOOL, message, self.rest_of_line(start))
 
     def index_at(self, line: int, column: int = 0) -> int:
         """The operation that a place is in, or the first of the path that it is in. Anywhere else it is the bundle."""
@@ -105,8 +101,12 @@ def read_api(path: Path, text: str, *, is_meant: bool) -> Document | None:
     address = address_of(path)
     try:
         root = read_part(address or path, text).root
-        if not (isinstance(root, Members) and root.get("paths") and _has_version(root)):
+        if not (isinstance(root, Members) and _has_version(root)):
             return None
+        if not root.get("paths"):
+            if not root.get("webhooks"):
+                return None
+            raise FileError(root.fault(_ONLY_WEBHOOKS, "webhooks").problem)
         return _document(Api(root, Refs(root.part, path.parent), address, {}))
     except FileError as error:
         if not is_meant:

@@ -2,12 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from enum import Enum
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
+from gptstudio.formats.schema_size import with_definitions
 from gptstudio.formats.shapes import OfferedAsText
+from gptstudio.kinds.openapi.bodies import (
+    CONTENT_TYPE,
+    FILE_FORMAT,
+    Format,
+    RequestBody,
+    Style,
+    schema_for,
+    worth_offering,
+)
 from gptstudio.kinds.openapi.parts import DocumentError, Members, as_text
 from gptstudio.kinds.openapi.refs import Refs
 from gptstudio.kinds.openapi.schemas import Inliner
@@ -20,29 +30,6 @@ _PLACES = ("path", "query", "header", "cookie")
 _COLLECTION_STYLES = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 
 
-class Format(Enum):
-    """The bodies that can be sent, in order of choice: the media types of each, and its usual one."""
-
-    JSON = r"application/json|[^/]+/[^/]+\+json|(\*|application)/\*", "application/json"
-    FORM = "application/x-www-form-urlencoded", "application/x-www-form-urlencoded"
-    MULTIPART = "multipart/form-data", "multipart/form-data"
-    TEXT = "text/.+", "text/plain"
-
-    def __init__(self, pattern: str, usual: str) -> None:
-        self.pattern = pattern
-        self.usual = usual
-
-    def takes(self, media_type: str) -> bool:
-        return bool(re.fullmatch(self.pattern, media_type.partition(";")[0].strip().lower()))
-
-
-class Style(NamedTuple):
-    """How a list or an object is written in a parameter or a form."""
-
-    name: str = "form"
-    explodes: bool = True
-
-
 class Parameter(NamedTuple):
     name: str
     place: str
@@ -52,15 +39,9 @@ class Parameter(NamedTuple):
     schema: Any = None
     is_json: bool = False
 
-
-class RequestBody(NamedTuple):
-    format: Format
-    media_type: str
-    is_required: bool
-    description: str
-    schema: Any
-    styles: dict[str, Style]
-    """Those of a form's fields that name one."""
+    @property
+    def is_content_type(self) -> bool:
+        return self.place == "header" and self.name.title() == CONTENT_TYPE
 
 
 class ServerVariable(NamedTuple):
@@ -84,10 +65,6 @@ class Scheme(NamedTuple):
     """The header, query parameter or cookie that holds an API key."""
 
 
-class UnsendableError(DocumentError):
-    """An operation takes no kind of body that can be sent."""
-
-
 class Api(NamedTuple):
     """What the operations of a document share."""
 
@@ -102,6 +79,12 @@ class Api(NamedTuple):
         return "openapi" not in self.root
 
 
+class _Inlined(NamedTuple):
+    schema: Schema
+    bodies: list[RequestBody]
+    fault: DocumentError | None
+
+
 class Operation:
     """A fault spoils only its own operation. It is kept, and what could be read is still there to be shown."""
 
@@ -110,11 +93,12 @@ class Operation:
         self.method = method.upper()
         self.written = item.mapping(method)
         self.parameters: list[Parameter] = []
-        self.body: RequestBody | None = None
         self.security: list[list[Scheme]] = []
         """The choices of schemes. An empty choice means that the operation answers anyone."""
         self.early_fault: DocumentError | None = None
         """A fault that shows without making the schema."""
+        self._body: Parameter | None = None
+        self._bodies: list[RequestBody] = []
         self._api = api
         self._item = item
         try:
@@ -127,10 +111,10 @@ class Operation:
 
     @property
     def fault(self) -> DocumentError | None:
-        return self.early_fault or self._inlined[1]
+        return self.early_fault or self._inlined.fault
 
     def schema(self) -> Schema:
-        return self._inlined[0]
+        return self._inlined.schema
 
     @cached_property
     def servers(self) -> list[Server]:
@@ -170,28 +154,62 @@ class Operation:
         return [Server(f"{as_text(scheme)}://{host}{base}" if host else base) for scheme in schemes]
 
     @cached_property
-    def inputs(self) -> dict[str, Parameter | RequestBody]:
-        """What each argument is for. Parameters of one name in two places share an argument."""
-        ordered = sorted(self.parameters, key=lambda each: each.is_required)
-        by_name = {each.name: each for each in ordered}
-        body = {REQUEST_BODY: self.body} if self.body else {}
-        return {each.name: by_name[each.name] for each in self.parameters} | body
+    def inputs(self) -> dict[str, Parameter]:
+        """What each argument is for. Of parameters of one name, the path's keeps it, and others add their place."""
+        taken = {each.name for each in self.parameters} | {REQUEST_BODY}
+        owners = {each.name: each for each in reversed(self.parameters)}
+        owners |= {each.name: each for each in self.parameters if each.place == "path"}
+        owners |= {REQUEST_BODY: self._body} if self._body else {}
+        inputs = {}
+        for each in (*self.parameters, *filter(None, [self._body])):
+            name = each.name
+            while owners[each.name] is not each and name in taken:
+                name += f"_{each.place}"
+            inputs[name] = each
+        return inputs
+
+    @property
+    def bodies(self) -> list[RequestBody]:
+        """Each with the schema of what a caller gives for it."""
+        return self._inlined.bodies
 
     @cached_property
-    def _inlined(self) -> tuple[Schema, DocumentError | None]:
+    def accepts(self) -> str:
+        """The value of `Accept`. JSON is what tests, tables and models read best."""
+        if self._api.is_swagger:
+            listed = list(map(as_text, self.written.sequence("produces") or self._api.root.sequence("produces")))
+        else:
+            statuses = [each for each in self.replies if each.startswith("2")] or self.replies.keys() & {"default"}
+            listed = [each for status in statuses for each in self.replies[status].mapping("content")]
+        usable = [each for each in dict.fromkeys(listed) if "/" in each and each.isascii() and each.isprintable()]
+        preferred = [each for each in usable if "*" not in each and Format.JSON.takes(each)]
+        others = (f"{each};q=0.9" if preferred else each for each in usable if each not in preferred)
+        return ", ".join([*preferred, *others])
+
+    @cached_property
+    def replies(self) -> dict[str, Members]:
+        """By status, which may be a range such as `2XX`, or `default`. A bad `$ref` here keeps nothing from running."""
+        written = self.written.mapping("responses")
+        return {status: self._resolved(written.mapping(status)) for status in written if not status.startswith("x-")}
+
+    @cached_property
+    def _inlined(self) -> _Inlined:
         inliner, fault = Inliner(self._api.refs, self._api.made, self.written or self._item), None
-        properties = {}
-        for name, each in self.inputs.items():
-            try:
-                schema = {} if fault else inliner.schema(each.schema)
-            except DocumentError as error:
-                schema, fault = {}, error.with_traceback(None)
-            described = {"description": each.description} if each.description else {}
-            properties[name] = (
-                _completed(schema, each, described) if isinstance(each, Parameter) else schema | described
-            )
+        properties: Schema = {name: {} for name in self.inputs}
+        bodies = []
+        try:
+            for name, each in self.inputs.items():
+                if each is not self._body:
+                    properties[name] = _completed(inliner.schema(each.schema), each)
+                    continue
+                is_alone = len(self._bodies) == 1
+                bodies = [body.offered(inliner.schema(body.schema), is_alone=is_alone) for body in self._bodies]
+                properties[name] = _described(schema_for(bodies), each)
+        except DocumentError as error:
+            fault = error.with_traceback(None)
         required = [name for name, each in self.inputs.items() if each.is_required]
-        return {"type": "object", "properties": properties} | ({"required": required} if required else {}), fault
+        schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
+        return _Inlined(with_definitions(schema) if bodies else schema, bodies, fault)
 
     def _read(self) -> None:
         declared = {(each.text("in"), each.text("name")): each for each in self._declared()}
@@ -199,7 +217,7 @@ class Operation:
         for name in dict.fromkeys(PLACEHOLDER.findall(self.path)):
             if ("path", name) not in declared:
                 self.parameters.append(Parameter(name, "path", Style("simple", False), True))
-        self.body = self._swagger_body(list(declared.values())) if self._api.is_swagger else self._body()
+        self._read_bodies(*(self._swagger_bodies(list(declared.values())) if self._api.is_swagger else self._content()))
         holder = self.written if isinstance(self.written.get("security"), list) else self._api.root
         choices = ([self._scheme(key) for key in choice] for choice in holder.mappings("security"))
         self.security = [list(filter(None, choice)) for choice in choices if all(choice)]
@@ -223,23 +241,38 @@ class Operation:
         is_json = any(map(Format.JSON.takes, content))
         return Parameter(name, place, style, is_required, written.text("description").strip(), schema, is_json)
 
-    def _body(self) -> RequestBody | None:
-        written = self._api.refs.followed(self.written.mapping("requestBody"))
-        if not (content := written.mapping("content")):
-            return None
-        format_, media_type = self._chosen(list(content))
-        chosen = content.mapping(media_type)
-        encoding = chosen.mapping("encoding")
-        styles = {name: _style(encoding.mapping(name), "query") for name in encoding}
-        return _request_body(format_, media_type, written, chosen.get("schema"), styles)
+    def _read_bodies(self, written: Members, bodies: list[RequestBody]) -> None:
+        """Where there is a choice of media types, `Content-Type` is an argument like any other header."""
+        if not bodies:
+            return
+        description, is_required = written.text("description").strip(), written.get("required") is True
+        self._body = Parameter(REQUEST_BODY, "body", Style(), is_required, description)
+        self._bodies = bodies = worth_offering(bodies, is_patch=self.method == "PATCH")
+        has_range = any("*" in each.media_type and each.format is not Format.JSON for each in bodies)
+        if (bodies[1:] or has_range) and not any(each.is_content_type for each in self.parameters):
+            schema = self._written(type="string", **{} if has_range else {"enum": [each.media_type for each in bodies]})
+            description = "The body's media type. If it is left out, the body decides."
+            self.parameters.append(Parameter(CONTENT_TYPE, "header", Style("simple"), False, description, schema))
 
-    def _swagger_body(self, parameters: list[Members]) -> RequestBody | None:
+    def _content(self) -> tuple[Members, list[RequestBody]]:
+        written = self._api.refs.followed(self.written.mapping("requestBody"))
+        bodies = []
+        for media_type in (content := written.mapping("content")):
+            encoding = content.mapping(media_type).mapping("encoding")
+            fields = {name: encoding.mapping(name) for name in encoding}
+            styled = (name for name, each in fields.items() if "style" in each or "explode" in each)
+            styles = {name: _style(fields[name], "query") for name in styled}
+            part_types = {name: each.text("contentType") for name, each in fields.items()}
+            body = self._request_body(media_type, content.mapping(media_type))
+            bodies.append(body._replace(styles=styles, part_types=part_types))
+        return written, bodies
+
+    def _swagger_bodies(self, parameters: list[Members]) -> tuple[Members, list[RequestBody]]:
         consumes = list(map(as_text, self.written.sequence("consumes") or self._api.root.sequence("consumes")))
         if whole := next((each for each in parameters if each["in"] == "body"), None):
-            return _request_body(*self._chosen(consumes or [Format.JSON.usual]), whole, whole.get("schema"), {})
-        if not (fields := {each.text("name"): each for each in parameters if each["in"] == "formData"}):
-            return None
-        has_files = any(each.get("type") == "file" for each in fields.values())
+            return whole, [self._request_body(each, whole) for each in dict.fromkeys(consumes or [Format.JSON.usual])]
+        fields = {each.text("name"): each for each in parameters if each["in"] == "formData"}
+        has_files = any("file" in (each.get("type"), each.mapping("items").get("type")) for each in fields.values())
         is_multipart = any(map(Format.MULTIPART.takes, consumes)) and not any(map(Format.FORM.takes, consumes))
         format_ = Format.MULTIPART if has_files or is_multipart else Format.FORM
         required = [name for name, each in fields.items() if each.get("required") is True]
@@ -247,14 +280,18 @@ class Operation:
         properties.update(fields)
         schema = self._written(type="object", properties=properties, required=required)
         styles = {name: _swagger_style(each) for name, each in fields.items()}
-        return RequestBody(format_, format_.usual, bool(required), "", schema, styles)
+        bodies = [RequestBody(format_, format_.usual, schema, styles)] if fields else []
+        return self._written(required=bool(required)), bodies
 
-    def _chosen(self, media_types: list[str]) -> tuple[Format, str]:
-        for format_ in Format:
-            if fitting := list(filter(format_.takes, media_types)):
-                return format_, format_.usual if format_.usual in fitting else fitting[0]
-        cause = f"its body is {' or '.join(media_types)}, and only JSON, forms and text can be sent"
-        raise UnsendableError(self._item.part, self._item.starts.get(self.method.lower(), 0), cause)
+    def _request_body(self, media_type: str, holder: Members) -> RequestBody:
+        schema = holder.mapping("schema")
+        resolved = schema if media_type == Format.JSON.usual else self._resolved(schema)
+        return RequestBody(Format.of(media_type, resolved), media_type, holder.get("schema"))
+
+    def _resolved(self, written: Members) -> Members:
+        with suppress(DocumentError):
+            return self._api.refs.followed(written)
+        return written
 
     def _scheme(self, key: str) -> Scheme | None:
         """The scheme of that key, or None for one that is passed over, such as OAuth."""
@@ -273,20 +310,19 @@ class Operation:
         return members
 
 
-def _completed(schema: Schema, parameter: Parameter, described: Schema) -> Schema:
+def _completed(schema: Schema, parameter: Parameter) -> Schema:
     """A parameter of no type is text, where a form would ask for JSON. One that signs in is a password."""
     if parameter.place == "header" and parameter.name.lower() in SIGN_IN_HEADERS:
         schema = schema | {"format": "password"}
     is_text = schema.keys() <= _SAYING_NO_TYPE and not parameter.is_json and parameter.style.name != "deepObject"
-    return OfferedAsText({"type": "string"} | schema | described) if is_text else schema | described
+    schema = _described(schema, parameter)
+    return OfferedAsText({"type": "string"} | schema) if is_text else schema
 
 
-def _request_body(
-    format_: Format, media_type: str, written: Members, schema: Any, styles: dict[str, Style]
-) -> RequestBody:
-    sent_as = format_.usual if "*" in media_type else media_type
-    description = written.text("description").strip()
-    return RequestBody(format_, sent_as, written.get("required") is True, description, schema, styles)
+def _described(schema: Schema, parameter: Parameter) -> Schema:
+    """The schema of a file says that it takes a path, which a model must still be told."""
+    own = schema.get("description") if schema.get("format") == FILE_FORMAT else ""
+    return schema | {"description": f"{own} {parameter.description}".lstrip()} if parameter.description else schema
 
 
 def _style(written: Members, place: str) -> Style:

@@ -3,6 +3,7 @@
 import shlex
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
@@ -35,8 +36,8 @@ class Secret(NamedTuple):
 
 class FormPart(NamedTuple):
     name: str
-    text: str
-    is_file: bool
+    content: str | Path
+    media_type: str = ""
 
 
 class Request(NamedTuple):
@@ -44,10 +45,24 @@ class Request(NamedTuple):
     url: str
     headers: Pairs = ()
     cookies: Pairs = ()
-    body: str | None = None
-    parts: tuple[FormPart, ...] = ()
-    """The fields that the body is made of, if it is multipart."""
+    body: str | Path | tuple[FormPart, ...] | None = None
+    """Text, a file, or the parts of a multipart body."""
     secrets: tuple[Secret, ...] = ()
+
+    @property
+    def parts(self) -> tuple[FormPart, ...]:
+        return self.body if isinstance(self.body, tuple) else ()
+
+    @property
+    def files(self) -> list[Path]:
+        return [each for each in (self.body, *(part.content for part in self.parts)) if isinstance(each, Path)]
+
+    @property
+    def shown_body(self) -> str:
+        """A file is named, not read."""
+        if not isinstance(self.body, tuple):
+            return _shown(self.body or "")
+        return "\n".join(f"{name}{kind and f' ({kind})'}: {_shown(content)}" for name, content, kind in self.body)
 
     def at(self, origin: str) -> "Request":
         return self._replace(url=origin + urlsplit(self.url)._replace(scheme="", netloc="").geturl())
@@ -72,7 +87,7 @@ class Request(NamedTuple):
         """The request for the user to approve."""
         whole = self.whole(masked=True)
         lines = [f"{whole.method} {whole.url}", *(f"{name}: {value}" for name, value in whole.headers)]
-        return "\n".join([*lines, "", (whole.body or "").replace("\r\n", "\n")]).rstrip()
+        return "\n".join([*lines, "", self.shown_body.replace("\r\n", "\n")]).rstrip()
 
     def as_curl(self) -> str:
         """A command for a POSIX shell, which takes each secret from its variable."""
@@ -98,17 +113,24 @@ class Request(NamedTuple):
             yield "--cookie " + "'; '".join(cookies)
 
     def _curl_body(self) -> Iterator[str]:
-        for name, text, is_file in self.parts:
-            if is_file:
-                yield "--form " + shlex.quote(f"{name}={_in_quotes(text)};filename={_in_quotes(name)}")
-            else:
-                yield "--form-string " + shlex.quote(f"{name}={text}")
-        if self.body is not None and not self.parts:
+        if isinstance(self.body, str):
             yield f"--data-raw {shlex.quote(self.body)}"
+        elif isinstance(self.body, Path):
+            yield "--data-binary " + shlex.quote(f"@{self.body}")
+        for name, content, media_type in self.parts:
+            if media_type:
+                given = f"{'@' if isinstance(content, Path) else ''}{_in_quotes(str(content))}"
+                yield "--form " + shlex.quote(f"{name}={given};type={media_type}")
+            else:
+                yield "--form-string " + shlex.quote(f"{name}={content}")
 
 
 def escaped(text: str, safe: str = "") -> str:
     return quote(to_bytes(text), safe)
+
+
+def _shown(content: str | Path) -> str:
+    return f"the file {content}" if isinstance(content, Path) else content
 
 
 def _in_quotes(text: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gptstudio.formats.json_values import is_number
+from gptstudio.formats.schema_size import Named
 from gptstudio.formats.shapes import Overlapping, Schema, Shape, all_of
 from gptstudio.kinds.openapi.parts import Members, as_text
 from gptstudio.kinds.openapi.refs import REF, REF_DEPTH_LIMIT, Refs
@@ -122,9 +123,10 @@ class Inliner:
         schema = all_of([part.value for part in parts if isinstance(part.value, dict)], self._keywords(written))
         schema, hidden = _without_read_only(schema, frozenset[str]().union(*(part.hidden for part in parts)))
         schema = _or_null(schema) if written.get("nullable") is True else schema
-        if "oneOf" in schema and ("discriminator" in written or any(each.is_cut for each in self._within[-1])):
+        # Authors write oneOf for "any of these kinds". Only among bare lists of names is "just one" surely meant.
+        if any(not isinstance(each, dict) or each.keys() != {"required"} for each in schema.get("oneOf", ())):
             schema["oneOf"] = Overlapping(schema["oneOf"])
-        return schema, hidden
+        return Named(schema, written.text(REF).rpartition("/")[2]) if REF in written else schema, hidden
 
     def _target(self, written: Members) -> _Made:
         target = self._refs.target(written)

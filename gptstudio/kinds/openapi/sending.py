@@ -1,21 +1,26 @@
 """Sending a request, following its redirects, and taking the last reply for the call's result."""
 
 import codecs
+import os
 import re
+import shutil
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable
+from contextlib import ExitStack, aclosing, asynccontextmanager
+from email.message import Message
 from functools import partial
-from tempfile import TemporaryFile
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import httpx2
 
-from gptstudio.kinds.openapi.request import Request
+from gptstudio.kinds.openapi.bodies import CONTENT_TYPE, Format, essence
+from gptstudio.kinds.openapi.request import Pairs, Request
 from gptstudio.library.remotes import origin_of
 from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
-from gptstudio.runtime.saving import saved
+from gptstudio.runtime.saving import new_file
 from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import sendable, to_bytes
 from gptstudio.secrets.masking import MASK
@@ -26,7 +31,8 @@ DETAILS = "http"
 `variables` that this command takes its secrets from."""
 SHOWN_LIMIT = 2**17
 _REDIRECT_LIMIT = 20
-_SAVED_LIMIT = 2**30
+_CHUNK = 2**18
+_PROGRESS_STEP = 2**20
 _TEXT_TYPES = r"text/.*|.*[/+-](json|ndjson|jsonl|xml|yaml|javascript|urlencoded)"
 _BINARY_TYPES = r"(image|audio|video|font)/.*|application/(pdf|zip|gzip)"
 
@@ -35,13 +41,14 @@ async def send(context: CallContext, request: Request) -> None:
     record = _Record(context, request)
     for _ in range(_REDIRECT_LIMIT):
         whole = request.whole()
-        content = None if whole.body is None else to_bytes(whole.body)
-        headers = _encoded(whole.headers)
         record.begin(request)
         try:
-            async with web.request(
-                whole.method, whole.url, content, headers, follow=False, on_send=record.start_clock
-            ) as response:
+            async with (
+                _content_of(context, whole) as (content, headers),
+                web.request(
+                    whole.method, whole.url, content, _encoded(headers), follow=False, on_send=record.start_clock
+                ) as response,
+            ):
                 record.answered(response)
                 if not response.next_request:
                     return await _take(context, request, response, record)
@@ -52,6 +59,47 @@ async def send(context: CallContext, request: Request) -> None:
         except web.UnreachableError as error:
             raise web.UnreachableError(request.url, error.cause) from None  # Its query may have held a secret.
     raise CallError(f"there were more than the limit of {_REDIRECT_LIMIT} redirects")
+
+
+@asynccontextmanager
+async def _content_of(context: CallContext, request: Request) -> AsyncIterator[tuple[web.Content, Pairs]]:
+    """A request's body, and the headers that go with it. Files are read as they are sent."""
+    body, headers = request.body, request.headers
+    if not body or isinstance(body, str):
+        yield to_bytes(body) if isinstance(body, str) else None, headers
+        return
+
+    async def counted(chunks: Iterable[bytes], size: int) -> AsyncGenerator[bytes]:
+        progress, sent = _Progress(context, "Sent", size), 0
+        for chunk in chunks:
+            if (sent := sent + len(chunk)) > size:
+                break
+            yield chunk
+            progress.reach(sent)
+        if sent != size:
+            raise CallError("a file has changed while it was sent")
+
+    with ExitStack() as files:
+
+        def field(content: str | Path, media_type: str) -> tuple[str | None, IO[bytes] | bytes, str | None]:
+            if isinstance(content, Path):
+                return sendable(content.name), files.enter_context(content.open("rb")), media_type
+            return None, to_bytes(content), media_type or None
+
+        if isinstance(body, Path):
+            file = files.enter_context(body.open("rb"))
+            chunks: Iterable[bytes] = iter(partial(file.read, _CHUNK), b"")
+            size = os.fstat(file.fileno()).st_size
+        else:
+            media_type = f"{dict(headers)[CONTENT_TYPE]}; boundary={os.urandom(16).hex()}"
+            headers = (*(each for each in headers if each[0] != CONTENT_TYPE), (CONTENT_TYPE, media_type))
+            fields = [(sendable(name), field(content, kind)) for name, content, kind in body]
+            boundary = {CONTENT_TYPE: f"{Format.MULTIPART.usual};{media_type.rpartition(';')[2]}"}
+            encoded = httpx2.Request("POST", "/", files=fields, headers=boundary)
+            assert isinstance(encoded.stream, httpx2.SyncByteStream)
+            chunks, size = encoded.stream, int(encoded.headers["Content-Length"])
+        async with aclosing(counted(chunks, size)) as content:
+            yield content, (*headers, ("Content-Length", str(size)))
 
 
 def _encoded(headers: Iterable[tuple[str, str]]) -> list[tuple[bytes, bytes]]:
@@ -68,8 +116,8 @@ def _redirected(request: Request, following: httpx2.Request) -> Request:
         if secret.place == "query" and url.params.get(secret.name) == secret.text:
             url = url.copy_remove_param(secret.name)
     if following.method != request.method:
-        headers = tuple(each for each in request.headers if each[0] != "Content-Type")
-        request = request._replace(method=following.method, headers=headers, body=None, parts=())
+        headers = tuple(each for each in request.headers if each[0] != CONTENT_TYPE)
+        request = request._replace(method=following.method, headers=headers, body=None)
     if origin_of(str(url)) != origin_of(request.url):
         headers = tuple(each for each in request.headers if not is_all_secret(*each))
         request = request._replace(headers=headers, cookies=(), secrets=())
@@ -77,14 +125,14 @@ def _redirected(request: Request, following: httpx2.Request) -> Request:
 
 
 async def _take(context: CallContext, request: Request, response: httpx2.Response, record: "_Record") -> None:
-    media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
-    chunks = record.counted(response.aiter_bytes())
+    media_type = essence(response.headers.get(CONTENT_TYPE, ""))
+    chunks = record.counted(response)
     first = await anext(chunks, b"")
     if _is_text(media_type, first):
         async for chunk in web.text_chunks(response, chunks, first):
             context.output.write(Stream.STDOUT, chunk)
     else:
-        context.output.give(await _saved(context, media_type or "application/octet-stream", first, chunks))
+        context.output.give(await _saved(context, response, first, chunks))
     record.finish()
     status = f"{response.status_code} {response.reason_phrase}".strip()
     if response.status_code > 299:
@@ -106,15 +154,33 @@ def _is_text(media_type: str, start: bytes) -> bool:
     return b"\0" not in start and not re.fullmatch(_BINARY_TYPES, media_type)
 
 
-async def _saved(context: CallContext, media_type: str, first: bytes, others: AsyncIterator[bytes]) -> str:
-    with TemporaryFile() as received:
-        received.write(first)
+async def _saved(context: CallContext, response: httpx2.Response, first: bytes, others: AsyncIterator[bytes]) -> str:
+    media_type = essence(response.headers.get(CONTENT_TYPE, "")) or Format.BYTES.usual
+    disposition = Message()
+    disposition["Content-Disposition"] = response.headers.get("Content-Disposition", "")
+    with new_file(context, media_type, context.tool.title, disposition.get_filename("")) as (path, file):
+        room = shutil.disk_usage(path.parent).free // 2  # A reply with no end must not fill the disk.
+        file.write(first)
         async for chunk in others:
-            received.write(chunk)
-            if received.tell() > _SAVED_LIMIT:
-                raise CallError(f"the answer is larger than the limit of {_SAVED_LIMIT >> 30} GiB")
-        received.seek(0)
-        return await saved(context, media_type, context.tool.title, iter(partial(received.read, 2**20), b""))
+            file.write(chunk)
+            if file.tell() > room:
+                raise CallError(f"the answer would take more than half of the room that is left in {path.parent}")
+    return f"{media_type}: {path}"
+
+
+class _Progress:
+    """That of a transfer, if it is long."""
+
+    def __init__(self, context: CallContext, verb: str, total: int | None) -> None:
+        self._output = context.output
+        self._verb = verb
+        self._total = total
+        self._told = 0
+
+    def reach(self, done: int) -> None:
+        if done - self._told >= max(_PROGRESS_STEP, (self._total or 0) // 200):
+            self._told = done
+            self._output.report_progress(done if self._total else 0, self._total, f"{self._verb} {done / 1e6:,.0f} MB")
 
 
 class _Record:
@@ -122,7 +188,7 @@ class _Record:
 
     def __init__(self, context: CallContext, request: Request) -> None:
         self._context = context
-        self._curl = self._shown(request.as_curl()) if len(request.body or "") <= SHOWN_LIMIT else ""
+        self._curl = self._shown(request.as_curl()) if len(request.shown_body) <= SHOWN_LIMIT else ""
         self._variables = [name for secret in request.secrets for name in secret.values]
         self._exchanges: list[dict[str, Any]] = []
         self._start = 0.0
@@ -133,22 +199,27 @@ class _Record:
         own = [(name, MASK if is_all_secret(name, value) else value) for name, value in request.headers]
         headers = [[name, sendable(value)] for name, value in (*own, *shown.headers[len(own) :])]
         self._exchanges.append({"method": shown.method, "url": shown.url, "requestHeaders": headers})
-        self._tell(requestBody=self._shown(shown.body or ""))
+        self._tell(requestBody=self._shown(shown.shown_body))
 
     def start_clock(self) -> None:
         """Making a client takes longer than many a request, and is none of the server's time."""
         self._start = time.monotonic()
 
     def answered(self, response: httpx2.Response) -> None:
-        ours = self._exchanges[-1]["requestHeaders"]
+        sent = response.request.headers  # That of a multipart body has gained its boundary.
+        begun = self._exchanges[-1]["requestHeaders"]
+        ours = [[name, sent[name] if name == CONTENT_TYPE else value] for name, value in begun]
         names = {name.lower() for name, _ in ours}
-        added = [each for each in _listed(response.request.headers) if each[0].lower() not in names]
+        added = [each for each in _listed(sent) if each[0].lower() not in names]
         status = {"version": response.http_version, "status": response.status_code, "reason": response.reason_phrase}
         self._tell(**status, requestHeaders=ours + added, replyHeaders=_listed(response.headers), seconds=self._age())
 
-    async def counted(self, chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-        async for chunk in chunks:
+    async def counted(self, response: httpx2.Response) -> AsyncIterator[bytes]:
+        length = response.headers.get("Content-Length", "")
+        progress = _Progress(self._context, "Received", int(length) if length.isdecimal() else None)
+        async for chunk in response.aiter_bytes():
             self._size += len(chunk)
+            progress.reach(response.num_bytes_downloaded)
             yield chunk
 
     def finish(self) -> None:

@@ -12,7 +12,7 @@ from gptstudio.language.schema import REQUEST_BODY, names_a_folder, names_a_path
 from gptstudio.secrets.policy import is_secret
 from gptstudio.ui.forms.inputs import Input, LineInput, NumberInput, PathInput, SecretInput, TextInput
 from gptstudio.ui.forms.model_input import SuggestingInput
-from gptstudio.ui.forms.nested_inputs import ListInput, VariantInput
+from gptstudio.ui.forms.nested_inputs import FileListInput, ListInput, VariantInput
 from gptstudio.ui.forms.object_input import ObjectInput
 from gptstudio.ui.forms.typed_inputs import DateInput, JsonInput, ListedInput, SwitchInput, TicksInput
 from gptstudio.ui.forms.value_field import Slot
@@ -44,6 +44,8 @@ class InputBuilder:
                 is_asked_for = slot.place in ((), (REQUEST_BODY,)) or isinstance(slot.place[-1], int)
                 is_open = is_asked_for or (slot.is_required and len(slot.place) == 1)
                 return ObjectInput(self, slot, is_folded=not is_open)
+            case "array" if shape.item.get("format", "") == "file-path":
+                return FileListInput(self, slot, self.folder)
             case "array":
                 return TicksInput(shape.item.choices) if _takes_ticks(shape) else ListInput(self, slot)
             case "boolean":
@@ -65,13 +67,13 @@ class InputBuilder:
     def _text_input(self, slot: Slot) -> Input:
         name = next((step for step in reversed(slot.place) if isinstance(step, str)), "")
         format_ = slot.shape.get("format", "")
-        if is_secret(name, slot.shape):
+        if format_ != "file-path" and is_secret(name, slot.shape):
             return SecretInput()
         if format_ in ("date", "date-time"):
             return DateInput(slot.name, has_time=format_ == "date-time")
         if suggestions := slot.shape.get(SUGGESTIONS, tuple[str, ...]()):
             return SuggestingInput(slot.name, lambda: list(suggestions))
-        if self.may_leave_out and (choices := choices_in(slot.shape.get("description", ""))):
+        if self.may_leave_out and format_ != "file-path" and (choices := choices_in(slot.shape.get("description", ""))):
             return SuggestingInput(slot.name, lambda: choices)
         if format_ in ("path", "file-path", "directory-path") or names_a_path(name):
             return PathInput(self.folder, is_folder=format_ == "directory-path" or names_a_folder(name))

@@ -136,6 +136,14 @@ class TextInput(Input):
         self._text.setPlaceholderText(text)
 
 
+def accept_files(event: QDropEvent) -> list[Path]:
+    """The files that are dragged. They are taken as copies, or a file manager would delete them."""
+    if paths := dropped_paths(event.mimeData()):
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+    return paths
+
+
 class PathInput(TextInput):
     def __init__(self, start: Callable[[], Path], *, is_folder: bool) -> None:
         self.browse = icon_button("open", f"Choose a {'folder' if is_folder else 'file'}", self._browse)
@@ -147,14 +155,10 @@ class PathInput(TextInput):
         self._text.takes_return = False
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if dropped_paths(event.mimeData()):
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
+        accept_files(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.set_value(str(dropped_paths(event.mimeData())[0]))
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
+        self.set_value(str(accept_files(event)[0]))
 
     def _browse(self) -> None:
         async def pick() -> None:

@@ -1,16 +1,21 @@
 """The inputs for a list, and for a value that may have one of several shapes."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.formats.json_values import Place, is_same
 from gptstudio.formats.shapes import Shape
-from gptstudio.ui.forms.inputs import ChoiceBox
+from gptstudio.ui.background import Tasks
+from gptstudio.ui.forms.inputs import ChoiceBox, accept_files
 from gptstudio.ui.forms.value_field import BLANK, Builder, NestedInput, Slot, ValueField
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import ElidedLabel, button, column, discard, framed, icon_button, row
+from gptstudio.ui.widgets.dialogs import choose_files
 
 _NOUNS = {
     "string": "Text",
@@ -30,7 +35,7 @@ class ListInput(NestedInput):
         self._add = button("Add", self._add_item, icon("add"), "quiet")
         self._add.setAccessibleName(f"Add to {slot.name}")
         self._hint = ElidedLabel()
-        adding = row(self._add, self._hint)
+        self._adding = adding = row(self._add, self._hint)
         adding.setAlignment(self._add, Qt.AlignmentFlag.AlignLeft)
         adding.setStretch(1, 1)
         super().__init__(framed(column(self._layout, adding, spacing=4)))
@@ -80,6 +85,37 @@ class ListInput(NestedInput):
         """The rows are made anew, since each is named for its index."""
         self._add.setFocus()
         self.set_data([field.data for field in self._rows if field is not gone])
+        self.changed.emit()
+
+
+class FileListInput(ListInput):
+    """Several files can be chosen, or dropped, at once."""
+
+    def __init__(self, builder: Builder, slot: Slot, start: Callable[[], Path]) -> None:
+        super().__init__(builder, slot)
+        self._tasks = Tasks(self)
+        self._start = start
+        browse = button("Browse…", lambda: self._tasks.start(self._browse(), replacing="browse"), icon("open"), "quiet")
+        browse.setAccessibleName(f"Choose files for {slot.name}")
+        self._adding.insertWidget(1, browse)
+        self.setAcceptDrops(True)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        accept_files(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._extend(accept_files(event))
+
+    def _append(self, value: Any) -> ValueField:
+        field = super()._append(value)
+        field.input.setAcceptDrops(False)  # It would keep only one of the files.
+        return field
+
+    async def _browse(self) -> None:
+        self._extend(await choose_files(self, "Choose Files", self._start()))
+
+    def _extend(self, paths: list[Path]) -> None:
+        self.set_data([*(field.data for field in self._filled()), *map(str, paths)])
         self.changed.emit()
 
 
