@@ -17,6 +17,8 @@ _COMMANDS = {
     "check": "report mistakes in registries, folders or files, without running anything",
     "diff": "list what a change does to callers and models, and whether it breaks them",
     "needs": "list what each tool lacks before it can run, without running anything",
+    "prepare": "fetch, install and build what tools need, without running any",
+    "docs": "write Markdown about the tools of a registry, folder or file",
     "schema": "print a file's tools as a model is offered them",
     "provider": "show a provider's settings, validate them, or list its models",
     "credential": "list, set or forget stored credentials, and say who may use them",

@@ -1,5 +1,6 @@
 """New tools and registries, and the entries that list them."""
 
+import json
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,9 @@ from typing import NamedTuple
 from gptstudio.formats.edits import EditError, apply_edits
 from gptstudio.language.metadata import rename_tool
 from gptstudio.language.parser import parse
-from gptstudio.library.files import file_for, is_file, is_folder
+from gptstudio.library.files import INDEX_NAME, file_for, is_file, is_folder
+from gptstudio.library.index import TOOLS
+from gptstudio.library.local_copies import checkout_of
 from gptstudio.storage.folders import resource
 
 TOOL_FILE = "tool.gpt"
@@ -39,6 +42,19 @@ TEMPLATES = {
     "Prompt": ToolTemplate("prompt.gpt", "Instructions for a model, which it needs."),
     "Credential": ToolTemplate("credential.gpt", "It asks once for a key, and gives it to the tools that need it."),
 }
+
+
+def registry_files(registry: Path, *, with_workflow: bool) -> dict[Path, bytes]:
+    """The files of a new registry. A `.gitignore` that the folder has already is its owner's business."""
+    files = {registry / INDEX_NAME: f"{TOOLS}:\n".encode()}
+    if not is_file(ignored := registry / ".gitignore"):
+        files[ignored] = resource("templates", "registry", "gitignore").read_bytes()
+    if with_workflow:
+        top = checkout_of(registry) or registry  # GitHub looks for workflows only there.
+        folder = json.dumps(registry.relative_to(top).as_posix(), ensure_ascii=False)
+        text = resource("templates", "registry", "workflow.yaml").read_text("utf-8")
+        files[top / ".github" / "workflows" / "tools.yaml"] = text.replace('"REGISTRY"', folder).encode()
+    return files
 
 
 def template_text(template: str) -> str:

@@ -1,7 +1,7 @@
 """Going through the tools that a run would reach, and asking the code that would run each for its needs."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -68,9 +68,12 @@ class Report(NamedTuple):
 class Survey:
     """A survey reads each entry of the keyring once, so it holds for one moment."""
 
-    def __init__(self, config: Config, vault: Vault) -> None:
+    def __init__(
+        self, config: Config, vault: Vault, inherited: Callable[[], dict[str, str]] = inherited_variables
+    ) -> None:
         """The vault is the configuration's own, or a view of it that never asks to unlock the keyring."""
         self._config = Config(config.settings, CachingVault(vault))
+        self._inherited = inherited
 
     async def of_file(self, request: RunRequest) -> list[Report]:
         """A report for each tool in the request's file, were it run so. Raises `FileError` if the file is faulty."""
@@ -100,7 +103,7 @@ class Survey:
         environment, tools, reach = await asyncio.to_thread(link)
         store = CredentialStore(config.vault).within(environment)
         saved = with_values(await config.registry(root).variables())
-        variables = await starting_variables(environment, store, inherited_variables(), saved, request.variables)
+        variables = await starting_variables(environment, store, self._inherited(), saved, request.variables)
         common = []
         if SandboxSettings(config.settings, request.folder / request.tool.source, root).policy_for(request.sandbox):
             variables, common = confined(variables), [await asyncio.to_thread(_sandbox_need, request.tool)]

@@ -9,10 +9,9 @@ from gptstudio.language.schema import input_schema
 from gptstudio.library.files import absolute
 from gptstudio.library.index import IndexEntry
 from gptstudio.library.local_copies import LocalCopies
-from gptstudio.library.outline import ToolKind, kind_of
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.tool_ref import file_title
-from gptstudio.review.interface import EntryKey, Interface
+from gptstudio.review.interface import EntryKey, Interface, role_of
 from gptstudio.review.matching import Matching
 from gptstudio.review.pairing import likely_pairs
 from gptstudio.review.schemas import Difference, reworded, schema_differences
@@ -106,16 +105,15 @@ class Comparison:
                     for text, is_breaking in self._differences(old, new):
                         yield Change(new.file.path, new.line, title, text, is_breaking, old, new)
                 elif now not in self.new.faults or self.new.files.get(now):
-                    yield Change(self._in_new(now), 1, old.title, f"the {_role(old)} was removed", True, old)
+                    yield Change(self._in_new(now), 1, old.title, f"the {role_of(old)} was removed", True, old)
         for new in (each for each in self.new.tools if each not in self.matching.kept):
-            yield Change(new.file.path, new.line, new.title, f"the {_role(new)} was added", False, None, new)
+            yield Change(new.file.path, new.line, new.title, f"the {role_of(new)} was added", False, None, new)
 
     def _differences(self, old: LoadedTool, new: LoadedTool) -> Iterator[Difference]:
         yield from self._naming(old, new)
-        if _role(old) != _role(new):
-            yield Difference(
-                f"changed from {_role(old)} to {_role(new)}", (_role(old), _role(new)) != ("bundle", "tool")
-            )
+        if role_of(old) != role_of(new):
+            only_gains = role_of(old) == "bundle" and role_of(new) in ("tool", "context")
+            yield Difference(f"changed from {role_of(old)} to {role_of(new)}", not only_gains)
         if old.file.document.is_gpt or old.tool.name:  # The bundle of a document only repeats its operations.
             yield from reworded("it", old.tool.description, new.tool.description)
             yield from sharing_differences(self.matching, old, new)
@@ -149,11 +147,4 @@ class Comparison:
     def _is_alike_in_publishing(self, old: LoadedTool, new: LoadedTool) -> bool:
         """Whether no other change, of the index or the file, already says why a tool is served or is not."""
         is_listed_alike = (old.file.path in self._listed) == (new.file.path in self._listed)
-        return is_listed_alike and _role(old) == _role(new) and not (old.file.error or new.file.error)
-
-
-def _role(tool: LoadedTool) -> str:
-    """What a tool is to its callers, who do not see which kind of body does the work."""
-    if (kind := kind_of(tool.tool)) in list(ToolKind):
-        return kind
-    return "credential" if tool.tool.body.declares_credential else "bundle" if tool.tool.body.only_shares else "tool"
+        return is_listed_alike and role_of(old) == role_of(new) and not (old.file.error or new.file.error)

@@ -12,6 +12,7 @@ from gptstudio.library.files import INDEX_NAME, is_file, is_folder
 from gptstudio.library.index import IndexEntry, read_index
 from gptstudio.library.linker import Graph
 from gptstudio.library.local_copies import LocalCopies
+from gptstudio.library.outline import ToolKind, kind_of
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import Resolver
 from gptstudio.library.walking import walk
@@ -87,3 +88,10 @@ class Interface:
             self.files[key] = tools
         if fault := tools[0].file.error:
             self.faults[key] = fault.problem
+
+
+def role_of(tool: LoadedTool) -> str:
+    """What a tool is to its callers, who do not see which kind of body does the work."""
+    if (kind := kind_of(tool.tool)) in list(ToolKind):
+        return kind
+    return "credential" if tool.tool.body.declares_credential else "bundle" if tool.tool.body.only_shares else "tool"

@@ -1,10 +1,12 @@
 """How the tools, contexts and filters that a tool shares have changed, and the credentials that it asks for."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
+from gptstudio.language.references import parse_reference
 from gptstudio.library.files import absolute
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES, Edge
 from gptstudio.library.program import LoadedTool, reached
@@ -41,6 +43,8 @@ def sharing_differences(matching: Matching, old: LoadedTool, new: LoadedTool) ->
                 yield Difference(f"now shares {what}'{was.title}' as '{now.title}'", was.title != now.title)
             elif now:
                 yield Difference(f"now shares {what}'{now.title}'")
+            elif was and any(_covers(each, was) for each in after):
+                continue
             elif was and (isinstance(was.target, str) or was.target in matching.kept):  # Or its removal says it all.
                 yield Difference(f"no longer shares {what}'{was.title}'", True)
 
@@ -96,3 +100,13 @@ def _replacements(old: dict[_Member, None], new: dict[_Member, None]) -> list[tu
     gone, come = [each for each in old if each not in new], [each for each in new if each not in old]
     pairs = likely_pairs(gone, come, lambda one, other: one.target == other.target or one.title == other.title)
     return [*((each, pairs.get(each)) for each in gone), *((None, each) for each in come if each not in pairs.values())]
+
+
+def _covers(pattern: _Member, member: _Member) -> bool:
+    """Whether a pattern takes in a tool of a source that is not among those compared."""
+    broad, narrow = (
+        parse_reference(each.target) if isinstance(each.target, str) else None for each in (pattern, member)
+    )
+    if not (broad and broad.tool and narrow and narrow.tool) or broad.source != narrow.source or member.alias:
+        return False
+    return any(fnmatchcase(narrow.tool.lower(), each.strip()) for each in broad.tool.lower().split("|"))

@@ -282,3 +282,13 @@ def test_a_credential_that_moves_into_a_shared_file_under_its_alias_is_safe(chan
 
 def test_the_model_services_own_key_is_no_new_credential(changes):
     assert changes(SEND, f"Credential: github.com/gptscript-ai/credentials/model-provider\n{SEND}") == []
+
+
+def test_a_pattern_may_take_the_place_of_a_remote_tools_name(changes):
+    old, new = (f"Name: Mail\nShare Tools: {each} from github.com/a/b\n" for each in ("Send", "S*"))
+    assert changes(old, new) == ["Mail: now shares 'S* from github.com/a/b'"]
+
+
+def test_a_bundle_may_gain_a_context(changes):
+    bundle = "Name: Mail\nShare Tools: sys.read\n"
+    assert changes(bundle, f"{bundle}Type: context\n\n#!sys.echo\nHi") == ["Mail: changed from bundle to context"]

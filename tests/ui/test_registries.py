@@ -1,7 +1,9 @@
 import pytest
+import yaml
 
 from gptstudio.checks.runner import check_path
 from gptstudio.library.templates import TEMPLATES
+from tests.support.git import commit, git
 
 INDEX = (
     "# Ours\ntools:\n    a:\n        reference: './a'  # first\n        all: true\n\nextra:\n  z: {reference: ./a}\n"
@@ -88,3 +90,29 @@ def test_a_taken_name_and_an_unsaved_index(app, index, write):
     app.pick_from_menu(app.item("work", "Not registered", "x/a/tool.gpt"), "Register Under", "tools")
     assert ("    x-a:\n" in app.text, app.is_saying("Save to apply it", app.page)) == (True, True)
     assert index.read_text() == INDEX
+
+
+def test_a_new_registry_ignores_secrets_and_gets_a_workflow_only_if_asked(app, work):
+    commit(work)
+    for name, wants_workflow in (("plain", False), ("kit", True)):
+        assert not (work / ".github").exists()
+        app.menu("File", "New Registry…")
+        app.dialog()
+        app.paste_over("Registry folder", str(work / name))
+        if wants_workflow:
+            app.click("Add a GitHub workflow that checks and tests it")
+        app.answer("OK")
+        assert git(work, "check-ignore", f"{name}/.env", f"{name}/a/bin/gptscript-go-tool").count("\n") == 1
+    job = yaml.safe_load((work / ".github/workflows/tools.yaml").read_text())["jobs"]["tools"]
+    assert job["defaults"]["run"]["working-directory"] == "kit"
+
+
+def test_a_whole_registry_is_prepared_from_its_menu(app, write, work, tmp_path, home):
+    (home / ".gitconfig").write_text(f'[url "file://{tmp_path}/github/"]\ninsteadOf = https://github.com/\n')
+    commit(write("../github/acme/kit/tool.gpt", "Name: Kit\n\nHi").parent)
+    write("index.yaml", "tools:\n  a:\n    reference: ./a\n")
+    write("a/tool.gpt", "Name: A\nTools: github.com/acme/kit\n\n#!/bin/sh\nexit 3")
+    app.open(work)
+    app.pick_from_menu(app.item("work"), "Prepare All Tools")
+    assert "Fetch github.com/acme/kit?" in app.answer("Fetch")
+    assert "All is prepared." in app.finish()

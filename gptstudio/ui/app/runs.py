@@ -1,6 +1,6 @@
 """The runs of this window. Any feature may start one, and any pane may show them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -119,15 +119,17 @@ class RunController(QObject):
             request = request._replace(environment="")
         return self.start(request._replace(input="", arguments={}), action) if request else None
 
-    def start(self, request: "RunRequest", action: "Action", *, may_pause: bool = False) -> "Run":
-        """Begin a run on the text of the open documents, saved or not."""
+    def start(
+        self, request: "RunRequest", action: "Action", *, may_pause: bool = False, made_up: Mapping[Path, str] = {}
+    ) -> "Run":
+        """Begin a run on the text of the open documents, saved or not, and of any files that are `made_up` for it."""
         from gptstudio.runtime.engine import call_tool
         from gptstudio.runtime.output.collector import Collector
 
         self._documents.about_to_run.emit(Path(request.tool.source))
         self._discard(self._finished()[: max(len(self.kept) + 1 - KEPT_RUNS, 0)])
         backend, result = self._backend(), Collector(keeps=_KEPT_RESULT, limit=None)
-        request = request._replace(unsaved=self._documents.texts())
+        request = request._replace(unsaved={**self._documents.texts(), **made_up})
         run = backend.engine.start(
             request,
             backend.user,

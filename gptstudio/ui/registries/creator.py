@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from gptstudio.formats.edits import EditError
 from gptstudio.library.examples import is_example
 from gptstudio.library.files import INDEX_NAME, absolute, is_file, is_folder
 from gptstudio.library.index import AUTH_PROVIDERS, MODEL_PROVIDERS, TOOLS
 from gptstudio.library.index_edits import register
-from gptstudio.library.templates import TEMPLATES, TOOL_FILE, ToolTemplate
+from gptstudio.library.templates import TEMPLATES, TOOL_FILE, ToolTemplate, registry_files
 from gptstudio.providers.editing import AUTH_SKELETONS, MODEL_SKELETONS, Skeleton
 from gptstudio.storage.atomic import create_files
 from gptstudio.storage.folders import documents_folder
@@ -53,10 +53,12 @@ class Creator:
 
     async def registry(self) -> None:
         def create(answers: dict[str, str]) -> None:
-            create_files({(registry := _registry_in(answers)) / INDEX_NAME: f"{TOOLS}:\n".encode()})
+            create_files(registry_files(registry := _registry_in(answers), with_workflow=workflow.isChecked()))
             self._navigation.open([registry])
 
-        await self._dialog("New registry", "A folder whose index lists its tools.", {}, None).until_done(create)
+        workflow = QCheckBox("Add a GitHub workflow that checks and tests it")
+        about = "A folder whose index lists its tools, with a .gitignore."
+        await self._dialog("New registry", about, {}, None, workflow).until_done(create)
 
     async def _from_template(self, title: str, section: str, templates: Mapping[str, Template]) -> None:
         first, *others = templates
@@ -73,9 +75,11 @@ class Creator:
             choice.changed.connect(lambda: choice.describe(templates[choice.value or first].about))
         await dialog.until_done(create)
 
-    def _dialog(self, title: str, about: str, fields: Mapping[str, object], registry: Path | None) -> FormDialog:
+    def _dialog(
+        self, title: str, about: str, fields: Mapping[str, object], registry: Path | None, *more: QWidget
+    ) -> FormDialog:
         folder = {_FOLDER: {"description": f"It gets an {INDEX_NAME} if it has none"}}
-        dialog = FormDialog(self._parent, title, about, {**fields, **folder})
+        dialog = FormDialog(self._parent, title, about, {**fields, **folder}, *more)
         dialog.form.fields[_FOLDER].set_value(home_relative(registry or documents_folder() / "My tools"))
         return dialog
 
