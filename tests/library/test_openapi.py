@@ -231,7 +231,7 @@ def test_a_schema_that_is_used_several_times_is_written_once_and_still_validates
     assert not Draft202012Validator(schema).is_valid({"requestBodyContent": {"b": {"height": "tall"}}})
 
 
-@pytest.mark.parametrize("leaf", [{"description": "Long words. " * 30}, {"enum": list(range(100))}])
+@pytest.mark.parametrize("leaf", [{"description": "Long words. " * 30}, {"enum": list(range(10**8, 10**8 + 30))}])
 def test_no_tool_is_offered_with_over_200_000_characters(read, leaf):
     def members(count, of):
         return {"type": "object", "properties": {f"m{number}": of(number) for number in range(count)}}
