@@ -67,10 +67,6 @@ class SandboxSettings:
         self._registry = registry
 
     @property
-    def is_download(self) -> bool:
-        return self._file.parent == platformdirs.user_downloads_path() != Path.home()
-
-    @property
     def place(self) -> Path:
         """What the settings hold for: the registry, or the one file."""
         return self._file if self._settings.get(IS_ON, self._file) is not None else self._registry
@@ -82,10 +78,16 @@ class SandboxSettings:
     def switch(self, *, is_on: bool) -> None:
         self._settings.set(IS_ON, is_on, self.place)
 
-    def distrust(self) -> None:
-        """Give the file a switch of its own that is on, unless it has one."""
-        if self.place != self._file:
-            self._settings.set(IS_ON, True, self._file)
+    def distrust_download(self) -> None:
+        """Turn it on for a file in the downloads folder, unless the user has set the file's switch before."""
+        downloads = platformdirs.user_downloads_path()  # A desktop with no such folder names the home.
+        if downloads != Path.home() and self._file.is_relative_to(downloads) and self.place != self._file:
+            self.separate(frozenset())
+
+    def separate(self, allowances: frozenset[Allowance]) -> None:
+        """Give the file a switch of its own, which is on."""
+        self._settings.set(IS_ON, True, self._file)
+        self.set_allowances(allowances)
 
     @property
     def allowances(self) -> frozenset[Allowance]:

@@ -18,6 +18,7 @@ FEATURES = (
     "history",
     "provider",
     "needs",
+    "sandbox",
     "bundle",
     "guidance",
     "search",

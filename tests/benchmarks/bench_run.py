@@ -43,3 +43,8 @@ commands = ([GPTSTUDIO, "run", "./tool.gpt"], [GPTSCRIPT, "./tool.gpt"], [sys.ex
 our_time, their_time, floor = medians([milliseconds(*command) for command in commands] for _ in range(41))
 report("gptstudio run, a one-line shell tool", our_time, their_time, "ms", at_most=3.5)
 report("  of which Python with asyncio", floor, their_time, "ms")
+
+if sys.platform == "linux":
+    commands = ([GPTSTUDIO, "run", "--sandbox", "./tool.gpt"], [GPTSTUDIO, "run", "./tool.gpt"])
+    inside, outside = medians([milliseconds(*command) for command in commands] for _ in range(41))
+    report("  in the sandbox, against that outside", inside, outside, "ms", at_most=1.3)

@@ -13,7 +13,7 @@ from gptstudio.config.sandbox import Policy, SandboxSettings
 from gptstudio.runtime.daemons import Daemon
 from gptstudio.runtime.outcome import Ending
 from tests.support.mcp_blocks import STUB, shell_block
-from tests.support.processes import eventually, gptstudio, is_alive, started
+from tests.support.processes import GPTSTUDIO, eventually, gptstudio, is_alive, started
 from tests.support.sandbox import allowing, host_of, only_outside, refusals
 from tests.support.sdks import NOT_INSTALLED, PYTHON_SDK, is_installed, path_without_gptscript
 from tests.support.servers import DAEMON_SCRIPT
@@ -180,3 +180,16 @@ def test_the_options_hold_for_run_and_test_and_the_api(write, private, server):
     assert "refused to read" in gptstudio("test", "--allow-host", host_of(server), "tool.gpt").stdout
     script = "import gptstudio; print(gptstudio.run_tool('tool.gpt', sandbox=True).exit_code)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1\n"
+
+
+@pytest.mark.parametrize("user", [0, 1000])
+def test_it_holds_for_root_and_for_another_user(write, private, server, api, user):
+    """A user namespace stands in for the account, so whoever runs the tests can be both."""
+    server.pages["/page"] = "the page"
+    get = "python3 -c 'import sys, urllib.request as r; print(r.urlopen(sys.argv[1]).read().decode())'"
+    write("tool.gpt", f"#!/bin/sh\nid -u; cat {private}; {get} {api.url}; {get} {server.url}/page")
+    command = ["unshare", f"--map-user={user}", f"--map-group={user}", *GPTSTUDIO, "run", "tool.gpt"]
+    outside, inside = (
+        subprocess.check_output([*command, *options], text=True) for options in ([], ["--allow-host", host_of(server)])
+    )
+    assert (outside, inside) == (f"{user}\ndear diaryfine\nthe page\n", f"{user}\nthe page\n")

@@ -27,8 +27,8 @@ _PART_LIMIT = 1_000
 
 
 async def fetch(context: CallContext, remote: Remote) -> None:
-    detail = "This tool uses tools from another machine. They are kept in a cache, and run "
-    detail += "in the sandbox." if context.sandbox else "with your permissions."
+    detail = "This tool uses tools from another machine. They are kept in a cache. "
+    detail += "They run in the sandbox." if context.sandbox else "Outside the sandbox, they run with your permissions."
     if not context.request.wants_api:
         await context.run.permissions.require(Permission("Fetch", f"Fetch {remote}?", detail, context.run.call))
     remote.folder.parent.mkdir(parents=True, exist_ok=True)

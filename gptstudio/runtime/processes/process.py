@@ -152,7 +152,7 @@ class Process(asyncio.SubprocessProtocol):
             if not (self._exited.done() and self._drained.done()):
                 await end_tree(tree, is_running=not self._exited.done(), spares_leader=self._is_wrapped)
                 await asyncio.wait([self._exited, self._drained], timeout=0.25)
-            elif group_exists(tree):
+            elif not self._is_wrapped and group_exists(tree):  # The kernel ends all that was in a sandbox.
                 # What a tool has detached on purpose, pipes and all, outlives its normal end.
                 await end_tree(tree._replace(mark=None), is_running=False)
         finally:

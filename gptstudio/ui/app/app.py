@@ -67,6 +67,8 @@ class App(QObject):
         self.call_views = CallViews(self.settings, self)
         self.above_form: list[Callable[[], QWidget]] = []
         """Each builds a widget to stand between the current tool's description and its fields."""
+        self.beside_run: list[Callable[[], QWidget]] = []
+        """Each builds a small widget to stand before the form's Run button."""
         self.paste_filters: list[Callable[[Buffer, str], bool]] = []
         """Each sees text that is pasted into a file, and keeps it from there by returning True."""
         DiskWatcher(self.registries, self.documents)
@@ -90,7 +92,7 @@ class App(QObject):
         """The engine takes as long to import as the rest of the window, which is therefore painted first."""
         from gptstudio.ui.app.backend import Backend
 
-        return Backend(self.settings, self.window, self.runs.chats, self.files)
+        return Backend(self.settings, self.window, self.runs, self.files)
 
     def restore(self) -> None:
         """Bring back the tabs, the layout and any unsaved text of the last launch."""

@@ -1,7 +1,9 @@
 """The parts of GPT Studio that have no Qt in them, as the window sets them up, and the user that they ask."""
 
 import asyncio
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
+from typing import Protocol
 
 from PySide6.QtWidgets import QWidget
 
@@ -12,11 +14,20 @@ from gptstudio.config.settings import Settings
 from gptstudio.history.store import History
 from gptstudio.runtime.events import Call
 from gptstudio.runtime.questions.user import Approval, Consent, Permission, Question, UnansweredError
+from gptstudio.runtime.run import Run
 from gptstudio.ui.app.chats import Chats
 from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.calls.questions import ApprovalDialog, QuestionDialog
 from gptstudio.ui.shell.window import MainWindow
 from gptstudio.ui.widgets.dialogs import choose
+
+
+class Runs(Protocol):
+    """What the user needs of the window's runs, which in turn need the user."""
+
+    chats: Chats
+    kept: dict[Call, Run]
+    move_to_sandbox: Callable[[Run, str], None] | None
 
 
 class WindowUser:
@@ -25,13 +36,13 @@ class WindowUser:
     can_chat = True
     terminal = None
 
-    def __init__(self, window: QWidget, chats: Chats) -> None:
+    def __init__(self, window: QWidget, runs: Runs) -> None:
         self._window = window
-        self._chats = chats
+        self._runs = runs
         self._turn = asyncio.Lock()
 
     async def chat(self, run: Call, name: str) -> str | None:
-        return await self._chats.next_message(run, name)
+        return await self._runs.chats.next_message(run, name)
 
     async def approve(self, approval: Approval) -> Consent:
         async with self._turn:
@@ -46,17 +57,24 @@ class WindowUser:
 
     async def permit(self, permission: Permission) -> bool:
         detail = f"{permission.detail} You are asked once for each registry."
+        run = self._runs.kept.get(permission.run) if permission.run and sys.platform == "linux" else None
+        move, inside = self._runs.move_to_sandbox, permission.in_sandbox().action
+        answers = [inside, permission.action] if run and move else [permission.action]
         async with self._turn:
-            return await choose(self._window, permission.question, detail, permission.action) is not None
+            answer = await choose(self._window, permission.question, detail, *answers)
+        if run and move and answer == inside:
+            move(run, inside)
+            await asyncio.Event().wait()  # The run has been stopped, which ends this wait.
+        return answer == permission.action
 
 
 class Backend:
-    def __init__(self, settings: Settings, window: MainWindow, chats: Chats, files: FileEdits) -> None:
+    def __init__(self, settings: Settings, window: MainWindow, runs: Runs, files: FileEdits) -> None:
         self.config = Config(settings)
         self.engine = new_engine(self.config)
         self.engine.services.amend_file = files.amend
         self.history = History(settings, window.warn)
-        self.user = WindowUser(window, chats)
+        self.user = WindowUser(window, runs)
         self.model_client = LiveModels()
 
     async def close(self) -> None:

@@ -1,6 +1,7 @@
 """The runs of this window. Any feature may start one, and any pane may show them."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,12 +56,18 @@ class RunController(QObject):
         self.picked: list[Call] = []
         """The first calls of all the runs that have a selected row in the console."""
         self._with_pauses: Callable[[Action], Action] = lambda action: action
+        self.move_to_sandbox: Callable[[Run, str], None] | None = None
+        self._starters: dict[Call, Callable[[RunRequest], Run]] = {}
         self._read_form: Callable[[bool], RunRequest | None] = lambda _needs_input: None
         self._draft: Callable[[], RunRequest | None] = lambda: None
         self._form_options: list[Callable[[RunRequest], RunRequest]] = []
 
     def add_debugger(self, with_pauses: "Callable[[Action], Action]") -> None:
         self._with_pauses = with_pauses
+
+    def add_sandbox(self, move_inside: "Callable[[Run, str], None]") -> None:
+        """The function makes a run again in the sandbox, where the named action is permitted."""
+        self.move_to_sandbox = move_inside
 
     def add_form(self, read: "Callable[[bool], RunRequest | None]", draft: "Callable[[], RunRequest | None]") -> None:
         """`read` shows a fault in what is needed, and then gives None. `draft` takes the input as it stands."""
@@ -110,6 +117,7 @@ class RunController(QObject):
 
         run = self.start(request, action or call_tool, may_pause=True)
         self._backend().history.follow(run, "window", is_from_form=is_from_form)
+        self._starters[run.call] = partial(self.run_tool, is_from_form=is_from_form, action=action)
         self.tool_started.emit()
         return run
 
@@ -139,10 +147,15 @@ class RunController(QObject):
             action=self._with_pauses(action) if may_pause else action,
         )
         self.kept[run.call] = run
+        self._starters[run.call] = partial(self.start, action=action, may_pause=may_pause)
         if action is call_tool:
             self._results[run.call] = result
         self.changed.emit()
         return run
+
+    def repeat(self, run: "Run", request: "RunRequest") -> "Run":
+        """Do what a kept run has done, with a changed request."""
+        return self._starters[run.call](request)
 
     def stop(self) -> None:
         """Stop the selected run, or if that has finished, the newest that has not."""
@@ -174,3 +187,4 @@ class RunController(QObject):
             self.discarding.emit(run)
             self.kept.pop(run.call).discard()
             self._results.pop(run.call, None)
+            del self._starters[run.call]

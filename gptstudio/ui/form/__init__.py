@@ -95,6 +95,8 @@ def _build(app: App) -> "FormPane":
 
     above = [build() for build in app.above_form]
     form = FormPane(app.backend.history, app.backend.config.models, app.environments, above)
+    for build in app.beside_run:
+        form.add_beside_run(build())
     for option in (form.options, form.model):
         option.changed.connect(app.runs.form_options_changed)
     for edited in (form.form.changed, form.options.changed, form.presets.chosen):

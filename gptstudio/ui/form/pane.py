@@ -93,11 +93,15 @@ class FormPane(QWidget):
         within.addLayout(fields)  # Only now: Qt restyles every field each time that a widget around it gains a parent.
         self._objection = Banner(margins=6)
         self.form.changed.connect(self._objection.hide)
-        footer = framed(row(self.copy_button, STRETCH, self.run_button, margins=(14, 6, 14, 6)), "footer")
+        self._buttons = row(self.copy_button, STRETCH, self.run_button, margins=(14, 6, 14, 6))
+        footer = framed(self._buttons, "footer")
         whole.addWidget(self._objection)
         whole.addWidget(footer)
         history.after_removal.append(self._recall_soon)
         self._recall_soon()
+
+    def add_beside_run(self, widget: QWidget) -> None:
+        self._buttons.insertWidget(self._buttons.indexOf(self.run_button), widget)
 
     def show_tool(self, current: CurrentTool | None) -> None:
         previous, self.current = self.current, current

@@ -11,6 +11,7 @@ from PySide6.QtGui import QGuiApplication
 
 from gptstudio.config.models import DEFAULT_MODEL, SERVICES
 from gptstudio.config.registries import REPOSITORIES
+from gptstudio.config.sandbox import IS_ON
 from gptstudio.config.settings import Setting
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.ui.app.app import App
@@ -33,7 +34,7 @@ class Surveyor(QObject):
         app.documents.saved.connect(self.outdated)
         app.runs.changed.connect(self._note_runs)
         app.backend.config.vault.watch(self.outdated.emit)
-        settings: tuple[Setting[Any], ...] = (DEFAULT_MODEL, SERVICES, REPOSITORIES)
+        settings: tuple[Setting[Any], ...] = (DEFAULT_MODEL, SERVICES, REPOSITORIES, IS_ON)
         for setting in settings:
             app.settings.watch(setting, self.outdated.emit)
         if isinstance(qt := QGuiApplication.instance(), QGuiApplication):
