@@ -65,6 +65,9 @@ class AuthorizationServer(Loopback):
         return 200, token | {"refresh_token": self.refresh_token}
 
     def _is_granted(self, form):
+        if form["grant_type"] == "client_credentials":
+            self.asked = form
+            return True
         if form["grant_type"] == "refresh_token":
             return form["refresh_token"] == self.refresh_token
         digest = hashlib.sha256(form["code_verifier"].encode()).digest()

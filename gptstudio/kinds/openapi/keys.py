@@ -24,6 +24,7 @@ class Keys:
 
     def __init__(self, operation: Operation, server: str) -> None:
         parts = urlsplit(server)
+        self.server = server
         self.host = parts.hostname or ""
         origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
         self.origin = origin.removesuffix(":443" if parts.scheme == "https" else ":80")
@@ -38,6 +39,21 @@ class Keys:
         needed = [self.slots(choice) for choice in self.choices] + [[]] * self.is_optional
         return {slot.variable: all(slot in each for each in needed) for slot in self.slots(*self.choices)}
 
+    def client_variables(self, scheme: Scheme) -> list[str]:
+        """Those of a client's ID and secret, if the scheme gives a token for them."""
+        takes_them = scheme.flows and (scheme.flows.client_token_url or scheme.flows.discovery_url)
+        return [f"{self._slots_of(scheme)[0].variable}_CLIENT_{each}" for each in ("ID", "SECRET") if takes_them]
+
+    def in_words(self, known: Container[str] = ()) -> str:
+        """The variables that each way to sign in still lacks."""
+        ways = []
+        for choice in self.choices:
+            ways.append([slot.variable for slot in self.slots(choice)])
+            if any(map(self.client_variables, choice)):
+                names = (self.client_variables(each) or self._variables_of(each) for each in choice)
+                ways.append([name for each in names for name in each])
+        return ", or ".join(dict.fromkeys(" and ".join(name for name in way if name not in known) for way in ways))
+
     def first_complete(self, known: Container[str]) -> list[Scheme]:
         return next((each for each in self.choices if self._is_complete(each, known)), [])
 
@@ -45,9 +61,14 @@ class Keys:
         """The host's own token, which goes on any request with no other `Authorization`."""
         return _ANY_BEARER if self._is_complete(_ANY_BEARER, known) else []
 
-    def are_enough(self, known: Container[str]) -> bool:
+    def are_enough(self, known: Container[str], *, is_authorized: bool = False) -> bool:
+        """A request `is_authorized` if its arguments have given it an `Authorization` header."""
         takes_bearer = any([each.kind for each in choice] == ["bearer"] for choice in self.choices)
-        return bool(self.is_optional or self.first_complete(known) or (takes_bearer and self.any_bearer(known)))
+        has_bearer = is_authorized or self.any_bearer(known)
+        return bool(self.is_optional or self.first_complete(known) or (takes_bearer and has_bearer))
+
+    def _variables_of(self, scheme: Scheme) -> list[str]:
+        return [slot.variable for slot in self._slots_of(scheme)]
 
     def _is_complete(self, choice: list[Scheme], known: Container[str]) -> bool:
         return all(slot.variable in known for slot in self.slots(choice))

@@ -55,6 +55,15 @@ class Server(NamedTuple):
     variables: Mapping[str, ServerVariable] = {}
 
 
+class Flows(NamedTuple):
+    """The addresses of an OAuth or OpenID scheme. Those of a flow that it lacks are blank."""
+
+    authorization_url: str = ""
+    token_url: str = ""
+    client_token_url: str = ""
+    discovery_url: str = ""
+
+
 class Scheme(NamedTuple):
     """A way to prove who is asking."""
 
@@ -63,6 +72,10 @@ class Scheme(NamedTuple):
     """`basic`, `bearer`, or the place of an API key."""
     name: str = ""
     """The header, query parameter or cookie that holds an API key."""
+    description: str = ""
+    flows: Flows | None = None
+    """How to get its bearer token, if it is OAuth."""
+    scopes: tuple[str, ...] = ()
 
 
 class Api(NamedTuple):
@@ -219,7 +232,9 @@ class Operation:
                 self.parameters.append(Parameter(name, "path", Style("simple", False), True))
         self._read_bodies(*(self._swagger_bodies(list(declared.values())) if self._api.is_swagger else self._content()))
         holder = self.written if isinstance(self.written.get("security"), list) else self._api.root
-        choices = ([self._scheme(key) for key in choice] for choice in holder.mappings("security"))
+        choices = (
+            [self._scheme(key, choice.sequence(key)) for key in choice] for choice in holder.mappings("security")
+        )
         self.security = [list(filter(None, choice)) for choice in choices if all(choice)]
 
     def _declared(self) -> Iterator[Members]:
@@ -293,15 +308,18 @@ class Operation:
             return self._api.refs.followed(written)
         return written
 
-    def _scheme(self, key: str) -> Scheme | None:
-        """The scheme of that key, or None for one that is passed over, such as OAuth."""
+    def _scheme(self, key: str, scopes: list[Any]) -> Scheme | None:
+        """The scheme of that key, or None for one that is passed over, such as a client's certificate."""
         root = self._api.root
         known = root.mapping("securityDefinitions") or root.mapping("components").mapping("securitySchemes")
         written = self._api.refs.followed(known.mapping(key))
         kind = written.text("scheme" if written.get("type") == "http" else "type").lower()
+        description = written.text("description")
         if kind == "apikey" and written.text("in") in _PLACES[1:] and written.text("name"):
-            return Scheme(key, written.text("in"), written.text("name"))
-        return Scheme(key, kind) if kind in ("basic", "bearer") else None
+            return Scheme(key, written.text("in"), written.text("name"), description)
+        if kind in ("oauth2", "openidconnect"):
+            return Scheme(key, "bearer", "", description, _flows(written), tuple(map(as_text, scopes)))
+        return Scheme(key, kind, "", description) if kind in ("basic", "bearer") else None
 
     def _written(self, **values: Any) -> Members:
         """A mapping that the document implies, but does not hold."""
@@ -333,6 +351,15 @@ def _style(written: Members, place: str) -> Style:
 def _swagger_style(written: Members) -> Style:
     collection = written.text("collectionFormat")
     return Style(_COLLECTION_STYLES.get(collection, "form"), collection == "multi")
+
+
+def _flows(written: Members) -> Flows:
+    """In 2.0 a scheme has one flow, whose addresses are its own members."""
+    flows = written.mapping("flows")
+    code = written if written.get("flow") == "accessCode" else flows.mapping("authorizationCode")
+    client = written if written.get("flow") == "application" else flows.mapping("clientCredentials")
+    discovery = written.text("openIdConnectUrl")
+    return Flows(code.text("authorizationUrl"), code.text("tokenUrl"), client.text("tokenUrl"), discovery)
 
 
 def _server(written: Members) -> Server:

@@ -1,4 +1,4 @@
-"""OAuth 2's authorization code flow with PKCE, on Authlib. This module knows nothing of tools or of runs."""
+"""OAuth 2's authorization code flow with PKCE, and client credentials, on Authlib. It knows no tools or runs."""
 
 import asyncio
 import re
@@ -75,6 +75,12 @@ class Authorization:
 async def refreshed(client: OAuthClient, refresh_token: str, resource: str = "") -> Token:
     grant = {"refresh_token": refresh_token, **_naming(resource)}
     return _token(await _token_reply(client, lambda session: session.refresh_token(client.token_url, **grant)))
+
+
+async def client_token(client: OAuthClient, scope: str) -> Token:
+    """A token for the client itself, with no user."""
+    grant: dict[str, Any] = {"grant_type": "client_credentials"} | ({"scope": scope} if scope else {})
+    return _token(await _token_reply(client, lambda session: session.fetch_token(client.token_url, **grant)))
 
 
 def _naming(resource: str) -> dict[str, Any]:
