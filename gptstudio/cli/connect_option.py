@@ -3,14 +3,18 @@
 import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gptstudio.cli.messages import say
 from gptstudio.language.document import Tool
 from gptstudio.library.files import is_tool_file
 from gptstudio.library.program import LoadedTool, ToolFile
 from gptstudio.library.remotes import find_remote
-from gptstudio.library.server_tools import is_block
+from gptstudio.library.server_tools import BlockKey, Listing, ServerTool, is_block, key_of
 from gptstudio.library.tool_ref import ToolRef
+
+if TYPE_CHECKING:
+    from gptstudio.runtime.call import CallContext
 
 
 def add_connect_option(parser: ArgumentParser) -> None:
@@ -34,6 +38,7 @@ class Connector:
     def __init__(self, options: Namespace) -> None:
         self._is_permitted = options.yes
         self.has_failed = False
+        self._listings: dict[BlockKey, Listing] = {}
 
     def fetched(self, address: str) -> ToolFile | None:
         """A download is made anew. It is meant as an OpenAPI document, unless its name or `--yes` allows for more."""
@@ -42,16 +47,22 @@ class Connector:
         tool = self._loaded(ToolRef(address), refresh=is_download, wants_api=wants_api)
         return tool.file if tool else None
 
-    def server_tools(self, source: str | Path, block_name: str) -> list[LoadedTool]:
-        block = self._loaded(ToolRef(str(source), block_name or None))
-        return [link.target for link in block.shared_tools() if link.target.block is block] if block else []
+    def server_tools(self, source: str | Path, block_name: str) -> list[ServerTool]:
+        """All that a block's server offers, resources and prompts included."""
+        if not (block := self._loaded(ToolRef(str(source), block_name or None))):
+            return []
+        return [ServerTool(each, block) for each in self._listings[key_of(block.file.path, block.tool)].tools]
 
     def with_server_tools(self, source: str, own: list[Tool]) -> list[Tool]:
         """A file's tools, and then those of its servers that have other names."""
-        joining = (each.tool for block in filter(is_block, own) for each in self.server_tools(source, block.name))
-        by_name: dict[str, Tool] = {}
-        for tool in (*(each for each in own if not is_block(each)), *joining):
-            by_name.setdefault(tool.name.lower(), tool)
+        served = (each for block in filter(is_block, own) for each in self.server_tools(source, block.name))
+        by_name, taken = (
+            {each.name: each for each in own if not is_block(each)},
+            {each.name.lower() for each in own if not is_block(each)},
+        )
+        for each in served:
+            if each.listed.is_shared and each.tool.name.lower() not in taken:
+                by_name.setdefault(each.tool.name, each.tool)
         return list(by_name.values())
 
     def _loaded(self, ref: ToolRef, *, refresh: bool = False, wants_api: bool = False) -> LoadedTool | None:
@@ -63,7 +74,8 @@ class Connector:
 
         loaded: list[LoadedTool] = []
 
-        async def take(_context: object, tool: LoadedTool) -> None:
+        async def take(context: "CallContext", tool: LoadedTool) -> None:
+            self._listings |= context.run.listings
             loaded.append(tool)
 
         request = RunRequest(

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from gptstudio.formats.edits import TextEdit, apply_edits
 from gptstudio.formats.spans import Span
-from gptstudio.kinds.mcp.block import VARIABLE
+from gptstudio.kinds.mcp.block import ADDRESS_KEYS, COMMON_KEYS, VARIABLE, variable_for
+from gptstudio.kinds.mcp.client_files import strict_json
 from gptstudio.language.body import MCP_MARKER, BodyKind
 from gptstudio.language.document import Document
 from gptstudio.language.parser import parse
@@ -23,12 +24,10 @@ from gptstudio.secrets.policy import (
 )
 
 PASTE_LIMIT = 2**20
-_ADDRESS_KEYS = ("url", "server", "baseURL", "serverUrl", "httpUrl")
-_KEYS = {"command", "args", "env", "headers", "allowedTools", "type", "transport", *_ADDRESS_KEYS}
+_PLAIN_KEYS = ("cwd", *COMMON_KEYS)
+_KEYS = {"command", "args", "env", "headers", "transport", *ADDRESS_KEYS, *_PLAIN_KEYS}
 _SCHEMES = ("Bearer", "Basic")
 _DIVIDER = "\n---\n"
-# Strings come first, so that an address in one is not taken for a comment.
-_LOOSE_JSON = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*+|,(?=\s*+(?://[^\n]*+\s*+)*+[}\]])')
 _OTHERS_VARIABLE = re.compile(r"\$\{(?:env|input):([\w.-]+)\}")
 _PLACEHOLDER = re.compile(r"<.*>|(?i:your)[-_ ].*")
 
@@ -61,7 +60,7 @@ def pasted_servers(
     if tool and tool.body.kind is not BodyKind.MCP and tool.body.span.start < selected.start < body_end:
         return None
 
-    secrets = _Secrets({*taken, *VARIABLE.findall(rest.text)}, plain)
+    secrets = _Secrets({*taken, *(each["name"] for each in VARIABLE.finditer(rest.text))}, plain)
     bodies = [json.dumps(secrets.without(name, each), indent=2, ensure_ascii=False) for name, each in servers.items()]
     blocks = [
         f"Name: {name}\n\n{MCP_MARKER}\n{body}\n" for name, body in zip(_names(servers, rest), bodies, strict=True)
@@ -85,10 +84,15 @@ def _servers_in(text: str) -> dict[str, dict[str, Any]]:
     text = text.strip("\ufeff \t\r\n").replace("\xa0", " ")
     text = f"{{{text}\n}}" if text.startswith('"') else text
     try:
-        servers = json.loads(_LOOSE_JSON.sub(lambda found: found[1] or "", text))["mcpServers"]
-    except (ValueError, KeyError, TypeError, RecursionError):
+        whole = json.loads(strict_json(text))
+        servers = whole.get("mcpServers") or whole["servers"]
+    except (ValueError, KeyError, AttributeError, RecursionError):
         return {}
-    return servers if isinstance(servers, dict) and all(isinstance(each, dict) for each in servers.values()) else {}
+    if not (isinstance(servers, dict) and all(isinstance(each, dict) for each in servers.values())):
+        return {}
+    # Much JSON has "servers" of another kind.
+    is_meant = "mcpServers" in whole or all(each.keys() & {"command", "url"} for each in servers.values())
+    return servers if is_meant else {}
 
 
 def _names(servers: Collection[str], document: Document) -> Iterator[str]:
@@ -122,7 +126,7 @@ class _Secrets:
     def without(self, name: str, server: dict[str, Any]) -> dict[str, Any]:
         """A server's settings, with only the keys that count, since any other may hold a secret too."""
         self._server = name
-        address = next((server[key] for key in _ADDRESS_KEYS if server.get(key)), None)
+        address = next((server[key] for key in ADDRESS_KEYS if server.get(key)), None)
         arguments = server.get("args")
         settings = {
             "command": server.get("command") and " ".join(self._words(str(server["command"]).split(" "))),
@@ -131,8 +135,9 @@ class _Secrets:
             "url": address and self._value("url", str(address)),
             "headers": self._pairs(server.get("headers"), is_env=False),
         }
-        allowed = {"allowedTools": server["allowedTools"]} if "allowedTools" in server else {}
-        return {key: value for key, value in settings.items() if value} | allowed
+        # The transport follows from the other keys, unless it is the one that is not spoken.
+        plain = {key: server[key] for key in _PLAIN_KEYS if key in server and (key != "type" or server[key] == "sse")}
+        return {key: value for key, value in settings.items() if value} | plain
 
     def _pairs(self, given: object, *, is_env: bool) -> dict[str, str]:
         if isinstance(given, list):
@@ -154,7 +159,7 @@ class _Secrets:
         return words
 
     def _value(self, name: str, value: str, *, is_env: bool = False) -> str:
-        value = _OTHERS_VARIABLE.sub(lambda found: f"${{{re.sub(r'[.-]', '_', found[1])}}}", value)
+        value = _OTHERS_VARIABLE.sub(lambda found: f"${{{variable_for(found[1])}}}", value)
         kept, at = "", 0
         for start, end, label in _secret_parts(name, value):
             if not VARIABLE.search(secret := value[start:end]) and secret not in self._plain:

@@ -144,7 +144,7 @@ class Resolver:
             return pick(own, name)
         if "*" not in name and (joined := self._servers.named(own, name)):
             return [joined]
-        return pick(own, name, list(self._servers.joining(own) if "*" in name else self._servers.known(own)))
+        return pick(own, name, self._servers.open_to(own, name) if "*" in name else self._servers.known(own))
 
     def _source(self, source: str, folder: Path, address: str | None) -> Sequence[LoadedTool] | None:
         if tool := self.sources.named(source):

@@ -25,6 +25,12 @@ class ListedTool(NamedTuple):
     schema: Schema
     alias: str = ""
     needs_approval: bool = True
+    hints: Mapping[str, bool] = {}
+    output_schema: Schema | None = None
+    target: str = ""
+    """What its server knows it by."""
+    is_shared: bool = True
+    """Whether its block and a plain pattern give it. If not, it is for a reference that names it."""
 
 
 class Listing(NamedTuple):
@@ -74,11 +80,17 @@ def name_in_file(name: str, block: Tool, path: Path, document: Document) -> str:
 def as_tool(listed: ListedTool, block: Tool) -> Tool:
     """A server's tool stands where its block does."""
     tool = typed_tool(listed.name, listed.description, listed.schema, Body(listed.kind, span=block.body.span))
-    return tool._replace(span=block.span, start=block.start)
+    return tool._replace(span=block.span, start=block.start, hints=listed.hints)
 
 
 def _blocks(own: Sequence[LoadedTool]) -> list[LoadedTool]:
     return [own[index] for index in own[0].file.document.server_indexes] if own else []
+
+
+def _named(tools: Sequence[ServerTool], name: str) -> ServerTool | None:
+    """A server's names are case-sensitive, so another spelling counts only where it can mean just one."""
+    alike = [tool for tool in tools if tool.tool.name.lower() == name.lower()]
+    return next((tool for tool in alike if tool.tool.name == name or len(alike) == 1), None)
 
 
 class ServerTools:
@@ -99,18 +111,23 @@ class ServerTools:
         taken = set()
         for block in _blocks(own):
             for tool in self.of(block):
-                if (name := tool.tool.name.lower()) not in taken and block.file.document.index_named(name) is None:
+                if (name := tool.tool.name) not in taken and block.file.document.index_named(name) is None:
                     taken.add(name)
                     yield tool
 
+    def open_to(self, own: Sequence[LoadedTool], pattern: str) -> list[ServerTool]:
+        """The tools that a pattern may match. One that is not shared needs its prefix, as in `resource:*`."""
+        prefixes = tuple(f"{each.partition(':')[0].strip()}:" for each in pattern.lower().split("|") if ":" in each)
+        return [tool for tool in self.joining(own) if tool.listed.is_shared or tool.tool.name.startswith(prefixes)]
+
     def named(self, own: Sequence[LoadedTool], name: str) -> ServerTool | None:
         """The tool that is called `NAME`, or `BLOCK/NAME` whatever else has that name."""
-        wanted = name.lower()
         for block in _blocks(own):
-            if wanted.startswith(f"{block.title.lower()}/"):
-                wanted = wanted.removeprefix(f"{block.title.lower()}/")
-                return next((tool for tool in self.of(block) if tool.tool.name.lower() == wanted), None)
-        return next((tool for tool in self.joining(own) if tool.tool.name.lower() == wanted), None)
+            if name.lower().startswith(prefix := f"{block.title.lower()}/"):
+                return _named(self.of(block), name[len(prefix) :])
+        if own and own[0].file.document.index_named(name) is not None:
+            return None
+        return next(filter(None, (_named(self.of(block), name) for block in _blocks(own))), None)
 
     def known(self, own: Sequence[LoadedTool]) -> list[ServerTool]:
         """The tools that have been looked at so far."""
@@ -120,7 +137,7 @@ class ServerTools:
         """Make a block the bundle of its server's tools and instructions. Gives the tools that it now shares."""
         place = block.tool.body.span
         rivals = {tool.tool.name.lower(): tool for tool in own if is_callable(tool.tool)}
-        shared = [rivals.get(tool.tool.name.lower(), tool) for tool in self.of(block)]
+        shared = [rivals.get(tool.tool.name.lower(), tool) for tool in self.of(block) if tool.listed.is_shared]
         for tool in shared:
             alias = tool.listed.alias if isinstance(tool, ServerTool) else None
             reference = Reference(place, place, (), tool.tool.name, alias=alias or None)

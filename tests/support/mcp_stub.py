@@ -29,6 +29,7 @@ tools = [
     *({"name": name} for name in ("reply", "ask", "wait", "crash", "grow")),
 ]
 total = 0
+LISTS = json.loads(os.environ.get("LISTS", "{}"))
 
 
 def send(**message):
@@ -55,7 +56,11 @@ def call(name, arguments, token):
             }
         )
     if name == "ask":
-        send(id="q", method="elicitation/create", params={"message": "Your booking?", "requestedSchema": ASKED})
+        send(
+            id="q",
+            method="elicitation/create",
+            params=arguments or {"message": "Your booking?", "requestedSchema": ASKED},
+        )
         return text(json.loads(input()).get("result"))
     if name == "wait":
         child = subprocess.Popen(["sleep", "600"])
@@ -74,12 +79,26 @@ def call(name, arguments, token):
 def answer(method, parameters):
     if method == "initialize":
         about = {"serverInfo": {"name": "stub", "version": "1.2"}, "instructions": "Count with care."}
-        return {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, **about}}
+        capabilities = {name: {} for name in ("tools", *LISTS)}
+        return {"result": {"protocolVersion": "2025-06-18", "capabilities": capabilities, **about}}
+    if method.endswith("/list") and (pages := LISTS.get(method.split("/")[-2])):
+        return {"result": pages["cursor" in parameters] if isinstance(pages, list) else pages}
+    if method == "resources/read":
+        return {"result": {"contents": [{"uri": parameters["uri"], "text": f"text of {parameters['uri']}"}]}}
+    if method == "prompts/get":
+        said = {"user": f"Review {parameters['arguments']['topic']}", "assistant": "Gladly"}
+        return {
+            "result": {
+                "messages": [{"role": role, "content": {"type": "text", "text": it}} for role, it in said.items()]
+            }
+        }
     if method == "tools/list":
         listed = [{"inputSchema": {"type": "object"}} | tool for tool in tools]
         return {
             "result": {"tools": listed[2:]} if parameters.get("cursor") else {"tools": listed[:2], "nextCursor": "2"}
         }
+    if method != "tools/call":
+        return {"error": {"code": -32601, "message": "Method not found"}}
     return call(parameters["name"], parameters["arguments"], parameters["_meta"]["progressToken"])
 
 

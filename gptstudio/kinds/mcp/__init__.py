@@ -1,13 +1,15 @@
 """MCP servers. A `#!mcp` block names one, whose tools are known once a run has connected to it."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gptstudio.formats.json_text import JsonError
 from gptstudio.formats.spans import Span
-from gptstudio.kinds.mcp.block import SERVER_TOOL, read_server, unknown_key
+from gptstudio.kinds.mcp.block import PROMPT, RESOURCE, SERVER_TOOL, TEMPLATE, read_server, unknown_key
+from gptstudio.kinds.mcp.client_files import ClientFile, is_client_file
 from gptstudio.language.body import BodyKind
-from gptstudio.language.document import Diagnostic, FaultScope, Tool
+from gptstudio.language.document import Diagnostic, Document, FaultScope, Tool
 from gptstudio.runtime.kind import BodyIcon, Kind
 
 if TYPE_CHECKING:
@@ -18,9 +20,26 @@ if TYPE_CHECKING:
 
 
 class Mcp(Kind):
-    bodies = (BodyIcon(BodyKind.MCP, "plug", "blue"), BodyIcon(SERVER_TOOL, "plug", "green"))
+    bodies = (
+        BodyIcon(BodyKind.MCP, "plug", "blue"),
+        BodyIcon(SERVER_TOOL, "plug", "green"),
+        BodyIcon(RESOURCE, "file", "green"),
+        BodyIcon(TEMPLATE, "file", "green"),
+        BodyIcon(PROMPT, "prompt", "green"),
+    )
+    suffixes = (".json",)
     errors = ("bad-mcp-block",)
     warnings = ("unknown-mcp-key",)
+
+    def claims(self, path: Path, text: str) -> bool:
+        return is_client_file(path, text)
+
+    def read(self, path: Path, text: str) -> Document:
+        return ClientFile(text)
+
+    def check_file(self, document: Document) -> Iterator[Diagnostic]:
+        for tool in document.tools if isinstance(document, ClientFile) else ():
+            yield from self.check_body(tool)
 
     def check_body(self, tool: Tool) -> Iterator[Diagnostic]:
         if tool.body.kind is BodyKind.MCP:

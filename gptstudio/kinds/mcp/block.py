@@ -11,13 +11,19 @@ from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.language.body import MCP_MARKER, Body
 from gptstudio.language.variables import is_variable_name
 
-SERVER_TOOL = "mcp tool"
-"""The kind of body that a server's tool has."""
-VARIABLE = re.compile(r"\$\{(\w+)\}")
-_ADDRESS_KEYS = ("url", "server", "baseURL")
+SERVER_TOOL, RESOURCE, TEMPLATE, PROMPT = "mcp tool", "mcp resource", "mcp template", "mcp prompt"
+"""The kinds of body that stand for what a server offers."""
+ANY_RESOURCE = "resource:by-uri"
+LINKS = "mcp links"
+"""The details of a call whose result links to resources."""
+VARIABLE = re.compile(r"\$\{(?:(?:env|input):(?P<foreign>[\w.-]+)|(?P<name>\w+))(?::-(?P<default>[^}]*))?\}")
+"""`${NAME}`, or VS Code's `${env:NAME}` or `${input:ID}`, perhaps with a `:-default`."""
+PROTOCOLS = ("auto", "legacy", "2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+NO_SSE = 'speaks only HTTP+SSE, which MCP has deprecated; give its streamable HTTP address, which often ends in "/mcp"'
+ADDRESS_KEYS = ("url", "server", "baseURL", "serverUrl", "httpUrl")
 # Each with the names that other clients have for it.
 _CHOICE_KEYS = (("allowedTools", "includeTools"), ("disabledTools", "excludeTools"), ("autoApprove", "alwaysAllow"))
-_COMMON_KEYS = ("type", "description", "timeout", "disabled", "enabled", *chain(*_CHOICE_KEYS))
+COMMON_KEYS = ("type", "description", "protocol", "timeout", "disabled", "enabled", *chain(*_CHOICE_KEYS))
 _TRANSPORTS = ("stdio", "http", "streamable-http", "streamablehttp", "streamable_http")
 _LONGEST_TIMEOUT = 2_000_000
 _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
@@ -49,6 +55,8 @@ class ServerSettings(NamedTuple):
     """Where the command starts, from the working folder."""
     timeout: float | None = None
     """The seconds for which the server may be silent."""
+    protocol: str = ""
+    """One of `PROTOCOLS`, if the block chooses."""
     is_disabled: bool = False
     tools: ToolChoice = ToolChoice()
     unknown_keys: tuple[tuple[str, int], ...] = ()
@@ -56,40 +64,62 @@ class ServerSettings(NamedTuple):
 
     @property
     def variables(self) -> list[str]:
-        """The names in each `${NAME}`."""
+        """The names of the variables that have no default."""
         values = [*self.command, self.folder, self.url, *(value for _, value in (*self.env, *self.headers))]
-        return list(dict.fromkeys(name for value in values for name in VARIABLE.findall(value)))
+        found = (each for value in values for each in VARIABLE.finditer(value) if each["default"] is None)
+        return list(dict.fromkeys(map(_name_in, found)))
 
     def expanded(self, variables: Mapping[str, str]) -> "ServerSettings":
         """The settings with each `${NAME}` filled in. One that is not set raises `KeyError`."""
 
+        def value_of(found: re.Match[str]) -> str:
+            name, default = _name_in(found), found["default"]
+            return variables[name] if default is None else variables.get(name) or default
+
         def expand(text: str) -> str:
-            return VARIABLE.sub(lambda found: variables[found[1]], text)
+            return VARIABLE.sub(value_of, text)
 
         env, headers = (tuple((name, expand(value)) for name, value in pairs) for pairs in (self.env, self.headers))
         command, folder, url = tuple(map(expand, self.command)), expand(self.folder), expand(self.url)
         return self._replace(command=command, env=env, folder=folder, url=url, headers=headers)
 
 
+def variable_for(foreign: str) -> str:
+    """The variable that stands for the ID of a VS Code input."""
+    return re.sub(r"[.-]", "_", foreign)
+
+
+def _name_in(found: re.Match[str]) -> str:
+    return found["name"] or variable_for(found["foreign"])
+
+
+def server_json(body: Body) -> JsonValue:
+    """The object that describes a block's server, with its places in the body. A fault raises `JsonError`."""
+    if not (written := body.text.removeprefix(MCP_MARKER)).strip():
+        raise JsonError('it needs JSON on the next line, such as {"command": "python3", "args": ["server.py"]}', 0)
+    return _only_server(read_json(body.text, Span(len(body.text) - len(written), len(body.text))))
+
+
 def read_server(body: Body) -> ServerSettings:
-    """The settings in a `#!mcp` body. A fault raises `JsonError`, with its offset in the file."""
+    """The settings in a block. A fault raises `JsonError`, with its offset in the file."""
     try:
-        if not body.text.removeprefix(MCP_MARKER).strip():
-            raise JsonError('it needs JSON on the next line, such as {"command": "python3", "args": ["server.py"]}', 0)
-        return _settings(_only_server(read_json(body.text, Span(len(MCP_MARKER), len(body.text)))))
+        return _settings(server_json(body))
     except JsonError as error:
-        raise JsonError(f"the {MCP_MARKER} block is faulty: {error}", body.span.start + error.offset) from None
+        what = f"the {MCP_MARKER} block" if body.text.startswith(MCP_MARKER) else "this server"
+        raise JsonError(f"{what} is faulty: {error}", body.span.start + error.offset) from None
 
 
 def unknown_key(key: str) -> str:
-    near = closest_match(key, [*_COMMON_KEYS, "command", "args", "env", "cwd", "url", "headers"])
+    near = closest_match(key, [*COMMON_KEYS, "command", "args", "env", "cwd", "url", "headers"])
     return f'"{key}" has no effect on this kind of server{did_you_mean(near if near != key else None)}'
 
 
 def _only_server(root: JsonValue) -> JsonValue:
-    if servers := root.member("mcpServers"):
+    if servers := root.member("mcpServers") or root.member("servers"):
         if not isinstance(servers.data, dict) or len(servers.children) != 1:
-            raise JsonError('"mcpServers" must hold exactly one server; give each a block of its own', servers.start)
+            raise JsonError(
+                f'"{servers.name}" must hold exactly one server; give each a block of its own', servers.start
+            )
         root = servers.children[0]
     if not isinstance(root.data, dict):
         raise JsonError("a server must be a JSON object", root.start)
@@ -98,12 +128,15 @@ def _only_server(root: JsonValue) -> JsonValue:
 
 def _settings(server: JsonValue) -> ServerSettings:
     command = _given(server, "command")
-    address = next(filter(None, (_given(server, key) for key in _ADDRESS_KEYS)), None)
+    address = next(filter(None, (_given(server, key) for key in ADDRESS_KEYS)), None)
     if (kind := _given(server, "type")) and _text(kind, '"type"').lower() not in _TRANSPORTS:
-        raise JsonError('"type" must be "stdio" or "http"; the older "sse" is not spoken', kind.start)
-    known = (*_COMMON_KEYS, *(("command", "args", "env", "cwd") if command else (*_ADDRESS_KEYS, "headers")))
+        raise JsonError(f"it {NO_SSE}" if kind.data == "sse" else '"type" must be "stdio" or "http"', kind.start)
+    if (protocol := _given(server, "protocol")) and protocol.data not in PROTOCOLS:
+        raise JsonError(f'"protocol" must be one of {", ".join(PROTOCOLS)}', protocol.start)
+    known = (*COMMON_KEYS, *(("command", "args", "env", "cwd") if command else (*ADDRESS_KEYS, "headers")))
     common = ServerSettings(
         timeout=_seconds(server, "timeout"),
+        protocol=protocol.data if protocol else "",
         is_disabled=_flag(server, "disabled") is True or _flag(server, "enabled") is False,
         tools=_choice(server),
         unknown_keys=tuple(

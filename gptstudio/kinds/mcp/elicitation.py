@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from mcp import types
+
+from gptstudio.formats.problems import printable
 from gptstudio.formats.shapes import Choice, Shape
 from gptstudio.formats.validation import faults_in
 from gptstudio.runtime.call import CallContext
@@ -11,28 +14,50 @@ from gptstudio.runtime.questions.user import Field, Question, UnansweredError
 from gptstudio.secrets.policy import names_a_secret
 
 _BOOLEANS = [Choice(True, "yes"), Choice(False, "no")]
+_OPENS = Field("Open it in your browser", options=("no", "yes"), value="no")
+_IS_DONE = Field("Done", options=("yes", "no"), value="yes")
 
 
-async def elicit(context: CallContext, message: str, schema: Mapping[str, Any]) -> dict[str, Any]:
-    """Ask until the answer fits the schema. The reply has the protocol's `action`, and perhaps its `content`."""
+async def elicit(context: CallContext, request: types.ElicitRequestParams) -> types.ElicitResult:
+    try:
+        if isinstance(request, types.ElicitRequestURLParams):
+            return types.ElicitResult(action="accept" if await _visits(context, request) else "decline")
+        return types.ElicitResult(
+            action="accept", content=await _filled(context, request.message, request.requested_schema)
+        )
+    except UnansweredError:
+        return types.ElicitResult(action="decline")
+    except CallError as error:
+        context.output.note(str(error))
+        return types.ElicitResult(action="cancel")
+
+
+async def _visits(context: CallContext, request: types.ElicitRequestURLParams) -> bool:
+    """The user sees the whole address, and nothing opens or fetches it until they agree."""
+    title, address = context.tool.title, printable(request.url)
+    if not request.url.lower().startswith(("https://", "http://")):
+        raise CallError(f"The server wants you to open {address}, which is no web page.")
+    message = f"{context.secrets.mask(request.message)}\n\nThe server wants you to go to:\n{address}"
+    if (await context.user.answer(Question(title, message, (_OPENS,)))).get(_OPENS.name) != "yes":
+        return False
+    question = Question(title, "Finish in your browser, then go on here.", (_IS_DONE,), title, link=request.url)
+    return (await context.user.answer(question)).get(_IS_DONE.name) == "yes"
+
+
+async def _filled(context: CallContext, message: str, schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Ask until the answer fits the schema."""
     whole = Shape(dict(schema))
     wanted = [_Wanted(name, whole) for name in whole.properties]
     labels = [each.label for each in wanted]
     fields = [each.field(each.label if labels.count(each.label) == 1 else each.name) for each in wanted]
     question = Question(context.tool.title, context.secrets.mask(message), tuple(fields))
     while True:
-        try:
-            answer = await context.user.answer(question)
-        except UnansweredError:
-            return {"action": "decline"}
-        except CallError as error:
-            context.output.note(str(error))
-            return {"action": "cancel"}
+        answer = await context.user.answer(question)
         texts = [answer.get(field.name, "") for field in fields]
         context.secrets.add(text for field, text in zip(fields, texts, strict=True) if field.sensitive)
         content = {each.name: each.value(text) for each, text in zip(wanted, texts, strict=True) if text}
         if not (faults := faults_in(dict(schema), content)):
-            return {"action": "accept", "content": content}
+            return content
         typed = tuple(field._replace(value=text) for field, text in zip(fields, texts, strict=True))
         question = question._replace(fields=typed, problem="\n".join(map(str, faults)))
 

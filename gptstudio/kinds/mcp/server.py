@@ -1,12 +1,13 @@
 """One MCP server as runs share it: its state, its log and its messages, through all its connections."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from gptstudio.kinds.mcp.block import ServerSettings, ToolChoice
-from gptstudio.kinds.mcp.messages import Messages
+from gptstudio.kinds.mcp.messages import Messages, Requests
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import BlockKey, Listing, key_of
 from gptstudio.runtime.outcome import CallError
@@ -18,10 +19,11 @@ from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.supervisor import ManagedProcess, ProcessState
 
 if TYPE_CHECKING:
-    from mcp import Client
+    from mcp import Client, types
 
 SILENCE_SECONDS = 120
 MOST_CONNECTIONS = 32
+_MOST_FAULTS = 200
 
 
 class ServerRecipe(NamedTuple):
@@ -33,6 +35,8 @@ class ServerRecipe(NamedTuple):
     request: RunRequest
     connect: Callable[["Server"], Awaitable[None]]
     """Keeps one connection, from its start until it fails or is cancelled."""
+    packages: object = None
+    """What has been installed for the command."""
 
     @property
     def block_key(self) -> BlockKey:
@@ -41,8 +45,12 @@ class ServerRecipe(NamedTuple):
     def command(self) -> Sequence[str]:
         return self.settings.command
 
-    def configuration(self) -> object:
+    @property
+    def identity(self) -> object:
         return self.settings._replace(tools=ToolChoice(), unknown_keys=()), self.launch and self.launch.folder
+
+    def configuration(self) -> object:
+        return self.identity, self.packages
 
 
 class Caller(Protocol):
@@ -51,8 +59,11 @@ class Caller(Protocol):
     @property
     def output(self) -> CallOutput: ...
 
-    async def answer(self, message: str, schema: Mapping[str, Any]) -> dict[str, Any]:
-        """The user's reply to a request for input, in the protocol's form."""
+    async def answer(self, request: "types.ElicitRequestParams") -> "types.ElicitResult": ...
+
+
+CURRENT_CALLER: ContextVar[Caller] = ContextVar("caller")
+"""The call whose own task has met a question, as happens where a question is a kind of result."""
 
 
 class SilenceError(CallError):
@@ -66,6 +77,12 @@ class Server(ManagedProcess[ServerRecipe]):
         self.blocks: dict[BlockKey, ToolChoice] = {}
         """The blocks that have last led to this server, each with the tools that it allows."""
         self.messages = Messages(self.secrets)
+        self.requests = Requests(self.secrets)
+        self.revision = ""
+        """The revision of the protocol that was last in use."""
+        self.faults: dict[tuple[str, str], str] = {}
+        """What it has done wrong since it started, each by its code and by what it is about."""
+        self._is_outdated = False
         self.client: Client | None = None
         self.listing = Listing()
         self.token: str | None = None
@@ -119,6 +136,19 @@ class Server(ManagedProcess[ServerRecipe]):
         for output in filter(None, [self._output, *(caller.output for caller in self.callers)]):
             output.note(text)
 
+    def report(self, code: str, fault: str, *, about: str = "", is_noted: bool = True) -> None:
+        """Keep a fault of the server's for its author. Of those with one code and subject, the first is enough."""
+        fault = self.secrets.mask(fault)
+        if (key := (code, about or fault)) not in self.faults and len(self.faults) < _MOST_FAULTS:
+            self.faults = self.faults | {key: fault}
+            if is_noted:
+                self.note(fault)
+            self.notify()
+
+    def outdate(self) -> None:
+        """Have the next call start it anew."""
+        self._is_outdated = True
+
     def record(self, message: dict[str, Any], *, is_sent: bool) -> None:
         self.messages.add(message, is_sent=is_sent)
         if not is_sent:
@@ -162,8 +192,11 @@ class Server(ManagedProcess[ServerRecipe]):
             with suppress(RuntimeError):  # It has just run out.
                 deadline.reschedule(self._next_deadline())
 
+    async def _is_current(self) -> bool:
+        return not self._is_outdated and await super()._is_current()
+
     async def _live(self, output: CallOutput) -> None:
-        self._output, self.remarks = output, []
+        self._output, self.remarks, self.faults, self._is_outdated = output, [], {}, False
         try:
             await self.recipe.connect(self)
         finally:
@@ -173,7 +206,7 @@ class Server(ManagedProcess[ServerRecipe]):
 async def server_for(run: Run, recipe: ServerRecipe) -> Server:
     """The recipe's server, which may not be connected yet. Blocks with equal settings share one."""
     supervisor, block = run.services.supervisor, recipe.block_key
-    server = supervisor.get(Server, recipe.configuration(), recipe, run.environment)
+    server = supervisor.get(Server, recipe.identity, recipe, run.environment)
     others = [each for each in supervisor.all(Server) if each is not server]
     spare = [each for each in others if each.is_alive][::-1][MOST_CONNECTIONS - 1 :]
     for before in (each for each in others if block in each.blocks):

@@ -101,7 +101,9 @@ class _Output(ObjectReceiveStream[SessionMessage | Exception]):
             raise CallError(f"has printed over {_MOST_NOISE_LINES:,} lines on standard output that are no MCP messages")
         if self._noise_lines <= _SHOWN_NOISE_LINES:
             shown = printable(self._server.secrets.mask(noise)[:_SHOWN_NOISE])
-            self._server.note(f"Not an MCP message, so it belongs on standard error and not standard output: {shown}")
+            fault = f"Not an MCP message, so it belongs on standard error and not standard output: {shown}"
+            self._server.note(fault)
+            self._server.report("mcp-noise", fault, about="output", is_noted=False)
 
 
 def _message_in(text: str) -> types.JSONRPCMessage | None:

@@ -23,7 +23,7 @@ from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.questions.user import Field, Question, UnansweredError
 
 if TYPE_CHECKING:
-    from gptstudio.runtime.credentials.oauth import Authorization, Token
+    from gptstudio.runtime.credentials.oauth import Token
 
 _CLIENT_FIELDS = (
     Field("Client ID", is_required=True),
@@ -46,20 +46,26 @@ async def sign_in(
 
     The user confirms the stored client, unless a whole one is given.
     """
-    service, store = service_of(integration), context.run.credentials
     try:
-        if not client or client.fault:
-            client = await _confirmed(context, service, client or await client_for(store, integration))
-        context.secrets.add([client.client_secret])
-        await keep_client(store, integration, client)
+        client = await settled_client(context, integration, client)
         await _load_authlib()
         from gptstudio.runtime.credentials.oauth import Authorization
 
-        authorization = Authorization(client, parameters, service.parameters)
-        code = await _code(context, service, client, authorization)
+        authorization = Authorization(client, parameters, service_of(integration).parameters)
+        code = await browser_answer(context, integration, client, authorization.address, authorization.code_in)
     except UnansweredError:
         return None
     return _masked(context, await authorization.exchange(code))
+
+
+async def settled_client(context: CallContext, integration: str, client: OAuthClient | None) -> OAuthClient:
+    """The client to sign in with, which is stored. Raises `UnansweredError`."""
+    store = context.run.credentials
+    if not client or client.fault:
+        client = await _confirmed(context, service_of(integration), client or await client_for(store, integration))
+    context.secrets.add([client.client_secret])
+    await keep_client(store, integration, client)
+    return client
 
 
 async def refresh(context: CallContext, integration: str, refresh_token: str, resource: str = "") -> "Token":
@@ -89,17 +95,18 @@ async def _confirmed(context: CallContext, service: OAuthService, client: OAuthC
     return client
 
 
-async def _code(
-    context: CallContext, service: OAuthService, client: OAuthClient, authorization: "Authorization"
+async def browser_answer(
+    context: CallContext, integration: str, client: OAuthClient, address: str, read: Callable[[str], str]
 ) -> str:
-    """The code comes by the redirect, or else, as over SSH, in an address that the user pastes."""
+    """What `read` makes of the address that the browser is sent on to. Over SSH, the user pastes that."""
 
     async def pasted() -> str:
-        title, message = f"Sign in to {service.name}", "Finish in your browser, and the run goes on by itself."
-        question = Question(context.tool.title, message, (_PASTED,), title, link=authorization.address)
-        return authorization.code_in((await context.user.answer(question))[_PASTED.name].strip())
+        title = f"Sign in to {service_of(integration).name}"
+        message = "Finish in your browser, and the run goes on by itself."
+        question = Question(context.tool.title, message, (_PASTED,), title, link=address)
+        return read((await context.user.answer(question))[_PASTED.name].strip())
 
-    async with redirect_to(client.redirect_url, authorization.code_in) as redirected:
+    async with redirect_to(client.redirect_url, read) as redirected:
         asking = asyncio.create_task(pasted())
         try:
             await asyncio.wait([redirected, asking], return_when=asyncio.FIRST_COMPLETED)

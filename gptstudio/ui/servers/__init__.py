@@ -58,7 +58,7 @@ def contribute(app: App) -> None:
 
 
 def _paste(app: App, tasks: Tasks, buffer: Buffer, text: str) -> bool:
-    if '"mcpServers"' not in text:
+    if '"mcpServers"' not in text and '"servers"' not in text:
         return False
     from gptstudio.ui.servers.pasting import paste_servers
 

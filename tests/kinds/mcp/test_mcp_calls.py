@@ -36,7 +36,7 @@ def test_each_kind_of_content_becomes_a_line(bench):
         {"type": "resource_link", "uri": "a://c", "name": "Elsewhere"},
         {"type": "image", "mimeType": "image/png\n../x", "data": PIXEL},
     ]
-    *texts, image = replying(bench, result={"content": content, "structuredContent": {"a": 1}}).result.split("\n")
+    *texts, image = replying(bench, result={"content": content}).result.split("\n")
     assert texts == ["naïve", "inside", "Elsewhere: a://c"]
     assert Path(image.removeprefix("image/png: ")).read_bytes() == base64.b64decode(PIXEL)
     assert replying(bench, result={"content": [], "structuredContent": {"a": 1}}).result == '{"a": 1}'

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from gptstudio.config.credential import Credential
 from gptstudio.kinds.mcp.server import Server
 from gptstudio.runtime.credentials.oauth_clients import OAuthClient, keep_client
 from gptstudio.runtime.questions.user import Nobody
@@ -88,3 +89,68 @@ def test_a_service_that_registers_no_clients_gets_the_form_for_ones_own(bench, w
     assert "that was cancelled" in bench.error(block(url=web.address))
     bench.user.answers = [{}, fill_in, use_browser]
     assert headers(bench)["Authorization"] == "Bearer access-1"
+
+
+def test_a_refused_call_leads_to_a_sign_in_and_then_to_more_scopes(bench, web, use_browser):
+    web.lists_openly, web.needed_scope = True, "write"
+    bench.user.answers = [{}, use_browser, {}, use_browser]
+    assert headers(bench, block(url=web.address))["Authorization"] == "Bearer access-2"
+    assert (web.asked["scope"], web.methods.count("initialize")) == ("read write", 1)
+
+
+def test_a_call_asks_once_for_a_scope_that_is_never_granted(bench, web, use_browser):
+    web.lists_openly, web.needed_scope, web.grants_scopes = True, "read", False
+    bench.user.answers = [{}, use_browser, {}, use_browser]
+    assert "with the scopes read, and refuses the token" in bench.error(block(url=web.address), tool="headers")
+    assert web.issued == 1
+
+
+@pytest.mark.parametrize(
+    ("metadata", "redirect", "cause"),
+    [
+        ({}, {"iss": "https://other.example"}, "iss is not"),
+        ({"authorization_response_iss_parameter_supported": True}, {}, "has no iss"),
+        ({"code_challenge_methods_supported": []}, {}, "does not say that it supports PKCE"),
+    ],
+)
+def test_a_sign_in_that_is_not_safe_gets_no_token(bench, web, use_browser, metadata, redirect, cause):
+    web.metadata, web.redirect, bench.user.answers = metadata, redirect, [{}, use_browser]
+    assert cause in bench.error(block(url=web.address), tool="headers")
+    assert web.resources == []
+
+
+def test_a_secret_is_sent_only_as_the_service_takes_it(bench, web, use_browser):
+    web.metadata, web.takes_secret_in = {"token_endpoint_auth_methods_supported": ["client_secret_post"]}, "body"
+    bench.user.answers = [{}, use_browser]
+    headers(bench, block(url=web.address))
+    web.revoked.add("access-1")
+    assert (headers(bench)["Authorization"], len(web.resources)) == ("Bearer access-2", 2)
+
+
+def test_the_token_of_an_earlier_release_renews_itself(bench, web):
+    store, web.wants_token, web.refresh_token = bench.engine.services.credentials, True, "old"
+    client = OAuthClient(CLIENT_ID, CLIENT_SECRET, f"{web.url}/authorization", f"{web.url}/token")
+    bench.wait(keep_client(store, web.address, client))
+    bench.wait(store.put(web.address, Credential({"ACCESS_TOKEN": "stale"}, None, "old", web.address)))
+    assert headers(bench, block(url=web.address))["Authorization"] == "Bearer access-1"
+
+
+def test_requests_and_the_steps_of_a_sign_in_are_recorded_without_secrets(bench, web, use_browser):
+    bench.user.answers = [{}, use_browser]
+    bench.result(block(url=web.address, headers={"X-Api-Key": "my-own-key"}), tool="headers")
+    [server] = bench.engine.services.supervisor.all(Server)
+    summaries = [each.summary for each in server.requests.latest]
+    assert summaries[:3] == [
+        "POST /mcp server/discover",
+        "401 Unauthorized for POST /mcp",
+        "Sign-in: finding the service",
+    ]
+    assert {"Sign-in: registering a client", "POST /token", "Sign-in: signed in"} <= set(summaries)
+    shown = "".join(each.text for each in server.requests.latest)
+    assert [
+        each for each in ("access-1", "refresh-1", CLIENT_SECRET, "the-code", "my-own-key", "Basic ") if each in shown
+    ] == []
+
+
+def test_a_server_of_the_deprecated_transport_is_recognised(bench, web):
+    assert "speaks only HTTP+SSE" in bench.error(block(url=f"{web.url}/sse"))

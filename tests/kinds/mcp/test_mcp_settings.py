@@ -22,7 +22,7 @@ def test_a_server_starts_in_its_cwd(bench, work):
     ("settings", "message"),
     [
         ({"cwd": "gone"}, "gone, is not a folder"),
-        ({"type": "sse"}, 'the older "sse" is not spoken'),
+        ({"type": "sse"}, "speaks only HTTP+SSE"),
         ({"disabled": "yes"}, '"disabled" must be true or false'),
         ({"timeout": 0}, '"timeout" must be a number of seconds'),
     ],

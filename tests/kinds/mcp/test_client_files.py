@@ -1,0 +1,60 @@
+"""Other clients' files of servers open as they are."""
+
+import json
+
+import pytest
+
+from gptstudio.checks.runner import check_files
+from gptstudio.kinds import SOURCES
+from tests.support.mcp_blocks import STUB, block
+
+VS_CODE = """{
+  // The team's servers
+  "inputs": [{"type": "promptString", "id": "api-key", "description": "Your key", "password": true},],
+  "servers": {
+    "old": {"type": "sse", "url": "http://127.0.0.1:9/sse"}, /* not used */
+    "kb": {
+      "command": "python3",
+      "args": [STUB, "${workspaceFolder}", "${env:WHO}", "http://a//b"],
+      "env": {"INK": "${input:api-key}"},
+    }
+  }
+}""".replace("STUB", json.dumps(STUB))
+
+
+@pytest.mark.parametrize("name", [".mcp.json", "mcp.json", "claude_desktop_config.json", "settings.json"])
+def test_a_tool_is_named_by_its_server(bench, write, name):
+    servers = {"gone": {"command": "no-such-program"}, "kb": {"command": "python3", "args": [STUB]}}
+    write(name, json.dumps({"mcpServers": servers}))
+    assert bench.result(source=name, tool="kb/clear") == "total 0"
+
+
+def test_a_file_of_vs_code_has_its_variables_and_asks_for_an_input_once(bench, write, work):
+    write("app/.vscode/mcp.json", VS_CODE)
+    bench.user.answers = [{"api_key": "open sesame"}]
+    for _ in range(2):
+        run = bench.run(source="app/.vscode/mcp.json", tool="kb/about", variables={"WHO": "me"})
+        about = json.loads(run.result)
+        assert (about["argv"], about["cwd"]) == ([str(work / "app"), "me", "http://a//b"], str(work / "app"))
+        assert (about["env"]["INK"], "open sesame" in run.shown) == ("open sesame", False)
+    [question] = bench.user.questions
+    assert question.fields[0][:3] == ("api_key", "Your key", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [(VS_CODE, 5, "speaks only HTTP+SSE"), ('{\n"servers": {"a" 1}}', 2, ":"), ("{}", 1, "it has no server")],
+)
+def test_a_fault_is_found_with_its_line(write, text, line, cause):
+    [finding] = check_files([write("mcp.json", text)], for_gptscript=False)
+    assert (finding.line, cause in finding.message) == (line, True), finding.message
+
+
+def test_json_that_only_mentions_servers_is_not_claimed(write):
+    assert not SOURCES.holds_tools(write("schema.json", '{"properties": {"mcpServers": {}}}'))
+
+
+def test_a_variable_that_is_unset_or_empty_takes_its_default(bench):
+    text = block(args=[STUB, "${PORT:-80}", "${HOST:-here}", "${EMPTY:-x}", "${NONE:-}"])
+    about = json.loads(bench.result(text, tool="about", variables={"HOST": "there", "EMPTY": ""}))
+    assert about["argv"] == ["80", "there", "x", ""]
