@@ -110,6 +110,8 @@ class _Connection:
         if message.method == "initialize" and wanted in HANDSHAKE_PROTOCOL_VERSIONS:
             message = replace(message, params={**message.params, "protocolVersion": wanted})
         result = await call_next(message)
+        if self._server.revision in MODERN_PROTOCOL_VERSIONS:  # A client must assume this, and the SDK does not.
+            result = {"resultType": "complete"} | result
         if message.method in LISTS:
             return usable_part(self._server, message.method, self._server.revision, result)
         return result

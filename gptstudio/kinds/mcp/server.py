@@ -79,7 +79,7 @@ class Server(ManagedProcess[ServerRecipe]):
         self.messages = Messages(self.secrets)
         self.requests = Requests(self.secrets)
         self.revision = ""
-        """The revision of the protocol that was last in use."""
+        """The revision of the protocol that is in use."""
         self.faults: dict[tuple[str, str], str] = {}
         """What it has done wrong since it started, each by its code and by what it is about."""
         self._is_outdated = False
@@ -196,7 +196,8 @@ class Server(ManagedProcess[ServerRecipe]):
         return not self._is_outdated and await super()._is_current()
 
     async def _live(self, output: CallOutput) -> None:
-        self._output, self.remarks, self.faults, self._is_outdated = output, [], {}, False
+        self._output, self.remarks, self.faults = output, [], {}
+        self.revision, self._is_outdated = "", False
         try:
             await self.recipe.connect(self)
         finally:
