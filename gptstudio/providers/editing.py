@@ -66,7 +66,7 @@ class MetaEditor:
         return [TextEdit(span, new) for name, span in credential_names(self._document, self._tool) if name == old]
 
     def _group(self, key: str, place: int) -> JsonValue:
-        if not (group := self._root.member(key)) or place >= len(group.children):
+        if not (group := self._root.member(key)) or not 0 <= place < len(group.children):
             raise EditError("the provider no longer has that variable")
         return group
 

@@ -50,8 +50,10 @@ KEYS = (
     *("Backspace", "Delete", "Home", "End", "PgDown", "Shift+Down", "A", "1"),
 )
 _LEAVING = ("Tab", "Shift+Tab", "Return", "Escape")
-FAVOURITES = ("Run", "Continue", "Continue", "Step to the Next Call", "Stop", "Save as Test…", "Run Tests", "Undo")
-FAVOURITES += ("Maximise the Pane", "Split the Editor", "Fold or Unfold All")
+FAVOURITES = (
+    *("Run", "Continue", "Continue", "Step to the Next Call", "Stop", "Save as Test…", "Run Tests", "Undo"),
+    *("Maximise the Pane", "Split the Editor", "Fold or Unfold All"),
+)
 # The examples install packages, and a preset is the address of a real service.
 AVOIDED = {"Quit", "Open the Examples", "Try an Example", "Add service", "Name of the new service"}
 
@@ -183,7 +185,8 @@ class Monkey:
 
     def _press(self, front):
         key, widget = self._any(KEYS), front.focusWidget() or front
-        if AVOIDED.isdisjoint(names_of(widget)) and (key in _LEAVING or not _holds_path(widget)):
+        is_safe = AVOIDED.isdisjoint(names_of(widget)) and (key in _LEAVING or not _holds_path(widget))
+        if is_safe and widget.isVisible():  # A window that is not active leaves its focus on what it hides.
             self._say("press", key, widget)
             combination = QKeySequence(key)[0]
             QTest.keyClick(widget, combination.key(), combination.keyboardModifiers())
