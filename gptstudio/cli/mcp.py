@@ -4,7 +4,9 @@ import asyncio
 import gc
 import os
 import signal
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
 
 from gptstudio.cli.messages import refuse, say
 from gptstudio.cli.options import environment_problem
@@ -19,8 +21,19 @@ from gptstudio.library.files import INDEX_NAME, absolute, is_folder
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.mcp_server.catalogue import Catalogue
+from gptstudio.mcp_server.endpoint import (
+    ANNOUNCEMENT,
+    TOKEN_VARIABLE,
+    Endpoint,
+    EndpointError,
+    new_token,
+    read_address,
+    read_proxy,
+)
 from gptstudio.mcp_server.instructions import instructions_for
 from gptstudio.mcp_server.scope import Scope
+from gptstudio.mcp_server.workspaces import Workspaces
+from gptstudio.runtime.call import end_tasks
 from gptstudio.runtime.engine import Engine
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.threads import DaemonThreads, watch_children_without_threads, without_collector
@@ -39,7 +52,21 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="serve just this entry of the index, or this file; repeatable",
     )
     add("--by-entry", action="store_true", help="name each tool ENTRY_Tool")
+    add("--http", metavar="[HOST:]PORT", type=_read_by(read_address), help="serve over HTTP, on loopback unless told")
+    add("--certificate", metavar="FILE", type=Path, help="serve HTTPS with this PEM certificate")
+    add("--key", metavar="FILE", type=Path, help="its key, if that is in a file of its own")
+    add("--proxy", metavar="URL", type=_read_by(read_proxy), help="the address of a proxy with TLS that is in front")
     add_run_options(parser)
+
+
+def _read_by(read: Callable[[str], object]) -> Callable[[str], object]:
+    def convert(text: str) -> object:
+        try:
+            return read(text)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    return convert
 
 
 def main(options: Namespace) -> int:
@@ -55,11 +82,27 @@ def main(options: Namespace) -> int:
     scope = Scope(paths, options.only, options.by_entry, template.folder)
     if scope.only and not scope.chosen(entries := scope.entries()):
         return refuse(scope.faults(entries)[0])
-    asyncio.run(_serve(scope, template))
+    try:
+        asyncio.run(_serve(scope, template, _endpoint_of(options, template.folder)))
+    except EndpointError as error:
+        return refuse(error)
     return 0
 
 
-async def _serve(scope: Scope, template: RunRequest) -> None:
+def _endpoint_of(options: Namespace, folder: Path) -> Endpoint | None:
+    given = os.environ.pop(TOKEN_VARIABLE, "").strip()  # Taken out, so that no tool inherits it.
+    if not options.http:
+        if options.certificate or options.key or options.proxy:
+            raise EndpointError("--certificate, --key and --proxy need --http")
+        return None
+    host, port = options.http
+    certificate, key = (path and folder / path for path in (options.certificate, options.key))
+    endpoint = Endpoint(host, port, given or new_token(), not given, certificate, key, options.proxy or "")
+    endpoint.validate()
+    return endpoint
+
+
+async def _serve(scope: Scope, template: RunRequest, endpoint: Endpoint | None) -> None:
     loop = asyncio.get_running_loop()
     loop.set_default_executor(DaemonThreads())
     watch_children_without_threads()
@@ -68,8 +111,10 @@ async def _serve(scope: Scope, template: RunRequest) -> None:
     signals: asyncio.Queue[int] = asyncio.Queue()
     on_signals(lambda number: loop.call_soon_threadsafe(signals.put_nowait, number))
     signalled = asyncio.create_task(signals.get())
-    serving = asyncio.create_task(_answer(scope, template, engine, history))
+    serving = asyncio.create_task(_answer(scope, template, endpoint, engine, history))
     await asyncio.wait([signalled, serving], return_when=asyncio.FIRST_COMPLETED)
+    if endpoint:
+        await end_tasks([serving])  # Or else other clients' calls would begin as the engine closes.
     await engine.close()
     await history.flush()
     if signalled.done():
@@ -79,7 +124,9 @@ async def _serve(scope: Scope, template: RunRequest) -> None:
     serving.result()
 
 
-async def _answer(scope: Scope, template: RunRequest, engine: Engine, history: History) -> None:
+async def _answer(
+    scope: Scope, template: RunRequest, endpoint: Endpoint | None, engine: Engine, history: History
+) -> None:
     """The instructions are gathered while the SDK loads. A client is not kept waiting long for them."""
     copies = LocalCopies(engine.config.settings, template.repositories)
     gathering = asyncio.get_running_loop().run_in_executor(None, instructions_for, scope, copies)
@@ -89,10 +136,23 @@ async def _answer(scope: Scope, template: RunRequest, engine: Engine, history: H
         gc.freeze()
 
     try:
-        instructions = await asyncio.wait_for(gathering, _INSTRUCTIONS_SECONDS)
+        # Over HTTP, no client is there yet.
+        instructions = await asyncio.wait_for(gathering, None if endpoint else _INSTRUCTIONS_SECONDS)
     except TimeoutError:
         instructions = ""
         say("the files are slow to read, so the client gets no instructions until the next start")
-    await ToolServer(Catalogue(scope, copies, engine.services.documents, say), engine, history, template).serve(
-        instructions
-    )
+    catalogue = Catalogue(scope, copies, engine.services.documents, say)
+    if not endpoint:
+        await ToolServer(catalogue, engine, history, template, instructions).serve_stdio()
+        return
+    from gptstudio.mcp_server.http import serve_http
+
+    root = absolute(template.folder / (template.workspace or engine.scratch))
+    workspaces = Workspaces(root, say, is_kept=bool(template.workspace))
+    await serve_http(ToolServer(catalogue, engine, history, template, instructions, workspaces), endpoint, _announce)
+
+
+def _announce(endpoint: Endpoint) -> None:
+    say(f"{ANNOUNCEMENT} {endpoint.url}")
+    if endpoint.is_token_new:
+        say(f"clients must send the header Authorization: Bearer {endpoint.token}")

@@ -28,9 +28,9 @@ _OTHER_PARTS = (
 )
 
 
-def faults_of_schema(schema: Schema) -> tuple[ValueFault, ...]:
-    """What keeps a schema from validating a tool's input. The places are within the schema."""
-    return _faults_of(dumps(schema))
+def faults_of_schema(schema: Schema, *, is_of_input: bool = True) -> tuple[ValueFault, ...]:
+    """What keeps a schema from validating a tool's input, or else its result. The places are within the schema."""
+    return _faults_of(dumps(schema), is_of_input)
 
 
 def faults_of_defaults(schema: Schema) -> Iterator[ValueFault]:
@@ -48,21 +48,21 @@ def unknown_keywords(schema: Schema) -> Iterator[tuple[Place, list[str]]]:
 
 
 @lru_cache(64)
-def _faults_of(text: str) -> tuple[ValueFault, ...]:
+def _faults_of(text: str, is_of_input: bool) -> tuple[ValueFault, ...]:
     """This takes a millisecond for each property, and is asked at each call of the tool."""
     schema = loads(text)
     dialect, formats = dialect_of(schema), FormatChecker(())
     formats.checks("regex", (RegressError, ValueError))(lambda pattern: bool(compiled(str(pattern))))
     validator = dialect(dialect.META_SCHEMA, format_checker=formats, registry=Registry())
     try:
-        return tuple(explained(validator.iter_errors(schema), {}) or _misfits(schema))
+        return tuple(explained(validator.iter_errors(schema), {}) or _misfits(schema, is_of_input))
     except RecursionError:
         return (ValueFault(("properties",), "is nested too deep to be checked"),)
 
 
-def _misfits(schema: Schema) -> Iterator[ValueFault]:
+def _misfits(schema: Schema, is_of_input: bool) -> Iterator[ValueFault]:
     """What JSON Schema allows, but a tool cannot use."""
-    if "type" in schema and Shape(schema).type != "object":
+    if is_of_input and "type" in schema and Shape(schema).type != "object":
         yield ValueFault(("type",), "must be object, since the parameters belong under 'properties'")
     for place, leaf in leaves(schema):
         if isinstance(leaf, float) and math.isinf(leaf):

@@ -70,6 +70,8 @@ class PastRequest(NamedTuple):
         plain = RunRequest(tool, request.folder, input_, variables=variables)
         kept_options = "workspace", "timeout", "default_model", "model", "repositories", "environment", "validates"
         options = {name: getattr(request, name) for name in (*kept_options, "servers", "sandbox")}
+        if request.daemon_workspace:  # Its workspace is a client's, and no place for the user to run it again.
+            del options["workspace"]
         return cls(plain._replace(**options), tuple(gaps))._within(room)
 
     def _within(self, room: int) -> "PastRequest":

@@ -66,6 +66,15 @@ class Parameter(NamedTuple):
     description: str
 
 
+HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+_TRUTH = {"true": True, "false": False}
+
+
+def hints_in(metadata: Mapping[str, str]) -> dict[str, bool]:
+    written = ((name, metadata[name].lower()) for name in HINTS if name in metadata)
+    return {name: _TRUTH[value] for name, value in written if value in _TRUTH}
+
+
 class Tool(NamedTuple):
     span: Span = NOWHERE
     """The tool's whole block, from the divider above it."""

@@ -6,7 +6,7 @@ from gptstudio.formats.spans import Span, trimmed
 from gptstudio.language import limits, values
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.directives import MODELS, Directive, ValueKind
-from gptstudio.language.document import Diagnostic, Entry, Fault, FaultScope, Parameter, Scalar, Tool
+from gptstudio.language.document import Diagnostic, Entry, Fault, FaultScope, Parameter, Scalar, Tool, hints_in
 from gptstudio.language.references import Reference, parse_references, provider_in
 
 _SCALARS: dict[ValueKind, Callable[[str], Scalar]] = {
@@ -65,7 +65,8 @@ class Header:
             body = body._replace(kind=BodyKind.PROMPT)
         start = self.entries[0].key_span.start if self.entries else body.span.start
         parameters = tuple(self._parameters.values())
-        return Tool(span, start, tuple(self.entries), self._values, parameters, self._metadata, body)
+        hints = hints_in(self._metadata) if self._metadata else {}
+        return Tool(span, start, tuple(self.entries), self._values, parameters, self._metadata, body, hints=hints)
 
     def _is_a_chat(self) -> bool:
         """A chat needs no prompt of its own if it has tools or a context. With agents and no context it hands over."""

@@ -9,7 +9,16 @@ from gptstudio.formats.spans import WHITE_SPACE, Span, trimmed
 from gptstudio.language import limits
 from gptstudio.language.body import read_body
 from gptstudio.language.directives import Directive, find_directive
-from gptstudio.language.document import Diagnostic, Document, Fault, FaultScope, MetadataBlocks, TextBlock, Tool
+from gptstudio.language.document import (
+    Diagnostic,
+    Document,
+    Fault,
+    FaultScope,
+    MetadataBlocks,
+    TextBlock,
+    Tool,
+    hints_in,
+)
 from gptstudio.language.header import Header
 from gptstudio.language.values import trim
 
@@ -185,7 +194,8 @@ def _with_block_metadata(text: str, blocks: list[Tool | TextBlock]) -> list[Tool
     def completed(tool: Tool) -> Tool:
         if not (extra := about(tool.name)):
             return tool
-        return tool._replace(metadata={**tool.metadata, **extra} if tool.metadata else extra)
+        metadata = {**tool.metadata, **extra} if tool.metadata else extra
+        return tool._replace(metadata=metadata, hints=hints_in(metadata))
 
     return [completed(block) if isinstance(block, Tool) else block for block in blocks]
 

@@ -10,6 +10,7 @@ from gptstudio.language.document import Tool
 from gptstudio.secrets.policy import words_of
 
 INPUT_SCHEMA = "inputSchema"
+OUTPUT_SCHEMA = "outputSchema"
 REQUEST_BODY = "requestBodyContent"
 """The argument that holds the body of an operation's request."""
 
@@ -36,9 +37,9 @@ def enforced_schema(tool: Tool) -> Schema:
     return _refined(tool, {})
 
 
-def written_schema(tool: Tool) -> Schema:
-    """The tool's `inputSchema` itself. The offset of a `JsonError` counts from its start."""
-    if not isinstance(schema := read_data(tool.metadata.get(INPUT_SCHEMA) or "{}"), dict):
+def written_schema(tool: Tool, key: str = INPUT_SCHEMA) -> Schema:
+    """The tool's `inputSchema` or `outputSchema` itself. The offset of a `JsonError` counts from its start."""
+    if not isinstance(schema := read_data(tool.metadata.get(key) or "{}"), dict):
         raise JsonError("it must be a JSON object", 0)
     return schema
 

@@ -1,1 +1,1 @@
-"""Tools served over MCP. Only `server` imports the SDK, which is slow to load."""
+"""Tools served over MCP. The SDK is slow to load, so the command line imports `server` and `http` late."""

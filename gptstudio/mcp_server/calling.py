@@ -1,29 +1,39 @@
-"""One call by a client: a run, its progress, and the text and the images that come of it."""
+"""One call by a client: a run, its progress, its questions, and the reply that comes of it."""
 
 import asyncio
+import json
 import re
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gptstudio.agent import LiveModels
 from gptstudio.formats.images import Image, image_of_bytes
+from gptstudio.formats.json_values import dumps
+from gptstudio.formats.problems import limit_in_words
+from gptstudio.formats.shapes import Schema
 from gptstudio.history.store import History
+from gptstudio.library.program import LoadedTool
 from gptstudio.results.images import image_of_text, images_in, saved_images
 from gptstudio.results.json_reading import containers_in
 from gptstudio.results.reading import text_in
-from gptstudio.runtime.engine import Engine
-from gptstudio.runtime.events import Call, CallFinished, Event, OutputGrew
-from gptstudio.runtime.outcome import Outcome
+from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.engine import Engine, call_tool
+from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, OutputGrew, Role
+from gptstudio.runtime.outcome import CallError, NotStartedError, Outcome
 from gptstudio.runtime.output.collector import Collector
-from gptstudio.runtime.questions.user import Nobody
+from gptstudio.runtime.questions.user import Nobody, NobodyToAskError, Question
 from gptstudio.runtime.request import RunRequest
+from gptstudio.runtime.result_shape import served_schema, validate_result
 from gptstudio.runtime.spool import Stream
-from gptstudio.secrets.masking import Secrets
+from gptstudio.runtime.variables import sendable
+from gptstudio.secrets.masking import MASK, Secrets
+from gptstudio.secrets.policy import names_a_secret
 
 Report = Callable[[int, str], Awaitable[None]]
 """A report has the number of lines so far, and those that are new."""
+Ask = Callable[[Question], Awaitable[Mapping[str, str]]]
 
 _PAUSE_SECONDS = 0.1
 _LONGEST_REPORT = 4096
@@ -34,7 +44,29 @@ IMAGES_LIMIT = 16 * 2**20
 # Models take no others. SVG stays the text that it is.
 _IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
 _LAST_WORDS = 8 * 2**10
-_USER = Nobody("start gptstudio mcp with --yes to agree, or just --allow-{grant}")
+
+
+class ClientUser(Nobody):
+    """A client may answer a tool's question. To approve and to permit is for the one who started the server."""
+
+    def __init__(self, ask: Ask | None) -> None:
+        super().__init__("start gptstudio mcp with --yes to agree, or just --allow-{grant}")
+        self._ask = ask
+        self._credential_calls = 0
+
+    def hear(self, event: Event) -> None:
+        if event.call.role is Role.CREDENTIAL:
+            self._credential_calls += isinstance(event, CallStarted) - isinstance(event, CallFinished)
+
+    async def answer(self, question: Question) -> Mapping[str, str]:
+        if not self._ask:
+            return await super().answer(question)
+        # The protocol forbids asking for a secret. And a credential is stored, where it would serve every client.
+        is_secret = any(field.sensitive or names_a_secret(field.name) for field in question.fields)
+        if is_secret or self._credential_calls or question.title:
+            remedy = "A client is never asked for a secret or a credential, so store it where the server runs"
+            raise NobodyToAskError(f"'{question.asker}' has a question: {question.message}\n{remedy}")
+        return await self._ask(question)
 
 
 class Progress:
@@ -75,10 +107,21 @@ class Reply(NamedTuple):
     text: str
     images: tuple[Image, ...] = ()
     is_error: bool = False
+    structured: tuple[Any] | None = None
+    """The value of a result that has a schema, in a tuple since it may be null."""
 
 
-async def reply_to(request: RunRequest, engine: Engine, history: History, report: Report | None) -> Reply:
-    """Cancelling the wait for a reply stops the run."""
+async def reply_to(
+    request: RunRequest,
+    engine: Engine,
+    history: History,
+    report: Report | None,
+    *,
+    ask: Ask | None = None,
+    refusal: str = "",
+) -> Reply:
+    """Cancelling the wait for a reply stops the run. One with a refusal calls nothing, and is kept like any other."""
+    user, schema = ClientUser(ask), None
     collector = Collector(keeps=REPLY_LIMIT, log_size=_LAST_WORDS)
     whole = Collector(keeps=IMAGES_LIMIT)
     progress = Progress(report) if report else None
@@ -89,10 +132,18 @@ async def reply_to(request: RunRequest, engine: Engine, history: History, report
 
     def hear(event: Event) -> None:
         collector.hear(event)
+        user.hear(event)
         if progress:
             progress.hear(event)
 
-    run = engine.start(request, _USER, LiveModels(), listener=hear, sink=add)
+    async def call(context: CallContext, tool: LoadedTool) -> None:
+        nonlocal schema
+        if refusal:
+            raise NotStartedError(refusal)
+        schema = served_schema(tool.tool)
+        await call_tool(context, tool)
+
+    run = engine.start(request, user, LiveModels(), listener=hear, sink=add, action=call)
     history.follow(run, "MCP")
     run.finished.add_done_callback(lambda _: run.discard())
     try:
@@ -101,15 +152,32 @@ async def reply_to(request: RunRequest, engine: Engine, history: History, report
         outcome = await asyncio.shield(run.finished)
     finally:
         run.stop()
+    if refusal:
+        return Reply(run.secrets.mask(refusal), is_error=True)
     result = collector.masked(run.secrets)
     if not collector.is_whole:
         result += f"\n-- truncated: the first {REPLY_LIMIT:,} of {collector.size:,} bytes --"
     if not outcome.is_success:
         parts = [f"'{run.title}' {outcome.predicate}", collector.log(run.secrets), result]
         return Reply("\n".join(filter(None, map(str.strip, parts))), is_error=True)
-    if not whole.is_whole:
-        return Reply(result)
-    return await _with_images(result, whole.masked_bytes(run.secrets), run.scope.variables.workspace)
+    reply = Reply(result)
+    if whole.is_whole:
+        reply = await _with_images(result, whole.masked_bytes(run.secrets), run.scope.variables.workspace)
+    return reply if schema is None else await _with_structure(reply, run.title, schema, collector, run.secrets)
+
+
+async def _with_structure(reply: Reply, title: str, schema: Schema, result: Collector, secrets: Secrets) -> Reply:
+    """The run has validated the result. But a client validates what it gets, and that is masked and limited."""
+    if not result.is_whole:
+        cause = f"its result is larger than the limit of {limit_in_words(REPLY_LIMIT)} for structured content"
+        return Reply(f"'{title}' ran, but {cause}\n{reply.text}", is_error=True)
+    value = json.loads(sendable(dumps(secrets.mask_json(json.loads(result.text)))))
+    if MASK in (text := dumps(value)):
+        try:
+            await asyncio.to_thread(validate_result, text, schema)
+        except CallError as error:
+            return Reply(f"'{title}' ran, but with its secrets masked, {error}\n{reply.text}", is_error=True)
+    return reply._replace(structured=(value,))
 
 
 async def _with_images(result: str, data: bytes, workspace: Path) -> Reply:

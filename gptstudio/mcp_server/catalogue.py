@@ -16,7 +16,7 @@ class Catalogue:
     def __init__(
         self, scope: Scope, copies: LocalCopies, documents: DocumentCache, warn: Callable[[str], None]
     ) -> None:
-        self._scope = scope
+        self.scope = scope
         self._copies = copies
         self._documents = documents
         self._warn = warn
@@ -37,21 +37,21 @@ class Catalogue:
 
     async def find(self, name: str) -> Served | None:
         """A call looks only at its own file and the indexes. What other files change shows at the next `tools`."""
-        if served := self._named(name):
-            paths = map(str, [served.tool.file.path, *(path / INDEX_NAME for path in self._scope.paths)])
+        if served := self.last_known(name):
+            paths = map(str, [served.tool.file.path, *(path / INDEX_NAME for path in self.scope.paths)])
             if are_current({path: self._stamps[path] for path in paths if path in self._stamps}):
                 return served
         await self.tools()
-        return self._named(name)
+        return self.last_known(name)
 
-    def _named(self, name: str) -> Served | None:
+    def last_known(self, name: str) -> Served | None:
         identity = self._identities.get(name.lower())
         return self._served.get(identity) if identity else None
 
     def _read(self) -> tuple[list[Served], list[str], dict[str, Stamp]]:
         with noting_looks() as stamps:
-            selection = Selection(self._scope, self._copies, self._documents)
-            served = named(selection.tools, selection.entry_names if self._scope.by_entry else {})
+            selection = Selection(self.scope, self._copies, self._documents)
+            served = named(selection.tools, selection.entry_names if self.scope.by_entry else {})
         return served, selection.problems + ([] if served else ["there is no tool to serve"]), stamps
 
     def _adopt(self, served: list[Served], problems: list[str], stamps: dict[str, Stamp]) -> None:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from gptstudio.desktop.launcher import BUNDLE
 from gptstudio.library.collection import collection_root
-from gptstudio.library.files import absolute, is_tool_file
-from gptstudio.library.tool_ref import file_title
+from gptstudio.library.files import absolute
+from gptstudio.mcp_server.scope import Scope
 
 
 def client_configuration(
@@ -43,5 +43,4 @@ def _variables() -> dict[str, str]:
 
 def _server_name(paths: list[Path]) -> str:
     """A server is named after what it serves, so that the entries of two registries can stand side by side."""
-    titles = [file_title(path) if is_tool_file(path) else path.name for path in paths]
-    return "-".join(re.findall(r"[a-z0-9]+", titles[0].lower()) if len(titles) == 1 else ()) or "gptstudio"
+    return "-".join(re.findall(r"[a-z0-9]+", Scope(paths).name.lower())) or "gptstudio"

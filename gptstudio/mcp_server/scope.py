@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gptstudio.formats.problems import FileError
 from gptstudio.kinds import SOURCES
-from gptstudio.library.files import INDEX_NAME, absolute, file_for, is_file, is_folder
+from gptstudio.library.files import INDEX_NAME, absolute, file_for, is_file, is_folder, is_tool_file
 from gptstudio.library.index import AUTH_PROVIDERS, MODEL_PROVIDERS, read_index
 from gptstudio.library.resolver import listed
 from gptstudio.library.tool_ref import file_title
@@ -30,6 +30,12 @@ class Scope(NamedTuple):
     by_entry: bool = False
     folder: Path = Path()
     """Where a relative path in `only` may start, beside each of the paths."""
+
+    @property
+    def name(self) -> str:
+        """That of the one registry, folder or file. Several have none in common, and go by ours."""
+        [first, *others] = [file_title(path) if is_tool_file(path) else path.name for path in self.paths]
+        return first if first and not others else "gptstudio"
 
     def entries(self) -> list[Published]:
         return [entry for path in self.paths for entry in _entries_of(path)]

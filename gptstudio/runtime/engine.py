@@ -31,7 +31,7 @@ from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.run import Run
 from gptstudio.runtime.services import Services
 from gptstudio.runtime.steps import Steps
-from gptstudio.runtime.variables import inherited_variables
+from gptstudio.runtime.variables import inherited_variables, workspace_variables
 from gptstudio.secrets.policy import secret_values
 
 if TYPE_CHECKING:
@@ -74,6 +74,12 @@ class Engine:
         self._sdk = sdk
         self._runs: set[Run] = set()
         self._scratch: TemporaryDirectory[str] | None = None
+
+    @property
+    def scratch(self) -> Path:
+        """The workspace of the runs that name none. It lasts until `close`."""
+        self._scratch = self._scratch or TemporaryDirectory(prefix="gptstudio-workspace-", ignore_cleanup_errors=True)
+        return Path(self._scratch.name)
 
     def start(
         self,
@@ -140,9 +146,7 @@ class Engine:
             await uninterrupted(run.model_client.close())
 
     def _inherited(self, request: RunRequest) -> dict[str, str]:
-        workspace = self._workspace(request)
-        own = {"GPTSCRIPT_WORKSPACE_DIR": str(workspace), "GPTSCRIPT_WORKSPACE_ID": f"directory://{workspace}"}
-        inherited = inherited_variables() | own
+        inherited = inherited_variables() | workspace_variables(self._workspace(request))
         if program := inherited.pop("GPTSCRIPT_BIN", "") or self.config.gptscript_program():
             inherited["GPTSCRIPT_BIN"] = program
         return inherited
@@ -152,8 +156,7 @@ class Engine:
             workspace = absolute(request.folder / request.workspace)
             workspace.mkdir(parents=True, exist_ok=True)
             return workspace
-        self._scratch = self._scratch or TemporaryDirectory(prefix="gptstudio-workspace-", ignore_cleanup_errors=True)
-        return Path(self._scratch.name)
+        return self.scratch
 
 
 @lru_cache(maxsize=1024)

@@ -62,6 +62,8 @@ class RunRequest(NamedTuple):
     secret_variables: frozenset[str] = frozenset()
     """The names of the variables that must not be shown. An argument is secret by the look of its name."""
     workspace: Path | None = None
+    daemon_workspace: Path | None = None
+    """That of the daemons which the run starts, if it shares them with clients who must not see its own."""
     timeout: float | None = None
     credential_overrides: Mapping[str, Mapping[str, str]] = {}
     unsaved: Mapping[Path, str] = {}

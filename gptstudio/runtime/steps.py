@@ -16,6 +16,7 @@ from gptstudio.runtime.filters import filter_input, filter_output, gather_contex
 from gptstudio.runtime.inputs import check_not_malformed
 from gptstudio.runtime.kind import Kind
 from gptstudio.runtime.needs import Need, Setup
+from gptstudio.runtime.result_shape import promises_a_shape, with_shape_validated
 
 _BODIES: dict[str, Work] = {
     BodyKind.CALL: composite.run_call,
@@ -41,7 +42,7 @@ class Steps:
         work: Work = self._run_steps
         for each in context.middleware:
             work = partial(each.around_steps, work)
-        await work(context)
+        await (with_shape_validated(work, context) if promises_a_shape(context.tool.tool) else work(context))
 
     async def _run_steps(self, context: CallContext) -> None:
         tool = context.tool

@@ -56,6 +56,17 @@ class Variables(NamedTuple):
     def workspace(self) -> Path:
         return Path(self.all()["GPTSCRIPT_WORKSPACE_DIR"])
 
+    @property
+    def workspace_id(self) -> str:
+        return self.all()["GPTSCRIPT_WORKSPACE_ID"]
+
+    def in_workspace(self, workspace: Path | None) -> "Variables":
+        """With no workspace given, they stay as they are."""
+        if not workspace:
+            return self
+        workspace.mkdir(parents=True, exist_ok=True)
+        return self._replace(inherited={**self.inherited, **workspace_variables(workspace)})
+
     def giving(self, variables: Mapping[str, str]) -> "Variables":
         return self._replace(given={**self.given, **variables})
 
@@ -120,6 +131,10 @@ class Variables(NamedTuple):
             "GPTSCRIPT_TOOL_DIR": str(tool.folder),
             "PYTHONUNBUFFERED": "1",
         }
+
+
+def workspace_variables(workspace: Path | str) -> dict[str, str]:
+    return {"GPTSCRIPT_WORKSPACE_DIR": str(workspace), "GPTSCRIPT_WORKSPACE_ID": f"directory://{workspace}"}
 
 
 def inherited_variables() -> dict[str, str]:

@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.questions.user import User
+from gptstudio.runtime.questions.user import Nobody, User
 from gptstudio.runtime.sandbox import confined_to
 from gptstudio.runtime.variables import Variables
 from gptstudio.secrets.masking import Secrets
 
 T = TypeVar("T")
+
+_NO_ONE_CLIENT = Nobody("start gptstudio mcp with --allow-{grant}")
 
 
 class Caller:
@@ -36,21 +38,32 @@ class Caller:
         self.expected: dict[str, asyncio.Future[dict[str, Any]]] = {}
         """The replies that its nested runs wait for, by the path that each is sent to."""
         self._contexts: list[CallContext] = []
+        self._is_shared = bool(context.request.daemon_workspace)
         self.serve(context)
 
     @property
     def context(self) -> CallContext | None:
-        """The call that the process works for: a command's own, or the latest to a daemon that is still under way."""
-        return next((context for context in reversed(self._contexts) if not context.has_ended), None)
+        """The call that the process works for: a command's own, or the latest to a daemon that is still under way.
+
+        While a daemon works for several clients at once, nothing tells whose call it means, so it has none.
+        """
+        live = [context for context in self._contexts if not context.has_ended]
+        is_in_doubt = self._is_shared and len({context.run.request.workspace for context in live}) > 1
+        return live[-1] if live and not is_in_doubt else None
 
     @property
     def user(self) -> User:
-        return (self.context or self.run.scope).user
+        if context := self.context:
+            return context.user
+        return _NO_ONE_CLIENT if self._is_shared else self.run.scope.user
 
     def serve(self, context: CallContext) -> None:
         self._contexts = [*(each for each in self._contexts if not each.has_ended and each is not context), context]
-        workspace = context.variables.all()["GPTSCRIPT_WORKSPACE_ID"]
-        self.workspaces = [*(each for each in self.workspaces if each != workspace), workspace]
+        if self._is_shared:  # Clients come and go without end, and so do their workspaces.
+            self.workspaces = [self.variables.workspace_id, *(each.variables.workspace_id for each in self._contexts)]
+        else:
+            workspace = context.variables.workspace_id
+            self.workspaces = [*(each for each in self.workspaces if each != workspace), workspace]
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Begin work that is stopped when the process ends."""

@@ -1,4 +1,4 @@
-"""Two clients: the SDK's own, and one that is nothing but lines of JSON."""
+"""Two clients: the SDK's own, on either transport, and one that is nothing but lines of JSON."""
 
 import json
 import os
@@ -6,25 +6,26 @@ import select
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from itertools import count
 
 import anyio
+import httpx2
 from mcp import Client, StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.processes import GPTSTUDIO
 
 
 def with_sdk_client(server, use, **options):
-    """`server` is as in a client's configuration. The client gets a thread, since the window's loop may hold ours."""
+    """`server` is as in a client's configuration."""
 
     async def connect():
         transport = stdio_client(StdioServerParameters(**server), errlog=sys.__stderr__)
         async with Client(transport, read_timeout_seconds=60, **options) as client:
             return await use(client)
 
-    with ThreadPoolExecutor() as threads:
-        return threads.submit(anyio.run, connect).result()
+    return on_a_thread(connect)
 
 
 class PlainClient:
@@ -107,3 +108,57 @@ def serving(*arguments, program=GPTSTUDIO):
         said = client.hang_up()
         assert "Traceback" not in said, said
         assert "Warning" not in said, said
+
+
+TOKEN = "a-token-for-tests"
+
+
+class HttpServer:
+    def __init__(self, process):
+        self.process = process
+        self.said = ""
+        self.url = self.line("serving at").split()[-1]
+
+    def line(self, words):
+        """The next line of standard error that has those words."""
+        while words not in (line := self.process.stderr.readline()):
+            assert line, self.said
+            self.said += line
+        self.said += line
+        return line
+
+    @asynccontextmanager
+    async def client(self, headers=(), **options):
+        headers = {"Authorization": f"Bearer {TOKEN}", **dict(headers)}
+        async with (
+            httpx2.AsyncClient(headers=headers, timeout=60, verify=False, trust_env=False) as http,
+            Client(streamable_http_client(self.url, http_client=http), read_timeout_seconds=60, **options) as client,
+        ):
+            yield client
+
+    def stop(self):
+        """Gives all that the server has said on standard error."""
+        self.process.terminate()
+        self.said += self.process.stderr.read()
+        self.process.wait(30)
+        return self.said
+
+
+@contextmanager
+def serving_http(*arguments, address="0", token=TOKEN, **options):
+    command = [*GPTSTUDIO, "mcp", "--http", address, *map(str, arguments)]
+    variables = os.environ | {"GPTSTUDIO_MCP_TOKEN": token}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=variables, **options) as process:
+        try:
+            yield (server := HttpServer(process))
+            said = server.stop()
+        finally:
+            process.terminate()
+        assert "Traceback" not in said, said
+        assert "Warning" not in said, said
+
+
+def on_a_thread(use):
+    """The window's loop may hold ours."""
+    with ThreadPoolExecutor() as threads:
+        return threads.submit(anyio.run, use).result()

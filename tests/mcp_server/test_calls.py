@@ -97,6 +97,15 @@ def test_calls_are_kept_in_history_with_no_secret(write, wait, home):
     assert (past.name, past.outcome.is_success, files_holding("s3cret-value", home)) == ("login", True, [])
 
 
+def test_a_refused_call_is_kept_in_history_with_no_secret(write, work, wait, home):
+    write("tool.gpt", "Name: login\nParam: user: 1\n#!/bin/sh\ntouch ran")
+    with serving("tool.gpt") as client:
+        refusal = client.error("login", user="ann", password="s3cret-value")
+    [past] = wait(History(Settings(pytest.fail), pytest.fail).find("MCP ann", 9))
+    assert (past.name, past.outcome.message, "no parameter 'password'" in refusal) == ("login", refusal, True)
+    assert ((work / "ran").exists(), files_holding("s3cret-value", home)) == (False, [])
+
+
 def test_binary_and_endless_results(write):
     write("tool.gpt", gpt("Name: binary\n#!/bin/sh\nprintf 'a\\0\\377\\n'", "Name: endless\n#!yes"))
     with serving("tool.gpt") as client:

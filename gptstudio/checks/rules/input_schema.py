@@ -1,4 +1,4 @@
-"""A tool's `inputSchema`, held against the rules of JSON Schema and the tool's `Param:` lines."""
+"""A tool's `inputSchema` and `outputSchema`, held against the rules of JSON Schema and its `Param:` lines."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +16,7 @@ from gptstudio.language.document import Tool
 from gptstudio.language.metadata import source_of
 from gptstudio.language.parameters import parameter_line
 from gptstudio.language.references import Binding
-from gptstudio.language.schema import INPUT_SCHEMA, enforced_schema, input_schema, written_schema
+from gptstudio.language.schema import INPUT_SCHEMA, OUTPUT_SCHEMA, enforced_schema, input_schema, written_schema
 from gptstudio.library.linker import bound_parameter
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import UnresolvedError
@@ -100,6 +100,23 @@ def _undeclared(file: CheckedFile, code: Code, tool: Tool, root: JsonValue) -> I
             with suppress(EditError):
                 fix = file.fix(f"Add a Param line for '{name}'", parameter_line(file.text, tool, name))
         yield file.finding(code, span, message, fix)
+
+
+@tool_check(error("bad-output-schema"))
+def faulty_output_schema(file: CheckedFile, loaded: LoadedTool, code: Code) -> Iterator[Finding]:
+    tool = loaded.tool
+    if not tool.metadata.get(OUTPUT_SCHEMA) or not (source := source_of(file.document, tool, OUTPUT_SCHEMA)):
+        return
+    from gptstudio.formats.schema_faults import faults_of_schema
+
+    try:
+        root, schema = read_json(file.text, source.value_span), written_schema(tool, OUTPUT_SCHEMA)
+    except JsonError as failure:
+        offset = max(failure.offset, source.value_span.start)
+        yield file.finding(code, file.rest_of_line(offset), f"the {OUTPUT_SCHEMA} cannot be read: {failure}")
+        return
+    for fault in faults_of_schema(schema, is_of_input=False):
+        yield file.finding(code, _first_line(file, root.at(fault.place)), f"in the {OUTPUT_SCHEMA}, {fault}")
 
 
 def _first_line(file: CheckedFile, value: JsonValue) -> Span:

@@ -9,8 +9,8 @@ from gptstudio.formats.edits import insertion
 from gptstudio.formats.json_text import JsonError, JsonValue
 from gptstudio.formats.spans import Span
 from gptstudio.formats.spelling import did_you_mean
-from gptstudio.language.document import TextBlock, Tool, describes
-from gptstudio.language.metadata import described_span
+from gptstudio.language.document import HINTS, TextBlock, Tool, describes
+from gptstudio.language.metadata import described_span, metadata_sources
 from gptstudio.language.parser import parse
 from gptstudio.language.provider_meta import (
     OPTIONAL,
@@ -24,7 +24,7 @@ from gptstudio.language.provider_meta import (
     meta_json,
     read_meta,
 )
-from gptstudio.language.schema import INPUT_SCHEMA
+from gptstudio.language.schema import INPUT_SCHEMA, OUTPUT_SCHEMA
 from gptstudio.language.values import squeeze
 from gptstudio.library.program import LoadedTool
 
@@ -37,7 +37,7 @@ def miscased_titles(file: CheckedFile, code: Code) -> Iterator[Finding]:
             if title.count(":") > 1:
                 yield from miscased(file, code, Span(start, start + title.index(":")), ["!metadata"])
             key = Span(start + len(title) - len(block.key), start + len(title))
-            yield from miscased(file, code, key, [PROVIDER_META, INPUT_SCHEMA])
+            yield from miscased(file, code, key, [PROVIDER_META, INPUT_SCHEMA, OUTPUT_SCHEMA])
 
 
 def miscased(file: CheckedFile, code: Code, span: Span, known: Iterable[str]) -> Iterator[Finding]:
@@ -47,6 +47,18 @@ def miscased(file: CheckedFile, code: Code, span: Span, known: Iterable[str]) ->
         if written != word and squeeze(written) == word.lower():
             message = f"'{written}' means nothing: it must be written '{word}'"
             yield file.finding(code, span, message, file.respelling(span, word))
+
+
+@tool_check(warning("bad-hint"))
+def faulty_hints(file: CheckedFile, loaded: LoadedTool, code: Code) -> Iterator[Finding]:
+    for source in metadata_sources(file.document, loaded.tool) if loaded.tool.metadata else ():
+        hint = next(
+            (each for each in HINTS if each.lower() in (squeeze(source.key), f"{squeeze(source.key)}hint")), None
+        )
+        if hint and (hint != source.key or hint not in loaded.tool.hints):
+            yield file.finding(
+                code, source.value_span, f"clients get this hint only as '{hint}: true' or '{hint}: false'"
+            )
 
 
 @file_check(warning("orphan-metadata"))

@@ -39,6 +39,8 @@ class CallOutput:
         self.call = call
         self.tokens: Tokens | None = None
         self.is_secret = False
+        self.keeps_result = not sink
+        """Whether `result` has the result, which a sink otherwise takes alone."""
         self._secrets = secrets
         self._listener = listener
         self._sink = sink
@@ -68,7 +70,7 @@ class CallOutput:
         """Add to the result without showing it."""
         if self._sink:
             self._sink(data)
-        if self.is_secret or not self._sink:
+        if self.is_secret or self.keeps_result:
             self._result.add(data)
 
     def show(self, stream: Stream, data: bytes) -> None:

@@ -19,7 +19,7 @@ from gptstudio.runtime.loading import load
 from gptstudio.runtime.outcome import CallError, failure_of
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.spool import Stream
-from gptstudio.runtime.variables import Variables
+from gptstudio.runtime.variables import Variables, workspace_variables
 from gptstudio.sdk_server.creations import temporary_workspace
 from gptstudio.sdk_server.members import Members, failure_text, timestamp
 from gptstudio.sdk_server.nested.calls import NOT_YET, CallReports, EventStream
@@ -27,7 +27,6 @@ from gptstudio.sdk_server.nested.options import nested_context
 from gptstudio.sdk_server.nested.user import NestedUser
 from gptstudio.sdk_server.programs import Program
 from gptstudio.sdk_server.request import SdkRequest
-from gptstudio.storage.workspaces import ID_PREFIX
 
 if TYPE_CHECKING:
     from gptstudio.sdk_server.nested.chat import Chat
@@ -169,7 +168,7 @@ def _acts(tool: LoadedTool) -> bool:
 
 
 def _in_workspace(variables: Variables, folder: str) -> Variables:
-    own = {"GPTSCRIPT_WORKSPACE_DIR": folder, "GPTSCRIPT_WORKSPACE_ID": ID_PREFIX + folder}
+    own = workspace_variables(folder)
     given = {name: value for name, value in variables.given.items() if name not in own}
     return variables._replace(inherited={**variables.inherited, **own}, given=given)
 
