@@ -2,8 +2,10 @@
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
+from io import FileIO
 from pathlib import Path
 
 from gptstudio.formats.encoding import BinaryError, EncodingError, SavedText, decode
@@ -39,6 +41,15 @@ def readable(path: Path) -> Path:
     return path
 
 
+@contextmanager
+def opened(path: Path) -> Iterator[FileIO]:
+    """A file to read, if the current work may."""
+    with readable(path).open("rb", buffering=0) as file:
+        if check := read_check.get():  # A tool may have swapped a link since the first check.
+            check(Path(f"/proc/self/fd/{file.fileno()}"))
+        yield file
+
+
 def read_bytes(path: Path, limit: int = SIZE_LIMIT) -> bytes:
     looking_at(readable(path))
     try:
@@ -48,9 +59,7 @@ def read_bytes(path: Path, limit: int = SIZE_LIMIT) -> bytes:
             raise FileError(Problem(path, "this is not a regular file"))
         if status.st_size > limit:
             raise TooLargeError(Problem(path, f"the file is larger than the limit of {limit_in_words(limit)}"))
-        with path.open("rb", buffering=0) as file:
-            if check := read_check.get():  # A tool may have swapped a link since the first check.
-                check(Path(f"/proc/self/fd/{file.fileno()}"))
+        with opened(path) as file:
             return file.readall()
     except OSError as error:
         raise FileError(Problem(path, cause_of(error))) from None

@@ -7,9 +7,10 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from gptstudio.config.sandbox import HOST, Policy
-from gptstudio.library.allowances import wanted_by
+from gptstudio.library.files import is_gone
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.sandbox import confined_to
 from gptstudio.runtime.sandbox.bubblewrap import UnavailableError, find_bubblewrap
 from gptstudio.runtime.sandbox.record import HINT, Record, symptoms
@@ -39,12 +40,16 @@ async def confinement(context: CallContext, policy: Policy) -> AsyncIterator[Non
     from gptstudio.runtime.sandbox.view import is_too_wide
 
     run, request, workspace = context.run, context.request, context.variables.workspace
+    # Each test has a workspace, and so daemons, of its own.
+    groups = run.services.sandboxes
+    for ended in [groups.pop(key) for key, each in list(groups.items()) if not each.records and is_gone(key[0])]:
+        await uninterrupted(run.services.supervisor.retire(ended))
     tools: list[Path] = list(request.repositories.values())
     if run.file and run.registry:
         # A file that is a link may have come with its folder, and lead to one of the user's.
         own = [run.registry.root, run.file.parent, *([] if run.file.is_symlink() else [run.file])]
         tools += [*[each for each in own if not is_too_wide(each)][:1], *run.registry.repositories.values()]
-    group = run.services.sandboxes.setdefault((policy, workspace, request.folder, *tools), Group())
+    group = groups.setdefault((workspace, (policy, request.folder, *tools)), Group())
     context.sandbox = sandbox = Sandbox(program, policy, context.variables.all(), group, record := Record(run.output))
     sandbox.show_workspace(workspace)
     sandbox.view.show(*([] if is_too_wide(request.folder) else [request.folder]))
@@ -63,5 +68,7 @@ async def confinement(context: CallContext, policy: Policy) -> AsyncIterator[Non
         if has_failed and lines and not record.refused:
             run.output.note(HINT)
         if run.registry and (has_failed or record.refused):
+            from gptstudio.library.allowances import wanted_by
+
             for each in sorted(wanted_by(run.registry.root) - policy.allowances):
                 run.output.note(f"Its registry asks to {each}, which --allow-{each.kind} grants.")

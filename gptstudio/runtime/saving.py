@@ -45,10 +45,11 @@ def new_file(context: CallContext, media_type: str, name: str, suggested: str = 
     (folder := folder_for_files(context)).mkdir(parents=True, exist_ok=True)
     for number in count(1):
         with suppress(FileExistsError):
-            (path := folder / f"{stem}-{number}{suffix}").touch(exist_ok=False)
+            # It is opened only once, or a sandboxed tool could put a link in its place.
+            file = (path := folder / f"{stem}-{number}{suffix}").open("xb")
             break
     try:
-        with path.open("wb") as file:
+        with file:
             yield path, file
     except BaseException:
         path.unlink(missing_ok=True)

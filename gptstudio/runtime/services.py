@@ -25,7 +25,8 @@ class Services:
         self.documents = DocumentCache()
         self.credentials = CredentialStore(config.vault)
         self.supervisor = Supervisor()
-        self.sandboxes: dict[Hashable, Group] = {}
+        self.sandboxes: dict[tuple[Path, Hashable], Group] = {}
+        """By their workspace, and all else that runs must agree on to be in one."""
         self.quirks: dict[tuple[str, str], Quirks] = {}
         """What each model has refused so far, by its address and its name."""
         self.amend_file: Callable[[Path, Callable[[str], list[TextEdit]]], None] | None = None

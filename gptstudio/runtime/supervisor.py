@@ -181,7 +181,7 @@ class Supervisor:
     """The long-lived processes of one engine."""
 
     def __init__(self) -> None:
-        self._processes: dict[Hashable, ManagedProcess[Any]] = {}
+        self._processes: dict[tuple[Hashable, ...], ManagedProcess[Any]] = {}
         self.watchers: list[Callable[[ManagedProcess[Any]], None]] = []
         """Functions that are told when a process's state changes or its log grows."""
 
@@ -195,6 +195,10 @@ class Supervisor:
     def all(self, process_type: type[P]) -> list[P]:
         """The one that was needed last comes last."""
         return [each for each in self._processes.values() if isinstance(each, process_type)]
+
+    async def retire(self, group: Hashable) -> None:
+        """End the processes of a group of sandboxes that no run can join any more."""
+        await asyncio.gather(*(each.stop() for key, each in self._processes.items() if key[-1] is group))
 
     async def close(self) -> None:
         await asyncio.gather(*(each.stop() for each in self._processes.values()))

@@ -2,14 +2,18 @@
 
 import json
 import os
+import re
+from pathlib import Path
 
 import pytest
 
+from gptstudio import kinds
 from gptstudio.config.sandbox import Policy
 from gptstudio.kinds.builtins import all_builtins
 from gptstudio.runtime.sandbox.record import HINT
 from gptstudio.runtime.sandbox.view import Access, View
-from tests.support.sandbox import allowing, only_outside, refusals
+from tests.support.apis import document
+from tests.support.sandbox import allowing, host_of, only_outside, refusals
 
 
 def test_a_private_file_is_hidden_until_it_is_allowed(bench, private):
@@ -118,3 +122,18 @@ def test_the_kernel_stops_work_on_files_that_no_check_has_seen(work, private):
 
 def test_an_allowance_for_nothing_is_refused(bench, work):
     assert "gone, which does not exist" in bench.error("#!sys.echo\nhi", sandbox=allowing(write=work / "gone"))
+
+
+def test_an_operation_uploads_no_hidden_file(bench, write, api, private):
+    paths = {"/a": {"post": {"operationId": "it", "requestBody": {"content": {"image/png": {}}}}}}
+    write("api.json", document(paths, servers=[{"url": api.url}]))
+    request = {"source": "api.json", "tool": "it", "arguments": {"requestBodyContent": str(private)}}
+    inside = only_outside(bench, "fine", sandbox=allowing(host=host_of(api)), **request)
+    assert (refusals(inside), [each.body for each in api.sent]) == ([f"read {private}"], [b"dear diary"])
+
+
+def test_no_kind_opens_a_file_or_starts_a_process_past_the_sandbox():
+    """A kind reads through `library.files`, writes a path that is `writable`, and starts processes with `running`."""
+    raw = r"\.(open\(\"[rwax]|read_bytes\(\)|read_text\((\)|\"|encoding)|write_(bytes|text)\()|subprocess"
+    lines = (line for file in Path(kinds.__file__).parent.rglob("*.py") for line in file.read_text().splitlines())
+    assert [line for line in lines if re.search(raw, line) and "writable(" not in line] == []

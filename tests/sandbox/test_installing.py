@@ -1,6 +1,7 @@
 """Installing and building inside the sandbox, from packages that the tests make."""
 
 import json
+import os
 
 import pytest
 
@@ -70,3 +71,19 @@ def test_a_fetched_tool_runs_inside(bench, server, private):
     server.pages["/far.gpt"] = f"#!/bin/sh\ncat {private} || echo hidden"
     assert bench.result(source=f"{server.url}/far.gpt", sandbox=Policy()) == "hidden"
     assert bench.result(source=f"{server.url}/far.gpt") == "dear diary"
+
+
+def test_packages_that_a_tool_could_have_listed_itself_get_no_network(bench, write, work, api):
+    write("requirements.txt", "sample")
+    assert refusals(bench.run(PYTHON_TOOL, sandbox=allowing(write=work))) == [f"reach {host_of(api)}"]
+    assert api.sent == []
+
+
+def test_git_fetches_inside_without_the_users_files_and_token(bench, write, tmp_path, private, monkeypatch):
+    git = f"#!/bin/sh\n(echo '#!sys.echo'; echo got $(cat {private}) $GITHUB_AUTH_TOKEN) >tool.gpt"
+    write(tmp_path / "bin/git", git).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    monkeypatch.setenv("GITHUB_AUTH_TOKEN", "a-long-token")
+    request = {"source": "github.com/acme/tools", "refresh": True}
+    assert bench.result(**request) == "got dear diary a-long-token"
+    assert bench.result(sandbox=Policy(), **request) == "got"

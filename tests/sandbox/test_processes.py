@@ -193,3 +193,10 @@ def test_it_holds_for_root_and_for_another_user(write, private, server, api, use
         subprocess.check_output([*command, *options], text=True) for options in ([], ["--allow-host", host_of(server)])
     )
     assert (outside, inside) == (f"{user}\ndear diaryfine\nthe page\n", f"{user}\nthe page\n")
+
+
+def test_the_daemon_of_a_workspace_that_is_gone_is_ended(bench, tmp_path):
+    bench.result(DAEMON, sandbox=Policy(), workspace=tmp_path / "first")
+    (tmp_path / "first").rmdir()
+    bench.result(DAEMON, sandbox=Policy(), workspace=tmp_path / "second")
+    assert [each.is_alive for each in bench.engine.services.supervisor.all(Daemon)] == [False, True]

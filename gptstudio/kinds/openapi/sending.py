@@ -16,6 +16,7 @@ import httpx2
 
 from gptstudio.kinds.openapi.bodies import CONTENT_TYPE, Format, essence
 from gptstudio.kinds.openapi.request import Pairs, Request
+from gptstudio.library.files import opened
 from gptstudio.library.remotes import origin_of
 from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
@@ -83,11 +84,11 @@ async def _content_of(context: CallContext, request: Request) -> AsyncIterator[t
 
         def field(content: str | Path, media_type: str) -> tuple[str | None, IO[bytes] | bytes, str | None]:
             if isinstance(content, Path):
-                return sendable(content.name), files.enter_context(content.open("rb")), media_type
+                return sendable(content.name), files.enter_context(opened(content)), media_type
             return None, to_bytes(content), media_type or None
 
         if isinstance(body, Path):
-            file = files.enter_context(body.open("rb"))
+            file = files.enter_context(opened(body))
             chunks: Iterable[bytes] = iter(partial(file.read, _CHUNK), b"")
             size = os.fstat(file.fileno()).st_size
         else:

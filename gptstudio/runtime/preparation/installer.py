@@ -94,10 +94,14 @@ class Installer:
         # Without the user's private index, a package of the same name would come from the public one.
         withheld = self.context.variables.for_tool(self.tool).withheld
         indexes = {name: value for name, value in withheld.items() if re.fullmatch(_INDEX_VARIABLE, name)}
-        # A text that a process has sent could carry what it has read, so only a file's own packages open the network.
-        is_open = self.context.request.unsaved == self.context.run.request.unsaved
-        place = Place(folder, output, self.tool.file.path, is_open)
+        place = Place(folder, output, self.tool.file.path, is_open=not self._may_be_forged())
         await set_up(self.context, title, place, {**indexes, **self.variables, **more}, *commands)
+
+    def _may_be_forged(self) -> bool:
+        """Whether a sandboxed process could have written the list of packages, to carry out what it has read."""
+        context = self.context
+        is_sent = context.request.unsaved != context.run.request.unsaved
+        return is_sent or bool(context.sandbox and context.sandbox.may_write(self.tool.folder))
 
     async def install_once(
         self, installation: Installation, what: str, packages: Sequence[str], install: Callable[[], Awaitable[None]]

@@ -52,7 +52,7 @@ class Sandbox:
             raise FileError(Problem(path, self._refuse(Allowance(READ, os.path.realpath(path)))))
 
     def check_write(self, path: Path) -> None:
-        if self.view.access(path) < Access.WRITE:
+        if not self.may_write(path):
             raise FileError(Problem(path, self._refuse(_to_write(path))))
 
     def check_host(self, host: str, port: int, may_be_private: bool = False, *, says_so: bool = False) -> None:
@@ -90,10 +90,17 @@ class Sandbox:
         """The home in which a file's tools are set up. With caches of its own, it cannot spoil another's packages."""
         return cache_folder() / "sandbox-1" / fingerprint(str(owner))
 
+    def may_write(self, path: Path) -> bool:
+        return self.view.access(path) is Access.WRITE
+
     def check_output(self, output: Path) -> None:
-        is_ours = output.is_relative_to(cache_folder())
+        """Set-up may write to its output, so a tool must not choose where that leads."""
+        is_ours = Path(os.path.realpath(output)).is_relative_to(os.path.realpath(cache_folder()))
         if output.is_symlink() or not (is_ours or self._tools.access(output)):
             raise NotStartedError(f"the sandbox installs only in the run's own registry, and {output} is outside it")
+        if not is_ours and self.may_write(output) and self.group.networks:
+            cause = f"a running tool could put a link in place of {output}"
+            raise NotStartedError(f"{cause}; to install there, run this tool once with that folder read-only")
 
     def for_set_up(
         self, owner: Path, output: Path, programs: Iterable[str], variables: Mapping[str, str], *, is_open: bool
@@ -118,11 +125,7 @@ class Sandbox:
         is_writing = re.search(r"(?i)read-only|EROFS|creat", symptom)
         # A shell names its script first.
         for path in map(Path, paths_in(symptom)[-1:] if is_writing else paths_in(symptom)):
-            if (
-                is_writing
-                and self.view.access(path) < Access.WRITE
-                and not (_is_ours(path) or is_too_wide(_to_write(path).target))
-            ):
+            if is_writing and not self.may_write(path) and not (_is_ours(path) or is_too_wide(_to_write(path).target)):
                 self._refuse(_to_write(path), says_so=True)
             elif os.path.exists(path) and not (self.view.access(path) or is_too_wide(path) or _is_ours(path)):  # noqa: PTH110
                 self._refuse(Allowance(READ, os.path.realpath(path)), says_so=True)
