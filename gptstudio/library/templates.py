@@ -35,7 +35,7 @@ class ToolTemplate(NamedTuple):
 TEMPLATES = {
     "Python project": ToolTemplate("python-project", "A tool with its own main.py, requirements.txt and a test."),
     "Agent with a tool": ToolTemplate("agent", "A prompt, a tool for it to call, and a test. It needs a model."),
-    "MCP server": ToolTemplate("mcp-server", "A small server in Python, and the block that connects to it."),
+    "MCP server": ToolTemplate("mcp-server", "A server on the official SDK: a tool, a resource, a prompt and tests."),
     "Python": ToolTemplate("python.gpt", "A short Python script, inside its .gpt file."),
     "Shell": ToolTemplate("shell.gpt", "A short shell script, inside its .gpt file."),
     "Context": ToolTemplate("context.gpt", "Text that is added to the prompt of each tool that references it."),

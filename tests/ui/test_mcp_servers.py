@@ -1,16 +1,20 @@
 import asyncio
 import json
+import shlex
+import sys
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QProgressBar
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QListView, QPlainTextEdit, QProgressBar
 
 from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.runtime.credentials.oauth_clients import OAuthClient, keep_client
 from gptstudio.secrets.masking import MASK
 from gptstudio.storage.vault import Vault
 from tests.support.browser import browser_for
-from tests.support.mcp_blocks import STUB, block, shell_block
+from tests.support.mcp_blocks import KNOWLEDGE, OFFICIAL, STUB, block, shell_block, tool
 from tests.support.mcp_web import WebServer
 from tests.support.oauth import browse
 from tests.support.processes import is_alive
@@ -159,6 +163,8 @@ def test_a_server_that_wants_oauth_gets_the_sign_in(app, wait):
         app.activate(app.window)
         app.pick(*COUNTER, "headers")
         assert json.loads(app.run())["Authorization"] == f"Bearer {MASK}"
+        app.click("HTTP", app.pane("Services"))
+        assert {"Sign-in: signed in", "POST /token"} <= {row.text(0) for row in app.rows("Messages")}
         app.quit()
 
 
@@ -222,7 +228,7 @@ def test_a_paste_shows_what_is_in_doubt_before_it_writes(app):
     assert '"BUILD": "a1B2c3D4e5F6",\n    "SEED": "${SEED}"' in app.text
 
 
-def test_the_template_connects_and_runs(app, write, work):
+def test_the_template_runs_with_no_problems_and_follows_its_files(app, write, work):
     write("index.yaml", "tools:\n")
     app.open(work)
     app.press("Ctrl+Shift+N")
@@ -230,10 +236,17 @@ def test_the_template_connects_and_runs(app, write, work):
     app.type("Words")
     app.choose("Template", "MCP server")
     app.answer("OK")
+    app.until((work / "words/requirements.txt").exists)
+    write("words/requirements.txt")  # The tests' own Python has the SDK.
     app.run(lambda: app.click("Connect", app.form))
+    app.says("on revision 2026-07-28. The tree lists its 1 tool, 1 resource, 1 prompt", app.form)
     app.pick("work", "Tools", "words", "count_words")
+    app.says("Read-only · Closed world", app.form)
+    app.click("Output schema", app.form)
+    assert '"result"' in app.find("Output schema", QPlainTextEdit).toPlainText()
     app.fill("text", "one two")
     assert app.run() == "2"
+    app.says("No problems", app.pane("Problems"))
 
 
 def test_a_tool_that_takes_any_members_has_a_form_for_them(app):
@@ -251,3 +264,125 @@ def test_a_block_that_becomes_a_plain_tool_loses_the_form_of_its_servers_tool(ap
     app.until(lambda: app.title != "counter")
     app.edit("#!mcp", "#!sys.echo")
     app.expect(lambda: app.title, "counter")
+
+
+def test_saving_any_file_of_a_server_restarts_it(app, write):
+    write("server.py", Path(STUB).read_text())
+    app.open_text(block(args=["server.py"]))
+    connect(app, *COUNTER)
+    app.pick(*COUNTER, "about")
+    first = json.loads(app.run())["pid"]
+    app.open(write("rules.md", "old"))
+    app.edit("old", "new")
+    app.save()
+    app.pick(*COUNTER, "about")
+    assert json.loads(app.run())["pid"] != first
+
+
+def test_problems_lists_what_would_trip_a_client_until_disconnect(app):
+    def problems():
+        return {row.toolTip(0).rpartition("mcp-")[2].partition("<")[0] for row in app.rows("Problems")}
+
+    tools = [tool("a b", inputSchema={"type": "object", "minProperties": "x"}), tool("empty", inputSchema={})]
+    lists = json.dumps({"tools": {"tools": [*tools, tool("clear", outputSchema={"type": "object"})]}})
+    app.open_text(block(command="sh", args=["-c", 'echo Hello; exec python3 "$0"', STUB], env={"LISTS": lists}))
+    connect(app, *COUNTER)
+    app.pick(*COUNTER, "clear")
+    app.says("Presumed destructive", app.form)
+    app.run()
+    app.pane("Problems")
+    app.expect(problems, {"bad-name", "bad-schema", "left-out", "no-description", "no-hints", "bad-result", "noise"})
+    app.pick_from_menu(app.item(*COUNTER), "Disconnect")
+    app.says("No problems")
+
+
+def test_a_link_in_a_result_is_followed(app):
+    app.open_text(KNOWLEDGE)
+    connect(app, *COUNTER)
+    assert app.labels(*COUNTER) == ["reply", "resource:rules", "resource:page", "resource:by-uri", "prompt:review"]
+    app.pick(*COUNTER, "reply")
+    app.click("Show the input as JSON")
+    link = {"type": "resource_link", "uri": "kb://unlisted", "name": "More"}
+    app.paste_over("Input as JSON", json.dumps({"result": {"content": [link]}}))
+    app.run()
+    app.click("Links")
+    assert app.run(lambda: app.click_row(app.rows("Links")[0])) == "text of kb://unlisted"
+
+
+def test_a_raw_request_is_sent_and_its_reply_shown(app, connected):
+    services = app.pane("Services")
+    app.click("Messages", services)
+    for method, parameters in (("resources/read", '{"uri": "kb://x"}'), ("my/own", "")):
+        app.click("Send…", services)
+        app.dialog()
+        app.fill("Method", method)
+        app.paste_over("Parameters", parameters or "{}")
+        app.answer("OK")
+    app.says("It answered with the error -32601")
+    app.until(
+        lambda: {"result of resources/read kb://x", "error of my/own"} <= {row.text(0) for row in app.rows("Messages")}
+    )
+
+
+def test_the_protocol_is_chosen_in_the_menu_and_the_server_completes_arguments(app):
+    def suggestions():
+        popup = QApplication.activePopupWidget()
+        model = popup.model() if isinstance(popup, QListView) else None
+        return [model.index(row, 0).data() for row in range(model.rowCount())] if model else []
+
+    app.open_text(block(command=sys.executable, args=[OFFICIAL]))
+    app.run(lambda: app.pick_from_menu(app.item(*COUNTER), "Protocol", "2026-07-28"))
+    app.activate(app.window)
+    assert '"protocol": "2026-07-28"}' in app.text
+    app.pick(*COUNTER, "prompt:tour")
+    app.focus(app.field("city"))
+    app.expect(suggestions, ["Oslo", "Rome", "Riga"])
+    QTest.keyClicks(popup := QApplication.activePopupWidget(), "R")
+    app.expect(suggestions, ["Rome", "Riga"])
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):
+        QTest.keyClick(popup, key)
+    app.activate(app.window)
+    assert app.value("city") == "Rome"
+    app.focus(app.field("sight"))
+    app.expect(suggestions, ["Rome Zoo"])
+    run_key = Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier
+    assert app.run(lambda: QTest.keyClick(popup, *run_key)) == "Plan a day in Rome"
+
+
+def connect_without_a_file(app, typed):
+    app.menu("File", "Connect to MCP Server…")
+    app.dialog()
+    app.paste_over("Command or address", typed)
+    app.run(lambda: app.answer("OK"))
+
+
+def test_a_command_is_connected_with_no_file_and_goes_with_its_tab(app, home):
+    connect_without_a_file(app, f"API_KEY=hunter2hunter2 python3 {shlex.quote(STUB)} 'a b'")
+    app.pick("Untitled.gpt", "mcp_stub", "about")
+    about = json.loads(app.run())
+    assert (about["argv"], about["env"]["API_KEY"], "hunter2" in app.text) == (["a b"], MASK, False)
+    app.menu("File", "Close")
+    app.answer("Discard")
+    app.until(lambda: not is_alive(about["pid"]))
+    assert ("Untitled.gpt" in app.labels(), list(home.glob("*.gpt"))) == (False, [])
+
+
+def test_an_address_is_connected_and_then_kept_as_a_block(app, work):
+    with WebServer() as web:
+        connect_without_a_file(app, web.address)
+        app.press("Ctrl+S")
+        app.choose_path(work / "kept.gpt")
+        app.until(lambda: "kept.gpt" in app.labels() and "Untitled.gpt" not in app.labels())
+        assert f'"url": "{web.address}"' in (work / "kept.gpt").read_text()
+        app.quit()
+
+
+def test_a_dropped_file_of_another_client_starts_nothing_until_connect(app, write, work):
+    server = {"command": "sh", "args": ["-c", 'touch started; exec python3 "$0"', STUB]}
+    app.drop(app.window, write(".mcp.json", json.dumps({"mcpServers": {"one": {"command": "x"}, "two": server}})))
+    app.expect(lambda: app.labels(".mcp.json"), ["one", "two"])
+    app.rest()
+    assert not (work / "started").exists()
+    connect(app, ".mcp.json", "two")
+    app.pick(".mcp.json", "two", "clear")
+    assert app.run() == "total 0"

@@ -42,7 +42,7 @@ class ToolCall:
         server, reply = await self._reply(connector)
         text = await text_of(reply, self._context)
         if links := {each.uri: each.name for each in items_of(reply) if isinstance(each, types.ResourceLink)}:
-            place = {"file": str(block.file.path), "block": block.tool.name}
+            place = {"file": str(block.file.path), "block": block.title}
             self.output.attach(LINKS, place | {"links": [{"uri": uri, "name": name} for uri, name in links.items()]})
         if isinstance(reply, types.CallToolResult) and reply.is_error:
             raise CallError(text or "its server reports an error, and no more")

@@ -20,6 +20,7 @@ from gptstudio.ui.app.gutter_marks import GutterMarks
 from gptstudio.ui.app.logos import Logos
 from gptstudio.ui.app.navigation import Navigation
 from gptstudio.ui.app.registries import OpenRegistries
+from gptstudio.ui.app.reports import Reports
 from gptstudio.ui.app.runs import RunController
 from gptstudio.ui.app.selection import Selection
 from gptstudio.ui.app.session import Session
@@ -61,6 +62,7 @@ class App(QObject):
         self.navigation = Navigation(self.documents, self.registries, self.selection)
         self.tree_rows = TreeRows(self)
         self.logos = Logos(self.settings, self.registries)
+        self.reports = Reports(self)
         self.gutter_marks = GutterMarks(self)
         self.environments = ChosenEnvironments(self.settings, self)
         self.runs = RunController(lambda: self.backend, self.documents, self.environments)

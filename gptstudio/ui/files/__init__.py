@@ -16,7 +16,7 @@ from gptstudio.ui.widgets.dialogs import choose_files, choose_folder
 if TYPE_CHECKING:
     from gptstudio.ui.files.rows import FileRows
 
-_FILE_KINDS = "Tools, registries and OpenAPI documents (*.gpt *.yaml *.yml *.json);;All files (*)"
+_FILE_KINDS = "Tools, registries, OpenAPI documents and MCP servers (*.gpt *.yaml *.yml *.json);;All files (*)"
 
 
 def contribute(app: App) -> None:

@@ -19,7 +19,9 @@ def contribute(app: App) -> None:
         from gptstudio.config.registries import REPOSITORIES
         from gptstudio.ui.problems.checker import BackgroundChecker
 
-        checker = BackgroundChecker(app.registries, app.documents, lambda: app.settings.get(CHECK_FOR_GPTSCRIPT))
+        checker = BackgroundChecker(
+            app.registries, app.documents, app.reports, lambda: app.settings.get(CHECK_FOR_GPTSCRIPT)
+        )
         checker.changed.connect(lambda: pane.show_count(len(checker.findings)))
         app.settings.watch(CHECK_FOR_GPTSCRIPT, checker.check_all)
         app.settings.watch(REPOSITORIES, checker.check_all)

@@ -14,22 +14,27 @@ from gptstudio.library.files import INDEX_NAME
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.registries import OpenRegistries
+from gptstudio.ui.app.reports import Reports
 from gptstudio.ui.background import Tasks
 
 
 class BackgroundChecker(QObject):
     changed = Signal()
 
-    def __init__(self, registries: OpenRegistries, documents: OpenDocuments, for_gptscript: Callable[[], bool]) -> None:
+    def __init__(
+        self, registries: OpenRegistries, documents: OpenDocuments, reports: Reports, for_gptscript: Callable[[], bool]
+    ) -> None:
         super().__init__(documents)
         self._registries = registries
         self._documents = documents
+        self._reports = reports
         self._for_gptscript = for_gptscript
         self._tasks = Tasks(self)
         self._on_disk: dict[Path, list[Finding]] = {root: [] for root in registries.collections}
         """The roots of the launch count as known, so their checks wait longer: the others' trees are still to come."""
         self._in_buffers: dict[Path, list[Finding]] = {}
         self.findings: list[Finding] = []
+        reports.changed.connect(self._gather)
         registries.scanned.connect(self._check_root)
         registries.removed.connect(self._forget_roots)
         documents.parsed.connect(self._check_buffer)
@@ -89,6 +94,7 @@ class BackgroundChecker(QObject):
         scanned = (finding for root in self._registries.collections for finding in self._on_disk.get(root, ()))
         found = [finding for finding in scanned if finding.path not in self._in_buffers]
         found += [finding for each in self._in_buffers.values() for finding in each]
+        found += self._reports.findings
         findings = sorted(dict.fromkeys(found), key=lambda each: (each.severity.value, each.path, each.span))
         if findings != self.findings:
             self.findings = findings

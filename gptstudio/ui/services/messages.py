@@ -1,4 +1,4 @@
-"""The messages between GPT Studio and an MCP server."""
+"""The messages, or the HTTP requests, between GPT Studio and an MCP server."""
 
 import time
 from contextlib import suppress
@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem
 
 from gptstudio.formats.json_values import loads
-from gptstudio.kinds.mcp.messages import KEPT_MESSAGES, Message, Messages
+from gptstudio.kinds.mcp.messages import KEPT_MESSAGES, Message, Traffic
 from gptstudio.ui.background import timer
 from gptstudio.ui.calls.call_item import CallTree, duration_text
 from gptstudio.ui.results.json_tree import JsonTree
@@ -20,12 +20,12 @@ from gptstudio.ui.widgets.tree import AT_END
 
 class _MessageItem(QTreeWidgetItem):
     def __init__(self, message: Message) -> None:
-        direction = "Sent" if message.is_sent else "Received"
+        direction = {True: "Sent", False: "Received", None: "Step"}[message.is_sent]
         took = "" if message.seconds is None else duration_text(message.seconds)
         super().__init__([message.summary.removeprefix("notifications/"), took])
         self.message = message
         tint = "error" if message.is_error else "accent" if message.is_sent else "green"
-        self.setIcon(0, icon(direction.lower(), tint))
+        self.setIcon(0, icon("credential" if message.is_sent is None else direction.lower(), tint))
         self.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, direction)
         self.setToolTip(
             0, tooltip(f"{message.summary}\n{direction} at {time.strftime('%X', time.localtime(message.time))}")
@@ -38,7 +38,7 @@ class MessagesPage(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self._messages: Messages | None = None
+        self._messages: Traffic | None = None
         self._count = 0
         self._list = styled(CallTree("Messages", is_flat=True), "result")
         self._list.currentItemChanged.connect(self._show_current)
@@ -50,7 +50,7 @@ class MessagesPage(Page):
         self.setLayout(row(halves))
         self.setFocusProxy(self._list)
 
-    def show_messages(self, messages: Messages) -> None:
+    def show_messages(self, messages: Traffic) -> None:
         """Call this again when there are more. A flood of them is taken in at intervals."""
         if messages is not self._messages:
             self._messages, self._count = messages, 0

@@ -5,26 +5,36 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem
 
+from gptstudio.kinds.mcp.messages import Traffic
 from gptstudio.kinds.mcp.server import Server
 from gptstudio.runtime.daemons import Daemon
+from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.supervisor import ManagedProcess, ProcessState
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.calls.panel import OutputPanel
 from gptstudio.ui.calls.transcript import Transcript
 from gptstudio.ui.services.messages import MessagesPage
+from gptstudio.ui.services.raw_request import RawRequests
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import ElidedLabel, button, home_relative, splitter, tooltip
 from gptstudio.ui.widgets.notices import Hint
 from gptstudio.ui.widgets.tree import Tree
 from gptstudio.ui.widgets.view_switch import ViewSwitch
 
-_LOG, _MESSAGES = "Log", "Messages"
+_LOG, _MESSAGES, _HTTP = "Log", "Messages", "HTTP"
 _PICTURES = {
     ProcessState.STARTING: ("clock", "amber"),
     ProcessState.RUNNING: ("running", "green"),
     ProcessState.STOPPED: ("stopped", "muted"),
     ProcessState.FAILED: ("failure", "error"),
 }
+
+
+def _traffic_of(service: ManagedProcess[Any]) -> dict[str, Traffic]:
+    """The views that a service has beside its log."""
+    if not isinstance(service, Server):
+        return {}
+    return {_MESSAGES: service.messages} | ({_HTTP: service.requests} if service.recipe.settings.url else {})
 
 
 class ServiceItem(QTreeWidgetItem):
@@ -70,7 +80,10 @@ class ServicesPane(QStackedWidget):
         self._summary.setContentsMargins(6, 0, 6, 0)
         self.restart_button = button("Restart", self._restart, icon("restart"), "quiet")
         self.stop_button = button("Stop", self._stop, icon("stop"), "quiet")
-        self.panel = OutputPanel(self._switch, self._summary, self.restart_button, self.stop_button)
+        self._send_button = button("Send…", lambda: self._tasks.start(self._send()), icon("sent"), "quiet")
+        self._send_button.setToolTip("Send a request of your own")
+        self._raw_requests = RawRequests(self)
+        self.panel = OutputPanel(self._switch, self._summary, self._send_button, self.restart_button, self.stop_button)
         self.panel.view.placeholder = "Nothing logged yet."
         self.addWidget(Hint("daemon", "Run a tool that uses a daemon or an MCP server, and its log appears here."))
         self.addWidget(splitter(Qt.Orientation.Horizontal, {self.list: 240, self.panel: 960}, self.panel))
@@ -99,8 +112,8 @@ class ServicesPane(QStackedWidget):
             self.changed.emit()
         if service.log is self.panel.view.transcript.spool:
             self.panel.view.note_growth()
-            if isinstance(service, Server) and self._view == _MESSAGES:
-                self._messages.show_messages(service.messages)
+            if traffic := _traffic_of(service).get(self._view):
+                self._messages.show_messages(traffic)
 
     def _drop_replaced(self, service: ManagedProcess[Any]) -> None:
         """Each edit of a block makes another server, which takes the row of the last."""
@@ -117,10 +130,13 @@ class ServicesPane(QStackedWidget):
         if item := self.current:
             service = item.service
             self.panel.show_transcript(item.transcript)
-            self._switch.setVisible(isinstance(service, Server))
-            self._switch.show_titles([_LOG, _MESSAGES], self._view)
-            if isinstance(service, Server) and self._view == _MESSAGES:
-                self._messages.show_messages(service.messages)
+            views = _traffic_of(service)
+            self._switch.setVisible(bool(views))
+            self._switch.show_titles([_LOG, *views], self._view if self._view in views else _LOG)
+            self._send_button.setVisible(self._view in views)
+            self._send_button.setEnabled(service.state is ProcessState.RUNNING)
+            if self._view in views:
+                self._messages.show_messages(views[self._view])
                 self.panel.show_page(self._messages)
             else:
                 self.panel.show_page(None)
@@ -129,6 +145,17 @@ class ServicesPane(QStackedWidget):
             has_failed = service.state is ProcessState.FAILED
             self.panel.view.set_tinting_errors(has_failed)
             self.panel.banner.say(f"It {service.ending}" if has_failed else "", is_error=True)
+
+    async def _send(self) -> None:
+        from gptstudio.kinds.mcp.asking import send_raw
+
+        server = self.current and self.current.service
+        if isinstance(server, Server) and (request := await self._raw_requests.ask()):
+            self._choose_view(_MESSAGES)
+            try:
+                await send_raw(server, *request)
+            except CallError as error:
+                self.panel.banner.say(server.secrets.mask(f"It {error}"), is_error=True)
 
     def _restart(self) -> None:
         if item := self.current:

@@ -1,45 +1,33 @@
-"""An MCP server that needs no package. Standard output is for the protocol, so log to standard error."""
+"""An MCP server on the official SDK. Standard output is for the protocol, so log to standard error."""
 
-import json
-import sys
+from pathlib import Path
+from typing import Annotated
+
+from mcp.server.mcpserver import MCPServer
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+server = MCPServer("words", version="0.1")
 
 
-def count_words(text):
+# Without hints, clients presume that a tool is destructive, and ask before each call.
+@server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+def count_words(text: Annotated[str, Field(description="The text to count in")]) -> int:
     """Counts the words of a text"""
     return len(text.split())
 
 
-# Each function, with the JSON Schema of each of its arguments.
-TOOLS = {count_words: {"text": {"type": "string", "description": "The text"}}}
+@server.resource("words://style", mime_type="text/markdown")
+def style() -> str:
+    """The rules that a text should follow"""
+    return Path(__file__).with_name("style.md").read_text(encoding="utf-8")
 
 
-def listed(function):
-    schema = {"type": "object", "properties": TOOLS[function], "required": list(TOOLS[function])}
-    return {"name": function.__name__, "description": function.__doc__ or "", "inputSchema": schema}
+@server.prompt()
+def shorten(text: Annotated[str, Field(description="The text to shorten")]) -> str:
+    """Asks for a shorter version of a text"""
+    return f"Say this in fewer words: {text}"
 
 
-def call(wanted):
-    try:
-        function = {each.__name__: each for each in TOOLS}[wanted["name"]]
-        return {"content": [{"type": "text", "text": str(function(**wanted.get("arguments", {})))}]}
-    except Exception as error:
-        return {"content": [{"type": "text", "text": f"{type(error).__name__}: {error}"}], "isError": True}
-
-
-ANSWERS = {
-    "initialize": lambda _: {
-        "protocolVersion": "2025-06-18",
-        "capabilities": {"tools": {}},
-        "serverInfo": {"name": "my-server", "version": "0.1"},
-    },
-    "ping": lambda _: {},
-    "tools/list": lambda _: {"tools": list(map(listed, TOOLS))},
-    "tools/call": call,
-}
-
-for request in map(json.loads, sys.stdin.buffer):
-    if "id" in request:  # Anything else is a notification, which gets no reply.
-        reply = {"error": {"code": -32601, "message": "Method not found"}}
-        if answer := ANSWERS.get(request.get("method")):
-            reply = {"result": answer(request.get("params", {}))}
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
+if __name__ == "__main__":
+    server.run()

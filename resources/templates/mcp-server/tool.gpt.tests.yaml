@@ -7,3 +7,13 @@ tests:
       text: one two three
     expect:
       output: '3'
+  - name: gives the style rules
+    tool: resource:style
+    expect:
+      contains: short words
+  - name: asks for fewer words
+    tool: prompt:shorten
+    arguments:
+      text: one two three
+    expect:
+      output: 'Say this in fewer words: one two three'
