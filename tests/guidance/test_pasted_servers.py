@@ -99,3 +99,14 @@ def test_placeholders_others_variables_and_others_keys():
         "PORT": "80",
     }
     assert (made.secrets, made.left_out, KEY in text) == ({"A_TOKEN": ""}, ["oauth"], False)
+
+
+def test_the_servers_of_vs_code_are_pasted_with_the_keys_that_limit_them():
+    server = {"type": "stdio", "command": "x", "cwd": "sub", "disabledTools": ["wipe"], "timeout": 5}
+    text, made = paste(f"/* ours */ {json.dumps({'servers': {'a': server}})}")
+    settings = read_server(parse(text).tools[0].body)
+    assert (settings.folder, settings.tools.disabled, settings.timeout, made.left_out) == ("sub", {"wipe"}, 5, [])
+
+
+def test_servers_of_another_kind_are_pasted_as_they_are():
+    assert paste('{"servers": {"db": {"host": "a"}}}') is None

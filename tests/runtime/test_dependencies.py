@@ -5,11 +5,13 @@ import os
 import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from gptstudio.runtime.outcome import Ending
 from gptstudio.storage.folders import cache_folder
+from tests.support.mcp_blocks import STUB, block
 
 GO_TOOL = "#!${GPTSCRIPT_TOOL_DIR}/bin/gptscript-go-tool"
 
@@ -50,6 +52,14 @@ def test_python_packages_are_installed_once_and_again_when_an_include_changes(be
     write("pins.txt", "sample==2")
     assert bench.result(tool) == "2"
     assert len(bench.user.permissions) == 1
+
+
+def test_an_mcp_server_gets_the_packages_of_its_folder_and_restarts_when_they_change(bench, write, work):
+    write("server.py", "import sample, sys\nsys.argv.append(sample.VERSION)\n" + Path(STUB).read_text())
+    for version in (1, 2):
+        make_wheel(work, version)
+        write("requirements.txt", f"sample=={version}")
+        assert json.loads(bench.result(block(args=["server.py"]), tool="about"))["argv"] == [version]
 
 
 def test_a_failed_declined_or_stopped_install_leaves_no_cache(bench, qtbot, work):

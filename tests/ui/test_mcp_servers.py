@@ -228,7 +228,7 @@ def test_a_paste_shows_what_is_in_doubt_before_it_writes(app):
     assert '"BUILD": "a1B2c3D4e5F6",\n    "SEED": "${SEED}"' in app.text
 
 
-def test_the_template_runs_with_no_problems_and_follows_its_files(app, write, work):
+def test_the_template_runs_with_no_problems_and_passes_its_tests(app, write, work):
     write("index.yaml", "tools:\n")
     app.open(work)
     app.press("Ctrl+Shift+N")
@@ -247,6 +247,8 @@ def test_the_template_runs_with_no_problems_and_follows_its_files(app, write, wo
     app.fill("text", "one two")
     assert app.run() == "2"
     app.says("No problems", app.pane("Problems"))
+    app.press("Ctrl+T")
+    app.says("3 passed")
 
 
 def test_a_tool_that_takes_any_members_has_a_form_for_them(app):
@@ -361,6 +363,8 @@ def test_a_command_is_connected_with_no_file_and_goes_with_its_tab(app, home):
     app.pick("Untitled.gpt", "mcp_stub", "about")
     about = json.loads(app.run())
     assert (about["argv"], about["env"]["API_KEY"], "hunter2" in app.text) == (["a b"], MASK, False)
+    app.pane("Problems")
+    app.expect(lambda: [row.text(0)[:14] for row in app.rows("Problems")], ["No description", "With no readOn"])
     app.menu("File", "Close")
     app.answer("Discard")
     app.until(lambda: not is_alive(about["pid"]))
@@ -386,3 +390,16 @@ def test_a_dropped_file_of_another_client_starts_nothing_until_connect(app, writ
     connect(app, ".mcp.json", "two")
     app.pick(".mcp.json", "two", "clear")
     assert app.run() == "total 0"
+
+
+def test_a_long_address_in_a_question_is_shown_whole(app, connected):
+    page = {"mode": "url", "message": "Pay", "url": f"https://{'a' * 60}.example/{'b' * 200}", "elicitationId": "1"}
+    app.pick(*COUNTER, "ask")
+    app.click("Show the input as JSON")
+    app.paste_over("Input as JSON", json.dumps(page))
+    app.start()
+    box = app.find("Message", QPlainTextEdit, app.dialog())
+    assert page["url"] in box.toPlainText()
+    assert (box.horizontalScrollBar().maximum(), box.verticalScrollBar().maximum()) == (0, 0)
+    app.answer("OK")
+    app.until(lambda: "decline" in app.output)

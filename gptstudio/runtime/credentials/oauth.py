@@ -41,7 +41,6 @@ class Authorization:
         self._client = client
         self._state, self._verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
         self._is_for_user = "user_scope" in parameters
-        self._resource = parameters.get("resource", "")
         self.address = prepare_grant_uri(
             client.authorization_url,
             client.client_id,
@@ -65,27 +64,20 @@ class Authorization:
     async def exchange(self, code: str) -> Token:
         client = self._client
         proof: dict[str, Any] = {"code": code, "code_verifier": self._verifier, "redirect_uri": client.redirect_url}
-        proof |= _naming(self._resource)
         reply = await _token_reply(client, lambda session: session.fetch_token(client.token_url, **proof))
         # Slack puts a user's token beside its bot's.
         user = reply.get("authed_user") if self._is_for_user else None
         return _token(user if isinstance(user, dict) else reply)
 
 
-async def refreshed(client: OAuthClient, refresh_token: str, resource: str = "") -> Token:
-    grant = {"refresh_token": refresh_token, **_naming(resource)}
-    return _token(await _token_reply(client, lambda session: session.refresh_token(client.token_url, **grant)))
+async def refreshed(client: OAuthClient, refresh_token: str) -> Token:
+    return _token(await _token_reply(client, lambda session: session.refresh_token(client.token_url, refresh_token)))
 
 
 async def client_token(client: OAuthClient, scope: str) -> Token:
     """A token for the client itself, with no user."""
     grant: dict[str, Any] = {"grant_type": "client_credentials"} | ({"scope": scope} if scope else {})
     return _token(await _token_reply(client, lambda session: session.fetch_token(client.token_url, **grant)))
-
-
-def _naming(resource: str) -> dict[str, Any]:
-    """The parameter that says which server a token is for (RFC 8707)."""
-    return {"resource": resource} if resource else {}
 
 
 async def _token_reply(

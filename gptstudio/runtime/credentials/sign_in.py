@@ -68,7 +68,7 @@ async def settled_client(context: CallContext, integration: str, client: OAuthCl
     return client
 
 
-async def refresh(context: CallContext, integration: str, refresh_token: str, resource: str = "") -> "Token":
+async def refresh(context: CallContext, integration: str, refresh_token: str) -> "Token":
     """Trade a refresh token for a new token. A refusal raises `CallError`."""
     client = await client_for(context.run.credentials, integration)
     if client.fault:
@@ -78,7 +78,7 @@ async def refresh(context: CallContext, integration: str, refresh_token: str, re
     await _load_authlib()
     from gptstudio.runtime.credentials.oauth import refreshed
 
-    return _masked(context, await refreshed(client, refresh_token, resource))
+    return _masked(context, await refreshed(client, refresh_token))
 
 
 async def _confirmed(context: CallContext, service: OAuthService, client: OAuthClient) -> OAuthClient:

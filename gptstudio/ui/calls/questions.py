@@ -12,6 +12,7 @@ from gptstudio.runtime.questions.user import ALTERNATIVE, Approval, Consent, Que
 from gptstudio.runtime.request import RunRequest
 from gptstudio.ui.forms.builder import SUGGESTIONS
 from gptstudio.ui.forms.dialog import FormDialog
+from gptstudio.ui.forms.inputs import GrowingText
 from gptstudio.ui.results.diff_view import DiffView
 from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, label, row, styled
 from gptstudio.ui.widgets.dialogs import shown
@@ -22,6 +23,7 @@ _ALTERNATIVE_CHOSEN = 2
 """A result of the dialog, beside Qt's Rejected and Accepted."""
 
 _LONGEST_PROBLEM = 200
+_LONGEST_WORD = 45
 
 
 class ApprovalDialog(Dialog):
@@ -63,7 +65,9 @@ class QuestionDialog(FormDialog):
             for field in question.fields
         }
         title = question.title or f"A question from “{question.asker}”"
-        super().__init__(parent, title, _own_message(question) if question.title else question.message, properties)
+        super().__init__(
+            parent, title, _own_message(question) if question.title else _whole(question.message), properties
+        )
         self._question = question
         self.banner.say(_in_brief(question.problem), is_error=True)
         for field in question.fields:
@@ -94,6 +98,17 @@ class QuestionDialog(FormDialog):
         if self.result() == _ALTERNATIVE_CHOSEN:
             return ALTERNATIVE
         return self.values() if self.result() else None
+
+
+def _whole(message: str) -> str | QWidget:
+    """A label cuts off a word that is wider than itself, and the user must see all of an address."""
+    if all(len(word) <= _LONGEST_WORD for word in message.split()):
+        return message
+    box = GrowingText(most_lines=16)
+    box.setReadOnly(True)
+    box.setAccessibleName("Message")
+    box.setPlainText(message)
+    return box
 
 
 def _own_message(question: Question) -> QWidget:

@@ -11,28 +11,30 @@ from gptstudio.formats.edits import EditError
 from gptstudio.kinds.mcp.block import PROTOCOLS
 from gptstudio.ui.app.app import App
 from gptstudio.ui.forms.dialog import FormDialog
+from gptstudio.ui.forms.field import Field
+from gptstudio.ui.forms.inputs import TextInput
 from gptstudio.ui.place import Place
 from gptstudio.ui.servers.connections import Connections
 from gptstudio.ui.servers.pasting import add_servers
 from gptstudio.ui.widgets.basic import home_relative
 
-_SERVER, _HEADERS, _PROTOCOL = "Command or address", "Headers", "Protocol"
+_SERVER, _PROTOCOL = "Command or address", "Protocol"
 _LAUNCHERS = r"npx|uvx?|node|deno|bunx?|python[\d.]*|docker|server|index|main|dist|build|src|stdio|mcp"
 
 
 async def connect_to_new(app: App, connections: Connections) -> None:
     def read(answers: dict[str, str]) -> None:
-        servers.update([_server_of(answers)])
+        servers.update([_server_of(answers, headers.input.value())])
 
     servers: dict[str, dict[str, Any]] = {}
     folder = app.selection.folder
     fields = {
-        _SERVER: {"description": f"Such as python3 server.py, which starts in {home_relative(folder)}, or a URL"},
-        _HEADERS: {"description": "For an address: one “Name: value” a line. Secrets go to the keyring"},
+        _SERVER: {"description": f"A URL, or a command such as python3 server.py, to start in {home_relative(folder)}"},
         _PROTOCOL: {"enum": ["", *PROTOCOLS], "enumNames": ["Default", *PROTOCOLS]},
     }
+    headers = Field("Headers", TextInput(), "For an address: one “Name: value” a line. Secrets go to the keyring")
     message = "What it offers appears in the tree. To keep it, save the block that opens."
-    await FormDialog(app.window, "Connect to an MCP Server", message, fields).until_done(read)
+    await FormDialog(app.window, "Connect to an MCP Server", message, fields, headers).until_done(read)
     if not servers:
         return
     app.documents.new("", folder)
@@ -46,9 +48,9 @@ async def connect_to_new(app: App, connections: Connections) -> None:
         app.documents.close(buffer)
 
 
-def _server_of(answers: dict[str, str]) -> tuple[str, dict[str, Any]]:
+def _server_of(answers: dict[str, str], header_text: str) -> tuple[str, dict[str, Any]]:
     """A name for the server, and its settings."""
-    typed, lines = answers[_SERVER].strip(), [line for line in answers[_HEADERS].splitlines() if line.strip()]
+    typed, lines = answers[_SERVER].strip(), [line for line in header_text.splitlines() if line.strip()]
     chosen = {"protocol": answers[_PROTOCOL]} if answers[_PROTOCOL] else {}
     try:
         if typed.lower().startswith(("http://", "https://")):

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Mapping
 
 from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt
-from PySide6.QtGui import QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QApplication, QCompleter, QWidget
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QCompleter, QLineEdit, QWidget
 
 from gptstudio.formats.json_values import as_text, dumps
 from gptstudio.kinds.mcp.block import PROMPT, SERVER_TOOL, TEMPLATE
@@ -18,6 +18,7 @@ from gptstudio.ui.widgets.basic import column, label, show_text, styled
 from gptstudio.ui.widgets.foldout import Foldout
 from gptstudio.ui.widgets.plain_text import PlainText, ReadOnlyText, is_return
 
+_Editor = PlainText | QLineEdit
 _TYPING_SECONDS = 0.15
 # Each hint as it reads when false, and when true.
 _HINTS = {
@@ -33,7 +34,7 @@ class ToolFacts(QWidget):
         super().__init__()
         self._selection = app.selection
         self._hints = label(role="muted", wraps=True)
-        self._schema = ReadOnlyText("Output schema", "field")
+        self._schema = ReadOnlyText("Output schema", "code")
         self._schema.setFixedHeight(180)
         self._foldout = Foldout("Output schema", column(self._schema))
         self.setLayout(column(self._hints, self._foldout, spacing=4))
@@ -69,7 +70,7 @@ class _ArgumentCompleter(QObject):
         self._completer = QCompleter(self._choices, self)
         self._completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         self._completer.activated.connect(self._take)
-        self._editor: PlainText | None = None
+        self._editor: _Editor | None = None
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self._follow_focus)
@@ -88,7 +89,7 @@ class _ArgumentCompleter(QObject):
 
     def _follow_focus(self, _before: QWidget | None, now: QWidget | None) -> None:
         member, form = self._app.selection.tool and self._app.selection.tool.member, self._beside.parentWidget()
-        if not (member and member.kind in (PROMPT, TEMPLATE) and isinstance(now, PlainText)) or now is self._editor:
+        if not (member and member.kind in (PROMPT, TEMPLATE) and isinstance(now, _Editor)) or now is self._editor:
             return
         if form and form.isAncestorOf(now) and now.accessibleName() in member.schema["properties"]:
             self._editor = now
@@ -114,7 +115,7 @@ class _ArgumentCompleter(QObject):
         if editor is QApplication.focusWidget():
             self._offer(editor, [] if choices == [typed] else choices)
 
-    def _offer(self, editor: PlainText, choices: list[str]) -> None:
+    def _offer(self, editor: _Editor, choices: list[str]) -> None:
         self._completer.setWidget(editor)
         self._choices.setStringList(choices)
         if popup := self._completer.popup():
@@ -129,6 +130,5 @@ class _ArgumentCompleter(QObject):
     def _take(self, choice: str) -> None:
         if self._editor:
             self._editor.selectAll()
-            self._editor.insertPlainText(choice)
-            self._editor.moveCursor(QTextCursor.MoveOperation.End)
+            (self._editor.insert if isinstance(self._editor, QLineEdit) else self._editor.insertPlainText)(choice)
             self._tasks.cancel("ask")
