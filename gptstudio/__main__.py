@@ -1,3 +1,3 @@
-from gptstudio.cli import main
+from gptstudio.cli import program
 
-raise SystemExit(main())
+raise SystemExit(program())

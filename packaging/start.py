@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from gptstudio.cli import main
+from gptstudio.cli import program
 from gptstudio.desktop.launcher import BUNDLE, restore_environment
 
 assert BUNDLE
@@ -17,4 +17,4 @@ if Path(sys.argv[0]).stem == "gptstudio-window":
     from gptstudio.cli.window import from_desktop
 
     sys.exit(from_desktop())
-sys.exit(main())
+sys.exit(program())

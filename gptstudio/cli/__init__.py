@@ -1,5 +1,6 @@
 """The command line. Each command is a module with `add_arguments` and `main`, imported only when it is used."""
 
+import atexit
 import gc
 import os
 import sys
@@ -26,6 +27,21 @@ _COMMANDS = {
     "mcp": "serve tools to an MCP client, on standard input and output",
     "install-desktop": "add the launcher, the icon and the .gpt file type to this user's desktop",
 }
+
+
+def program() -> int:
+    """`main` as a process, which ends after its exit handlers without taking each module apart: that is 5% of a run."""
+    code = None
+
+    @atexit.register  # The first to be registered runs last.
+    def leave() -> None:
+        if code is not None:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(code)
+
+    code = main()
+    return code
 
 
 def main() -> int:

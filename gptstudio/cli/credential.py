@@ -12,7 +12,8 @@ from gptstudio.config.credential import MODEL_CREDENTIAL, Credential
 from gptstudio.formats.problems import FileError
 from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.language.variables import is_variable_name
-from gptstudio.library.environments import Environment, find_environment
+from gptstudio.library.environment_files import find_environment
+from gptstudio.library.environments import Environment
 from gptstudio.library.files import INDEX_NAME, absolute, is_folder, registry_of
 from gptstudio.library.remotes import find_remote
 from gptstudio.runtime.credential_store import CredentialStore

@@ -1,6 +1,5 @@
 """gptscript takes each of its options from a variable too. A job that is moved over must not lose one in silence."""
 
-import csv
 from collections.abc import Mapping
 
 _OURS = {
@@ -54,6 +53,8 @@ def options_from(variables: Mapping[str, str], command: str) -> list[str]:
 
 def _overrides(text: str) -> list[str]:
     """gptscript reads a line of CSV. An item with no alias is one more variable of the last, as in the option."""
+    import csv
+
     overrides: list[str] = []
     for item in next(csv.reader([text.replace("\n", "\0")]), []):
         if overrides and ":" not in item.partition("=")[0]:

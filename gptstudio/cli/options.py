@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gptstudio.formats.problems import FileError, Problem
-from gptstudio.library.environments import FILE_NAME, find_environment
+from gptstudio.library.environments import FILE_NAME
 from gptstudio.library.files import absolute, registry_of
 from gptstudio.library.local_copies import repository_name
 
@@ -16,6 +16,8 @@ def add_environment_option(parser: ArgumentParser) -> None:
 
 def environment_problem(name: str, files: Iterable[Path]) -> Problem | None:
     """Why the registry of one of these files cannot give that environment."""
+    from gptstudio.library.environment_files import find_environment
+
     try:
         for root in dict.fromkeys(map(registry_of, files if name else ())):
             find_environment(root, name)

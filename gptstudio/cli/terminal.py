@@ -21,7 +21,7 @@ from gptstudio.runtime.output.call_output import Sink
 from gptstudio.runtime.questions.user import Nobody, User
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Stream
-from gptstudio.runtime.threads import DaemonThreads
+from gptstudio.runtime.threads import DaemonThreads, watch_children_without_threads
 
 
 def terminal_engine() -> Engine:
@@ -54,6 +54,7 @@ def run_to_the_end(
     async def run() -> Outcome:
         loop = asyncio.get_running_loop()
         loop.set_default_executor(DaemonThreads())
+        watch_children_without_threads()
         engine = terminal_engine()
         started = engine.start(
             request,

@@ -10,15 +10,8 @@ from gptstudio.formats.spans import Span
 from gptstudio.formats.yaml_edits import Members, YamlEditor, verified
 from gptstudio.formats.yaml_nodes import compose
 from gptstudio.formats.yaml_writer import Value, flow
-from gptstudio.library.environments import (
-    NAME_RULE,
-    SIZE_LIMIT,
-    VERSION,
-    Environment,
-    SecretSource,
-    environments_in,
-    is_environment_name,
-)
+from gptstudio.library.environment_files import NAME_RULE, SIZE_LIMIT, VERSION, environments_in, is_environment_name
+from gptstudio.library.environments import Environment, SecretSource
 
 _HEADING = f"# This registry's environments. The file holds no secret, so commit it.\nversion: {VERSION}\n"
 _MODEL = "the default model"

@@ -11,7 +11,8 @@ from gptstudio.config.sandbox import SandboxSettings
 from gptstudio.formats.problems import FileError, Problem
 from gptstudio.kinds import KINDS, SOURCES
 from gptstudio.library.cycles import find_cycle
-from gptstudio.library.environments import Environment, find_environment
+from gptstudio.library.environment_files import find_environment
+from gptstudio.library.environments import Environment
 from gptstudio.library.files import registry_of
 from gptstudio.library.linker import CREDENTIAL_DIRECTIVES
 from gptstudio.library.local_copies import LocalCopies

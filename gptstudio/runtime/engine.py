@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from gptstudio.config.config import Config
-from gptstudio.library.environments import find_environment
 from gptstudio.library.files import INDEX_NAME, absolute, is_folder, registry_of
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import Listing, key_of
@@ -122,6 +121,8 @@ class Engine:
         saved = await saved_variables(context, run.registry) if run.registry else {}
         inherited = self._inherited(request)
         if request.environment:
+            from gptstudio.library.environment_files import find_environment
+
             root = run.registry.root if run.registry else registry_of(request.folder / INDEX_NAME)
             run.environment = await asyncio.to_thread(find_environment, root, request.environment, request.unsaved)
         variables = await starting_variables(run.environment, run.credentials, inherited, saved, request.variables)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gptstudio.config.registries import with_values
 from gptstudio.config.sandbox import Policy
 from gptstudio.formats.problems import FileError
-from gptstudio.library.environments import find_environment
+from gptstudio.library.environment_files import find_environment
 from gptstudio.library.files import absolute, registry_of
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.engine import Engine

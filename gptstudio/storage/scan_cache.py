@@ -4,7 +4,6 @@ Whatever looks at the user's files says so first, through `looking_at`. That inc
 """
 
 import os
-import pickle
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -56,6 +55,8 @@ def settled_stamp(path: Path) -> Stamp | None:
 
 def cached(name: str, conditions: object, work: Callable[[], T]) -> T:
     """The result of `work`, which depends on the files that it looks at, the `conditions`, and nothing else."""
+    import pickle  # A run looks at files too, and caches nothing.
+
     file = cache_folder() / "scans-1" / fingerprint(name)
     with _first_use:  # A launch scans all its roots at once, and each would work out the program's stamp.
         key = _program(), repr(conditions), str(Path.cwd())  # Messages name files from the working folder.

@@ -9,17 +9,14 @@ from gptstudio.formats.edits import EditError, apply_edits
 from gptstudio.formats.problems import FileError
 from gptstudio.language.variables import is_variable_name
 from gptstudio.library.environment_edits import remove, rename, save
-from gptstudio.library.environments import (
-    FILE_NAME,
-    IN_KEYRING,
+from gptstudio.library.environment_files import (
     SIZE_LIMIT,
-    Environment,
-    SecretSource,
     environments_in,
     find_environment,
     is_environment_name,
     read_environments,
 )
+from gptstudio.library.environments import FILE_NAME, IN_KEYRING, Environment, SecretSource
 
 TEXT = Path(__file__).with_name("environments-version-1.yaml").read_text()
 PATH = Path("/registry", FILE_NAME)

@@ -1,7 +1,8 @@
 import pytest
 from PySide6.QtWidgets import QApplication, QFileSystemModel, QLineEdit
 
-from gptstudio.library.environments import FILE_NAME, IN_KEYRING, read_environments
+from gptstudio.library.environment_files import read_environments
+from gptstudio.library.environments import FILE_NAME, IN_KEYRING
 from tests.support.keyrings import files_holding
 from tests.support.mcp_blocks import block
 from tests.support.tools import CALLS_DAEMON, DAEMON

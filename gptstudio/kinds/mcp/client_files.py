@@ -14,14 +14,14 @@ from gptstudio.library.sources import SourceDocument
 
 _NAMES = (".mcp.json", "mcp.json", "claude_desktop_config.json")
 # Strings come first, so that an address in one is not taken for a comment.
-_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)')
-_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+")|,(?=\s*+[}\]])')
+_COMMENT = r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)'
+_LAST_COMMA = r'("(?:[^"\\\n]|\\.)*+")|,(?=\s*+[}\]])'
 
 
 def strict_json(text: str) -> str:
     """The text with spaces for the comments and last commas that some clients allow, so that all keeps its place."""
     for loose in (_COMMENT, _LAST_COMMA):
-        text = loose.sub(lambda found: found[1] or re.sub(r".", " ", found[0]), text)
+        text = re.sub(loose, lambda found: found[1] or re.sub(r".", " ", found[0]), text)
     return text
 
 

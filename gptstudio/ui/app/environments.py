@@ -31,7 +31,7 @@ class ChosenEnvironments(QObject):
         """The default model of that environment, if it has one. It is for a run to tell of a fault."""
         if not (name := self.name_for(file)):
             return ""
-        from gptstudio.library.environments import find_environment
+        from gptstudio.library.environment_files import find_environment
 
         try:
             return find_environment(registry_of(file), name).model

@@ -14,7 +14,8 @@ from gptstudio.formats.edits import EditError, TextEdit
 from gptstudio.formats.encoding import EncodingError
 from gptstudio.formats.problems import FileError, cause_of
 from gptstudio.library import environment_edits as edits
-from gptstudio.library.environments import FILE_NAME, IN_KEYRING, NO_ENVIRONMENT, Environment, environments_in
+from gptstudio.library.environment_files import environments_in
+from gptstudio.library.environments import FILE_NAME, IN_KEYRING, NO_ENVIRONMENT, Environment
 from gptstudio.providers.env_files import read_env
 from gptstudio.runtime.credential_store import SECRET_VARIABLES
 from gptstudio.runtime.services import Services

@@ -64,7 +64,7 @@ class EnvironmentPicker(QToolButton):
         styled(self, "chosen" if name else "choice")
 
     def _fill(self) -> None:
-        from gptstudio.library.environments import read_environments
+        from gptstudio.library.environment_files import read_environments
 
         self._menu.clear()
         if not (root := self.root):

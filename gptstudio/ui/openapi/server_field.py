@@ -10,7 +10,8 @@ from gptstudio.kinds.openapi.arguments import address_so_far
 from gptstudio.kinds.openapi.document import ApiDocument
 from gptstudio.kinds.openapi.operation import Operation
 from gptstudio.kinds.openapi.servers import NoServerError, document_name, server_for
-from gptstudio.library.environments import find_environment, server_fault
+from gptstudio.library.environment_files import find_environment
+from gptstudio.library.environments import server_fault
 from gptstudio.library.files import registry_of
 from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.needs import Setup
