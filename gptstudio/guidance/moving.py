@@ -3,13 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.formats.edits import EditError, TextEdit
-from gptstudio.formats.problems import FileError
+from gptstudio.formats.problems import FileError, Problem
 from gptstudio.formats.spans import Span
 from gptstudio.formats.yaml_edits import YamlEditor
 from gptstudio.guidance.links import Links
@@ -29,6 +28,7 @@ from gptstudio.library.files import (
     is_file,
     is_gone,
     is_tool_file,
+    may_hold,
     path_from,
     read_text,
     registry_of,
@@ -46,6 +46,8 @@ _IMAGE_NAME = re.compile(r"""(?i)(?<![^\s"':])[^\s"':]+\.(?:svg|png|jpe?g|gif|we
 class MovePlan(NamedTuple):
     moves: Moves
     changes: list[FileChange]
+    unread: list[Problem]
+    """The files that cannot be read, and may hold a reference that the move breaks."""
 
 
 def plan_move(source: Path, target: Path, links: Links) -> MovePlan:
@@ -58,28 +60,33 @@ def plan_move(source: Path, target: Path, links: Links) -> MovePlan:
 def plan_copy(source: Path, target: Path) -> MovePlan:
     """The changes are to the copies, whose references start from another place. A link's file is not copied."""
     files = [source] if is_file(source) else (each for each in walk(source, []) if _lies_in(each, source))
-    moves, changes = _plan(source, target, filter(_has_references, files), Links({}))
-    return MovePlan(moves, [change._replace(path=moved(change.path, moves)) for change in changes])
+    plan = _plan(source, target, filter(_has_references, files), Links({}))
+    return plan._replace(changes=[change._replace(path=moved(change.path, plan.moves)) for change in plan.changes])
 
 
 def users_of(path: Path, links: Links) -> list[Path]:
     """The .gpt files that refer to a file or a folder from outside it."""
-    changes = plan_move(path, path.with_name(os.urandom(8).hex()), links).changes
-    return [each.path for each in changes if is_tool_file(each.path) and not each.path.is_relative_to(path)]
+    plan = plan_move(path, path.with_name(os.urandom(8).hex()), links)
+    users = [each.path for each in plan.changes] + [Path(each.path) for each in plan.unread]
+    return [each for each in users if is_tool_file(each) and not each.is_relative_to(path)]
 
 
 def _plan(source: Path, target: Path, files: Iterable[Path], links: Links) -> MovePlan:
     moves = {source: target}
     for attached in attachments_of(source):
         moves[attached] = target.with_name(target.name + attached.name.removeprefix(source.name))
-    changes = []
+    changes, unread = [], []
+    name = source.parent.name if source.name in FOLDER_DEFAULTS else source.name
     for path in files:
-        with suppress(FileError):  # What cannot be read has no references that work.
+        try:
             text = links.texts[path] if path in links.texts else read_text(path).text
             fixer = _Fixer(path, moves, links.resolver.copies)
             if edits := sorted(set(fixer.in_index(text) if path.name == INDEX_NAME else fixer.in_tools(parse(text)))):
                 changes.append(FileChange(path, text, edits))
-    return MovePlan(moves, changes)
+        except FileError as error:
+            if path.is_relative_to(source) or may_hold(path, name, source.name):
+                unread.append(error.problem)
+    return MovePlan(moves, changes, unread)
 
 
 def _has_references(file: Path) -> bool:

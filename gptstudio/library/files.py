@@ -144,3 +144,12 @@ def file_for(path: Path) -> Path | None:
 def registry_of(file: Path) -> Path:
     """The nearest folder above with an index.yaml. A file outside any registry counts as its folder's."""
     return next((folder for folder in file.parents if is_file(folder / INDEX_NAME)), file.parent)
+
+
+def may_hold(path: Path, *words: str) -> bool:
+    """Whether a file that cannot be read as text may have one of those words, in whatever encoding."""
+    try:
+        data = read_bytes(path).replace(b"\0", b"").lower()
+    except FileError:
+        return not is_gone(path)
+    return any(not word.isascii() or word.lower().encode() in data for word in words)

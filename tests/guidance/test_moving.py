@@ -94,3 +94,11 @@ def test_an_address_of_this_same_checkout_follows_a_move(write, work, source, ta
     write("repo/user.gpt", text.format("github.com/acme/kit/key"))
     changes = plan_move(work / source, work / target, Links({}, [work])).changes
     assert [each.new_text for each in changes] == ([text.format(reference)] if reference else [])
+
+
+def test_a_file_that_cannot_be_read_is_named_only_if_it_may_refer_to_what_moves(changed, write, work):
+    old = write("old.gpt", b"Tools: ./kit\nCaf\xe9")
+    write("unrelated.gpt", b"Caf\xe9")
+    plan = plan_move(work / "kit/tool.gpt", work / "kit/other.gpt", Links({}))
+    assert [(each.path, each.line) for each in plan.unread] == [(old, 2)]
+    assert old in users_of(work / "kit", Links({}))

@@ -225,3 +225,12 @@ def test_undoing_a_rename_takes_back_the_tests_too(app, tool):
     assert (tool.read_text(), tests.read_text(), app.is_modified) == (TOOL, TESTS, False)
     app.menu("Edit", "Redo")
     assert "tool: Tally" in tests.read_text()
+
+
+def test_a_move_asks_first_if_a_file_that_names_it_cannot_be_read(app, tool, write):
+    write("old.gpt", b"Tools: ./count\nCaf\xe9")
+    app.pick_from_menu(app.item(*COUNT), "Rename or Move Its Folder…")
+    name_it(app, "tally")
+    app.says("References may break in 1 file that cannot be read:\nold.gpt:2", app.dialog())
+    app.answer("Cancel")
+    assert tool.exists()

@@ -11,7 +11,7 @@ from PySide6.QtCore import QFile
 
 from gptstudio.formats.edits import EditError
 from gptstudio.formats.problems import FileError, cause_of
-from gptstudio.guidance.moving import plan_copy, plan_move, users_of
+from gptstudio.guidance.moving import MovePlan, plan_copy, plan_move, users_of
 from gptstudio.library.examples import is_example
 from gptstudio.library.files import INDEX_NAME, absolute, file_for, is_file, is_folder, is_tool_file, registry_of
 from gptstudio.library.index import IndexEntry, sections_of
@@ -61,7 +61,8 @@ class FileOperations:
                 raise EditError(f"there is already something named {target.name} there")
             plan = await asyncio.to_thread(plan_move, source, target, app.registries.links())
             notes = f"To keep its references true, {counted(len(plan.changes), 'file')} will change."
-            if not plan.changes or await confirm_changes(app.window, "Move", notes, plan.changes):
+            notes += _unread_note(plan)
+            if not (plan.changes or plan.unread) or await confirm_changes(app.window, "Move", notes, plan.changes):
                 app.files.apply_together(f"the move of {source.name}", plan.changes, plan.moves)
                 app.window.say(f"{source.name} is now {os.path.relpath(target, source.parent)}.")
 
@@ -84,6 +85,8 @@ class FileOperations:
                 key, reference = file_title(file), reference_to(file, index.parent)
                 self._app.files.amend(index, lambda text: register(text, index, sections[0], key, reference))
             self._show(file or target)
+            if plan.unread:
+                self._app.window.warn(_unread_note(plan).strip())
 
         name = f"{source.name}-copy" if is_folder(source) else f"{source.stem}-copy{source.suffix}"
         about = "The copy is of what is saved."
@@ -167,6 +170,13 @@ class FileOperations:
             sections = sections_of(self._app.files.text(index), index)
             return [(section.key, entry) for section in sections for entry in section.entries if entry.file]
         return []
+
+
+def _unread_note(plan: MovePlan) -> str:
+    if not plan.unread:
+        return ""
+    note = f"References may break in {counted(len(plan.unread), 'file')} that cannot be read:"
+    return "\n".join(["", note, *map(str, plan.unread[:_NAMED_USERS])])
 
 
 def _path_for(folder: Path, name: str) -> Path:
