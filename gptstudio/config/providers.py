@@ -66,6 +66,7 @@ class ProviderSettings:
         self._settings = settings
         self._vault = vault
         self._moving = asyncio.Lock()
+        self._names: Mapping[Path, tuple[str, ...]] = {}
 
     async def get(self, provider: ProviderId) -> dict[str, Any]:
         """A provider's record: `values`, and the `verdict` on them."""
@@ -91,6 +92,15 @@ class ProviderSettings:
             for old in self._settings.get(_FILES):
                 if (new := str(moved(Path(old), moves))) != old:
                     await self._move(old, new)
+
+    def follow_names(self, names: Mapping[Path, tuple[str, ...]]) -> None:
+        """Take note of the tools of each saved file, and keep the default model with a provider that was renamed."""
+        before, self._names = self._names, names
+        model, *way = self._settings.get(DEFAULT_MODEL).split(" from ")
+        if len(way) == 2 and (path := Path(way[1])) in before and path in names:
+            old, new = set(before[path]) - set(names[path]), set(names[path]) - set(before[path])
+            if old == {way[0]} and len(new) == 1:
+                self._settings.set(DEFAULT_MODEL, f"{model} from {ProviderId(path, new.pop(), names[path]).source}")
 
     async def _move(self, old: str, new: str) -> None:
         if entry := await self._vault.get(f"providers/{old}"):

@@ -6,6 +6,8 @@ import pytest
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QScrollArea
 
+from gptstudio.config.models import DEFAULT_MODEL
+from gptstudio.config.settings import Settings
 from gptstudio.library.examples import EXAMPLES
 from tests.support import inside
 from tests.support.keyrings import files_holding
@@ -253,3 +255,24 @@ def test_settings_and_the_default_model_follow_a_move_and_its_undoing(app, parro
     app.menu("Edit", "Undo the Last Change Across Files")
     app.expect(default_model, f"large from {parrot}")
     app.expect(lambda: (app.path, app.values(app.pane("Provider"))), (parrot, {"API Key": SECRET}))
+
+
+def test_a_start_does_not_deny_that_there_is_a_validate_tool(launch, parrot):
+    configure(app := launch(), parrot)
+    app.fill("API Key", SECRET)
+    expect_state(app, "configured")
+    try_it(app, "Start")
+    expect_state(app, "starts")
+    app.quit()
+    later = launch()
+    later.says("It starts, but no validate tool has checked these settings.", configure(later, parrot))
+
+
+def test_the_default_model_follows_a_provider_that_is_renamed_further_down_its_file(launch, write, settings_file):
+    path = write("tool.gpt", "Name: first\nHi\n---\nName: Acme\nModel Provider: true\n#!sys.daemon x")
+    Settings(pytest.fail).set(DEFAULT_MODEL, f"large from Acme from {path}")
+    app = launch(path)
+    app.rest()
+    app.edit("Acme", "Apex")
+    app.save()
+    app.expect(lambda: json.loads(settings_file.read_text())["defaultModel"], f"large from Apex from {path}")

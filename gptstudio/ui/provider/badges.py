@@ -1,4 +1,4 @@
-"""The state of every provider in the tree, for its badge."""
+"""Following the providers in the tree: their states, for their badges, and their names."""
 
 import asyncio
 
@@ -31,9 +31,15 @@ class ProviderBadges(QObject):
         self._tasks = Tasks(self)
         registries.changed.connect(self.refresh)
         registries.variables_changed.connect(self.refresh)
+        registries.scanned.connect(self._follow_names)
+        self._follow_names()
 
     def refresh(self) -> None:
         self._tasks.start(self._read(), replacing="read")
+
+    def _follow_names(self) -> None:
+        files = (pair for each in filter(None, self._registries.collections.values()) for pair in each.files.items())
+        self._config.providers.follow_names({each.path: each.neighbours for each, *_ in providers_in(dict(files))})
 
     async def _read(self) -> None:
         badges: dict[Place, Badge] = {}

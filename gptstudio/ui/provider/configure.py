@@ -33,7 +33,7 @@ from gptstudio.ui.widgets.notices import Banner
 
 _VERDICTS = {
     State.VALID: "Valid: its validate tool accepts these settings.",
-    State.STARTS: "It starts. It has no validate tool, so nothing has checked these settings.",
+    State.STARTS: "It starts, but no validate tool has checked these settings.",
 }
 
 
