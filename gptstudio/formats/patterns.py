@@ -33,6 +33,13 @@ def compiled(pattern: str) -> Regex:
         return Regex(pattern)
 
 
+def is_usable(pattern: str) -> bool:
+    try:
+        return bool(compiled(pattern))
+    except (RegressError, ValueError):
+        return False
+
+
 class Searcher(ExitStack):
     """The searches for one input, which share a time limit."""
 

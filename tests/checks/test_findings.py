@@ -39,6 +39,16 @@ FAULTY = [
     ("nameless-tool", f"Name: a{SH}true\n---\n»Description: b{SH}true", None),
     ("repeated-tool", "Name: a\nHi\n---\n»Name: A\nHo", None),
     ("bad-openapi", "openapi: 3.0.3\npaths:\n  /a:\n    get:\n      parameters: [{»$ref: '#/gone'}]", None),
+    (
+        "unusable-rule",
+        "openapi: 3.0.3\npaths:\n  /a:\n    get: {parameters: [{name: n, in: query, »maximum: ten}]}",
+        None,
+    ),
+    (
+        "unusable-rule",
+        "openapi: 3.0.3\npaths:\n  /a:\n    get: {parameters: [{name: n, in: query, »pattern: '\\Aa'}]}",
+        None,
+    ),
     ("unresolved-ref", "openapi: 3.0.3\npaths:\n  /a:\n    get: {responses: {200: {»$ref: '#/gone'}}}", None),
     ("misplaced-global", "Name: a\nHi\n---\nName: b\n»Global Model: m\nHo", None),
     ("divider-in-script", f"Name: a{SH}cat <<'END'\n»---\nname: pod\nkind: Pod\n---\ntools: x\nEND\n{OTHER}", None),

@@ -26,7 +26,7 @@ class OpenApi(Kind):
     bodies = (BodyIcon(BodyKind.OPENAPI, "plug", "muted"),)
     suffixes = (*_SUFFIXES, "")
     errors = ("bad-openapi",)
-    warnings = ("unresolved-ref",)
+    warnings = ("unresolved-ref", "unusable-rule")
 
     def claims(self, path: Path, text: str) -> bool:
         if (is_tool_file(path) and not _opens_as_one(text)) or ("openapi" not in text and "swagger" not in text):

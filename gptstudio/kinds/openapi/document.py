@@ -13,6 +13,7 @@ from gptstudio.formats.spans import Span
 from gptstudio.kinds.openapi.operation import Api, Operation
 from gptstudio.kinds.openapi.parts import DocumentError, Members, read_part
 from gptstudio.kinds.openapi.refs import Refs
+from gptstudio.kinds.openapi.schemas import unusable_rules
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Diagnostic, Document, Entry, FaultScope, Parameter, Tool
@@ -69,6 +70,8 @@ class ApiDocument(SourceDocument):
         yield from (broken := list(filter(None, map(self.fault_in, self.tools))))
         refs = {self.diagnostic(fault, 0) for fault in islice(self.api.refs.faults(), _MOST_REFS)}
         yield from (each._replace(fault="unresolved-ref") for each in refs.difference(self.diagnostics, broken))
+        for fault in islice(unusable_rules(self.api.root.part), _MOST_REFS):
+            yield self.diagnostic(fault, 0)._replace(fault="unusable-rule")
 
     def index_at(self, line: int, column: int = 0) -> int:
         """The operation that a place is in, or the first of the path that it is in. Anywhere else it is the bundle."""

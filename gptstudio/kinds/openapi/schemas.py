@@ -1,12 +1,12 @@
 """A document's schemas as plain JSON Schema, with each `$ref` put in its place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from gptstudio.formats.json_values import is_number
 from gptstudio.formats.schema_size import Named
 from gptstudio.formats.shapes import Overlapping, Schema, Shape, all_of
-from gptstudio.kinds.openapi.parts import Members, as_text
+from gptstudio.kinds.openapi.parts import DocumentError, Members, Part, as_text
 from gptstudio.kinds.openapi.refs import REF, REF_DEPTH_LIMIT, Refs
 
 NODE_LIMIT = 50_000
@@ -33,6 +33,8 @@ _VALUES: dict[str, Callable[[Any], bool]] = {
     ),
 }
 """The keywords that hold no schema, with a test of their values. Any other keyword or value is left out."""
+_RULES = {key for key in _VALUES if key.startswith(("min", "max", "exclusive", "multiple", "pattern"))}
+_NO_INPUT_SCHEMA = ("example", "examples", "enum", "const", "default", "responses", "links", "mapping", "scopes")
 _NUMBER = Shape({"type": "number"})
 
 
@@ -154,6 +156,19 @@ class Inliner:
             elif key in _VALUES and _VALUES[key](meant := _unquoted(key, value)):
                 schema[key] = self._value(meant)
         return _normalised(schema)
+
+
+def unusable_rules(part: Part) -> Iterator[DocumentError]:
+    """The bounds and patterns that no input is checked by, so that only the API can enforce them."""
+    from gptstudio.formats.patterns import is_usable
+
+    for holder in part.mappings(lambda key: key not in _NO_INPUT_SCHEMA and not key.startswith("x-")):
+        for key in _RULES.intersection(holder):
+            if isinstance(value := holder[key], Members | list) or value is None:
+                continue  # It is a property of that name.
+            if not _VALUES[key](_unquoted(key, value)) or (key == "pattern" and not is_usable(value)):
+                wanted = "a regular expression as JavaScript has them" if key == "pattern" else "a fitting number"
+                yield holder.fault(f"this {key} is not {wanted}, so no input is checked by it", key)
 
 
 def _type_of(written: Members) -> Schema:
