@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -108,3 +110,25 @@ def test_failures_are_plain(bench, name, input_, message):
 
 def test_a_path_with_a_nul_is_refused(bench):
     assert "embedded null" in bench.error(source="sys.ls", arguments={"dir": "a\0"})
+
+
+@pytest.mark.parametrize("input_", ['{"filename": "a"}', '{"filename": "a", "content": null}'])
+def test_a_write_with_no_content_does_not_empty_a_file(bench, write, input_):
+    file = write("a", "kept")
+    assert "no content was given" in bench.error(source="sys.write", input=input_)
+    assert file.read_text() == "kept"
+    bench.result(source="sys.write", input='{"filename": "a", "content": ""}')
+    assert file.read_text() == ""
+
+
+def test_find_names_a_folder_that_it_cannot_search(bench, write, monkeypatch):
+    def scandir(folder, real=os.scandir):
+        if str(folder).endswith("locked"):
+            raise PermissionError(errno.EACCES, "Permission denied", folder)
+        return real(folder)
+
+    write("a.txt")
+    locked = write("locked/b.txt").parent
+    monkeypatch.setattr(os, "scandir", scandir)
+    found = bench.result(source="sys.find", input='{"pattern": "*.txt"}')
+    assert found == f"a.txt\n-- not searched: {locked}: permission denied --"

@@ -6,10 +6,11 @@ from datetime import datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from gptstudio.kinds.builtins.definition import Arguments, Field, builtin
+from gptstudio.formats.problems import cause_of
+from gptstudio.kinds.builtins.definition import Arguments, Field, Values, builtin
 from gptstudio.kinds.builtins.file_text import diff, readable_text, text_in
 from gptstudio.language.body import BodyKind
-from gptstudio.library.files import is_folder, read_bytes, readable
+from gptstudio.library.files import is_file, is_folder, read_bytes, readable
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.sandbox import writable
@@ -57,16 +58,27 @@ class Write(Arguments):
     filename: str = Field(description="The file to write")
     content: str = Field("", description="The text to put in it")
 
+    def __init__(self, accepted: Values) -> None:
+        super().__init__(accepted)
+        self.has_content = "content" in accepted
+
+
+def _written(given: Write, context: CallContext) -> Path:
+    path = context.folder / given.filename
+    if not given.has_content and is_file(readable(path)) and path.stat().st_size:
+        raise CallError(f"no content was given, and {given.filename} is not empty; to empty it, give an empty content")
+    return path
+
 
 @builtin(
     "sys.write",
     Write,
     "Writes a file, and makes its folders if they are missing",
-    review=lambda given, context: diff(context.folder / given.filename, given.content),
+    review=lambda given, context: diff(_written(given, context), given.content),
     uses_files=True,
 )
 def write(given: Write, context: CallContext) -> str:
-    path, data = writable(context.folder / given.filename), to_bytes(given.content)
+    path, data = writable(_written(given, context)), to_bytes(given.content)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, data)
     return f"Wrote {len(data)} bytes to {given.filename}"
@@ -116,14 +128,15 @@ def find(given: Find, context: CallContext) -> str:
     root = readable(context.folder / given.directory)
     if not is_folder(root):
         raise CallError(f"{given.directory} is not a folder")
+    unread: list[OSError] = []
     found = (
         Path(given.directory, Path(folder, name).relative_to(root)).as_posix() + ending
-        for folder, folders, files in os.walk(root)
+        for folder, folders, files in os.walk(root, onerror=unread.append)
         for names, ending in ((folders, "/"), (files, ""))
         for name in names
         if fnmatchcase(name, given.pattern)
     )
-    return "\n".join(sorted(found))
+    return "\n".join([*sorted(found), *(f"-- not searched: {each.filename}: {cause_of(each)} --" for each in unread)])
 
 
 class Stat(Arguments):
