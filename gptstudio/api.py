@@ -6,7 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -67,6 +67,7 @@ class RunResult:
     log: str
     exit_code: int
     message: str
+    data: bytes = field(default=b"", repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -171,7 +172,9 @@ def run_tool(
     request = request._replace(sandbox=Policy(allowances) if sandbox or allowances else None)
     collector = Collector(log_size=RESULT_LIMIT)
     outcome, log = asyncio.run(_run(request, collector, _Definitions(tools)))
-    return RunResult(output=collector.text, log=log, exit_code=outcome.exit_code, message=outcome.message)
+    output, data = collector.text, collector.data
+    log += "The output is not UTF-8, so only `data` has all of it.\n" if output.encode() != data else ""
+    return RunResult(output=output, log=log, exit_code=outcome.exit_code, message=outcome.message, data=data)
 
 
 def generate_schema(arguments: type["BaseModel"]) -> dict[str, Any]:
@@ -211,7 +214,7 @@ class _BuiltinFunction:
         outcome, _ = await _run(request, printed, action=action)
         if not outcome.is_success:
             raise ToolError(outcome)
-        return printed.text + returned[0]
+        return printed.data.decode(errors="surrogateescape") + returned[0]
 
 
 async def _run(

@@ -125,3 +125,8 @@ def test_a_tool_that_prints_without_end_fails_at_the_limit(write):
         text=True,
     )
     assert done.stdout == "its result is larger than the limit of 64 MiB\n"
+
+
+def test_a_result_has_the_bytes_and_says_when_its_text_lacks_some(write):
+    result = run_tool(write("tool.gpt", "#!/bin/sh\nprintf 'Z\\374rich'"))
+    assert (result.data, result.output, "not UTF-8" in result.log) == (b"Z\xfcrich", "Z\ufffdrich", True)

@@ -8,6 +8,7 @@ from gptstudio.agent.conversation import Conversation
 from gptstudio.agent.errors import TooLongError
 from gptstudio.agent.inspection import REQUEST, SENT, SystemPart, request_details
 from gptstudio.agent.protocols import PROTOCOLS, protocol_for
+from gptstudio.agent.results import as_text
 from gptstudio.agent.toolbox import Toolbox
 from gptstudio.agent.transcript import Transcript
 from gptstudio.config.models import Service
@@ -20,7 +21,7 @@ from gptstudio.runtime.models import Asked, Asker, ModelRequest, ModelTurn, Quir
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.routing import planned_route, route
 from gptstudio.runtime.spool import Stream
-from gptstudio.runtime.variables import sendable, to_bytes
+from gptstudio.runtime.variables import to_bytes
 from gptstudio.secrets.masking import SeriesMasker
 
 TURN_LIMIT = 50
@@ -44,7 +45,8 @@ class Prompt:
     def __init__(self, context: CallContext) -> None:
         self.context = context
         self.tool = context.tool
-        self.conversation = Conversation(context.output.note)
+        self.conversation = Conversation(context.output.warn)
+        _warn_of_dropped_lines(context)
         own_call = next(context.tool_calls())
         own_call.messages = self.conversation.messages
         self._toolbox = Toolbox(context)
@@ -57,7 +59,8 @@ class Prompt:
             self.hear(context.input)
 
     def hear(self, message: str) -> None:
-        self.conversation.add_message(self.context.secrets.mask(sendable(message)))
+        text = as_text(message, "The input", self.context.output.warn)
+        self.conversation.add_message(self.context.secrets.mask(text))
 
     async def run_once(self) -> None:
         """Text is shown as it comes. It is the result at once only if no call can follow it."""
@@ -103,7 +106,7 @@ class Prompt:
                 on_text("\n")
             if reply.stop is Stop.CUT_SHORT:
                 results = dict.fromkeys(range(len(reply.calls)), _NOT_RUN)
-                self.context.output.note("The reply was cut short at its limit of tokens.")
+                self.context.output.warn("The reply was cut short at its limit of tokens.")
             else:
                 await self._toolbox.run(reply.calls, results)
         finally:
@@ -157,9 +160,13 @@ class Prompt:
         tool = self.tool.tool
         has_preamble = tool.values.get(Directive.INTERNAL_PROMPT) is not False and not self.tool.is_chat
         texts = await context_texts(self.context, links := self.tool.context())
+        warn = self.context.output.warn
         parts = [
             SystemPart(_PREAMBLE * has_preamble, "built-in"),
-            *(SystemPart(text, "context", link.target) for link, text in zip(links, texts, strict=True)),
+            *(
+                SystemPart(as_text(text, f"The context '{link.target.title}'", warn), "context", link.target)
+                for link, text in zip(links, texts, strict=True)
+            ),
             SystemPart(tool.body.text.removeprefix("!!").lstrip(), "prompt", self.tool),
             SystemPart(_JSON_REQUEST * tool.has(Directive.JSON_RESPONSE), "built-in"),
         ]
@@ -182,6 +189,17 @@ class Prompt:
             self.context.run.services.quirks.get((service.base, model), Quirks()),
             asker=Asker(self.context.output.call, self.tool.title, self.tool.tool.body.text, fixed_context),
         )
+
+
+def _warn_of_dropped_lines(context: CallContext) -> None:
+    """As in gptscript, `note: be brief` above a prompt is an unknown directive, although it looks like its start."""
+    tool = context.tool
+    document = tool.file.document
+    for span in document.dropped:
+        if tool.tool.span.start <= span.start < tool.tool.span.end:
+            key = span.of(document.text).partition(":")[0]
+            cause = f"'{key}' is no directive, so the model does not get this line; to keep it, put === above it"
+            context.output.warn(f"{tool.problem(cause, span.start)}.")
 
 
 def _shown(request: ModelRequest, system_before: str | None) -> str:

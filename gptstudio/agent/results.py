@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
+from gptstudio.formats.encoding import text_and_loss
 from gptstudio.formats.images import BASE64_STARTS, Image, image_of_bytes
 from gptstudio.runtime.models import ResultImage, ToolResult
-from gptstudio.runtime.spool import Spool, Stream
+from gptstudio.runtime.variables import to_bytes
+from gptstudio.secrets.masking import Secrets
 
 LONGEST_RESULT = 40_000
 _MOST_IMAGES = 10
@@ -24,13 +26,21 @@ _WRAPPED_LINE = rf'{_DIGIT}{{60,76}}(?:\r?\n|\\n)(?={_DIGIT}{{60}}|{_DIGIT}*=|(?
 _IMAGE = re.compile(rf"(?:{_START.pattern})(?P<data>(?:{_WRAPPED_LINE})*+(?:{_DIGIT}++|\\/)++=*)")
 
 
-def with_printed_image(text: str, spool: Spool) -> str:
-    """A call's result, or a data address if that is an image's own bytes. Decoding has spoilt them in the text."""
-    if re.search("[\0\ufffd]", text[:100]):
-        data = b"".join(piece for _, piece in spool.read(0, spool.end, (Stream.STDOUT,)))
-        if (image := image_of_bytes(data)) and image.format != "svg" and data.decode(errors="replace") == text:
-            return f"data:image/{image.format};base64,{base64.b64encode(data).decode()}"
-    return text
+def as_text(output: str, what: str, warn: Callable[[str], None]) -> str:
+    """A tool's output as text for a model. If it is not all text, the model and the user are told."""
+    text, loss = text_and_loss(to_bytes(output))
+    if not loss:
+        return text
+    warn(f"{what} {loss}.")
+    return f"[This {loss}.]\n{text}"
+
+
+def printed_image(output: str, secrets: Secrets) -> str:
+    """A data address, if a tool's output is an image's own bytes. In base64, a secret could not be masked."""
+    image = image_of_bytes(data := to_bytes(output))
+    if image and image.format != "svg" and not secrets.spans_in(data):
+        return f"data:image/{image.format};base64,{base64.b64encode(data).decode()}"
+    return ""
 
 
 def fitted(result: ToolResult, tell: Callable[[str], None]) -> ToolResult:

@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 
 from gptstudio.agent.offers import Candidate, input_for, offers_for, parameter_aliases, schema_of, with_aliases
-from gptstudio.agent.results import LONGEST_RESULT, with_printed_image
+from gptstudio.agent.results import LONGEST_RESULT, as_text, printed_image
 from gptstudio.formats.problems import cut
 from gptstudio.language.body import BodyKind
 from gptstudio.language.directives import Directive
@@ -77,14 +77,15 @@ class Toolbox:
         target, work = (link.target, partial(self._run_tool, link, wanted)) if link else (wanted.name, self._refuse)
         call, text, error = await context.call(target, wanted.arguments, work=work, agents=agents)
         if not error:
-            return ToolResult(with_printed_image(text, call.spool))
+            image = printed_image(text, context.secrets)
+            return ToolResult(image or as_text(text, f"The result of {wanted.name}", context.output.warn))
         context.output.note(f"  {error}")
         # The cause may lie in a context tool or a filter, at any depth.
         deeper = "\n".join(filter(None, (spool.tail(_SAID, (Stream.STDERR,)) for spool in error.spools[:-1])))
         parts = [str(error), cut(deeper, _SAID), call.spool.tail(_PRINTED, (Stream.STDOUT, Stream.STDERR))]
         if (extra := call.spool.end - _PRINTED) > 0:
             parts.insert(2, f"[Cut here: the first {extra:,} bytes of its output were left out.]")
-            context.output.note(f"The model gets only the last {_PRINTED:,} bytes of the output of {wanted.name}.")
+            context.output.warn(f"The model gets only the last {_PRINTED:,} bytes of the output of {wanted.name}.")
         return ToolResult("\n".join(filter(None, parts)), is_error=True)
 
     async def _run_tool(self, link: Link, wanted: ToolCall, callee: CallContext) -> None:

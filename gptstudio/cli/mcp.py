@@ -30,7 +30,7 @@ from gptstudio.mcp_server.endpoint import (
     read_address,
     read_proxy,
 )
-from gptstudio.mcp_server.instructions import instructions_for
+from gptstudio.mcp_server.instructions import instructions_for, loss_in
 from gptstudio.mcp_server.scope import Scope
 from gptstudio.mcp_server.workspaces import Workspaces
 from gptstudio.runtime.call import end_tasks
@@ -141,6 +141,8 @@ async def _answer(
     except TimeoutError:
         instructions = ""
         say("the files are slow to read, so the client gets no instructions until the next start")
+    if loss := loss_in(instructions):
+        say(loss)
     catalogue = Catalogue(scope, copies, engine.services.documents, say)
     if not endpoint:
         await ToolServer(catalogue, engine, history, template, instructions).serve_stdio()

@@ -103,3 +103,12 @@ def decode_characters(data: bytes) -> tuple[str, Encoding]:
             raise BinaryError("this is a binary file, not text", line) from None
         cause = f"the byte 0x{error.object[error.start]:02X} is not valid in {encoding.label}; save the text as UTF-8"
         raise EncodingError(cause, line) from None
+
+
+def text_and_loss(data: bytes) -> tuple[str, str]:
+    """Output as text for JSON, which holds no bytes, and what to say of it after its name if it is not all text."""
+    try:
+        return decode_characters(data)[0], ""
+    except EncodingError as error:
+        loss = f"is not UTF-8 from line {error.line} on, so each byte that is no text is written as \\xNN"
+        return data.decode(errors="backslashreplace"), loss

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gptstudio.agent import LiveModels
+from gptstudio.formats.encoding import text_and_loss
 from gptstudio.formats.images import Image, image_of_bytes
 from gptstudio.formats.json_values import dumps
 from gptstudio.formats.problems import limit_in_words
 from gptstudio.formats.shapes import Schema
 from gptstudio.history.store import History
 from gptstudio.library.program import LoadedTool
-from gptstudio.results.images import image_of_text, images_in, saved_images
+from gptstudio.results.images import IMAGE_LIMIT, image_of_text, images_in, saved_images
 from gptstudio.results.json_reading import containers_in
 from gptstudio.results.reading import text_in
 from gptstudio.runtime.call import CallContext
@@ -154,7 +155,10 @@ async def reply_to(
         run.stop()
     if refusal:
         return Reply(run.secrets.mask(refusal), is_error=True)
-    result = collector.masked(run.secrets)
+    result, loss = text_and_loss(collector.masked_bytes(run.secrets))
+    result = run.secrets.mask(result)  # In UTF-16, a secret shows only now.
+    if loss:
+        result += f"\n-- the result {loss} --"
     if not collector.is_whole:
         result += f"\n-- truncated: the first {REPLY_LIMIT:,} of {collector.size:,} bytes --"
     if not outcome.is_success:
@@ -188,4 +192,6 @@ async def _with_images(result: str, data: bytes, workspace: Path) -> Reply:
     found = await images_in(text, await containers_in(text) or None) if text else []
     if "image/" in text:
         found += await asyncio.to_thread(saved_images, text, workspace, IMAGES_LIMIT)
+    if len(found) >= IMAGE_LIMIT:
+        result += f"\n-- only the first {len(found)} images are attached --"
     return Reply(result, tuple(image for image in found if image.format in _IMAGE_FORMATS))

@@ -18,6 +18,7 @@ from gptstudio.mcp_server.scope import Scope
 from gptstudio.storage.scan_cache import cached
 
 INSTRUCTIONS_LIMIT = 2**16
+_LEFT_OUT = f"Left out, since instructions may have only {INSTRUCTIONS_LIMIT:,} characters: "
 _SHARING_WORDS = ("share", "export")
 
 
@@ -26,8 +27,13 @@ def instructions_for(scope: Scope, copies: LocalCopies) -> str:
     return cached(f"instructions {scope}", copies.every_map(), partial(_gathered, scope, copies))
 
 
+def loss_in(instructions: str) -> str:
+    """The line that names what the instructions lack, if they lack anything."""
+    return line if (line := instructions.rpartition("\n")[2]).startswith(_LEFT_OUT) else ""
+
+
 def _gathered(scope: Scope, copies: LocalCopies) -> str:
-    """Each text comes once. One that would take the whole past the limit is left out."""
+    """Each text comes once. One that would take the whole past the limit is only named."""
     resolver = Resolver(SOURCES, copies=copies, is_usable=lambda _: False)
     bundles: list[LoadedTool] = []
     for file in dict.fromkeys(entry.file for entry in scope.chosen(scope.entries())):
@@ -35,9 +41,12 @@ def _gathered(scope: Scope, copies: LocalCopies) -> str:
             if is_tool_file(file) and any(map(read_text(file).text.lower().__contains__, _SHARING_WORDS)):
                 bundles += (tool for tool in resolver.open(str(file), file.parent) if tool.tool.body.only_shares)
     Graph(resolver).link_all(bundles, lambda each: each.directive in SHARING)
-    bodies = (link.target.tool.body for bundle in bundles for link in bundle.shared_context())
-    whole = ""
-    for text in dict.fromkeys(body.fixed_text.strip() for body in bodies if body.kind is BodyKind.ECHO):
+    shared = (link.target for bundle in bundles for link in bundle.shared_context())
+    texts = {each.tool.body.fixed_text.strip(): each.title for each in shared if each.tool.body.kind is BodyKind.ECHO}
+    whole, left_out = "", []
+    for text, title in texts.items():
         if len(longer := f"{whole}\n\n{text}".strip()) <= INSTRUCTIONS_LIMIT:
             whole = longer
-    return whole
+        else:
+            left_out.append(title)
+    return f"{whole}\n\n{_LEFT_OUT}{', '.join(left_out)}".strip() if left_out else whole

@@ -24,6 +24,8 @@ SERVER = "server"
 """The kind of the details of a call to an API: the `host` that it went to."""
 SANDBOX = "sandbox"
 """The kind of a sandboxed run's details: the hosts that it has `reached`, and the allowances that it was `refused`."""
+WARNINGS = "warnings"
+"""The kind of the details that list what was cut or left out, in a call or in one below it."""
 CHAT = "chat"
 """The kind of the details of a run that holds a chat: its `marks`, and whether it `isWaiting` for the user."""
 

@@ -254,3 +254,10 @@ def test_a_provider_in_another_registry_has_its_own_saved_variables_and_is_named
         "the provider 'Parrot' refused the key (401)",
         False,
     )
+
+
+@pytest.mark.parametrize("protocol", ["chat"])
+def test_a_run_says_that_a_line_above_its_prompt_is_dropped(bench, model):
+    model.script = [Says("Done.")]
+    shown = bench.run("important: never delete a file\nTidy up.", "Name: other\nnote: unused\nHi").shown
+    assert ("tool.gpt:1: 'important' is no directive" in shown, "'note'" in shown) == (True, False)

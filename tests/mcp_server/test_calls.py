@@ -106,10 +106,17 @@ def test_a_refused_call_is_kept_in_history_with_no_secret(write, work, wait, hom
     assert ((work / "ran").exists(), files_holding("s3cret-value", home)) == (False, [])
 
 
+def test_a_client_is_told_that_only_the_first_images_are_attached(write):
+    images = json.dumps([base64.b64encode(b"GIF89a" + bytes(9)).decode()] * 51)
+    with serving(write("tool.gpt", f"Name: album\n#!sys.echo\n{images}")) as client:
+        text, *attached = client.ask("tools/call", name="album")["content"]
+    assert (text["text"].split("\n")[-1], len(attached)) == ("-- only the first 50 images are attached --", 50)
+
+
 def test_binary_and_endless_results(write):
     write("tool.gpt", gpt("Name: binary\n#!/bin/sh\nprintf 'a\\0\\377\\n'", "Name: endless\n#!yes"))
     with serving("tool.gpt") as client:
-        assert client.result("binary") == "a\0\ufffd\n"
+        assert client.result("binary").startswith("a\0\\xff\n\n-- the result is not UTF-8 from line 1 on")
         assert client.error("endless").startswith("'endless' failed: its result is larger than the limit of 64 MiB")
 
 

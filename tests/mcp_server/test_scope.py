@@ -6,7 +6,7 @@ import pytest
 from gptstudio.library.document_cache import DocumentCache
 from gptstudio.library.local_copies import NO_SETTINGS
 from gptstudio.mcp_server.catalogue import Catalogue
-from gptstudio.mcp_server.instructions import INSTRUCTIONS_LIMIT, instructions_for
+from gptstudio.mcp_server.instructions import INSTRUCTIONS_LIMIT, instructions_for, loss_in
 from gptstudio.mcp_server.scope import Scope
 from gptstudio.storage import scan_cache
 from tests.mcp_server.clients import serving, with_sdk_client
@@ -105,12 +105,14 @@ def test_instructions_are_shared_fixed_text_and_each_comes_once(registry):
     assert not list(registry.rglob("ran"))
 
 
-def test_instructions_have_a_limit(write):
+def test_instructions_name_a_text_that_is_past_their_limit(write):
     path = write(
         "tool.gpt",
         gpt("Name: all\nShare Context: a, b", echo("a", "x" * (INSTRUCTIONS_LIMIT + 1)), echo("b", "Short.")),
     )
-    assert instructions_for(Scope([path]), NO_SETTINGS) == "Short."
+    instructions = instructions_for(Scope([path]), NO_SETTINGS)
+    assert instructions == "Short.\n\nLeft out, since instructions may have only 65,536 characters: a"
+    assert (loss_in(instructions), loss_in("Short.")) == (instructions.split("\n")[-1], "")
 
 
 def test_instructions_are_not_gathered_again_until_a_file_changes(registry, write, monkeypatch):

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTableView, QTextBrowser, QTreeWidget
 
 from tests.support.browser import browser_for
-from tests.support.models import Says
+from tests.support.models import Says, calls
 from tests.support.pictures import png
 from tests.support.widgets import LEFT, cells_of, named, rows_of
 
@@ -190,3 +190,17 @@ def test_every_row_of_a_large_result_is_reachable(app):
     app.click("Tree")
     assert [row.text(0) for row in rows_of(app.find("JSON tree", QTreeWidget))][-1] == "20,000 … 29,999"
     assert not named(app.window, "The table")
+
+
+@pytest.mark.parametrize("model", ["tiny"], indirect=True)
+def test_the_formatted_result_repeats_what_was_cut_below_it(app, model):
+    model.script += [calls(("inner", {})), Says("Half", stop="cut short"), Says("# Done")]
+    app.open_text("Tools: inner\nGo.", "Name: inner\nWrite.")
+    app.run()
+    app.find("The formatted text", QTextBrowser)
+    app.says("The reply was cut short at its limit of tokens.")
+
+
+def test_the_images_of_a_result_say_that_they_are_only_its_first(app):
+    run_giving(app, [base64.b64encode(png(2, 2)).decode()] * 51)
+    app.says("1 of the first 50")

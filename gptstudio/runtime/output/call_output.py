@@ -11,6 +11,7 @@ from typing import Any
 from gptstudio.config.credential import secrets_in, split_failure
 from gptstudio.formats.problems import cause_of
 from gptstudio.runtime.events import (
+    WARNINGS,
     Call,
     CallFinished,
     CallStarted,
@@ -54,7 +55,8 @@ class CallOutput:
 
     @property
     def result(self) -> str:
-        return self._result.text
+        """Bytes that are not UTF-8 are escaped, so that a filter or a script gets them as they came."""
+        return self._result.data.decode(errors="surrogateescape")
 
     def make_secret(self) -> None:
         """Never show the result, and mask its values from the end of the call on. Call this before any output."""
@@ -87,6 +89,14 @@ class CallOutput:
     def note(self, text: str) -> None:
         """Show a line of GPT Studio's own."""
         self._spool(Stream.NOTE, (self._secrets.mask(text) + "\n").encode(errors="replace"))
+
+    def warn(self, text: str) -> None:
+        """Note that something was cut or left out, once. The views of this result and of its callers' repeat it."""
+        if (shown := self._secrets.mask(text)) not in self.call.details.get(WARNINGS, {}).get("lines", ()):
+            self.note(text)
+        for call in self._lineage():
+            if shown not in (lines := call.details.get(WARNINGS, {}).get("lines", [])):
+                call.details[WARNINGS] = {"lines": [*lines, shown]}
 
     def attach(self, kind: str, details: dict[str, Any], series: SeriesMasker | None = None) -> None:
         """Tell of the call's work as JSON, in place of earlier details of that kind. Do not change them afterwards.

@@ -1,5 +1,7 @@
 """The one way to keep a result in memory."""
 
+import codecs
+
 from gptstudio.formats.problems import limit_in_words
 from gptstudio.runtime.events import Event, OutputGrew
 from gptstudio.runtime.outcome import CallError
@@ -41,17 +43,20 @@ class Collector:
         return self.size <= self.keeps
 
     @property
+    def data(self) -> bytes:
+        return bytes(self._result)
+
+    @property
     def text(self) -> str:
         """What is kept of the result, with its secrets."""
         return self._result.decode(errors="replace")
 
-    def masked(self, secrets: Secrets) -> str:
-        return self.masked_bytes(secrets).decode(errors="replace")
-
     def masked_bytes(self, secrets: Secrets) -> bytes:
-        """What is kept of the result, masked. If the cut falls inside a secret, its beginning is left out."""
-        data = bytes(self._result)
-        return secrets.mask_bytes(data) if self.is_whole else Masker(secrets).feed(data)
+        """What is kept of the result, masked. A secret or a character that the cut falls inside is left out."""
+        if self.is_whole:
+            return secrets.mask_bytes(self.data)
+        decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")  # It holds back half a character.
+        return decoder.decode(Masker(secrets).feed(self.data)).encode(errors="surrogateescape")
 
     def log(self, secrets: Secrets) -> str:
         """The end of standard error and of GPT Studio's own notes.

@@ -10,6 +10,7 @@ from gptstudio.library.program_json import loaded_tool_json, tool_id
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import Call, CallFinished, Event, OutputGrew, Role, Tokens
 from gptstudio.runtime.spool import Stream
+from gptstudio.runtime.variables import sendable
 from gptstudio.sdk_server.members import encoded, timestamp
 
 NOT_YET = "0001-01-01T00:00:00Z"
@@ -85,7 +86,7 @@ class ReportedCall:
         """The result so far. A prompt that may yet call a tool has none, only what it has shown."""
         if self.is_secret:
             return ""
-        return self._output.result or self._output.call.spool.tail(_PROGRESS_LIMIT, (Stream.STDOUT,))
+        return sendable(self._output.result) or self._output.call.spool.tail(_PROGRESS_LIMIT, (Stream.STDOUT,))
 
     def tell(self, kind: str) -> None:
         self._told = self.content

@@ -8,6 +8,7 @@ import asyncio
 from typing import Any, NamedTuple
 
 from gptstudio.agent.prompt import Prompt
+from gptstudio.agent.results import as_text
 from gptstudio.agent.state import turns_from_json, turns_to_json
 from gptstudio.language.body import CHAT_FINISH, BodyKind
 from gptstudio.language.directives import Directive
@@ -101,6 +102,7 @@ class Chat:
         except asyncio.CancelledError:
             self._open.insert(0, _OpenChat(tool_id(context.tool), turns))
             raise
+        text = as_text(text, f"The result of {target.title}", context.output.warn)
         result = ToolResult(context.secrets.mask(text).strip() or "(no output)")
         done = (each._replace(result=result) if each.result.text == _TAKEN_OVER else each for each in last.exchanges)
         return (*turns[:-1], last._replace(exchanges=tuple(done)))

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
+from gptstudio.formats.encoding import text_and_loss
 from gptstudio.language.body import BodyKind
 from gptstudio.library.files import absolute
 from gptstudio.library.program import LoadedTool
@@ -19,7 +20,7 @@ from gptstudio.runtime.loading import load
 from gptstudio.runtime.outcome import CallError, failure_of
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.spool import Stream
-from gptstudio.runtime.variables import Variables, workspace_variables
+from gptstudio.runtime.variables import Variables, to_bytes, workspace_variables
 from gptstudio.sdk_server.creations import temporary_workspace
 from gptstudio.sdk_server.members import Members, failure_text, timestamp
 from gptstudio.sdk_server.nested.calls import NOT_YET, CallReports, EventStream
@@ -103,7 +104,9 @@ class NestedRun(Middleware):
             try:
                 await (run_credential_tool if is_credential else context.runner.run_tool)(context)
             finally:
-                self._said = "" if is_credential else context.output.result
+                self._said, loss = text_and_loss(b"" if is_credential else to_bytes(context.output.result))
+                if loss:
+                    context.output.warn(f"The result of {tool.title} {loss}.")
 
         task = asyncio.current_task()
         assert task

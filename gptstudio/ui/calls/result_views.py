@@ -8,11 +8,13 @@ from PySide6.QtGui import QTextCursor
 
 from gptstudio.results.reading import SIZE_LIMIT, Form, Reading, read
 from gptstudio.results.slicing import in_slices
+from gptstudio.runtime.events import WARNINGS
 from gptstudio.runtime.spool import Stream
 from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.calls.call_views import CallPage, CallView
 from gptstudio.ui.widgets.basic import column
 from gptstudio.ui.widgets.foldout import Foldout
+from gptstudio.ui.widgets.notices import Banner
 from gptstudio.ui.widgets.plain_text import ReadOnlyText
 
 _LONGEST = 200_000
@@ -41,10 +43,12 @@ class _FormPage(CallPage):
         super().__init__()
         self._view = VIEWS[form]()
         self.tools, self.find_bar = self._view.tools, self._view.find_bar
-        self.setLayout(column(self._view))
+        self._warnings = Banner(margins=(8, 8, 8, 2))
+        self.setLayout(column(self._warnings, self._view, spacing=0))
         self.setFocusProxy(self._view)
 
     def show_call(self, item: CallItem) -> None:
+        self._warnings.say("\n".join(item.call.details.get(WARNINGS, {}).get("lines", ())))
         self._view.show_reading(item.reading or Reading())
 
     def let_go(self) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QGuiApplication, QImage, QImageReader, QKeyEvent, QKey
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.formats.images import Image
+from gptstudio.results.images import IMAGE_LIMIT
 from gptstudio.results.reading import Reading
 from gptstudio.ui.results.page import Page
 from gptstudio.ui.widgets.basic import ElidedLabel, column, framed, icon_button, row, size_text
@@ -109,7 +110,8 @@ class ImageView(Page):
 
     async def _decode(self, image: Image) -> None:
         self._canvas.picture, remark = await asyncio.to_thread(decoded, image, _LONGEST_SIDE)
-        place = f"{self._number + 1} of {len(self._images)}" if len(self._images) > 1 else ""
+        count = len(self._images)
+        place = f"{self._number + 1} of {'the first ' * (count >= IMAGE_LIMIT)}{count}" if count > 1 else ""
         self._remark.setText(" · ".join(filter(None, [place, image.name[:100], remark, size_text(len(image.data))])))
         self._canvas.update()
 
