@@ -43,6 +43,9 @@ jobs:
           python-version: "3.11"
       - if: runner.os == 'Linux'
         run: sh packaging/test-programs.sh
+      - if: runner.os == 'Linux'
+        name: Let bubblewrap make user namespaces on this throwaway machine
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test
       - if: ${{ !cancelled() }}
         run: make check-wheel check-app

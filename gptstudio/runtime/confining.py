@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -17,15 +18,13 @@ from gptstudio.runtime.sandbox.record import HINT, Record, symptoms
 from gptstudio.runtime.sandbox.variables import confined
 
 
-async def require_sandbox(policy: Policy) -> str:
-    """Bubblewrap's path. A run that cannot have its sandbox ends here, before it has done anything."""
+def _bubblewrap_for(policy: Policy) -> str:
+    """A run that cannot have its sandbox ends here, before it has done anything."""
     for kind, target in sorted(policy.allowances):
-        if kind != HOST and not os.path.exists(target):  # noqa: PTH110
-            raise NotStartedError(
-                f"the sandbox is to {kind} {target}, which does not exist: create it, or leave it out"
-            )
+        if kind != HOST and is_gone(Path(target)):
+            raise NotStartedError(f"{target} does not exist: create it, or take back the allowance to {kind} it")
     try:
-        return await asyncio.to_thread(find_bubblewrap)
+        return find_bubblewrap()
     except UnavailableError as error:
         raise NotStartedError(f"nothing was run, since there can be no sandbox: {error}") from None
 
@@ -33,12 +32,15 @@ async def require_sandbox(policy: Policy) -> str:
 @asynccontextmanager
 async def confinement(context: CallContext, policy: Policy) -> AsyncIterator[None]:
     """Confine the run's first call, and so all the others."""
-    program = await require_sandbox(policy)
-    # These need Linux.
+    finding = asyncio.get_running_loop().run_in_executor(None, _bubblewrap_for, policy)
+    if sys.platform != "linux":  # The imports below would fail. On Linux they overlap with the trial of bubblewrap.
+        await finding
     from gptstudio.runtime.sandbox.enclosure import Group
     from gptstudio.runtime.sandbox.sandbox import Sandbox
-    from gptstudio.runtime.sandbox.view import is_too_wide
+    from gptstudio.runtime.sandbox.view import View, is_too_wide
 
+    variables = context.variables.all()
+    system, program = View.of_system(variables.get("PATH", os.defpath)), await finding
     run, request, workspace = context.run, context.request, context.variables.workspace
     # Each test has a workspace, and so daemons, of its own.
     groups = run.services.sandboxes
@@ -50,7 +52,7 @@ async def confinement(context: CallContext, policy: Policy) -> AsyncIterator[Non
         own = [run.registry.root, run.file.parent, *([] if run.file.is_symlink() else [run.file])]
         tools += [*[each for each in own if not is_too_wide(each)][:1], *run.registry.repositories.values()]
     group = groups.setdefault((workspace, (policy, request.folder, *tools)), Group())
-    context.sandbox = sandbox = Sandbox(program, policy, context.variables.all(), group, record := Record(run.output))
+    context.sandbox = sandbox = Sandbox(program, policy, system, variables, group, record := Record(run.output))
     sandbox.show_workspace(workspace)
     sandbox.view.show(*([] if is_too_wide(request.folder) else [request.folder]))
     sandbox.show_tools(*tools)

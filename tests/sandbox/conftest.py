@@ -1,6 +1,9 @@
 import shutil
+import sys
 
 import pytest
+
+collect_ignore_glob = [] if sys.platform == "linux" else ["test_*.py"]
 
 
 @pytest.fixture(autouse=True)

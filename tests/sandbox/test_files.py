@@ -121,7 +121,7 @@ def test_the_kernel_stops_work_on_files_that_no_check_has_seen(work, private):
 
 
 def test_an_allowance_for_nothing_is_refused(bench, work):
-    assert "gone, which does not exist" in bench.error("#!sys.echo\nhi", sandbox=allowing(write=work / "gone"))
+    assert "gone does not exist" in bench.error("#!sys.echo\nhi", sandbox=allowing(write=work / "gone"))
 
 
 def test_an_operation_uploads_no_hidden_file(bench, write, api, private):

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -200,3 +201,11 @@ def test_the_daemon_of_a_workspace_that_is_gone_is_ended(bench, tmp_path):
     (tmp_path / "first").rmdir()
     bench.result(DAEMON, sandbox=Policy(), workspace=tmp_path / "second")
     assert [each.is_alive for each in bench.engine.services.supervisor.all(Daemon)] == [False, True]
+
+
+@pytest.mark.parametrize("platform", ["darwin", "win32"])
+def test_on_another_system_nothing_runs(bench, monkeypatch, platform):
+    monkeypatch.setattr("gptstudio.runtime.sandbox.bubblewrap.sys", SimpleNamespace(platform=platform))
+    assert "nothing was run, since there can be no sandbox: it needs Linux" in bench.error(
+        "#!sys.echo\nran", sandbox=Policy()
+    )

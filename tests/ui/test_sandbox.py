@@ -72,3 +72,11 @@ def test_the_question_before_fetching_offers_the_sandbox_first_and_is_then_not_a
     app.answer("Fetch in the Sandbox")
     app.expect(lambda: app.output.strip(), "inside: 1")
     app.says("In the sandbox")
+
+
+def test_a_download_stays_in_the_sandbox_when_it_is_saved_elsewhere(app, home, write, work):
+    app.open(write(home / "Downloads/new.gpt", WHERE))
+    app.menu("File", "Save As…")
+    app.choose_path(work / "mine.gpt")
+    app.expect(lambda: app.path, work / "mine.gpt")
+    assert app.run().strip() == "inside: 1"

@@ -21,7 +21,7 @@ from gptstudio.storage.folders import cache_folder, fingerprint
 
 class Sandbox:
     def __init__(
-        self, program: str, policy: Policy, variables: Mapping[str, str], group: Group, record: Record
+        self, program: str, policy: Policy, system: View, variables: Mapping[str, str], group: Group, record: Record
     ) -> None:
         """The variables are the run's own, with the shell's. A tool's must never decide what is shown."""
         self._program = program
@@ -30,7 +30,7 @@ class Sandbox:
         self.record = record
         self.variables = known.configured_indexes() | known.for_packages(variables)
         """What every process gets, beneath its own."""
-        self._system = View.of_system(variables.get("PATH", os.defpath))
+        self._system = system
         self._system.show(*known.named_files(self.variables), *filter(None, [variables.get("GPTSCRIPT_BIN")]))
         self._tools = View()
         self._is_open = False
