@@ -104,6 +104,8 @@ async def _keep(address: str, folder: Path, context: CallContext, *, only_api: b
     data, path = await _get(address), folder / (web.file_name(address) or ("api" if only_api else "tool.gpt"))
     source = await asyncio.to_thread(context.run.services.sources.claimant, path, text := _text_of(data))
     document = await asyncio.to_thread(source.read, path, text) if source else None
+    if only_api and document and document.server_indexes:  # It would start programs, and nobody has been asked.
+        return False
     if source and document:
         data = (await asyncio.to_thread(laid_out, text)).encode()
         await _keep_parts(source, address, text, folder, context)

@@ -58,3 +58,8 @@ def test_a_variable_that_is_unset_or_empty_takes_its_default(bench):
     text = block(args=[STUB, "${PORT:-80}", "${HOST:-here}", "${EMPTY:-x}", "${NONE:-}"])
     about = json.loads(bench.result(text, tool="about", variables={"HOST": "there", "EMPTY": ""}))
     assert about["argv"] == ["80", "there", "x", ""]
+
+
+def test_a_list_of_servers_is_not_fetched_as_an_api(bench, server):
+    server.pages["/mcp.json"] = (200, "application/json", json.dumps({"mcpServers": {"a": {"command": "true"}}}))
+    assert "is no OpenAPI document" in bench.error(source=f"{server.url}/mcp.json", wants_api=True)
