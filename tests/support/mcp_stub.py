@@ -82,7 +82,8 @@ def answer(method, parameters):
         capabilities = {name: {} for name in ("tools", *LISTS)}
         return {"result": {"protocolVersion": "2025-06-18", "capabilities": capabilities, **about}}
     if method.endswith("/list") and (pages := LISTS.get(method.split("/")[-2])):
-        return {"result": pages["cursor" in parameters] if isinstance(pages, list) else pages}
+        page = pages["cursor" in parameters] if isinstance(pages, list) else pages
+        return page if "error" in page else {"result": page}
     if method == "resources/read":
         return {"result": {"contents": [{"uri": parameters["uri"], "text": f"text of {parameters['uri']}"}]}}
     if method == "prompts/get":

@@ -56,6 +56,7 @@ FAVOURITES = (
 )
 # The examples install packages, and a preset is the address of a real service.
 AVOIDED = {"Quit", "Open the Examples", "Try an Example", "Add service", "Name of the new service"}
+AVOIDED |= {"Connect to MCP Server…"}  # It would start whatever has been typed, as a program.
 
 
 class Monkey:

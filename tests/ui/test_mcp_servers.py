@@ -14,7 +14,7 @@ from gptstudio.runtime.credentials.oauth_clients import OAuthClient, keep_client
 from gptstudio.secrets.masking import MASK
 from gptstudio.storage.vault import Vault
 from tests.support.browser import browser_for
-from tests.support.mcp_blocks import KNOWLEDGE, OFFICIAL, STUB, block, shell_block, tool
+from tests.support.mcp_blocks import KNOWLEDGE, OFFICIAL, STUB, block, canned, shell_block, tool
 from tests.support.mcp_web import WebServer
 from tests.support.oauth import browse
 from tests.support.processes import is_alive
@@ -403,3 +403,19 @@ def test_a_long_address_in_a_question_is_shown_whole(app, connected):
     assert (box.horizontalScrollBar().maximum(), box.verticalScrollBar().maximum()) == (0, 0)
     app.answer("OK")
     app.until(lambda: "decline" in app.output)
+
+
+def test_tools_whose_names_differ_in_letter_case_each_have_their_form(app):
+    schemas = {
+        name: {"type": "object", "properties": {field: {"type": "string"}}}
+        for name, field in (("About", "a"), ("about", "b"))
+    }
+    app.open_text(canned(tools={"tools": [tool(name, inputSchema=schema) for name, schema in schemas.items()]}))
+    connect(app, *COUNTER)
+    app.pick(*COUNTER, "About")
+    app.fill("a", "one")
+    app.pick(*COUNTER, "about")
+    app.fill("b", "two")
+    assert json.loads(app.run())["arguments"] == {"b": "two"}
+    app.pick(*COUNTER, "About")
+    assert app.values(app.form) == {"a": "one"}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gptstudio.config.credential import Credential
 from gptstudio.formats.json_text import JsonError
+from gptstudio.formats.problems import FileError
 from gptstudio.kinds.mcp.block import ServerSettings, read_server, unknown_key, variable_for
 from gptstudio.kinds.mcp.client_files import ClientFile, project_folder
 from gptstudio.kinds.mcp.server import Server, ServerRecipe, server_for
@@ -100,8 +101,8 @@ class Connector:
 async def block_needs(block: LoadedTool, setup: Setup) -> list[Need]:
     try:
         settings, variables = read_server(block.tool.body), setup.variables.all()
-    except JsonError:  # Loading reports that.
-        return []
+    except JsonError as error:
+        raise FileError(block.problem(str(error), error.offset)) from None
     if settings.is_disabled:
         return []
     variables = _places(block) | variables

@@ -90,7 +90,13 @@ async def _all(
     items: list[Any] = []
     cursors: list[str | None] = [None]
     while True:
-        page = await ask(cursor=cursors[-1])
+        try:
+            page = await ask(cursor=cursors[-1])
+        except MCPError as error:
+            if cursors[-1] != "" or error.code != types.INVALID_PARAMS:
+                raise
+            server.report("mcp-bad-list", f"its list of {what} ends on an empty cursor; the last page must have none")
+            return items
         is_repeat = page.next_cursor is not None and page.next_cursor in cursors
         items += [each for each in items_of(page) if not (is_repeat and each in items)]
         if is_repeat:

@@ -7,6 +7,7 @@ import pytest
 from gptstudio.checks.runner import check_files
 from gptstudio.kinds import SOURCES
 from tests.support.mcp_blocks import STUB, block
+from tests.support.processes import gptstudio
 
 VS_CODE = """{
   // The team's servers
@@ -63,3 +64,8 @@ def test_a_variable_that_is_unset_or_empty_takes_its_default(bench):
 def test_a_list_of_servers_is_not_fetched_as_an_api(bench, server):
     server.pages["/mcp.json"] = (200, "application/json", json.dumps({"mcpServers": {"a": {"command": "true"}}}))
     assert "is no OpenAPI document" in bench.error(source=f"{server.url}/mcp.json", wants_api=True)
+
+
+def test_a_faulty_server_is_not_ready(write):
+    write("mcp.json", VS_CODE)
+    assert "not ready: old" in gptstudio("needs", "mcp.json").stdout

@@ -2,11 +2,12 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
 from gptstudio.kinds.mcp.server import Server
-from tests.support.mcp_blocks import KNOWLEDGE, OFFICIAL, block, canned, tool
+from tests.support.mcp_blocks import KNOWLEDGE, OFFICIAL, STUB, block, canned, tool
 from tests.support.models import Says
 
 COUNT = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
@@ -89,6 +90,17 @@ def test_a_tool_that_cannot_be_used_is_left_out_with_a_note(bench, faulty, cause
 def test_an_empty_cursor_does_not_end_a_list(bench):
     pages = [{"tools": [tool("a")], "nextCursor": ""}, {"tools": [tool("clear")]}]
     assert bench.result(canned(tools=pages), tool="clear") == "total 0"
+
+
+def test_an_empty_cursor_that_its_server_refuses_ends_a_list_with_a_note(bench):
+    pages = [{"tools": [tool("clear")], "nextCursor": ""}, {"error": {"code": -32602, "message": "Bad cursor"}}]
+    run = bench.run(canned(tools=pages), tool="clear")
+    assert (run.result, "ends on an empty cursor" in run.shown) == ("total 0", True)
+
+
+def test_half_a_character_in_a_reply_does_not_fail_the_call(bench, write):
+    write("server.py", Path(STUB).read_text().replace('f"total {total}"', r'"a\ud83d"'))
+    assert bench.result(block(args=["server.py"]), tool="clear").startswith("a")
 
 
 def test_a_cursor_that_comes_again_ends_a_list_with_a_note(bench):
