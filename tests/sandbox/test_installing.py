@@ -6,6 +6,7 @@ import os
 import pytest
 
 from gptstudio.config.sandbox import Policy
+from gptstudio.runtime.sandbox.proxy import is_private
 from gptstudio.storage.folders import cache_folder
 from tests.runtime.test_dependencies import GO_TOOL, make_wheel, needs
 from tests.support.apis import Reply
@@ -87,3 +88,19 @@ def test_git_fetches_inside_without_the_users_files_and_token(bench, write, tmp_
     request = {"source": "github.com/acme/tools", "refresh": True}
     assert bench.result(**request) == "got dear diary a-long-token"
     assert bench.result(sandbox=Policy(), **request) == "got"
+
+
+@pytest.mark.parametrize(
+    ("host", "port", "address", "is_refused"),
+    [
+        ("mirror.example.test", 443, "10.0.0.1", False),
+        ("mirror.example.test", 5432, "10.0.0.1", True),
+        ("10.0.0.1", 443, "10.0.0.1", True),
+        ("self.example.test", 443, "127.0.0.1", True),
+    ],
+)
+def test_an_install_reaches_a_private_network_only_by_https_and_a_name(
+    wait, monkeypatch, host, port, address, is_refused
+):
+    monkeypatch.setattr("socket.getaddrinfo", lambda *_: [(0, 0, 0, "", (address, 0))])
+    assert wait(is_private(host, port)) is is_refused

@@ -14,6 +14,7 @@ from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.sandbox.network import Network, Streams, relay
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+_HTTPS_PORT = 443
 _REPLACED_HEADER = re.compile(r"(?i)(host|connection|keep-alive|proxy-[\w-]+)\s*:")
 
 Check = Callable[[str, int, bool], None]
@@ -33,7 +34,7 @@ async def serve(network: Network, check: Check, may_look_up: bool, client: Strea
             server = await network.connect(port)
     try:
         if not server:
-            check(host, port, not may_look_up or await _is_local(host))
+            check(host, port, not may_look_up or await is_private(host, port))
             upstream = _upstream(host, "https" if is_tunnel else "http")
             server = await asyncio.open_connection(
                 *(upstream.hostname, upstream.port or 80) if upstream else (host, port)
@@ -82,12 +83,16 @@ def _upstream(host: str, scheme: str) -> SplitResult | None:
     return urlsplit(address if "://" in address else f"http://{address}")
 
 
-async def _is_local(host: str) -> bool:
+async def is_private(host: str, port: int) -> bool:
+    """Whether a host is this machine or on its network. HTTPS by name is not: a company's mirror of an index is so."""
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except socket.gaierror:  # The user's proxy may know it.
         return False
-    return not all(ipaddress.ip_address(each[4][0]).is_global for each in found)
+    addresses = [ipaddress.ip_address(each[4][0]) for each in found]
+    if port == _HTTPS_PORT and re.search(r"\.[a-z]{2,}$", host) and ":" not in host:
+        return any(each.is_loopback or each.is_link_local or each.is_unspecified for each in addresses)
+    return not all(each.is_global for each in addresses)
 
 
 async def _answer(client: Streams, status: str, cause: str) -> None:
