@@ -20,46 +20,59 @@ SHORTEST = 6
 
 # Every inherited variable is asked about as a run starts. Few hold one of these, and so come as far as a pattern.
 _HINTS = ("pass", "pw", "secret", "token", "key", "auth", "cookie", "cred", "jwt", "pat", "hook", "sess", "sig", "salt")
+_HINTS += ("mnemonic", "phrase")
 _NOUN = (
-    r"\b(?:(?P<sure>\w*(?:pass ?(?:word|wd|phrase|code)|secret|token)|(?:ssh|db|smtp|user|admin|root)?pass|db(?:pwd?)"
-    r"|pwd?|(?:api|access|private|secret|license|signing|encryption|master|subscription|account) ?key|authorization"
+    r"\b(?:(?P<sure>\w*(?:pass ?(?:word|wd|phrase|code)|secret|token)|db(?:pwd?)|(?:seed|recovery) phrase"
+    r"|(?:ssh|db|smtp|mail|ftp|proxy|store|key|user|admin|root)?pass|pwd?|authorization"
+    r"|(?:api|access|priv(?:ate)?|secret|license|signing|encryption|master|subscription|account) ?key"
     r"|cookie|jwt|(?<=\w )pat|webhook(?: ur[il])?$)"
-    r"|(?P<unsure>keys?|secrets|passwords|tokens|auth|credentials?|creds|pat|salt|session(?: ?id)?|sig(?:nature)?))\b"
+    r"|(?P<unsure>keys?|secrets|passwords|tokens|auth|credentials?|creds|pat|salt|session(?: ?id)?|sig(?:nature)?"
+    r"|mnemonic))\b"
 )
 # The lists of words are plain text, since compiling them would cost each run some milliseconds.
 _OTHER_SENSES = {
     "token": "page paging pagination next prev previous continuation continue cursor sync resume scroll delta skip "
-    "after before offset start starting max stop eos bos pad idempotency",
+    "after before offset start starting max stop eos bos pad idempotency from to buy sell quote",
     "key": "sort cache foreign partition range row group order idempotency public pub publishable object file item "
     "record issue project lookup routing index unique start evaluated shortcut translation dedup dedupe",
     "pass": "first second single multi two one render boarding must",
 }
-_VARIANTS = "value base prod production staging stage dev test live qa ci local old new hex raw b v"
-_ABOUT_A_SECRET = "url uri address endpoint name id type file path dir sock env mode method scope length limit ttl"
+_VARIANTS = (
+    "value base prod production staging stage dev test live qa ci local old new hex raw b v "
+    "db admin root readonly ro rw master replica primary secondary"
+)
+_ABOUT_A_SECRET = (
+    "url uri address endpoint name id type file path dir sock env mode method scope length limit ttl "
+    "expiry expiration lifetime timeout backend algorithm"
+)
 _SETTINGS = (
     f"{_ABOUT_A_SECRET} host hostname server site domain port user username login email mail handle region zone "
     "location project org organization workspace namespace bucket database schema version model environment stage"
 )
 _IDENTIFIERS = "id ids uuid guid sha hash commit cursor etag model name file path"
 _PATH = r"(?:(?:~|\.\.?|/[\w.-]+)/|[A-Za-z]:\\)[\w./\\ -]+"
-_KEY_FILE = r"[\w~./\\: -]+\.(?:pem|key|json|p8|p12|pfx|crt|pub|txt|ya?ml)"
+_KEY_FILE = r"[\w~./\\: -]+\.(?:pem|key|json|p8|p12|pfx|crt|pub|txt|ya?ml)|[\w.-]+/[\w./ -]+\.[a-z]{2,7}"
 _NO_VALUE = r"(?i)true|false|none|null|\$\{.*\}|\{\{.*\}\}|[•*]+"
 _EVERYDAY_WORD = (
     r"(?i)postgres(?:ql)?|mysql|mariadb|mongo(?:db)?|redis|rabbitmq|elastic|oracle|minio|grafana|airflow|docker|admin"
     r"|root|guest|user|password|secret|token|string|example|default|test(?:ing)?|development|local(?:host)?|database"
 )
 # Each pattern is tried only on a text that holds its key.
-_SHAPES = {
-    "@": r":\\?/\\?/[^\s/:@\"']*+:(?!\d+[?#,])(?P<it>[^\s/\"]+)@",
-    "://": r"://(?P<it>[\w-]{20,}+)@",
-    "@tcp(": r":(?P<it>[^\s/:\"]{1,99})@tcp\(",
-    "jdbc:oracle": r"jdbc:oracle:\w+:\w+/(?P<it>[^\s@]+)@",
-    "earer ": r"earer +(?![a-z]+\b[^\w-])(?P<it>[\w.~+/-]{8,}=*)",
-    "curl ": r" (?:-u|--user) ['\"]?[^\s:]+:(?P<it>[^\s'\"\\]+)",
-    "PRIVATE KEY": r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\+[rn])*+(?P<it>[\w+/=\s\\]+[\w+/=])",
-    "hooks": r"hooks(?:\.slack\.com/services|(?<=/api/webhooks))/(?P<it>[\w/-]{20,})",
-} | {
-    start: rf"(?P<it>{start}(?<![^\W_]{start}){rest})"
+_SHAPES = [
+    ("@", r":\\?/\\?/[^\s/:\"'?#,]*+:(?!\d+[?#,])(?P<it>[^\s/\"]+)@(?!sha256:)"),
+    ("@", r"://(?<!http://)(?<!https://)[\w.-]*+:(?!\d+/)(?P<it>\w[^\s/\"@]*+/[^\s\"@]{1,99}+)@(?!sha256:)"),
+    ("@", r"\A[\w.-]++:(?P<it>[^\s/@]++)@[\w.-]++:\d{2,5}/?\Z"),
+    (":AA", r"(?P<it>:AA(?<=\d{8}:AA)[\w-]{30,})"),
+    ("mysql", r"mysql\w* [^\n|;&]{0,200}?(?<= )-p['\"]?(?P<it>[^\s'\"\\$]+)"),
+    ("://", r"://(?P<it>[\w-]{20,}+)@"),
+    ("@tcp(", r":(?P<it>[^\s/:\"]{1,99})@tcp\("),
+    ("jdbc:oracle", r"jdbc:oracle:\w+:\w+/(?P<it>[^\s@]+)@"),
+    ("earer ", r"earer +(?![a-z]+\b[^\w-])(?P<it>[\w.~+/-]{8,}=*)"),
+    ("curl ", r" (?:-u|--user) ['\"]?[^\s:]+:(?P<it>[^\s'\"\\]+)"),
+    ("PRIVATE KEY", r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\+[rn])*+(?P<it>[\w+/=\s\\]+[\w+/=])"),
+    ("hooks", r"hooks(?:\.slack\.com/services|(?<=/api/webhooks))/(?P<it>[\w/-]{20,})"),
+] + [
+    (start, rf"(?P<it>{start}(?<![^\W_]{start}){rest})")
     for start, rest in {
         "sk-": r"(?=[\w-]{0,60}[A-Z\d])[\w-]{20,}",
         "sk_": r"(?:live|test)_\w{8,}",
@@ -79,7 +92,7 @@ _SHAPES = {
         "pypi-": r"Ag[\w-]{30,}",
         "eyJ": r"[\w-]{8,}+\.eyJ[\w-]++\.[\w-]*",
     }.items()
-}
+]
 _ASSIGNED = (
     r"(?P<sign>\\?[\"']?[ \t]*(?:=>|[:=])[ \t]*|[ >])(?P<quote>\\?[\"'])?(?P<scheme>(?i:bearer|basic|token) )?"
     r"(?P<it>(?(quote)(?:(?!(?P=quote))(?:\\.|.)){1,8000}+|(?:\{\w[^}\n]*\}|%s)))"
@@ -156,7 +169,7 @@ def secret_values(pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 def find_secrets(text: str) -> list[Found]:
     """The secrets within a text, in order: those of a known shape, and those that follow a secret's name."""
-    shaped = (each for key, shape in _SHAPES.items() if key in text for each in re.finditer(shape, text))
+    shaped = (each for key, shape in _SHAPES if key in text for each in re.finditer(shape, text))
     candidates = [Found(*each.span("it"), "password" if "@" in each[0] else "key") for each in shaped]
     found: list[Found] = []
     for each in sorted([*_assigned_secrets(text), *candidates], key=lambda each: (each.start, -each.end)):
@@ -216,7 +229,7 @@ def _by_name(name: str) -> Secrecy:
         return Secrecy.PLAIN
     noun, rest = nouns[-1], words[nouns[-1].end() :]
     # Among variables, STRIPE_KEY and its like are far more common than keys of any other kind.
-    is_sure = noun["sure"] or (noun[0] == "key" and noun.start() and name.isupper())
+    is_sure = noun["sure"] or (name.isupper() and (noun[0] == "mnemonic" or (noun[0] == "key" and noun.start())))
     return Secrecy.SECRET if is_sure and set(rest.split()) <= set(_VARIANTS.split()) else Secrecy.IN_DOUBT
 
 

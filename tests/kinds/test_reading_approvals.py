@@ -50,12 +50,40 @@ def test_the_working_folder_and_the_workspace_need_none(look, bench, work):
 
 @pytest.mark.parametrize(
     "name",
-    [".env.local", "prod.env", ".npmrc", "server.pem", "id_ed25519", ".aws/config", ".git/config", "credentials.json"],
+    [
+        ".env.local",
+        "prod.env",
+        ".npmrc",
+        "server.pem",
+        "id_ed25519",
+        ".aws/config",
+        ".git/config",
+        "credentials.json",
+        ".env~",
+        "id_rsa.bak",
+        "a.tfstate.backup",
+        "serviceAccountKey.json",
+        "passwords.txt",
+        ".mcp.json",
+        ".config/gh/hosts.yml",
+    ],
 )
 def test_a_file_of_secrets_is_known_by_its_path(name):
     assert is_secret_file(Path("project", name))
 
 
-@pytest.mark.parametrize("name", [".env.example", "id_rsa.pub", "environment.yml", "tokenizer.json", "secrets.py"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        ".env.example",
+        "id_rsa.pub",
+        "environment.yml",
+        "tokenizer.json",
+        "secrets.py",
+        ".docker/Dockerfile",
+        "gcloud/README.md",
+        "design-tokens.json",
+    ],
+)
 def test_a_sample_or_a_source_file_is_no_file_of_secrets(name):
     assert not is_secret_file(Path("project", name))

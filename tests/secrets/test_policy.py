@@ -6,10 +6,11 @@ KEY = "Zq81Xw47Lm20"
 EVERYDAY_NAMES = """
     password dbPassword GITHUB_TOKEN api-key APIKey apikey client_secret DB_PASS DB_PW MYSQL_PWD PGPASSWORD STRIPE_KEY
     GH_PAT API_KEY_PROD SECRET_KEY_BASE OPENAI_API_KEY_2 Authorization Set-Cookie SLACK_WEBHOOK_URL FB_PAGE_TOKEN
+    DB_PASSWORD_READONLY PASSWORD_DB PRIVKEY STOREPASS MAILPASS MNEMONIC seedPhrase
 """
 OTHER_NAMES = """
     key sort_key CACHE_KEY keyword max_tokens password_env token_file TOKEN_URL secretary bypass author PWD OLDPWD PATH
-    page_token NextToken continuationToken AWS_REGION pass_rate session_id
+    page_token NextToken continuationToken AWS_REGION pass_rate session_id from_token TOKEN_EXPIRY mnemonic
 """
 
 
@@ -40,6 +41,7 @@ def test_a_name_that_only_resembles_a_secrets_masks_nothing(name):
         ("MAX_OUTPUT_TOKENS", "100000", Secrecy.PLAIN),
         ("SSH_KEY", "~/.ssh/id_ed25519", Secrecy.PLAIN),
         ("TLS_PRIVATE_KEY", "certs/site.pem", Secrecy.PLAIN),
+        ("S3_KEY", "reports/2024/q1.csv", Secrecy.PLAIN),
         ("USE_TOKEN", "true", Secrecy.PLAIN),
         ("API_KEY", "${OTHER}", Secrecy.PLAIN),
     ],
@@ -53,6 +55,12 @@ def test_the_value_settles_what_the_name_leaves_open(name, value, expected):
     [
         "redis://:«pw»@cache:6379",
         "mongodb+srv://me:«p@ss»@db/shop",
+        "smtp://me@example.com:«pw»@mail:587",
+        "postgres://me:«p/w+1=»@db/shop",
+        "me:«pw»@proxy:8080",
+        "mysql -u root -p«pw» shop; mysql -p shop; mysqldump --port 1; mkdir -pv a",
+        f"https://bots.example/bot123456789«:AA{KEY * 3}»/getMe",
+        "docker://repo:latest@sha256:abcd http://localhost:PORT/@me git+ssh://git@example.com:org/kit.git@v1",
         "Server=db;Password=«two words»;Encrypt=yes",
         "DRIVER={x};UID=me;PWD=«{a;b}»;",
         "jdbc:mysql://db/shop?user=me&password=«pw»&ssl=true",
