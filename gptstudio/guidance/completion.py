@@ -53,19 +53,19 @@ def _complete(path: Path, document: Document, offset: int, models: Callable[[], 
     entry = next((each for each in reversed(block.header) if each.key_span.end <= offset), None) if block else None
     entry = entry if entry and line_start(text, offset) <= max(entry.value_span.end, entry.key_span.end) else None
     if block and (variable := re.search(r"\$\{(\w*)$", before)):
-        return _matching(
+        return matching(
             variable[1], _variables(block, is_in_header=bool(entry), is_closed=text.startswith("}", offset))
         )
     # A Model line alone makes no tool yet, as in a file that has just been begun with one.
     is_first_line = not block and before.lower().startswith("model:")
     if is_first_line or (entry and entry.directive in MODELS):
-        return _matching(before.partition(":")[2].lstrip(), (_seen_from(path, each) for each in models()))
+        return matching(before.partition(":")[2].lstrip(), (_seen_from(path, each) for each in models()))
     if entry:
         return _value(path, document, entry, offset)
     is_in_header = not block or not block.body.text or offset - len(before) <= block.body.span.start
     if is_in_header and re.fullmatch(r"[A-Za-z ]*", before):
         above = text[: offset - len(before)].rpartition("\n")[0].rpartition("\n")[2]
-        completion = _matching(before, (f"{directive.label}: " for directive in Directive))
+        completion = matching(before, (f"{directive.label}: " for directive in Directive))
         return completion._replace(is_likely=bool(before.strip()) and (bool(above.strip()) or offset == len(before)))
     return Completion()
 
@@ -84,16 +84,16 @@ def _value(path: Path, document: Document, entry: Entry, offset: int) -> Complet
     _, has_from, typed = document.text[entry.key_span.end : offset].rpartition(",")[2].rpartition(" from ")
     typed = typed.lstrip()
     if entry.directive is Directive.TYPE:
-        return _matching(typed, _TYPES)
+        return matching(typed, _TYPES)
     if entry.directive.takes is ValueKind.BOOLEAN:
-        return _matching(typed, ("true", "false"))
+        return matching(typed, ("true", "false"))
     if not entry.directive.has_references:
         return Completion()
     if source := re.match(r"[\w.-]* +from +([^\s,]+)", document.text[offset : entry.value_span.end]):
-        return _matching(typed.rpartition("|")[2], operation_names(path, source[1]))
+        return matching(typed.rpartition("|")[2], operation_names(path, source[1]))
     operations = [] if has_from else operation_references(path, document)
     own = [tool.name for tool in document.tools if tool.name and entry not in tool.header]
-    completion = _matching(typed, [*own, *_paths(path, typed), *operations, *builtin_tools()])
+    completion = matching(typed, [*own, *_paths(path, typed), *operations, *builtin_tools()])
     return completion._replace(is_likely=bool(typed))
 
 
@@ -117,7 +117,7 @@ def _paths(file: Path, typed: str) -> list[str]:
     return []
 
 
-def _matching(typed: str, choices: Iterable[str]) -> Completion:
+def matching(typed: str, choices: Iterable[str]) -> Completion:
     matches = tuple(choice for choice in choices if choice.lower().startswith(typed.lower()))
     # Return must still start a new line once the word is whole.
     return Completion() if typed.lower() in map(str.lower, matches) else Completion(typed, matches)

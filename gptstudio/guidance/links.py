@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gptstudio.formats.problems import FileError
 from gptstudio.kinds import SOURCES
+from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Document
 from gptstudio.library.files import is_tool_file, registry_of
 from gptstudio.library.linker import Edge, Graph
@@ -47,7 +48,11 @@ class Links(Graph):
         return self.written_in(dict.fromkeys(filter(is_tool_file, [*on_disk, *self.texts])))
 
     def usages(self, tool: LoadedTool) -> list[Edge]:
-        return [edge for edge in self.edges_around(tool) if tool.identity in (each.identity for each in edge.targets)]
+        edges = list(self.edges_around(tool))
+        if tool.tool.body.kind is BodyKind.DAEMON:  # The operations that tools use may be addressed to it.
+            used = reached((target for edge in edges for target in edge.targets), self.targets)
+            edges += [edge for each in used if not each.file.document.is_gpt for edge in self.edges(each)]
+        return [edge for edge in edges if tool.identity in (each.identity for each in edge.targets)]
 
     def places_read_by(self, path: Path) -> set[Path]:
         """The folders of a file's tools and of all that they lead to, and the files that those tools name."""

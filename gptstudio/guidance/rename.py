@@ -38,6 +38,9 @@ def plan_rename(links: Links, tool: LoadedTool, name: str) -> RenamePlan:
     leftovers = []
     for usage in links.usages(tool):
         path, document, _ = usage.user.file
+        if not document.is_gpt:
+            leftovers.append(Problem(path, "the address of its server has this daemon's name"))
+            continue
         edits = changes.setdefault(path, FileChange(path, document.text, [])).edits
         edits += [edit for edit in _edits_for(usage, tool.tool.name, name) if edit not in edits]
         if "*" in (usage.reference.tool or ""):

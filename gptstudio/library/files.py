@@ -15,6 +15,7 @@ from gptstudio.storage.scan_cache import looking_at
 SUFFIX = ".gpt"
 TESTS_SUFFIX = ".tests.yaml"
 RECORDINGS_SUFFIX = ".recordings.yaml"
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 INDEX_NAME = "index.yaml"
 FOLDER_DEFAULTS = ("agent.gpt", "tool.gpt")
 SIZE_LIMIT = 32 * 2**20
@@ -101,6 +102,11 @@ def without_loops(path: Path) -> Path:
 
 def is_tool_file(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
+
+
+def is_own_yaml(path: Path) -> bool:
+    """Whether a file is named as one of tests, recordings or environments."""
+    return path.name.endswith((TESTS_SUFFIX, RECORDINGS_SUFFIX, "gptstudio.environments.yaml"))
 
 
 def stamp_of(path: Path) -> object:

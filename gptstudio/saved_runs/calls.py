@@ -1,27 +1,29 @@
 """The calls of tools that a run has made, held against those that a test expects."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from gptstudio.agent.offers import offered_name
-from gptstudio.formats.json_values import loads
 from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.kinds.builtins import builtin_tools
 from gptstudio.library.program import LINKING, LoadedTool
-from gptstudio.runtime.events import NO_SUCH_TOOL, Call, Role
+from gptstudio.runtime.events import NO_SUCH_TOOL, Call, CallFinished, Role
 from gptstudio.runtime.outcome import STOPPED, Outcome
 from gptstudio.runtime.run import Run
 from gptstudio.runtime.spool import Stream
 from gptstudio.saved_runs.differences import Failure, brief, diff, visible
 from gptstudio.saved_runs.model import Expectation, ExpectedCall
-from gptstudio.saved_runs.values import holds, shown
+from gptstudio.saved_runs.values import holds, object_in, shown
 
 _OF_TOOLS = (Role.CALLED, Role.CONTEXT, Role.CREDENTIAL, Role.INPUT_FILTER, Role.OUTPUT_FILTER)
 _SHOWN_FAILURES = 10
 _SHOWN_OUTPUT = 2000
 _FAILS_ADVICE = " (if it should, give it 'fails: true')"
+
+
+Calls = Mapping[Call, CallFinished | None]
+"""The calls of a run, its own first."""
 
 
 class MadeCall(NamedTuple):
@@ -34,11 +36,6 @@ class MadeCall(NamedTuple):
     def __str__(self) -> str:
         given = shown(self.arguments) if self.arguments else self.call.input.strip("{} \n")
         return " ".join(f"{self.call.name} {given}".strip().splitlines())
-
-    def has(self, expected: Mapping[str, Any]) -> bool:
-        """A secret may be expected as it is, or as the mask."""
-        both = (self.arguments, self.real_arguments)
-        return all(any(holds({name: value}, each) for each in both) for name, value in expected.items())
 
     @property
     def line(self) -> str:
@@ -56,21 +53,26 @@ class MadeCall(NamedTuple):
         return NO_SUCH_TOOL not in self.call.details
 
 
-def made_calls(run: Run, real_inputs: Mapping[Call, str] = {}) -> list[MadeCall]:
+def has_arguments(expected: Mapping[str, Any], *forms: Mapping[str, Any]) -> bool:
+    """A secret may be expected as it is, or as the mask, so a call's arguments come in both forms."""
+    return all(any(holds({name: value}, each) for each in forms) for name, value in expected.items())
+
+
+def made_calls(calls: Calls, real_inputs: Mapping[Call, str] = {}) -> list[MadeCall]:
     """Each call is followed by those made within it, so the order does not hang on which of two was quicker."""
     within: defaultdict[Call | None, list[Call]] = defaultdict(list)
-    for call in run.calls:
+    for call in calls:
         within[call.parent].append(call)
 
     def below(caller: Call) -> Iterator[MadeCall]:
         for call in within[caller]:
             if call.role in _OF_TOOLS:
-                ending = run.calls[call]
-                arguments = map(_arguments_of, (call.input, real_inputs.get(call, "")))
+                ending = calls[call]
+                arguments = map(object_in, (call.input, real_inputs.get(call, "")))
                 yield MadeCall(call, ending.outcome if ending else STOPPED, *arguments)
             yield from below(call)
 
-    return list(below(run.call))
+    return list(below(next(iter(calls))))
 
 
 class ToolNames:
@@ -91,16 +93,32 @@ class ToolNames:
                     reached.add(target)
                     waiting.append(target)
 
-    def is_of(self, name: str, made: MadeCall) -> bool:
-        return made.call.name.lower() == self._titles.get(name.lower(), name).lower()
+    @property
+    def known(self) -> list[str]:
+        return list(filter(None, dict.fromkeys(self._titles.values())))
 
-    def doubt_about(self, name: str, run: Run) -> str:
+    def title(self, name: str) -> str:
+        return self._titles.get(name.lower(), name)
+
+    def is_of(self, name: str, made: MadeCall) -> bool:
+        return made.call.name.lower() == self.title(name).lower()
+
+    def names(self, name: str, tool: LoadedTool) -> bool:
+        return tool.title.lower() == self.title(name).lower()
+
+    def any_names(self, names: Iterable[str], tool: LoadedTool) -> bool:
+        """The name of a server's block stands for all its tools."""
+        return any(self.names(name, each) for name in names for each in (tool, tool.block) if each)
+
+    def doubt_about(self, name: str, run: Run | None = None) -> str:
         """Why a name seems to be no tool's, or nothing if it is one's. A server's tools are known once offered."""
         titles = self._titles | ({each: each for each in builtin_tools()} if name.lower().startswith("sys.") else {})
         if name.lower() in titles:
             return ""
         by_offer = {offered_name(title).lower(): title for title in titles.values() if title}
-        offered = {offer.name.lower() for request, _ in run.requests.values() for offer in request.offers}
+        offered = {
+            offer.name.lower() for request, _ in (run.requests.values() if run else ()) for offer in request.offers
+        }
         if (as_offered := offered_name(name).lower()) in offered - by_offer.keys():
             return ""
         near = by_offer.get(as_offered) or closest_match(name, list(titles.values()))
@@ -108,7 +126,7 @@ class ToolNames:
 
 
 def unmet_calls(expect: Expectation, run: Run, names: ToolNames, real_inputs: Mapping[Call, str]) -> Iterator[Failure]:
-    made = made_calls(run, real_inputs)
+    made = made_calls(run.calls, real_inputs)
     yield from _missing(expect, made, names, run)
     for name in expect.never:
         if forbidden := [each for each in made if names.is_of(name, each)]:
@@ -124,7 +142,7 @@ def unmet_calls(expect: Expectation, run: Run, names: ToolNames, real_inputs: Ma
 
 def failed_calls_report(run: Run) -> str:
     """What the calls that have failed had to say."""
-    failed = [each for each in made_calls(run) if each.has_failed]
+    failed = [each for each in made_calls(run.calls) if each.has_failed]
     lines = []
     for made in failed[:_SHOWN_FAILURES]:
         output = made.call.spool.tail(_SHOWN_OUTPUT, (Stream.STDOUT, Stream.STDERR))
@@ -141,7 +159,7 @@ def described(call: ExpectedCall) -> str:
 
 def _missing(expect: Expectation, made: list[MadeCall], names: ToolNames, run: Run) -> Iterator[Failure]:
     def is_like(wanted: ExpectedCall, call: MadeCall) -> bool:
-        return names.is_of(wanted.tool, call) and call.has(wanted.arguments)
+        return names.is_of(wanted.tool, call) and has_arguments(wanted.arguments, call.arguments, call.real_arguments)
 
     def is_it(wanted: ExpectedCall, call: MadeCall) -> bool:
         ended_rightly = not wanted.fails if call.outcome.is_success else wanted.fails or expect.lets_calls_fail
@@ -168,10 +186,3 @@ def _missing(expect: Expectation, made: list[MadeCall], names: ToolNames, run: R
         actual = "".join(f"{each.line}\n" for each in made)
         wanted_lines = "".join(f"{each}\n" for each in lines)
         yield Failure("; ".join(faults), diff("expected calls", wanted_lines, actual or "(no calls)\n"))
-
-
-def _arguments_of(input_: str) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        if isinstance(arguments := loads(input_), dict):
-            return arguments
-    return {}

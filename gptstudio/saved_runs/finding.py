@@ -2,18 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from gptstudio.formats.problems import FileError, Problem
+from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.kinds import SOURCES
 from gptstudio.library.collection import collection_root
 from gptstudio.library.files import INDEX_NAME, TESTS_SUFFIX, is_folder, read_text
 from gptstudio.library.index import read_index
+from gptstudio.library.resolver import listed
 from gptstudio.library.walking import walk
-from gptstudio.saved_runs.model import SavedRun, Test, tests_file_of
-from gptstudio.saved_runs.reading import read_tests
+from gptstudio.saved_runs.model import Row, SavedRun, Test, tests_file_of
+from gptstudio.saved_runs.reading import TestNode, read_entries, read_row
+from gptstudio.saved_runs.tables import CaseTable, Template, key_of
 
 _MEANT_AS_TESTS = re.compile(r"(?i)\.gpt\.tests?\.ya?ml$")
 
@@ -32,13 +36,56 @@ def find_tests(paths: Iterable[Path], unsaved: Mapping[Path, str] = {}) -> list[
         try:
             if not file.name.endswith(TESTS_SUFFIX):
                 raise FileError(Problem(file, f"a file of tests is named after its tool's, with {TESTS_SUFFIX} added"))
-            found += read_tests(unsaved[file] if file in unsaved else read_text(file).text, file)
+            entries = read_entries(_text_of(file, unsaved), file)
+            found += [test for entry in entries for test in cases_of(entry, unsaved)]
         except FileError as error:
             found.append(_failing(error.problem))
     return found
 
 
-def _is_meant_as_tests(path: Path) -> bool:
+def table_of(test: Test, unsaved: Mapping[Path, str]) -> CaseTable:
+    """Raises `FileError`."""
+    return CaseTable(test.table_file, _text_of(test.table_file, unsaved))
+
+
+def cases_of(entry: TestNode, unsaved: Mapping[Path, str]) -> list[Test]:
+    """The test itself, or one for each row of its table. A table that cannot be used makes one test, which fails."""
+    if not (test := entry.test).run.table:
+        return [test]
+    try:
+        table, template = table_of(test, unsaved), Template(entry.node)
+    except FileError as error:
+        return [test._replace(fault=str(error))]
+    if not table.records:
+        return [test._replace(fault=str(Problem(table.path, "the table has no rows")))]
+    for column, node in template.mentions:
+        if key_of(column) not in table.keys:
+            near = did_you_mean(closest_match(column, table.columns)) or f", only: {listed(table.columns)}"
+            return [test._replace(line=node.line, fault=f"{test.run.table} has no column '{column}'{near}")]
+    return list(_rows(test, table, template))
+
+
+def _rows(test: Test, table: CaseTable, template: Template) -> Iterator[Test]:
+    taken: Counter[str] = Counter()
+    for number, record in enumerate(table.records, 1):
+        cells = table.cells(record)
+        name = " ".join(cells.get("name", "").split()) or str(number)
+        taken[name] += 1
+        while taken[name] > 1:  # A recording is found by its name.
+            taken[name := f"{name} ({taken[name]})"] += 1
+        row = Row(table.path, record.line, test.title, cells, bool(template.mentions))
+        try:
+            run, fault = read_row(template.filled(cells), test.file), ""
+        except FileError as error:
+            run, fault = test.run, str(Problem(table.path, error.problem.cause, record.line))
+        yield Test(test.file, test.line, run._replace(name=f"{run.name} / {name}"), fault, row)
+
+
+def _text_of(path: Path, unsaved: Mapping[Path, str]) -> str:
+    return unsaved[path] if path in unsaved else read_text(path).text
+
+
+def is_meant_as_tests(path: Path) -> bool:
     """Other programs have files of this ending too, so what stands before it must be a file of tools."""
     if _MEANT_AS_TESTS.search(path.name):
         return True
@@ -51,11 +98,11 @@ def _failing(problem: Problem) -> Test:
 
 
 def _file_for(path: Path) -> Path:
-    return path if _is_meant_as_tests(path) else tests_file_of(path)
+    return path if is_meant_as_tests(path) else tests_file_of(path)
 
 
 def _files_below(folder: Path, unreadable: list[Problem]) -> list[Path]:
-    files = [path for path in walk(folder, unreadable) if _is_meant_as_tests(path)]
+    files = [path for path in walk(folder, unreadable) if is_meant_as_tests(path)]
     with suppress(FileError):  # An index may list tools that lie elsewhere.
         entries = (entry for section in read_index(folder / INDEX_NAME) for entry in section.entries)
         files += [tests_file_of(entry.file) for entry in entries if entry.file]

@@ -1,10 +1,11 @@
 """What a saved run holds."""
 
 from collections.abc import Mapping
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gptstudio.library.files import RECORDINGS_SUFFIX, TESTS_SUFFIX
+from gptstudio.library.files import RECORDINGS_SUFFIX, TESTS_SUFFIX, absolute
 
 
 class Secret(NamedTuple):
@@ -23,6 +24,14 @@ class ExpectedCall(NamedTuple):
     fails: bool = False
 
 
+class Mock(NamedTuple):
+    tool: str
+    arguments: Mapping[str, Any] = {}
+    """The call may have more than these."""
+    output: str | None = None
+    error: str | None = None
+
+
 class Expectation(NamedTuple):
     exit: int = 0
     output: str | None = None
@@ -34,6 +43,9 @@ class Expectation(NamedTuple):
     never: tuple[str, ...] = ()
     failed_calls: int | None = None
     """How many calls may fail. None allows any number."""
+    judge: tuple[str, ...] = ()
+    """Statements for a model to agree with."""
+    scorer: tuple[str, ...] = ()
 
     @property
     def lets_calls_fail(self) -> bool:
@@ -58,10 +70,30 @@ class SavedRun(NamedTuple):
     expect: Expectation = Expectation()
     messages: tuple[str, ...] | None = None
     """What the user writes in a chat, one after each reply. With None, a chat gives only its first reply."""
+    table: str = ""
+    """The table of its cases, from the folder of the tests."""
+    pass_rate: Fraction | None = None
+    mocks: tuple[Mock, ...] = ()
+    recorded: tuple[str, ...] = ()
+    """Tools whose results are replayed, although they are the author's."""
+    real: tuple[str, ...] = ()
+    """Tools that are really called in a replay."""
 
     @property
     def identity(self) -> tuple[str, str]:
         return self.tool.lower(), self.name
+
+
+class Row(NamedTuple):
+    """The row of a table that a test was made from."""
+
+    table: Path
+    line: int
+    test_title: str
+    cells: Mapping[str, str] = {}
+    """By the keys of their columns."""
+    is_mentioned: bool = False
+    """Whether the test takes a cell by `{{COLUMN}}`."""
 
 
 class Test(NamedTuple):
@@ -72,10 +104,19 @@ class Test(NamedTuple):
     run: SavedRun
     fault: str = ""
     """Why its file cannot be read. Such a file counts as one test, which fails."""
+    row: Row | None = None
+
+    @property
+    def identity(self) -> tuple[Path, tuple[str, str]]:
+        return self.file, self.run.identity
 
     @property
     def title(self) -> str:
         return f"{self.run.tool}: {self.run.name}" if self.run.tool else self.run.name
+
+    @property
+    def table_file(self) -> Path:
+        return absolute(self.file.parent / self.run.table)
 
     @property
     def tool_file(self) -> Path:

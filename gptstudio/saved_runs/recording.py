@@ -1,4 +1,4 @@
-"""What is kept of a run's requests to models, so that their replies can be given again."""
+"""What is kept of a run, so that its models' replies and its results from outside can be given again."""
 
 import json
 import re
@@ -8,12 +8,12 @@ from contextlib import suppress
 from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gptstudio.formats.json_values import dumps
 from gptstudio.runtime.events import Call
 from gptstudio.runtime.inputs import json_object
-from gptstudio.runtime.models import Asked, Asker, ModelRequest, Offer, Stop, UserTurn
+from gptstudio.runtime.models import Asked, Asker, ModelRequest, ModelTurn, Offer, Stop, ToolCall, UserTurn
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.run import Run
 from gptstudio.saved_runs.model import SavedRun
@@ -32,6 +32,7 @@ class RecordedTool(NamedTuple):
 class RecordedCall(NamedTuple):
     name: str
     arguments: str = ""
+    failed: bool = False
 
 
 class RecordedReply(NamedTuple):
@@ -58,7 +59,58 @@ class Conversation(NamedTuple):
     """A digest of what the test writes out, if a message has a secret, behind which a change could hide."""
 
 
-Recording = tuple[Conversation, ...]
+class RecordedFile(NamedTuple):
+    path: str
+    text: str = ""
+    base64: str = ""
+
+
+class RecordedResult(NamedTuple):
+    tool: str
+    input: str = ""
+    output: str = ""
+    exit: int = 0
+    error: str = ""
+    stderr: str = ""
+    files: tuple[RecordedFile, ...] = ()
+
+
+class ListedDefinition(NamedTuple):
+    name: str
+    description: str
+    parameters: str
+    more: str
+    """All else that its server has said of it, as JSON."""
+
+
+class RecordedListing(NamedTuple):
+    """What the server of a block has offered."""
+
+    file: str
+    block: str
+    instructions: str = ""
+    tools: tuple[ListedDefinition, ...] = ()
+
+
+class RecordedVerdict(NamedTuple):
+    judge: str
+    """The statement."""
+    result: str
+    passes: bool
+    reason: str = ""
+    given: str = ""
+    """A digest of the test's input."""
+
+
+class Recording(NamedTuple):
+    conversations: tuple[Conversation, ...] = ()
+    results: tuple[RecordedResult, ...] | None = None
+    """None is for a recording that has only the models' replies, as in version 1. All its tools really run."""
+    servers: tuple[RecordedListing, ...] = ()
+    verdicts: tuple[RecordedVerdict, ...] = ()
+
+    def __bool__(self) -> bool:
+        return any(self)
 
 
 def is_whole(run: Run) -> bool:
@@ -70,29 +122,50 @@ def is_whole(run: Run) -> bool:
     )
 
 
-def recording_of(run: Run, tool_file: Path, test: SavedRun) -> Recording:
-    """The replies that a finished run has had, with none of its secrets and none of this machine's folders."""
-    places, conversations = places_of(run, tool_file), list(_by_conversation(run))
+def recording_of(run: Run, tool_file: Path, test: SavedRun, others: Recording) -> Recording:
+    """The replies that a finished run has had, beside all `others`, with no secret and no folder of this machine."""
+    places, conversations, results = places_of(run, tool_file), list(_by_conversation(run)), others.results or ()
+    run.secrets.suspect(*(text for each in results for text in (each.output, *(file.text for file in each.files))))
     placeholders = _placeholders(run, conversations, repr(test.expect))
 
     def cleaned(text: str) -> str:
         return placeholders.hidden(places.hidden(text))
 
-    def call(name: str, arguments: str) -> RecordedCall:
-        return RecordedCall(cleaned(name), re.sub(rf"{MASK}(?!\[\d+\])", OWN_MASK, cleaned(_plain(arguments))))
+    def call(made: ToolCall, *, failed: bool) -> RecordedCall:
+        arguments = re.sub(rf"{MASK}(?!\[\d+\])", OWN_MASK, cleaned(compact(made.arguments)))
+        return RecordedCall(cleaned(made.name), arguments, failed)
 
     def replies(asked: list[Asked]) -> Iterator[RecordedReply]:
         origins = _origins(asked, placeholders).values()
         for at, (request, reply) in enumerate(asked):
             if reply:
-                calls = tuple(call(each.name, each.arguments) for each in reply.calls)
+                failed = failed_places(asked[at + 1].request) if at + 1 < len(asked) else ()
+                calls = tuple(call(each, failed=place in failed) for place, each in enumerate(reply.calls))
                 told = tuple(origin for when, origin in origins if when == at)
                 yield RecordedReply(cleaned(message_of(request)), cleaned(reply.text), calls, reply.stop, told)
 
-    recording = [opening_of(asked[0].request, cleaned)._replace(replies=(*replies(asked),)) for asked in conversations]
-    if any(MASK in reply.message for each in recording for reply in each.replies):
-        recording[0] = recording[0]._replace(given=digest_of(test))
-    return tuple(recording)
+    def all_cleaned(value: Any) -> Any:
+        match value:
+            case str():
+                return cleaned(value)
+            case RecordedFile():
+                return value._replace(path=cleaned(value.path), text=cleaned(value.text))
+            case tuple():
+                return getattr(value, "_make", tuple)(map(all_cleaned, value))
+        return value
+
+    own = [opening_of(asked[0].request, cleaned)._replace(replies=(*replies(asked),)) for asked in conversations]
+    if any(MASK in reply.message for each in own for reply in each.replies):
+        own[0] = own[0]._replace(given=digest_of(test))
+    verdicts = tuple(all_cleaned(each)._replace(given=digest_of(test)) for each in others.verdicts)
+    return Recording(tuple(own), all_cleaned(results), all_cleaned(others.servers), verdicts)
+
+
+def failed_places(request: ModelRequest) -> list[int]:
+    """Which calls of the last reply have failed, as a request tells the model."""
+    last = request.turns[-1] if request.turns else None
+    exchanges = last.exchanges if isinstance(last, ModelTurn) else ()
+    return [place for place, (_, result) in enumerate(exchanges) if result.is_error]
 
 
 def digest_of(test: SavedRun) -> str:
@@ -124,10 +197,10 @@ def asker_of(request: ModelRequest) -> Asker:
 
 def message_of(request: ModelRequest) -> str:
     last = request.turns[-1] if request.turns else None
-    return _plain(last.text) if isinstance(last, UserTurn) else ""
+    return compact(last.text) if isinstance(last, UserTurn) else ""
 
 
-def _plain(text: str) -> str:
+def compact(text: str) -> str:
     """A JSON object without its spacing."""
     with suppress(CallError):
         if (arguments := json_object(text)) is not None:
@@ -156,7 +229,7 @@ def _origins(asked: list[Asked], placeholders: Placeholders) -> dict[str, tuple[
     """For each secret that the model passes on: the request in which it was last told before, and where in that."""
     origins, used = {}, set()
     for at, (_, reply) in enumerate(asked):
-        texts = [reply.text, *(_plain(each.arguments) for each in reply.calls)] if reply else []
+        texts = [reply.text, *(compact(each.arguments) for each in reply.calls)] if reply else []
         for value in (value for text in texts for value in placeholders.values_in(text) if value not in used):
             used.add(value)
             for when in range(at, -1, -1):

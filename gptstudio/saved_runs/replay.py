@@ -3,7 +3,6 @@
 import json
 import re
 import textwrap
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NoReturn
@@ -20,8 +19,10 @@ from gptstudio.saved_runs.recording import (
     Conversation,
     RecordedReply,
     RecordedTool,
+    RecordedVerdict,
     Recording,
     asker_of,
+    failed_places,
     message_of,
     opening_of,
 )
@@ -34,13 +35,18 @@ _WIDTH = 110
 class Replay:
     """A prompt gets the replies of a conversation that began as its own does, whichever prompt asks first."""
 
-    def __init__(self, recording: Recording, places: Places, given: str) -> None:
-        self._given = given
-        self._recording = recording
+    def __init__(self, recording: Recording, places: Places) -> None:
+        self.recording = recording
+        self.given = ""
+        """The digest of the test's input."""
+        self._recording = recording.conversations
         self._places = places
-        self._unused = list(recording)
+        self._unused = list(self._recording)
         self._replies: dict[Call, Iterator[RecordedReply]] = {}
-        self._values: defaultdict[Call, Values] = defaultdict(Values)
+        self._last: dict[Call, RecordedReply] = {}
+        self._values = Values()
+        self.failures: list[Failure] = []
+        """The calls that fail now, and did not then."""
         self.staleness: Failure | None = None
         """Why the recording does not fit the run. It is kept here, since a tool may outlive the error."""
         self.has_given_a_stand_in = False
@@ -53,34 +59,52 @@ class Replay:
         call, title, *_ = asker_of(request)
         if call not in self._replies:
             self._replies[call] = iter(self._claim(request).replies)
+        self._note_new_failures(self._last.get(call), request)
         message, reply = message_of(request), next(self._replies[call], None)
         if reply is None:
-            self._go_stale(f"{brief(title)} asks its model more often than it did", _difference("input", "", message))
+            self.go_stale(f"{brief(title)} asks its model more often than it did", _difference("input", "", message))
         if difference := self._compared("input", reply.message, message):
-            self._go_stale(f"a message to {brief(title)} has changed", difference)
-        if self._recording[0].given not in ("", self._given):
-            self._go_stale("the test's input or one of its messages has changed")
-        (values := self._values[call]).learn(reply.secrets, request)
-
-        def restored(text: str) -> str:
-            return self._places.restored(values.restored(text))
-
+            self.go_stale(f"a message to {brief(title)} has changed", difference)
+        if self._recording[0].given not in ("", self.given):
+            self.go_stale("the test's input or one of its messages has changed")
+        self._values.learn(reply.secrets, request)
+        self._last[call], restored = reply, self.restored
         listener.text(text := restored(reply.text))
         calls = tuple(
             ToolCall("", restored(name), restored(arguments), MASK in re.sub(PLACEHOLDER, "", arguments))
-            for name, arguments in reply.calls
+            for name, arguments, _ in reply.calls
         )
-        self.has_given_a_stand_in |= values.has_made_one_up or any(each.may_hold_a_mask for each in calls)
+        self.has_given_a_stand_in |= self._values.has_made_one_up or any(each.may_hold_a_mask for each in calls)
         return Reply(text, calls, stop=reply.stop, stop_reason="as recorded")
 
     async def close(self) -> None:
         pass
 
+    def restored(self, text: str) -> str:
+        return self._places.restored(self._values.restored(text))
+
+    def verdict_on(self, statement: str, result: str) -> RecordedVerdict:
+        """Raises `AbortError` if the judge has not seen just this."""
+        judge = f"the judge of {brief(statement)}"
+        if not (own := next((each for each in self.recording.verdicts if self.agrees(each.judge, statement)), None)):
+            self.go_stale(f"{judge} was not asked when it was made")
+        if difference := self._compared("result", own.result, result):
+            self.go_stale(f"the result has changed since {judge} saw it", difference)
+        if own.given != self.given:
+            self.go_stale(f"the input has changed since {judge} saw it")
+        return own
+
+    def _note_new_failures(self, reply: RecordedReply | None, request: ModelRequest) -> None:
+        if reply and self.recording.results is not None:
+            failed = (reply.calls[place] for place in failed_places(request) if place < len(reply.calls))
+            words = "succeeded when it was recorded and fails now, so the replies after it no longer follow"
+            self.failures += [Failure(f"the call of {brief(each.name)} {words}") for each in failed if not each.failed]
+
     def _claim(self, request: ModelRequest) -> Conversation:
         now = opening_of(request, str)._replace(replies=(RecordedReply(message_of(request)),))
         current = _parts(now)
         for then in self._unused:
-            if all(self._agrees(text, current[part]) for part, text in _parts(then).items()):
+            if all(self.agrees(text, current[part]) for part, text in _parts(then).items()):
                 self._unused.remove(then)
                 return then
         return self._refuse(now)
@@ -90,21 +114,21 @@ class Replay:
         name = brief(now.prompt)
         namesakes = [each for each in self._unused if each.prompt == now.prompt]
         if not namesakes and any(each.prompt == now.prompt for each in self._recording):
-            self._go_stale(f"{name} is called more often than it was")
+            self.go_stale(f"{name} is called more often than it was")
         # The test's own prompt asks first, and may have been renamed.
         if not (candidates := namesakes or self._unused[: not self._replies]):
-            self._go_stale(f"{name} was not asked when it was made")
+            self.go_stale(f"{name} was not asked when it was made")
         then = min(candidates, key=lambda each: len(self._changes(each, now)))
         changes = self._changes(then, now)
         verb = "has" if len(changes) == 1 and "tools" not in changes else "have"
         which = f" ({self._changed_tools(then, now)})" if "tools" in changes else ""
         cause = f"the {' and the '.join(changes)} of {name} {verb} changed{which}"
-        self._go_stale(cause, "\n\n".join(changes.values()))
+        self.go_stale(cause, "\n\n".join(changes.values()))
 
     def _changed_tools(self, then: Conversation, now: Conversation) -> str:
         """The lines around a difference in a schema do not say whose it is."""
         old, new = ({tool.name: _as_json([tool]) for tool in each.tools} for each in (then, now))
-        names = [name for name in old | new if not self._agrees(old.get(name, ""), new.get(name, ""))]
+        names = [name for name in old | new if not self.agrees(old.get(name, ""), new.get(name, ""))]
         return visible(listed(names)) if names else "their order"
 
     def _changes(self, then: Conversation, now: Conversation) -> dict[str, str]:
@@ -113,12 +137,14 @@ class Replay:
         return {part: difference for part, difference in differences.items() if difference}
 
     def _compared(self, part: str, recorded: str, current: str) -> str:
-        if self._agrees(recorded, current):
+        if self.agrees(recorded, current):
             return ""
         return _difference(part, self._places.restored(recorded), current)
 
-    def _agrees(self, recorded: str, current: str) -> bool:
+    def agrees(self, recorded: str, current: str) -> bool:
         """Where the recording has masked a secret, any secret will do."""
+        if recorded == current:
+            return True
         recorded = re.sub(PLACEHOLDER, MASK, recorded)
         if recorded == self._places.hidden(current):
             return True
@@ -126,7 +152,7 @@ class Replay:
         gaps = [rf'(?:\\.|[^\\"\n])+?{text}' for text in others]
         return bool(re.fullmatch("".join([first, *(f"(?>{gap})" for gap in gaps[:-1]), *gaps[-1:]]), current))
 
-    def _go_stale(self, cause: str, difference: str = "") -> NoReturn:
+    def go_stale(self, cause: str, difference: str = "") -> NoReturn:
         self.staleness = self.staleness or Failure(f"the recording is stale: {cause}{REMEDY}", difference)
         raise AbortError(self.staleness.words)
 

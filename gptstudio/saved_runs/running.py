@@ -3,8 +3,8 @@
 import asyncio
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from gptstudio.config.registries import with_values
 from gptstudio.config.sandbox import Policy
 from gptstudio.formats.problems import FileError
+from gptstudio.history.records import PastRun
 from gptstudio.library.environment_files import find_environment
 from gptstudio.library.files import absolute, registry_of
 from gptstudio.library.tool_ref import ToolRef
@@ -21,18 +22,19 @@ from gptstudio.runtime.outcome import NotStartedError, outcome_of
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import Grant, RunRequest
-from gptstudio.runtime.run import Run
 from gptstudio.saved_runs.capturing import JUDGED_ENDINGS
 from gptstudio.saved_runs.differences import Failure
 from gptstudio.saved_runs.execution import TestRun
-from gptstudio.saved_runs.model import Secret, Test, Values, recordings_file_of
-from gptstudio.saved_runs.recording import Recording, is_whole, recording_of
+from gptstudio.saved_runs.model import SavedRun, Secret, Test, Values, recordings_file_of
+from gptstudio.saved_runs.recording import Recording, is_whole
 from gptstudio.saved_runs.recordings_file import Identity, RecordingsFile
-from gptstudio.saved_runs.verdicts import Replies, Verdict
+from gptstudio.saved_runs.reports import ReportWriter
+from gptstudio.saved_runs.verdicts import Attempt, Replies, Verdict
 
 DEFAULT_TIMEOUT = 300
 REPEAT_LIMIT = 1000
 JOB_LIMIT = 64
+_LONGEST_REST = 2
 FORCE_ADVICE = "; to replace it all the same, add --force"
 
 
@@ -62,8 +64,13 @@ class Plan(NamedTuple):
     default_model: str = ""
     environment_for: Callable[[Path], str] = lambda _: ""
     """The name of the environment for the tools of a file."""
+    judge_model: str = ""
     force: bool = False
     """Whether the replies of a test that fails replace its recording."""
+
+    def verdicts_for(self, tests: Iterable[Test]) -> list[Verdict]:
+        """One for each test with each model, row by row, as yet without a run."""
+        return [Verdict(test, model) for test in tests for model in self.models or ("",)]
 
     @property
     def conflict(self) -> str:
@@ -76,41 +83,58 @@ class Plan(NamedTuple):
 class Suite:
     """One run of some tests. `known` are all the tests of their files: the recording of any other is dropped."""
 
-    def __init__(self, engine: Engine, user: User, plan: Plan, known: Sequence[Test]) -> None:
+    def __init__(self, engine: Engine, user: User, plan: Plan, known: Sequence[Test], report: ReportWriter) -> None:
         self._engine = engine
         self._user = user
         self._plan = plan
         self._known = known
-        self._jobs = asyncio.Semaphore(plan.jobs)
-        self._file_turn = asyncio.Lock()
-        self._recordings = cache(lambda test_file: RecordingsFile(recordings_file_of(test_file)))
-        self._read: dict[Path, Mapping[Identity, Recording]] = {}
-        """The recordings by the tool's file, as they were when its first test began."""
+        self._report = report
+        self._shelves: dict[Path, _Recordings] = {}
 
-    async def verdict(self, test: Test, model: str = "", on_start: Callable[[], object] = lambda: None) -> Verdict:
-        """Run a test as often as planned, each time when there is room for it. Cancelling ends its tools."""
+    async def run(
+        self,
+        verdicts: Sequence[Verdict],
+        on_verdict: Callable[[int, Verdict], object],
+        on_start: Callable[[int], object] = lambda _: None,
+    ) -> None:
+        """Run each as often as planned, and tell of it by its place. Cancelling ends its tools."""
+        jobs, repeat = asyncio.Semaphore(self._plan.jobs), self._plan.repeat
+        attempts: dict[int, dict[int, Attempt]] = {}
 
-        async def run_once() -> Verdict:
-            async with self._jobs:
-                on_start()
-                return await self._run(test, model)
+        async def run_once(seat: int) -> None:
+            verdict = verdicts[place := seat // repeat]
+            try:
+                on_start(place)
+                attempt, past, recording = await self._run(verdict.test, verdict.model)
+            finally:
+                jobs.release()
+            if recording is not None:
+                attempt = await self._record(verdict.test, attempt, recording)
+            (own := attempts.setdefault(place, {}))[seat] = self._report.add(seat, verdict, attempt, past)
+            if len(own) == repeat:
+                on_verdict(place, verdict._replace(attempts=tuple(own[each] for each in sorted(attempts.pop(place)))))
 
-        if test.fault:
-            return Verdict(test, fault=test.fault, model=model)
-        async with asyncio.TaskGroup() as group:
-            runs = [group.create_task(run_once()) for _ in range(self._plan.repeat)]
-        return Verdict.of_all([run.result() for run in runs])._replace(model=model)
+        try:
+            async with asyncio.TaskGroup() as group:
+                for seat in range(len(verdicts) * repeat):
+                    await jobs.acquire()
+                    group.create_task(run_once(seat))
+        finally:
+            await uninterrupted(self._report.flush())
 
-    async def _run(self, test: Test, model: str) -> Verdict:
+    async def _run(self, test: Test, model: str) -> tuple[Attempt, PastRun | None, Recording | None]:
+        """What has come of one run, its calls for history, and what there is to record."""
         plan = self._plan
+        if test.fault:
+            return Attempt(test.fault), None, None
         try:
             request = await _request(self._engine, test, plan.environment_for(test.tool_file))
         except (NotStartedError, FileError) as error:
-            return Verdict(test, fault=str(error))
+            return Attempt(str(error)), None, None
         try:
-            recording = await self._recording_to_replay(test)
+            replayed = await self._recording_to_replay(test)
         except FileError as error:
-            return Verdict(test, fault=f"{error}; fix that file, or delete it and use --record")
+            return Attempt(f"{error}; fix that file, or delete it and use --record"), None, None
         with TemporaryDirectory(prefix="gptstudio-test-", ignore_cleanup_errors=True) as workspace:
             request = request._replace(
                 workspace=Path(workspace),
@@ -121,54 +145,112 @@ class Suite:
                 sandbox=plan.sandbox,
                 validates=plan.validates,
                 credential_overrides=plan.credential_overrides,
-                servers=plan.servers,
                 default_model=plan.default_model,
             )
-            test_run = TestRun(self._engine, self._user, test, request, recording)
+            test_run = TestRun(self._engine, self._user, test, request, replayed)
             run = test_run.run
             try:
                 await asyncio.wait([run.finished])
-                failures, replies = await test_run.failures(), Replies.REPLAYED if recording else Replies.LIVE
+                failures, recording = await test_run.failures(plan.judge_model), None
+                has_replies = bool(run.requests or test.run.expect.judge or test.run.recorded)
                 if plan.replies is Replies.RECORDED:
-                    unrecorded = await self._record(test, run, has_failed=bool(failures))
-                    failures, replies = failures + unrecorded, replies if unrecorded else Replies.RECORDED
-                fault, detail = test_run.explained(failures)
-                asked = replies if run.requests else None
-                return Verdict(test, test_run.seconds, fault, detail, model, asked, test_run.tokens)
+                    try:
+                        recording = _recording_of(test_run, test)
+                    except _UnfitError as error:
+                        failures += [Failure(f"nothing was recorded, since {error}")] * has_replies
+                replies = Replies.REPLAYED if replayed else Replies.LIVE if has_replies else None
+                attempt = (await test_run.attempt(failures))._replace(replies=replies)
+                return attempt, self._report.record_of(run), recording
             finally:
-                run.stop()
-                await uninterrupted(run.finished)
+                if not run.finished.done():
+                    run.stop()
+                    await uninterrupted(run.finished)
                 run.discard()
+
+    def _recordings(self, test: Test) -> "_Recordings":
+        if test.file not in self._shelves:
+            own = [each for each in self._known if each.file == test.file]
+            # The rows of a table that cannot be read are still there.
+            kept = None if any(each.fault for each in own) else {each.run.identity for each in own}
+            self._shelves[test.file] = _Recordings(recordings_file_of(test.tool_file), kept)
+        return self._shelves[test.file]
 
     async def _recording_to_replay(self, test: Test) -> Recording:
         """The file is read before recording too: no model should be asked for replies that could not be kept."""
         replies = self._plan.replies
         if replies is Replies.LIVE or (replies is Replies.REPLAYED and self._plan.models):
-            return ()
-        async with self._file_turn:
-            if (file := test.tool_file) not in self._read:
-                self._read[file] = await asyncio.to_thread(self._recordings(file).all)
-        return self._read[file].get(test.run.identity, ()) if replies is Replies.REPLAYED else ()
+            return Recording()
+        old = await self._recordings(test).old(test.run)
+        return old if replies is Replies.REPLAYED else Recording()
 
-    async def _record(self, test: Test, run: Run, *, has_failed: bool) -> list[Failure]:
-        """Keep the replies of a run that has had them all. Those of a failed test are kept only if it has no others."""
-        outcome = run.finished.result()
-        # A run that fails by surprise, as in a context tool, may not have come to all of its requests.
-        if outcome.ending not in JUDGED_ENDINGS or outcome.exit_code not in (0, test.run.expect.exit):
-            return [Failure("nothing was recorded, since the run broke off")] if run.requests else []
-        if not is_whole(run):
-            return [Failure("nothing was recorded, since a reply is missing")]
-        file, recording = self._recordings(test.tool_file), recording_of(run, test.tool_file, test.run)
-        neighbours = {each.run.identity for each in self._known if each.file == test.file}
+    async def _record(self, test: Test, attempt: Attempt, recording: Recording) -> Attempt:
+        """The replies of a failed test are kept only if it has no others."""
+        recordings = self._recordings(test)
         try:
-            async with self._file_turn:
-                old = await asyncio.to_thread(file.get, test.run)
-                if old and has_failed and not self._plan.force:
-                    return [Failure(f"the old recording stays{FORCE_ADVICE}")]
-                await uninterrupted(asyncio.to_thread(file.put, test.run, recording, neighbours))
+            if not (attempt.fault and not self._plan.force and await recordings.old(test.run)):
+                await recordings.put(test.run, recording)
+                return attempt._replace(replies=attempt.replies and Replies.RECORDED)
+            why = f"the old recording stays{FORCE_ADVICE}"
         except (FileError, OSError) as error:
-            return [Failure(f"the recording was not written: {outcome_of(error).message}")]
-        return []
+            why = f"the recording was not written: {outcome_of(error).message}"
+        return attempt._replace(fault="; ".join(filter(None, [attempt.fault, why])))
+
+
+class _UnfitError(Exception):
+    """Why a run cannot be recorded."""
+
+
+def _recording_of(test_run: TestRun, test: Test) -> Recording:
+    outcome = test_run.run.finished.result()
+    # A run that fails by surprise, as in a context tool, may not have come to all of its requests.
+    if outcome.ending not in JUDGED_ENDINGS or outcome.exit_code not in (0, test.run.expect.exit):
+        raise _UnfitError("the run broke off")
+    if not is_whole(test_run.run):
+        raise _UnfitError("a reply is missing")
+    if not test_run.has_every_verdict:
+        raise _UnfitError("a judge's verdict is missing")
+    try:
+        return test_run.recording()
+    except FileError as error:
+        raise _UnfitError(f"a file cannot be kept ({error}); list its tool under 'real'") from None
+
+
+class _Recordings:
+    """The recordings of one file during a run of its tests. Those that come during a write share the next."""
+
+    def __init__(self, path: Path, kept: set[Identity] | None) -> None:
+        self._file = RecordingsFile(path)
+        self._kept = kept
+        self._turn = asyncio.Lock()
+        self._old: Mapping[Identity, Recording] | FileError | None = None
+        self._waiting: list[tuple[SavedRun, Recording]] = []
+        self._next_write: asyncio.Task[None] | None = None
+        self._rests_until = 0.0
+
+    async def old(self, run: SavedRun) -> Recording:
+        """A recording as it was when the first test began. Raises `FileError`."""
+        if self._old is None:
+            async with self._turn:
+                try:
+                    self._old = await asyncio.to_thread(self._file.all) if self._old is None else self._old
+                except FileError as error:
+                    self._old = error
+        if isinstance(self._old, FileError):
+            raise FileError(self._old.problem)
+        return self._old.get(run.identity, Recording())
+
+    async def put(self, run: SavedRun, recording: Recording) -> None:
+        self._waiting.append((run, recording))
+        self._next_write = self._next_write or asyncio.create_task(self._write())
+        await uninterrupted(self._next_write)
+
+    async def _write(self) -> None:
+        """Each write is of the whole file, so rests keep thousands of rows from spending their time on that."""
+        async with self._turn:
+            await asyncio.sleep(self._rests_until - time.monotonic())
+            new, self._waiting, self._next_write, began = self._waiting, [], None, time.monotonic()
+            await asyncio.to_thread(self._file.put, *new, tests=self._kept)
+            self._rests_until = time.monotonic() + min(4 * (time.monotonic() - began), _LONGEST_REST)
 
 
 async def _request(engine: Engine, test: Test, environment: str) -> RunRequest:

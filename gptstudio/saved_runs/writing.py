@@ -6,8 +6,8 @@ from pathlib import Path
 from gptstudio.formats.edits import TextEdit
 from gptstudio.formats.yaml_edits import YamlEditor, verified
 from gptstudio.formats.yaml_nodes import Node, compose
-from gptstudio.formats.yaml_writer import Value, flow
-from gptstudio.saved_runs.model import Expectation, ExpectedCall, SavedRun, Secret, Values
+from gptstudio.formats.yaml_writer import Value, Verbatim, flow
+from gptstudio.saved_runs.model import Expectation, ExpectedCall, Mock, SavedRun, Secret, Values
 from gptstudio.saved_runs.reading import VERSION, read_entries, read_tests
 
 _HEADING = f"# Saved runs of the tools beside this file. `gptstudio test` runs them.\nversion: {VERSION}\n"
@@ -28,15 +28,19 @@ def save(text: str, path: Path, run: SavedRun) -> list[TextEdit]:
 
 
 def rename_tool(text: str, path: Path, old: str, new: str) -> list[TextEdit]:
-    """Rename a tool wherever a test runs it, or expects or forbids a call of it."""
+    """Rename a tool wherever a test names it."""
 
     def renamed(name: str) -> str:
         return new if name.lower() == old.lower() else name
 
     def renamed_in(run: SavedRun) -> SavedRun:
         calls = tuple(call._replace(tool=renamed(call.tool)) for call in run.expect.calls)
-        expect = run.expect._replace(calls=calls, never=tuple(map(renamed, run.expect.never)))
-        return run._replace(tool=renamed(run.tool), expect=expect)
+        never, scorer, recorded, real = (
+            tuple(map(renamed, names)) for names in (run.expect.never, run.expect.scorer, run.recorded, run.real)
+        )
+        expect = run.expect._replace(calls=calls, never=never, scorer=scorer)
+        mocks = tuple(mock._replace(tool=renamed(mock.tool)) for mock in run.mocks)
+        return run._replace(tool=renamed(run.tool), expect=expect, mocks=mocks, recorded=recorded, real=real)
 
     entries = read_entries(text, path)
     edits = renaming(text, (node for entry in entries for node in entry.tool_names), old, new)
@@ -65,6 +69,13 @@ def _members(run: SavedRun) -> Iterator[tuple[str, Value]]:
         yield "timeout", int(run.timeout) if run.timeout % 1 == 0 else run.timeout
     if run.messages is not None:
         yield "messages", run.messages
+    if run.table:
+        yield "table", run.table
+    if run.pass_rate is not None:
+        yield "pass_rate", Verbatim(f"{float(run.pass_rate * 100):.12g}%")
+    if run.mocks:
+        yield "mocks", list(map(_mock, run.mocks))
+    yield from ((key, flow(names)) for key, names in (("recorded", run.recorded), ("real", run.real)) if names)
     yield "expect", dict(_expected(run.expect))
 
 
@@ -72,7 +83,12 @@ def _expected(expect: Expectation) -> Iterator[tuple[str, Value]]:
     yield "exit", expect.exit
     if expect.output is not None:
         yield "output", expect.output
-    for key, texts in (("contains", expect.contains), ("matches", expect.matches)):
+    for key, texts in (
+        ("contains", expect.contains),
+        ("matches", expect.matches),
+        ("judge", expect.judge),
+        ("scorer", expect.scorer),
+    ):
         if texts:
             yield key, texts if len(texts) > 1 else texts[0]
     if expect.json:
@@ -87,6 +103,11 @@ def _expected(expect: Expectation) -> Iterator[tuple[str, Value]]:
 
 def _call(call: ExpectedCall) -> Value:
     return flow({key: value for key, value in call._asdict().items() if value})
+
+
+def _mock(mock: Mock) -> Value:
+    arguments = {"arguments": flow(mock.arguments)} if mock.arguments else {}
+    return {"tool": mock.tool, **arguments} | ({"output": mock.output} if mock.error is None else {"error": mock.error})
 
 
 def _values(values: Values) -> dict[str, Value]:

@@ -22,6 +22,8 @@ tools:
     reference: ./notebook
   forecaster:
     reference: ./forecaster
+  librarian:
+    reference: ./librarian
   coding-agent:
     reference: ./coding-agent
 

@@ -26,7 +26,7 @@ def check_commands(program, resources):
     assert "A tool is a header" in output_of(program, "run", "--arg", f"filename={notes}", "sys.read")
     assert "SQLite Query" in output_of(program, "list", resources / "examples")
     # These need the libraries for OpenAPI, MCP, JSON Schema and JSONPath, some of which have files of data.
-    examples = [resources / "examples" / name for name in ("bookshelf", "colours", "pizza", "forecaster")]
+    examples = [resources / "examples" / name for name in ("bookshelf", "colours", "pizza", "forecaster", "librarian")]
     assert output_of(program, "test", *examples).rstrip().endswith(" passed")
     # A pattern that repeats a group is searched by a second process of the same program.
     schema = 'Metadata: inputSchema: {"properties": {"a": {"pattern": "^(a+-?)+$"}}}'

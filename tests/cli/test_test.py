@@ -11,6 +11,7 @@ from tests.support.processes import GPTSTUDIO, eventually, gptstudio
 from tests.support.runs import gpt
 
 EXAMPLE_TESTS = sum(path.read_text("utf-8").count("\n  - name: ") for path in EXAMPLES.rglob("*.tests.yaml"))
+EXAMPLE_TESTS += sum(path.read_text("utf-8").count("\n") - 2 for path in EXAMPLES.rglob("*.csv"))  # A test is its rows.
 
 
 @pytest.fixture

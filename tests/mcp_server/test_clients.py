@@ -22,6 +22,7 @@ EXAMPLE_NAMES = [
     "Forecaster",
     "Forecast",
     "Climate",
+    "Librarian",
     "codingAgent",
 ]
 

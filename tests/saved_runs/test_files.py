@@ -1,4 +1,5 @@
 import json
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from gptstudio.formats.edits import EditError, apply_edits
 from gptstudio.formats.problems import FileError
-from gptstudio.saved_runs.model import Expectation, ExpectedCall, SavedRun, Secret
+from gptstudio.saved_runs.model import Expectation, ExpectedCall, Mock, SavedRun, Secret
 from gptstudio.saved_runs.reading import read_tests
 from gptstudio.saved_runs.values import fits, shown
 from gptstudio.saved_runs.writing import rename_tool, save
@@ -132,9 +133,16 @@ expectations = st.builds(
     some(st.builds(ExpectedCall, words, members, st.booleans())),
     some(words),
     st.none() | st.integers(0, 9),
+    some(words),
+    some(words),
 )
 timeouts, messages = st.sampled_from([None, 0.25, 60]), st.none() | some(texts.filter(str.strip))
-saved_runs = st.builds(SavedRun, words, words, texts, values, st.just({}), texts, timeouts, expectations, messages)
+mocks = st.builds(Mock, words, members, texts, st.none()) | st.builds(Mock, words, members, st.none(), words)
+rates = st.sampled_from([None, Fraction(1), Fraction(7, 8)])
+for_evaluation = st.sampled_from(["", "a.csv"]), rates, some(mocks), some(words), st.just(())
+saved_runs = st.builds(
+    SavedRun, words, words, texts, values, st.just({}), texts, timeouts, expectations, messages, *for_evaluation
+)
 
 
 @given(json_values, json_values)

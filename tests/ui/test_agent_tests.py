@@ -1,11 +1,11 @@
 """Tests of prompts in the window: saving their calls and replies, and running them in every way."""
 
 import pytest
-from PySide6.QtWidgets import QCheckBox, QTreeWidget
+from PySide6.QtWidgets import QCheckBox, QTableView
 
 from tests.support.models import Refuses, Says, calls
 from tests.support.runs import gpt
-from tests.support.steps import begin_saving, run_tests, say
+from tests.support.steps import begin_saving, results, run_tests, say
 from tests.support.widgets import shown
 
 pytestmark = pytest.mark.parametrize("model", ["tiny"], indirect=True)
@@ -23,12 +23,6 @@ def weather(*cities):
 
 def ticks(dialog):
     return {each.text(): each.isChecked() for each in shown(dialog, QCheckBox)}
-
-
-def cells(app):
-    table = app.find("Tests", QTreeWidget)
-    rows = (table.headerItem(), *app.rows("Tests"))
-    return [[row.text(column) for column in range(table.columnCount())] for row in rows]
 
 
 @pytest.fixture
@@ -50,7 +44,7 @@ def test_saving_offers_the_calls_and_the_test_then_needs_no_model(app, model, wo
     expected = "      calls:\n        - {tool: Weather, arguments: {city: Rome}}\n      failed_calls: 0\n"
     assert (work / "tool.gpt.tests.yaml").read_text().endswith(expected)
     assert app.says("passed", run_tests(app)) == "1 passed"
-    assert (cells(app)[1][1].startswith("replayed · "), len(model.requests)) == (True, 2)
+    assert (app.value("Details").startswith("Answer, replayed\nRain."), len(model.requests)) == (True, 2)
 
 
 def test_a_failed_call_is_pointed_out_and_fails_the_test(app, model, work):
@@ -132,12 +126,11 @@ def test_models_are_compared_over_repeats_and_only_when_asked_for(app, model, re
     app.fill("Runs of each test", "2")
     app.answer("Run")
     app.says("1 failed, 1 passed", pane := app.front_pane("Tests"))
-    assert [[cell.rsplit(" · ", 1)[0] for cell in row] for row in cells(app)] == [
-        ["Test", "big", "small"],
-        ["Guide: first run", "2/2 · 26 tok", "0/2 · 13 tok"],
-        ["All", "100% passed · 26 tok", "0% passed · 13 tok"],
+    assert results(app, "Test", "big", "small", "Tokens · big", "Tokens · small") == [
+        ["Guide: first run", "2/2", "0/2", "26", "13"]
     ]
-    assert [each.column() for each in app.find("Tests", QTreeWidget).selectedIndexes()] == [2]
+    assert "\nsmall: 0/2 passed (0%) · 26 tokens · " in app.says("big: 2/2 passed (100%) · 52 tokens · ", pane)
+    assert [each.column() for each in app.find("Tests", QTableView).selectedIndexes()] == [2]
     app.says("'Weather' was not called", pane)
     app.click("Run All", pane)
     app.expect(lambda: app.says("passed", pane), "1 passed")

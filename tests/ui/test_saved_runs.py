@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtWidgets import QTreeWidget
+from PySide6.QtWidgets import QTableView
 
 from gptstudio.library.examples import EXAMPLES
 from tests.support import inside
@@ -133,7 +133,7 @@ def test_verdicts_show_in_the_tree_and_a_failure_has_its_diff(app, registry):
     app.edit("fixed", "<i>changed</i>")
     run_tests(app)
     assert app.says("passed", pane) == "1 failed, 2 passed"
-    assert app.find("Tests", QTreeWidget).currentItem().text(0) == "Other: other"
+    assert app.find("Tests", QTableView).currentIndex().siblingAtColumn(0).data() == "Other: other"
     assert app.says("differs", pane) == "The output differs"
     assert "-fixed\n\\ No newline at the end\n+<i>changed</i>" in app.value("Details", pane)
     tools = [badge(app, "work", "System", "greet", name) for name in ("Greet", "Other")]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
 from functools import cached_property
 from operator import add
 from typing import TYPE_CHECKING
@@ -10,8 +11,10 @@ from PySide6.QtCore import QEvent, QItemSelectionModel, Qt
 from PySide6.QtGui import QContextMenuEvent, QIcon
 from PySide6.QtWidgets import QTreeWidgetItem
 
+from gptstudio.formats.json_values import as_text
 from gptstudio.results.reading import Reading
 from gptstudio.runtime.events import Call, CallFinished, Role, Tokens
+from gptstudio.runtime.inputs import json_object
 from gptstudio.runtime.outcome import Ending, Outcome
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Spool, Stream
@@ -21,6 +24,7 @@ from gptstudio.ui.widgets.basic import counted, popup_menu, tooltip
 from gptstudio.ui.widgets.tree import AT_END, Index, Tree
 
 if TYPE_CHECKING:
+    from gptstudio.history.records import PastRun
     from gptstudio.history.requests import Gap
 
 _PLAIN_ROLES = (Role.RUN, Role.SET_UP, Role.MODEL, Role.CALLED)
@@ -159,6 +163,33 @@ class CallItem(QTreeWidgetItem):
             else self.duration,
         )
         self.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, self.state)
+
+
+def items_of(past: "PastRun", top: QTreeWidgetItem | None = None) -> list[CallItem]:
+    """The calls of a past run, its own first. The others hang under `top`, if that stands for the run."""
+    items: dict[Call, CallItem] = {}
+    for stored, event in zip(past.calls, past.replayed(), strict=True):
+        item = items[event.call] = CallItem(event.call, items[parent] if (parent := event.call.parent) else None)
+        if parent:
+            (top if top and not parent.parent else items[parent]).addChild(item)
+            item.setExpanded(True)
+        else:
+            item.request, item.gaps = past.request
+        item.finish(event)
+        item.is_timed, item.is_cut = stored.start is not None, stored.is_cut
+    return list(items.values())
+
+
+def input_line(input_: str) -> str:
+    if (arguments := json_object(input_)) is not None:
+        input_ = ", ".join(f"{name}: {as_text(value)}" for name, value in arguments.items())
+    return " ".join(input_.split())
+
+
+def moment_text(started: float, *, with_seconds: bool = False) -> str:
+    moment = datetime.fromtimestamp(started).astimezone()
+    day = "" if moment.date() == datetime.now(moment.tzinfo).date() else f"{moment:%b} {moment.day}, "
+    return f"{day}{moment:%H:%M}" + f":{moment:%S}" * with_seconds
 
 
 def outcome_icon(outcome: Outcome) -> QIcon:

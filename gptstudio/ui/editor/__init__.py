@@ -102,7 +102,9 @@ def _assist_views(app: App, area: EditorArea) -> None:
     from gptstudio.ui.editor.views import TextView
 
     def assist(view: TextView) -> None:
-        assistant = EditorAssistant(view.edit, app.registries.links, lambda: app.backend.config.models.listed())
+        assistant = EditorAssistant(
+            view.edit, app.registries.links, lambda: app.backend.config.models.listed(), app.documents.texts
+        )
         assistant.definition_requested.connect(partial(app.commands.trigger, Intent.GO_TO_DEFINITION))
         view.edit.paste_filter = lambda text: any(take(view.edit.buffer, text) for take in app.paste_filters)
         view.edit.run_requested.connect(partial(app.commands.trigger, Intent.RUN))

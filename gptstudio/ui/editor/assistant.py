@@ -1,7 +1,8 @@
 """Completion, hover help and Ctrl+click for one editor."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt, QTimer, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QTextCursor
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QCompleter, QToolTip
 from gptstudio.guidance.completion import Completion, complete
 from gptstudio.guidance.hover import help_at
 from gptstudio.guidance.links import Links
+from gptstudio.library.files import is_own_yaml
 from gptstudio.ui.editor.code_edit import CodeEdit
 from gptstudio.ui.widgets.basic import styled, tooltip
 from gptstudio.ui.widgets.plain_text import from_units, is_return, to_units
@@ -18,11 +20,18 @@ from gptstudio.ui.widgets.plain_text import from_units, is_return, to_units
 class EditorAssistant(QObject):
     definition_requested = Signal()
 
-    def __init__(self, edit: CodeEdit, links: Callable[[], Links], models: Callable[[], list[str]]) -> None:
+    def __init__(
+        self,
+        edit: CodeEdit,
+        links: Callable[[], Links],
+        models: Callable[[], list[str]],
+        texts: Callable[[], Mapping[Path, str]],
+    ) -> None:
         super().__init__(edit)
         self._edit = edit
         self._links = links
         self._models = models
+        self._texts = texts
         self._offer = Completion()
         self._offered_at = -1
         self._typed_at = -1
@@ -42,10 +51,13 @@ class EditorAssistant(QObject):
     def offer(self, *, only_if_likely: bool = False) -> None:
         buffer, cursor = self._edit.buffer, self._edit.textCursor()
         buffer.parse_now()
-        self._offer, self._offered_at = (
-            complete(buffer.path, buffer.document, buffer.offset_of(cursor), self._models),
-            cursor.position(),
-        )
+        offset, self._offered_at = buffer.offset_of(cursor), cursor.position()
+        if is_own_yaml(buffer.path):
+            from gptstudio.saved_runs.assistance import complete_file
+
+            self._offer = complete_file(buffer.path, buffer.document.text, offset, self._texts(), self._models)
+        else:
+            self._offer = complete(buffer.path, buffer.document, offset, self._models)
         if not self._offer.choices or self._edit.isReadOnly() or (only_if_likely and not self._offer.is_likely):
             self.popup.hide()
             return
@@ -91,7 +103,8 @@ class EditorAssistant(QObject):
 
     def _follow_typing(self) -> None:
         typed_at, self._typed_at = self._typed_at, -1
-        if typed_at == self._edit.textCursor().position() and self._edit.buffer.holds_tools and self._edit.hasFocus():
+        is_assisted = self._edit.buffer.holds_tools or is_own_yaml(self._edit.buffer.path)
+        if typed_at == self._edit.textCursor().position() and is_assisted and self._edit.hasFocus():
             self.offer(only_if_likely=True)
 
     def _insert(self, choice: str) -> None:

@@ -27,6 +27,7 @@ def add_text_commands(app: App, area: EditorArea) -> None:
 
     def find(*, replacing: bool = False) -> None:
         if (view := area.view) and not view.buffer.is_image:
+            view.show_text()
             view.search.open(replacing=replacing)
 
     def complete() -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
+from gptstudio.library.files import TABLE_SUFFIXES
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.documents import MODIFIED_MARK
 from gptstudio.ui.app.file_edits import FileEdits
@@ -27,6 +28,7 @@ class TextView(QFrame):
         self.edit = CodeEdit(buffer, marks, files)
         self.search = SearchBar(self.edit)
         self.edit.focused.connect(self.used)
+        self._forms = None
         styled(self, "page").setLayout(parts := column(self.edit, self.search, spacing=0))
         self.setFocusProxy(self.edit)
         if buffer.is_image or buffer.path.suffix.lower() == ".svg":
@@ -35,6 +37,19 @@ class TextView(QFrame):
                 picture.focused.connect(self.used)
                 self.edit.hide()
                 self.setFocusProxy(picture)
+        elif buffer.path.suffix.lower() in TABLE_SUFFIXES and not buffer.read_error:
+            from gptstudio.ui.editor.grid import GridOrText
+
+            self._forms = GridOrText(self, self.edit, buffer)
+            self._forms.grid.focused.connect(self.used)
+            parts.insertWidget(0, self._forms)
+            parts.insertWidget(1, self._forms.grid)
+            self._forms.begin()
+
+    def show_text(self) -> None:
+        """Put the text in the place of a grid."""
+        if self._forms:
+            self._forms.show_text()
 
 
 class SideView(QFrame):

@@ -1,18 +1,14 @@
 """Past runs as rows. Only the open one has its calls beneath it."""
 
 import time
-from datetime import datetime
 from itertools import islice
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QTreeWidgetItem
 
-from gptstudio.formats.json_values import as_text
 from gptstudio.history.records import PastRun
 from gptstudio.history.tables import Summary
-from gptstudio.runtime.events import Call
-from gptstudio.runtime.inputs import json_object
-from gptstudio.ui.calls.call_item import CallItem, outcome_icon
+from gptstudio.ui.calls.call_item import CallItem, input_line, items_of, moment_text, outcome_icon
 from gptstudio.ui.calls.call_list import CallList
 from gptstudio.ui.widgets.basic import home_relative, tooltip
 from gptstudio.ui.widgets.tree import AT_END
@@ -25,10 +21,10 @@ class RunItem(QTreeWidgetItem):
         self.past: PastRun | None = None
         self.calls: list[CallItem] = []
         """The run's calls, while it is open. The first is the run's own, which this row stands for."""
-        parts = summary.name, summary.environment, summary.host, _briefly(summary.input)
+        parts = summary.name, summary.environment, summary.host, input_line(summary.input)
         self.setText(0, " · ".join(filter(None, parts)))
         self.setIcon(0, outcome_icon(summary.outcome))
-        self.setText(1, _when(summary.started))
+        self.setText(1, moment_text(summary.started))
         self.setTextAlignment(1, AT_END)
         self.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, str(summary.outcome))
         if summary.has_calls:
@@ -36,17 +32,7 @@ class RunItem(QTreeWidgetItem):
 
     def open(self, past: PastRun) -> None:
         self.past = past
-        items: dict[Call, CallItem] = {}
-        for stored, event in zip(past.calls, past.replayed(), strict=True):
-            item = items[event.call] = CallItem(event.call, items[parent] if (parent := event.call.parent) else None)
-            if parent:
-                (items[parent] if parent.parent else self).addChild(item)
-                item.setExpanded(True)
-            item.finish(event)
-            item.is_timed, item.is_cut = stored.start is not None, stored.is_cut
-        self.calls = list(items.values())
-        self.calls[0].gaps = past.request.gaps
-        request = self.calls[0].request = past.request.request
+        self.calls, request = items_of(past, self), past.request.request
         moment = time.strftime("%Y-%m-%d %X", time.localtime(past.started))
         self.setToolTip(0, tooltip(f"{home_relative(request.folder / request.tool.source)}\n{moment}, {past.origin}"))
 
@@ -105,15 +91,3 @@ def _run_of(item: QTreeWidgetItem | None) -> RunItem | None:
     while item and item.parent():
         item = item.parent()
     return item if isinstance(item, RunItem) else None
-
-
-def _briefly(input_: str) -> str:
-    if (arguments := json_object(input_)) is not None:
-        input_ = ", ".join(f"{name}: {as_text(value)}" for name, value in arguments.items())
-    return " ".join(input_.split())
-
-
-def _when(started: float) -> str:
-    moment = datetime.fromtimestamp(started).astimezone()
-    day = "" if moment.date() == datetime.now(moment.tzinfo).date() else f"{moment:%b} {moment.day}, "
-    return f"{day}{moment:%H:%M}"

@@ -1,7 +1,7 @@
 """The checker keeps the findings for all that is open up to date, off the UI thread."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -10,12 +10,18 @@ from PySide6.QtCore import QObject, Signal
 
 from gptstudio.checks.findings import Finding
 from gptstudio.checks.runner import cached_check, check_path
-from gptstudio.library.files import INDEX_NAME
+from gptstudio.library.files import INDEX_NAME, is_own_yaml
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.registries import OpenRegistries
 from gptstudio.ui.app.reports import Reports
 from gptstudio.ui.background import Tasks
+
+
+def _check_own_yaml(path: Path, texts: Mapping[Path, str]) -> list[Finding]:
+    from gptstudio.saved_runs.assistance import check_file
+
+    return check_file(path, texts[path], texts)
 
 
 class BackgroundChecker(QObject):
@@ -49,6 +55,8 @@ class BackgroundChecker(QObject):
 
     async def check(self, path: Path) -> list[Finding]:
         """The findings of one file, as the editor has it now."""
+        if is_own_yaml(path) and path in (texts := self._documents.texts()):
+            return await asyncio.to_thread(_check_own_yaml, path, texts)
         findings = await self._in_thread(partial(check_path, path, self._documents.texts()))
         return [finding for finding in findings if finding.path == path]
 
@@ -87,7 +95,9 @@ class BackgroundChecker(QObject):
                 buffer.checked.emit(findings)
                 self._gather()
 
-        if not buffer.is_read_only and (buffer.is_tool_source or buffer.path.name == INDEX_NAME):
+        if not buffer.is_read_only and (
+            buffer.is_tool_source or buffer.path.name == INDEX_NAME or is_own_yaml(buffer.path)
+        ):
             self._tasks.start(check(), replacing=buffer.path)
 
     def _gather(self) -> None:

@@ -9,7 +9,7 @@ from gptstudio.formats.problems import cut
 from gptstudio.language.changes import FileChange
 from gptstudio.ui.widgets.basic import column, label
 from gptstudio.ui.widgets.dialogs import inform
-from gptstudio.ui.widgets.plain_text import TintedText
+from gptstudio.ui.widgets.plain_text import Piece, TintedText
 
 _PREVIEWED_LINES = 5000
 _PREVIEWED_WIDTH = 1000
@@ -23,8 +23,12 @@ class DiffView(TintedText):
         self.show_text(text)
 
     def show_text(self, text: str) -> None:
-        tints, lines = _TINTS if text.startswith("--- ") else {}, enumerate(text.split("\n"))
-        self.show_pieces([(f"\n{line}" if number else line, tints.get(line[:1], "text")) for number, line in lines])
+        self.show_pieces(diff_pieces(text))
+
+
+def diff_pieces(text: str) -> list[Piece]:
+    tints, lines = _TINTS if text.startswith("--- ") else {}, enumerate(text.split("\n"))
+    return [(f"\n{line}" if number else line, tints.get(line[:1], "text")) for number, line in lines]
 
 
 async def confirm_changes(parent: QWidget, verb: str, notes: str, changes: Sequence[FileChange]) -> bool:

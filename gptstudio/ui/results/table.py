@@ -69,12 +69,11 @@ class _Model(QAbstractTableModel):
         return None
 
 
-class _Grid(QTableView):
-    def __init__(self, copy: Callable[[], None], sort: Callable[[int], None]) -> None:
+class Grid(QTableView):
+    def __init__(self, copy: Callable[[], None]) -> None:
         super().__init__()
         self.copy = copy
         """The Edit menu calls this, as it does in Qt's text widgets."""
-        self._sort = sort
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.setCornerButtonEnabled(False)
@@ -91,11 +90,20 @@ class _Grid(QTableView):
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy()
         elif event.key() == Qt.Key.Key_Space:
-            self._sort(max(self.currentIndex().column(), 0))
+            self._sort_further(max(self.currentIndex().column(), 0))
         elif (
             not (event.text().isprintable() and event.text()) or event.modifiers() & Qt.KeyboardModifier.ControlModifier
         ):
             super().keyPressEvent(event)  # For a letter, Qt would search every row at once.
+
+    def _sort_further(self, number: int) -> None:
+        """As a click on the heading does: up, then down, then as it came."""
+        header = self.horizontalHeader()
+        if header.sortIndicatorSection() != number:
+            header.setSortIndicator(number, Qt.SortOrder.AscendingOrder)
+        else:
+            is_rising = header.sortIndicatorOrder() is Qt.SortOrder.AscendingOrder
+            header.setSortIndicator(number if is_rising else -1, Qt.SortOrder.DescendingOrder)
 
 
 class TableView(Page):
@@ -104,7 +112,7 @@ class TableView(Page):
         self._table = _NO_TABLE
         self._columns = _NO_TABLE.columns
         self._model = _Model(self)
-        self.grid = styled(_Grid(self.copy, self._sort_further), "result")
+        self.grid = styled(Grid(self.copy), "result")
         self.grid.setAccessibleName("The table")
         self.grid.setModel(self._model)
         self._header = self.grid.horizontalHeader()
@@ -156,14 +164,6 @@ class TableView(Page):
             longest = max((preview(row.get(name, ""), 80) for row in sample), key=len, default="")
             width = max(metrics.horizontalAdvance(longest) + 24, metrics.horizontalAdvance(name[:80]) + 40)
             self.grid.setColumnWidth(number, min(width, _WIDEST_COLUMN))
-
-    def _sort_further(self, number: int) -> None:
-        """As a click on the heading does: up, then down, then as it came."""
-        if self._header.sortIndicatorSection() != number:
-            self._header.setSortIndicator(number, Qt.SortOrder.AscendingOrder)
-        else:
-            is_rising = self._header.sortIndicatorOrder() is Qt.SortOrder.AscendingOrder
-            self._header.setSortIndicator(number if is_rising else -1, Qt.SortOrder.DescendingOrder)
 
     def _rearrange(self) -> None:
         self.tasks.start(self._filter_and_sort(self._table), replacing="arrange")

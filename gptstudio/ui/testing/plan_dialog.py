@@ -8,8 +8,8 @@ from gptstudio.formats.edits import EditError
 from gptstudio.saved_runs.running import JOB_LIMIT, REPEAT_LIMIT, Plan, read_count
 from gptstudio.saved_runs.verdicts import Replies
 from gptstudio.ui.forms.dialog import FormDialog
-from gptstudio.ui.forms.model_input import ModelList
-from gptstudio.ui.widgets.basic import column, label
+from gptstudio.ui.forms.model_input import ModelInput, ModelList
+from gptstudio.ui.widgets.basic import column, framed, label
 
 _REPLIES = {
     "Replay recordings": Replies.REPLAYED,
@@ -32,7 +32,12 @@ class PlanDialog(FormDialog):
         models = QWidget()
         about = label("These are asked in place of the files' own, and compared in a table.", "muted", wraps=True)
         models.setLayout(column(label("Models", "name"), self._models, about, spacing=4))
-        super().__init__(parent, "Run Tests", f"This runs the tests of {where}.", _PROPERTIES, models)
+        self._judge = ModelInput("Model for judges", listed)
+        self._judge.set_placeholder("The default model")
+        self._judge.set_value(last.judge_model)
+        self._judge.box.setAccessibleName("Model for judges")
+        judge = framed(column(label("Model for judges", "name"), self._judge, spacing=4))
+        super().__init__(parent, "Run Tests", f"This runs the tests of {where}.", _PROPERTIES, models, judge)
         self.buttons.button(QDialogButtonBox.StandardButton.Ok).setText("Run")
         self._replies, self._repeat, self._jobs = self.form.fields.values()
         self._replies.set_value(next(title for title, replies in _REPLIES.items() if replies is last.replies))
@@ -50,4 +55,4 @@ class PlanDialog(FormDialog):
         models = tuple(dict.fromkeys(self._models.values()))
         if (plan := Plan(_REPLIES[self._replies.value or ""], models, repeat, jobs)).conflict:
             raise EditError(plan.conflict)
-        return plan
+        return plan._replace(judge_model=self._judge.value())
