@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ _PROMPT_SCHEMA = {
 }
 _KEPT_NAMES = {"sys.read_file": "read_file", "sys.list_files": "list_files", "sys.edit_file": "edit_file"}
 LONGEST_NAME = 64
+_CHARACTERS_IN_A_TOKEN = 4
 _LONGEST_SCHEMA = 180_000
 """In characters. With its description, and in any service's form, a tool stays under 200,000."""
 
@@ -113,6 +114,11 @@ def file_offers(tools: Iterable[Tool], path: Path) -> list[Offer]:
     return offers_for(
         Candidate(title_of(tool, path), tool, tool.type == "agent") for tool in tools if is_callable(tool)
     )
+
+
+def tokens_in(offer: Mapping[str, Any]) -> int:
+    """An estimate of what an offer adds to each request. Every service has its own tokenizer, and few publish it."""
+    return -(-len(dumps([offer["name"], offer["description"], offer["schema"]])) // _CHARACTERS_IN_A_TOKEN)
 
 
 def offers_json(offers: Iterable[Offer], api: Api) -> str:

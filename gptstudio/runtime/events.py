@@ -26,6 +26,9 @@ SANDBOX = "sandbox"
 """The kind of a sandboxed run's details: the hosts that it has `reached`, and the allowances that it was `refused`."""
 WARNINGS = "warnings"
 """The kind of the details that list what was cut or left out, in a call or in one below it."""
+CONFORMANCE = "conformance"
+"""The kind of the details of a reply that was compared with its API's document: the `differences`, in words, and
+why the body is `unchecked`, if it is."""
 CHAT = "chat"
 """The kind of the details of a run that holds a chat: its `marks`, and whether it `isWaiting` for the user."""
 

@@ -90,6 +90,8 @@ class RunRequest(NamedTuple):
     """The name of the environment that the run is made in, if any."""
     servers: Mapping[str, str] = {}
     """Where operations are sent, by their document's path or address, or for `ANY_DOCUMENT`."""
+    checks_replies: bool = False
+    """Whether to compare each reply of an API with its document. That takes time, so only for someone who looks."""
     needs_services: bool = True
     """False if the run's model client answers by itself, so that no service or key is looked for."""
     secret_values: frozenset[str] = frozenset()

@@ -246,6 +246,14 @@ def test_no_tool_is_offered_with_over_200_000_characters(read, leaf):
     assert "m19" in offered["properties"]["requestBodyContent"]["properties"]["m0"]["properties"]
 
 
+def test_check_warns_of_a_prompt_with_a_very_large_tool(write, findings):
+    members = {f"m{number}": {"description": f"{number} {'word ' * 100}"} for number in range(100)}
+    write("api.json", document({"/a": {"get": {}, "post": with_body({"properties": members})}}))
+    [(_, message)] = findings("Tools: api.json\n\nGo.", "all.gpt")
+    assert ("'post_a' adds about 13," in message, "as in 'Tools: list*" in message) == (True, True)
+    assert findings("Tools: get* from api.json\n\nGo.", "few.gpt") == []
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("text", [PETS, json.dumps(yaml.safe_load(PETS), indent="\t")], ids=["yaml", "json"])
 def test_it_is_listed_however_it_was_saved(write, encoding, text):

@@ -110,7 +110,7 @@ def test_the_inspector_shows_each_request_now_and_in_the_next_launch(app, launch
         reply = "Reply", "Reasoning", "Hmm.", "Model calls", 'look {"word": "a"}', "Stop reason", "complete"
         facts = "10 tokens in, 3 out", "first token after", "in all"
         assert is_in_order(text, *facts, *system, "User", "Find a.", *reply)
-        assert is_in_order(inspected(app, "Tools"), "look", "called in the reply", "Looks up", '"a word"')
+        assert is_in_order(inspected(app, "Tools"), "look", "called in the reply", " tokens", "Looks up", '"a word"')
         app.choose("Request", "Request 2")
         assert is_in_order(inspected(app, "Messages"), "Find a.", "Its result", "found a", "Reply", "Done.")
         assert '"Done."' in inspected(app, "JSON Received")

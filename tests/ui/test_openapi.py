@@ -13,11 +13,28 @@ from PySide6.QtWidgets import QApplication, QLabel, QPlainTextEdit
 from gptstudio.kinds.openapi import parts
 from tests.support.apis import TOKEN_VARIABLE, Reply, document
 from tests.support.keyrings import files_holding
-from tests.support.mcp_blocks import shell_block
+from tests.support.mcp_blocks import block, shell_block
 from tests.support.processes import gptstudio
 from tests.support.widgets import menu_item, value_of
 
 OPERATIONS = [("Pets", "listPets"), ("Pets", "addPet"), ("Shop", "countStock")]
+ONE_TOOL = """\
+import json, sys
+for line in sys.stdin:
+    asked = json.loads(line)
+    answer, given = {"jsonrpc": "2.0", "id": asked.get("id")}, asked.get("params", {})
+    if asked["method"] == "initialize":
+        about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "a", "version": "1"}}
+        answer["result"] = about | {"protocolVersion": given["protocolVersion"]}
+    elif asked["method"] == "tools/list":
+        answer["result"] = {"tools": [{"name": "water", "inputSchema": SCHEMA}]}
+    elif asked["method"] == "tools/call":
+        answer["result"] = {"content": [{"type": "text", "text": str(given["arguments"])}]}
+    else:
+        answer["error"] = {"code": -32601, "message": "no such method"}
+    if "id" in asked:
+        print(json.dumps(answer), flush=True)
+"""
 
 
 @pytest.fixture
@@ -122,6 +139,34 @@ def test_files_are_chosen_or_dropped_one_or_several_at_once(app, write, api):
         (b"b.txt", b"second"),
         (b"c.txt", b"third"),
     ]
+
+
+def test_the_http_view_marks_where_a_reply_differs_from_the_document(app, write, api):
+    reply = {"content": {"application/json": {"schema": {"properties": {"age": {"type": "integer"}}}}}}
+    app.open(write("api.json", document({"/a": {"get": {"responses": {"200": reply}}}}, servers=[{"url": api.url}])))
+    api.replies["/a"] = Reply(b'{"age": "old"}', headers={"Content-Type": "application/json"})
+    app.pick("api.json", "get_a")
+    app.run()
+    assert "≠ 'age' must be a whole number" in exchange(app)[1]
+    app.says("1 difference from the document")
+
+
+BED = {"type": "object", "properties": {"litres": {"type": "integer"}}, "required": ["litres"]}
+TOPS = [
+    {"$ref": "#/$defs/Bed", "$defs": {"Bed": BED}},
+    {"allOf": [BED, {"properties": {"note": {"type": "string"}}}]},
+    {"oneOf": [BED, {"properties": {"minutes": {"type": "integer"}}, "required": ["minutes"]}]},
+]
+
+
+@pytest.mark.parametrize("schema", TOPS, ids=lambda each: next(iter(each)))
+def test_a_servers_schema_with_a_reference_or_branches_at_its_top_gets_a_form(app, write, schema):
+    write("server.py", ONE_TOOL.replace("SCHEMA", repr({"type": "object"} | schema)))
+    app.open_text(block(command="python3", args=["server.py"]))
+    app.run(lambda: app.menu("Run", "Connect to the MCP Server"))
+    app.pick("tool.gpt", "counter", "water")
+    app.fill("litres", "4")
+    assert app.run().strip() == "{'litres': 4}"
 
 
 def test_a_long_description_leaves_room_for_the_fields(app, write, api):

@@ -107,7 +107,11 @@ def type_of_file(name: str, allowed: str) -> str:
 
 def worth_offering(bodies: list[RequestBody], *, is_patch: bool) -> list[RequestBody]:
     """In order of choice, and without the mere synonyms and other notations that generators list beside JSON."""
-    bodies = sorted(bodies, key=lambda each: (list(Format).index(each.format), each.media_type != each.format.usual))
+
+    def rank(body: RequestBody) -> tuple[int, bool, bool]:
+        return list(Format).index(body.format), body.media_type != body.format.usual, body.media_type == JSON_PATCH
+
+    bodies = sorted(bodies, key=rank)
 
     def adds_nothing(body: RequestBody) -> bool:
         first, media_type = bodies[0], essence(body.media_type)

@@ -50,7 +50,7 @@ async def call_operation(context: CallContext) -> None:
         request = request.at(daemon.address)
         secrets.append(Secret("header", "X-GPTScript-Daemon-Token", {"GPTSCRIPT_DAEMON_TOKEN": daemon.token}))
     with daemon.serving() if daemon else nullcontext():
-        await send(context, request._replace(secrets=(*request.secrets, *secrets)))
+        await send(context, operation, request._replace(secrets=(*request.secrets, *secrets)))
 
 
 async def operation_needs(tool: LoadedTool, setup: Setup) -> list[Need]:

@@ -112,7 +112,7 @@ class Operation:
         """A fault that shows without making the schema."""
         self._body: Parameter | None = None
         self._bodies: list[RequestBody] = []
-        self._api = api
+        self.api = api
         self._item = item
         try:
             if not isinstance(item[method], Members | None):
@@ -132,16 +132,16 @@ class Operation:
     @cached_property
     def servers(self) -> list[Server]:
         """The nearest that the document lists. The first is relative if it names no usable one."""
-        return next(filter(None, map(self._servers_of, (self.written, self._item, self._api.root))), [Server("/")])
+        return next(filter(None, map(self._servers_of, (self.written, self._item, self.api.root))), [Server("/")])
 
     @property
     def all_servers(self) -> list[Server]:
-        return list({each.url: each for each in (*self.servers, *self._servers_of(self._api.root))}.values())
+        return list({each.url: each for each in (*self.servers, *self._servers_of(self.api.root))}.values())
 
     @property
     def has_several_servers(self) -> bool:
         """One that answers by both http and https counts once."""
-        lists = (self.servers, self._servers_of(self._api.root))
+        lists = (self.servers, self._servers_of(self.api.root))
         return any(len({re.sub(r"^\w+://", "", each.url).rstrip("/") for each in listed}) > 1 for listed in lists)
 
     @cached_property
@@ -153,15 +153,15 @@ class Operation:
         values = {name: each.default for name, each in server.variables.items() if each.default is not None}
         url = PLACEHOLDER.sub(lambda found: variables.get(found[1], values.get(found[1], found[0])), server.url)
         try:
-            urlsplit(joined := urljoin(self._api.address, url or "/"))
+            urlsplit(joined := urljoin(self.api.address, url or "/"))
         except ValueError:
             return ""
         return joined.rstrip("/")
 
     def _servers_of(self, holder: Members) -> list[Server]:
-        if not self._api.is_swagger:
+        if not self.api.is_swagger:
             return list(map(_server, holder.mappings("servers")))
-        root = self._api.root
+        root = self.api.root
         host, base = root.text("host"), "/" + root.text("basePath").lstrip("/")
         schemes = holder.sequence("schemes") or (["https"] if holder is root else [])
         return [Server(f"{as_text(scheme)}://{host}{base}" if host else base) for scheme in schemes]
@@ -186,11 +186,16 @@ class Operation:
         """Each with the schema of what a caller gives for it."""
         return self._inlined.bodies
 
+    @property
+    def produces(self) -> list[str]:
+        """The media types of all its replies, in 2.0."""
+        return list(map(as_text, self.written.sequence("produces") or self.api.root.sequence("produces")))
+
     @cached_property
     def accepts(self) -> str:
         """The value of `Accept`. JSON is what tests, tables and models read best."""
-        if self._api.is_swagger:
-            listed = list(map(as_text, self.written.sequence("produces") or self._api.root.sequence("produces")))
+        if self.api.is_swagger:
+            listed = self.produces
         else:
             statuses = [each for each in self.replies if each.startswith("2")] or self.replies.keys() & {"default"}
             listed = [each for status in statuses for each in self.replies[status].mapping("content")]
@@ -207,7 +212,7 @@ class Operation:
 
     @cached_property
     def _inlined(self) -> _Inlined:
-        inliner, fault = Inliner(self._api.refs, self._api.made, self.written or self._item), None
+        inliner, fault = Inliner(self.api.refs, self.api.made, self.written or self._item), None
         properties: Schema = {name: {} for name in self.inputs}
         bodies = []
         try:
@@ -230,8 +235,8 @@ class Operation:
         for name in dict.fromkeys(PLACEHOLDER.findall(self.path)):
             if ("path", name) not in declared:
                 self.parameters.append(Parameter(name, "path", Style("simple", False), True))
-        self._read_bodies(*(self._swagger_bodies(list(declared.values())) if self._api.is_swagger else self._content()))
-        holder = self.written if isinstance(self.written.get("security"), list) else self._api.root
+        self._read_bodies(*(self._swagger_bodies(list(declared.values())) if self.api.is_swagger else self._content()))
+        holder = self.written if isinstance(self.written.get("security"), list) else self.api.root
         choices = (
             [self._scheme(key, choice.sequence(key)) for key in choice] for choice in holder.mappings("security")
         )
@@ -243,7 +248,7 @@ class Operation:
                 len(holder.sequence("parameters")) or 1
             ):
                 raise holder.fault("'parameters' must be a list, with a 'name' and an 'in' for each", "parameters")
-            for each in map(self._api.refs.followed, holder.mappings("parameters")):
+            for each in map(self.api.refs.followed, holder.mappings("parameters")):
                 if not each.text("name") or each.text("in") not in (*_PLACES, "body", "formData"):
                     raise each.fault(f"a parameter needs a 'name', and an 'in' that is one of: {', '.join(_PLACES)}")
                 yield each
@@ -252,7 +257,7 @@ class Operation:
         name, place, content = written.text("name"), written.text("in"), written.mapping("content")
         schema = content.mapping(next(iter(content))).get("schema") if content else written.get("schema", written)
         is_required = place == "path" or written.get("required") is True
-        style = _swagger_style(written) if self._api.is_swagger else _style(written, place)
+        style = _swagger_style(written) if self.api.is_swagger else _style(written, place)
         is_json = any(map(Format.JSON.takes, content))
         return Parameter(name, place, style, is_required, written.text("description").strip(), schema, is_json)
 
@@ -270,7 +275,7 @@ class Operation:
             self.parameters.append(Parameter(CONTENT_TYPE, "header", Style("simple"), False, description, schema))
 
     def _content(self) -> tuple[Members, list[RequestBody]]:
-        written = self._api.refs.followed(self.written.mapping("requestBody"))
+        written = self.api.refs.followed(self.written.mapping("requestBody"))
         bodies = []
         for media_type in (content := written.mapping("content")):
             encoding = content.mapping(media_type).mapping("encoding")
@@ -283,7 +288,7 @@ class Operation:
         return written, bodies
 
     def _swagger_bodies(self, parameters: list[Members]) -> tuple[Members, list[RequestBody]]:
-        consumes = list(map(as_text, self.written.sequence("consumes") or self._api.root.sequence("consumes")))
+        consumes = list(map(as_text, self.written.sequence("consumes") or self.api.root.sequence("consumes")))
         if whole := next((each for each in parameters if each["in"] == "body"), None):
             return whole, [self._request_body(each, whole) for each in dict.fromkeys(consumes or [Format.JSON.usual])]
         fields = {each.text("name"): each for each in parameters if each["in"] == "formData"}
@@ -305,14 +310,14 @@ class Operation:
 
     def _resolved(self, written: Members) -> Members:
         with suppress(DocumentError):
-            return self._api.refs.followed(written)
+            return self.api.refs.followed(written)
         return written
 
     def _scheme(self, key: str, scopes: list[Any]) -> Scheme | None:
         """The scheme of that key, or None for one that is passed over, such as a client's certificate."""
-        root = self._api.root
+        root = self.api.root
         known = root.mapping("securityDefinitions") or root.mapping("components").mapping("securitySchemes")
-        written = self._api.refs.followed(known.mapping(key))
+        written = self.api.refs.followed(known.mapping(key))
         kind = written.text("scheme" if written.get("type") == "http" else "type").lower()
         description = written.text("description")
         if kind == "apikey" and written.text("in") in _PLACES[1:] and written.text("name"):

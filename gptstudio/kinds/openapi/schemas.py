@@ -58,6 +58,9 @@ class Inliner:
     refused after as many steps as they have lines.
     """
 
+    _hiding = "readOnly"
+    """The keyword of the properties that are left out."""
+
     def __init__(self, refs: Refs, made: dict[tuple[int, bool], Any], operation: Members) -> None:
         self._refs = refs
         self._made: dict[tuple[int, bool], tuple[Any, _Made]] = made
@@ -123,8 +126,8 @@ class Inliner:
         parts = [self._target(written)] if REF in written else []
         parts += [self._make(each, is_schema=True) for each in written.sequence("allOf")]
         schema = all_of([part.value for part in parts if isinstance(part.value, dict)], self._keywords(written))
-        schema, hidden = _without_read_only(schema, frozenset[str]().union(*(part.hidden for part in parts)))
-        schema = _or_null(schema) if written.get("nullable") is True else schema
+        schema, hidden = _without(self._hiding, schema, frozenset[str]().union(*(part.hidden for part in parts)))
+        schema = _or_null(schema) if True in (written.get("nullable"), written.get("x-nullable")) else schema
         # Authors write oneOf for "any of these kinds". Only among bare lists of names is "just one" surely meant.
         if any(not isinstance(each, dict) or each.keys() != {"required"} for each in schema.get("oneOf", ())):
             schema["oneOf"] = Overlapping(schema["oneOf"])
@@ -171,6 +174,28 @@ def unusable_rules(part: Part) -> Iterator[DocumentError]:
                 yield holder.fault(f"this {key} is not {wanted}, so no input is checked by it", key)
 
 
+class _Referrer(Inliner):
+    """It keeps each `$ref`, since the schemas of replies often lead to one another without end."""
+
+    _hiding = "writeOnly"
+
+    def __init__(self, refs: Refs, operation: Members, targets: dict[int, Any]) -> None:
+        super().__init__(refs, {}, operation)
+        self._targets = targets
+
+    def _target(self, written: Members) -> _Made:
+        self._targets.setdefault(id(target := self._refs.target(written)), target)
+        return _Made({REF: f"#/$defs/{id(target)}"})
+
+
+def reply_schema(refs: Refs, written: Any, operation: Members) -> Schema:
+    targets: dict[int, Any] = {}
+    schema, definitions = _Referrer(refs, operation, targets).schema(written), dict[int, Schema]()
+    while waiting := targets.keys() - definitions.keys():
+        definitions |= {each: _Referrer(refs, operation, targets).schema(targets[each]) for each in waiting}
+    return schema | {"$defs": {str(number): each for number, each in definitions.items()}}
+
+
 def _type_of(written: Members) -> Schema:
     if written.get("type") == "file":
         return {"type": "string", "format": "binary"}
@@ -215,9 +240,9 @@ def _names(listed: list[Any]) -> list[str]:
     return list(dict.fromkeys(map(as_text, listed)))
 
 
-def _without_read_only(schema: Schema, hidden: frozenset[str]) -> tuple[Schema, frozenset[str]]:
+def _without(keyword: str, schema: Schema, hidden: frozenset[str]) -> tuple[Schema, frozenset[str]]:
     properties = schema.get("properties", {})
-    hidden |= {name for name, each in properties.items() if isinstance(each, dict) and each.get("readOnly")}
+    hidden |= {name for name, each in properties.items() if isinstance(each, dict) and each.get(keyword)}
     if hidden and properties:
         schema["properties"] = {name: each for name, each in properties.items() if name not in hidden}
     if hidden and "required" in schema:
@@ -226,6 +251,8 @@ def _without_read_only(schema: Schema, hidden: frozenset[str]) -> tuple[Schema, 
 
 
 def _or_null(schema: Schema) -> Schema:
+    if REF in schema or "allOf" in schema:
+        return {"anyOf": [schema, {"type": "null"}]}
     if types := schema.get("type"):
         schema["type"] = list(dict.fromkeys([*([types] if isinstance(types, str) else types), "null"]))
     for key, null in (("enum", None), ("anyOf", {"type": "null"}), ("oneOf", {"type": "null"})):

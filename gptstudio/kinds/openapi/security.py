@@ -36,7 +36,8 @@ async def secrets_for(
                 await context.run.credentials.allow(name, [keys.origin])
     secrets = known.secrets(is_authorized=is_authorized)
     for secret in secrets:
-        context.secrets.add([secret.text, [*secret.values.values()][-1]])
+        # Many a document has a key typed with its prefix, as in "token 1234".
+        context.secrets.add([secret.text, [*secret.values.values()][-1], *secret.text.split()[-1:]])
     return secrets
 
 

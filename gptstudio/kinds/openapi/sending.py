@@ -1,5 +1,6 @@
 """Sending a request, following its redirects, and taking the last reply for the call's result."""
 
+import asyncio
 import codecs
 import os
 import re
@@ -15,14 +16,17 @@ from typing import IO, Any
 import httpx2
 
 from gptstudio.kinds.openapi.bodies import CONTENT_TYPE, Format, essence
+from gptstudio.kinds.openapi.operation import Operation
 from gptstudio.kinds.openapi.request import Pairs, Request
 from gptstudio.library.files import opened
 from gptstudio.library.remotes import origin_of
 from gptstudio.runtime import web
 from gptstudio.runtime.call import CallContext
+from gptstudio.runtime.events import CONFORMANCE
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.saving import new_file
 from gptstudio.runtime.spool import Stream
+from gptstudio.runtime.threads import import_on_thread
 from gptstudio.runtime.variables import sendable, to_bytes
 from gptstudio.secrets.masking import MASK
 from gptstudio.secrets.policy import is_all_secret
@@ -31,6 +35,7 @@ DETAILS = "http"
 """The details of such a call are `exchanges`, one for each redirect and one more, the first request as `curl`, and the
 `variables` that this command takes its secrets from."""
 SHOWN_LIMIT = 2**17
+_CHECKED_LIMIT = 2**23
 _REDIRECT_LIMIT = 20
 _CHUNK = 2**18
 _PROGRESS_STEP = 2**20
@@ -38,7 +43,7 @@ _TEXT_TYPES = r"text/.*|.*[/+-](json|ndjson|jsonl|xml|yaml|javascript|urlencoded
 _BINARY_TYPES = r"(image|audio|video|font)/.*|application/(pdf|zip|gzip)"
 
 
-async def send(context: CallContext, request: Request) -> None:
+async def send(context: CallContext, operation: Operation, request: Request) -> None:
     record = _Record(context, request)
     for _ in range(_REDIRECT_LIMIT):
         whole = request.whole()
@@ -52,7 +57,7 @@ async def send(context: CallContext, request: Request) -> None:
             ):
                 record.answered(response)
                 if not response.next_request:
-                    return await _take(context, request, response, record)
+                    return await _take(context, operation, request, response, record)
                 request = _redirected(request, response.next_request)
         except web.RedirectError as error:
             record.answered(error.response)
@@ -125,7 +130,13 @@ def _redirected(request: Request, following: httpx2.Request) -> Request:
     return request._replace(url=str(url.copy_with(fragment=None)))
 
 
-async def _take(context: CallContext, request: Request, response: httpx2.Response, record: "_Record") -> None:
+async def _take(
+    context: CallContext,
+    operation: Operation,
+    request: Request,
+    response: httpx2.Response,
+    record: "_Record",
+) -> None:
     media_type = essence(response.headers.get(CONTENT_TYPE, ""))
     chunks = record.counted(response)
     first = await anext(chunks, b"")
@@ -135,6 +146,12 @@ async def _take(context: CallContext, request: Request, response: httpx2.Respons
     else:
         context.output.give(await _saved(context, response, first, chunks))
     record.finish()
+    if context.request.checks_replies:
+        await import_on_thread("gptstudio.kinds.openapi.replies")
+        from gptstudio.kinds.openapi.replies import compared
+
+        details = await asyncio.to_thread(compared, operation, response.status_code, media_type, record.body)
+        context.output.attach(CONFORMANCE, details)
     status = f"{response.status_code} {response.reason_phrase}".strip()
     if response.status_code > 299:
         stored = ", ".join(f"'{alias}'" for secret in request.secrets for alias in secret.aliases)
@@ -194,6 +211,7 @@ class _Record:
         self._exchanges: list[dict[str, Any]] = []
         self._start = 0.0
         self._size = 0
+        self._kept: list[bytes] = []
 
     def begin(self, request: Request) -> None:
         shown = request.whole(masked=True)
@@ -220,8 +238,15 @@ class _Record:
         progress = _Progress(self._context, "Received", int(length) if length.isdecimal() else None)
         async for chunk in response.aiter_bytes():
             self._size += len(chunk)
+            if self._context.request.checks_replies and self._size <= _CHECKED_LIMIT:
+                self._kept.append(chunk)
             progress.reach(response.num_bytes_downloaded)
             yield chunk
+
+    @property
+    def body(self) -> bytes | None:
+        """That of the last reply, if it is to be checked and not too long for that."""
+        return b"".join(self._kept) if self._size <= _CHECKED_LIMIT else None
 
     def finish(self) -> None:
         self._tell(seconds=self._age(), size=self._size)

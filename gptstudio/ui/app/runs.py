@@ -137,7 +137,7 @@ class RunController(QObject):
         self._documents.about_to_run.emit(Path(request.tool.source))
         self._discard(self._finished()[: max(len(self.kept) + 1 - KEPT_RUNS, 0)])
         backend, result = self._backend(), Collector(keeps=_KEPT_RESULT, limit=None)
-        request = request._replace(unsaved={**self._documents.texts(), **made_up})
+        request = request._replace(unsaved={**self._documents.texts(), **made_up}, checks_replies=True)
         run = backend.engine.start(
             request,
             backend.user,

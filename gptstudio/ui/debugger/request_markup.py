@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 from urllib.parse import quote
 
 from gptstudio.agent.inspection import RECEIVED, REPLY, REQUEST, SENT
+from gptstudio.agent.offers import tokens_in
 from gptstudio.runtime.models import Json
 from gptstudio.ui.calls.call_item import CallItem, duration_text
 from gptstudio.ui.debugger.markup import cell, escaped, link, span, table
@@ -39,10 +40,14 @@ def tools(item: CallItem, unfolded: Unfolded) -> str:
         return _remark(_NOT_KEPT)
     called = {call["name"].rpartition(".")[2].lower() for call in item.call.details.get(REPLY, {}).get("calls", ())}
     rows: list[_Row] = []
-    for tool in request["tools"]:
+    costs = list(map(tokens_in, request["tools"]))
+    if costs[1:]:
+        whole = f"These {len(costs):,} tools add about {sum(costs):,} tokens to each request."
+        rows.append((cell(span(whole, "muted"), columns=2),))
+    for tool, cost in zip(request["tools"], costs, strict=True):
         title = tool["from"]["title"]
         notes = f" ({title})" * (title != tool["name"]) + "\ncalled in the reply" * (tool["name"].lower() in called)
-        name = _linked(tool["name"], tool["from"]) + span(notes, "muted")
+        name = _linked(tool["name"], tool["from"]) + span(f"{notes}\nabout {counted(cost, 'token')}", "muted")
         lack = span("It has no description, so the model has only its name to go by.", "warning")
         schema = _text(json.dumps(tool["schema"], ensure_ascii=False), unfolded)
         about = f"{_text(tool['description'], unfolded) or lack}<br><span class='code muted'>{schema}</span>"

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from gptstudio.formats.json_values import Place, is_same
 from gptstudio.formats.shapes import Shape
+from gptstudio.language.schema import REQUEST_BODY
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.forms.inputs import ChoiceBox, accept_files
 from gptstudio.ui.forms.value_field import BLANK, Builder, NestedInput, Slot, ValueField
@@ -137,7 +138,9 @@ class VariantInput(NestedInput):
         return self._field.data if self._field else BLANK
 
     def set_data(self, value: Any) -> None:
-        self._show(None if value is BLANK else self._slot.shape.variant_for(value), value)
+        # The whole input, or the whole body, would otherwise show no field at all.
+        if_blank = 0 if self._slot.place in ((), (REQUEST_BODY,)) else None
+        self._show(if_blank if value is BLANK else self._slot.shape.variant_for(value), value)
 
     def set_placeholder(self, text: str) -> None:
         self._box.set_hint(text)

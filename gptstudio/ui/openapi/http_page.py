@@ -5,12 +5,13 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 
+from gptstudio.runtime.events import CONFORMANCE
 from gptstudio.runtime.spool import Spool, Stream
 from gptstudio.secrets.masking import MASK
 from gptstudio.ui.calls.call_item import CallItem, duration_text
 from gptstudio.ui.calls.call_views import CallPage
 from gptstudio.ui.style.icons import icon
-from gptstudio.ui.widgets.basic import ElidedLabel, button, column, counted, framed, label, row, splitter
+from gptstudio.ui.widgets.basic import ElidedLabel, button, column, counted, framed, label, row, sentence, splitter
 from gptstudio.ui.widgets.plain_text import Piece, TintedText
 
 _SHOWN = 2**14
@@ -41,9 +42,11 @@ class HttpPage(CallPage):
         self._variables = details.get("variables", [])
         self._copy.setEnabled(bool(self._curl))
         self._copy.setToolTip("" if self._curl else "The request is too long for a command")
-        self._summary.setText(_summary(exchanges, has_ended=bool(item.outcome)))
+        conformance = item.call.details.get(CONFORMANCE, {})
+        self._summary.setText(" · ".join([_summary(exchanges, has_ended=bool(item.outcome)), *_verdict(conformance)]))
         self._request.show_pieces([piece for each in exchanges for piece in _request(each)])
-        replies = [piece for each in exchanges if "status" in each for piece in _reply(each)]
+        answered = [each for each in exchanges if "status" in each]
+        replies = [piece for each in answered for piece in _reply(each, conformance if each is exchanges[-1] else {})]
         self._reply.show_pieces([*replies, *_body(_start_of(item.call.spool), "The Output tab has all of it.")])
 
     def let_go(self) -> None:
@@ -66,15 +69,24 @@ def _summary(exchanges: list[Exchange], *, has_ended: bool) -> str:
     return " · ".join(parts)
 
 
+def _verdict(conformance: dict[str, Any]) -> Iterator[str]:
+    if differences := conformance.get("differences"):
+        yield f"{counted(len(differences), 'difference')} from the document"
+    elif conformance:
+        yield f"not checked: {conformance['unchecked']}" if conformance["unchecked"] else "as the document says"
+
+
 def _request(exchange: Exchange) -> Iterator[Piece]:
     yield from ((exchange["method"], "accent"), (f" {exchange['url']}\n", "text"))
     yield from _headers(exchange["requestHeaders"])
     yield from _body(exchange["requestBody"], "The Input tab has all of it.")
 
 
-def _reply(exchange: Exchange) -> Iterator[Piece]:
+def _reply(exchange: Exchange, conformance: dict[str, Any]) -> Iterator[Piece]:
     tint = "green" if (status := exchange["status"]) < 300 else "amber" if status < 400 else "error"
     yield from ((f"{status} {exchange['reason']}", tint), (f"  {exchange['version']}\n", "faint"))
+    # They stand above the headers, which would push them out of sight. Each names its place.
+    yield from ((f"≠ {sentence(words)}\n", "amber") for words in conformance.get("differences", ()))
     yield from _headers(exchange["replyHeaders"])
 
 
