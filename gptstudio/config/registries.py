@@ -16,7 +16,7 @@ CALL = "Call"
 _PERMITTED = Setting("permitted", list[str], [])
 REPOSITORIES = Setting("repositories", dict[str, Path], {})
 """The folders that stand for repositories in a registry's references."""
-_SERVERS = Setting("servers", dict[str, str], {})
+SERVERS = Setting("servers", dict[str, str], {})
 
 
 class Variable(NamedTuple):
@@ -87,11 +87,11 @@ class RegistrySettings:
     @property
     def servers(self) -> dict[str, str]:
         """Where each document's operations are sent, while no environment is chosen."""
-        return self._settings.get(_SERVERS, self.root)
+        return self._settings.get(SERVERS, self.root)
 
     def set_server(self, document: str, server: str) -> None:
         servers = self.servers | {document: server}
-        self._settings.set(_SERVERS, {name: url for name, url in servers.items() if url}, self.root)
+        self._settings.set(SERVERS, {name: url for name, url in servers.items() if url}, self.root)
 
     @property
     def permitted(self) -> list[str]:

@@ -101,6 +101,7 @@ def test_an_operations_parameter_beats_its_paths(read):
     ("written", "meant"),
     [
         ("{type: string, nullable: true}", {"type": ["string", "null"]}),
+        ("{type: string, enum: []}", {"type": "string"}),
         ("{minimum: 1, exclusiveMinimum: true}", {"exclusiveMinimum": 1}),
         ("{maximum: 1, exclusiveMaximum: false}", {"maximum": 1}),
         ("{type: [integer, 'null'], exclusiveMaximum: 9}", {"type": ["integer", "null"], "exclusiveMaximum": 9}),

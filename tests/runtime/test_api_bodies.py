@@ -70,6 +70,13 @@ def test_the_body_decides_the_media_type_unless_the_caller_does(declare, send, a
     assert api.sent[0].headers["content-type"].partition(";")[0] == media_type
 
 
+def test_a_value_may_fit_several_kinds_of_a_one_of_but_not_several_bare_lists_of_names(declare, send):
+    declare({"application/json": {"oneOf": [{"type": "number"}, {"type": "integer"}]}})
+    assert send(5).result == "fine"
+    declare({"application/json": {"oneOf": [{"required": ["a"]}, {"required": ["b"]}]}})
+    assert "must fit exactly one" in send({"a": 1, "b": 2}).outcome.message
+
+
 def test_a_declared_default_content_type_does_not_turn_a_file_into_json(declare, send, api):
     header = {"name": "Content-Type", "in": "header", "required": True, "schema": {"default": "application/json"}}
     declare(ATTACHING, parameters=[header])

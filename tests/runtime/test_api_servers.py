@@ -2,6 +2,7 @@
 
 import pytest
 
+from gptstudio.kinds.openapi.servers import move_remembered
 from gptstudio.runtime.questions.user import Consent
 from tests.support.apis import Reply, document
 from tests.support.models import Says, calls
@@ -41,6 +42,13 @@ def test_only_a_303_makes_a_get_of_a_post(bench, api, status, methods):
     assert ([each.method for each in api.sent], "/b" in watched.outcome.message) == (methods, status == 302)
 
 
+def test_a_redirect_never_makes_a_get_of_a_request_to_a_model(bench, api):
+    api.replies["/v1/chat/completions"] = Reply(b"", 301, {"Location": "/new"})
+    variables = {"GPTSCRIPT_PROVIDER_127_0_0_1_API_KEY": "test-own-key"}
+    message = bench.error(f"Model: small from {api.url}/v1\n\nGo.", variables=variables)
+    assert (f"leads to {api.url}/new" in message, len(api.sent)) == (True, 1), message
+
+
 def test_an_environment_that_names_none_of_several_servers_sends_nothing(bench, write, two, api):
     staging(write, "")
     message = bench.error(source="api.json", tool="it", environment="staging")
@@ -67,6 +75,14 @@ def test_a_remembered_server_keeps_an_environment_from_using_the_documents_only_
     staging(write, "")
     bench.engine.config.registry(work).set_server("api.yaml", f"{api.url}/kept")
     assert f"{api.url}/kept" in bench.error(source="api.yaml", tool="listPets", environment="staging")
+
+
+def test_a_remembered_server_follows_its_document(bench, write, two, api, work):
+    bench.engine.config.registry(work).set_server("api.json", f"{api.url}/kept")
+    write("other/new.json", two.read_text())
+    move_remembered(bench.engine.config, two, work / "other/new.json")
+    bench.result(source="other/new.json", tool="it")
+    assert paths(api) == ["/kept/a"]
 
 
 def test_a_server_for_a_misspelt_document_sends_nothing(bench, write, api):

@@ -22,7 +22,8 @@ _TEXTS = ("title", "description", "format", "pattern", "contentMediaType", "cont
 _VALUES: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys(_TEXTS, lambda value: isinstance(value, str)),
     **dict.fromkeys(("readOnly", "writeOnly", "deprecated", "uniqueItems"), lambda value: isinstance(value, bool)),
-    **dict.fromkeys(("enum", "examples", "required"), lambda value: isinstance(value, list)),
+    **dict.fromkeys(("examples", "required"), lambda value: isinstance(value, list)),
+    "enum": lambda value: isinstance(value, list) and bool(value),  # A generator may leave it empty.
     **dict.fromkeys(("default", "const"), lambda _: True),
     **dict.fromkeys(_BOUNDS, lambda value: isinstance(value, int | float)),
     **dict.fromkeys(_BOUNDS.values(), is_number),

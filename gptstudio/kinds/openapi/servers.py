@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+from gptstudio.config.config import Config
+from gptstudio.config.registries import SERVERS
 from gptstudio.kinds.openapi.operation import PLACEHOLDER, Operation, Server
 from gptstudio.library.environments import FILE_NAME, Environment, server_fault
 from gptstudio.library.files import absolute, is_file, registry_of
@@ -15,6 +17,7 @@ from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.needs import Setup
 from gptstudio.runtime.questions.user import Field, NobodyToAskError, Question
 from gptstudio.runtime.request import ANY_DOCUMENT
+from gptstudio.storage.moving import moved
 
 _SERVER = "Server"
 
@@ -83,6 +86,15 @@ async def server_of_call(context: CallContext, operation: Operation) -> str:
                 file = environment.root / FILE_NAME
                 amend(file, partial(set_server, path=file, name=environment.name, servers={undecided.document: server}))
     return current()
+
+
+def move_remembered(config: Config, source: Path, target: Path) -> None:
+    """A chosen server follows its document, whose requests would otherwise go back to the first that it lists."""
+    for root, servers in config.settings.by_registry(SERVERS).items():
+        for name, server in servers.items():
+            if not find_remote(name) and (path := moved(root / name, {source: target})) != root / name:
+                config.registry(root).set_server(name, "")
+                config.registry(new_root := registry_of(path)).set_server(document_name(path, new_root), server)
 
 
 async def _asked(context: CallContext, undecided: UndecidedError) -> str:

@@ -1,5 +1,6 @@
 """Web APIs in the window: opening one by its address, choosing its server, and the HTTP view of a call."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
@@ -43,6 +44,12 @@ def contribute(app: App) -> None:
         app.runs.form_changed.connect(follow)
         return frame
 
+    def carry_servers(source: Path, target: Path) -> None:
+        from gptstudio.kinds.openapi.servers import move_remembered
+
+        move_remembered(app.backend.config, source, target)
+
+    app.files.moved.connect(carry_servers)
     app.above_form.insert(0, build_server_field)
     app.call_views.add(CallView("HTTP", lambda item: "http" in item.call.details, build))
     app.commands.add(Command("Open API Address…", open_address, (Menu.FILE, 225)))

@@ -11,7 +11,7 @@ from gptstudio.kinds.openapi.document import ApiDocument
 from gptstudio.kinds.openapi.operation import Operation
 from gptstudio.kinds.openapi.servers import NoServerError, document_name, server_for
 from gptstudio.library.environment_files import find_environment
-from gptstudio.library.environments import server_fault
+from gptstudio.library.environments import FILE_NAME, server_fault
 from gptstudio.library.files import registry_of
 from gptstudio.runtime.inputs import arguments_of
 from gptstudio.runtime.needs import Setup
@@ -107,7 +107,7 @@ class ServerField(QWidget):
         self._field.input.set_placeholder(server or self._hint(self._operation))
         fault = server_fault(self._server) if self._server and not self._idle.isActive() else ""
         self._field.flag(fault and f"This cannot be used: {fault}.")
-        address = address_so_far(self._operation, server, arguments_of(request.whole_input()))
+        address = address_so_far(self._operation, server, arguments_of(request.input) | dict(request.arguments))
         secrets = Secrets([*request.secret_values, *secret_values(request.variables.items())])
         shown = secrets.mask(address)[:_LONGEST_ADDRESS].replace("/", "/\u200b").replace("&", "\u200b&")
         self._address.setText(f"{self._operation.method} {shown}")
@@ -118,7 +118,8 @@ class ServerField(QWidget):
     def _setup(self, request: RunRequest) -> Setup:
         """As a run would have it, but for the secrets, which would take the keyring."""
         services, root = self._app.backend.engine.services, registry_of(self._path)
-        environment = find_environment(root, self._environment, self._app.documents.texts())
+        file = self._app.documents.find(root / FILE_NAME)
+        environment = find_environment(root, self._environment, {file.path: file.text()} if file else {})
         plain = {name: value for name, value in environment.variables.items() if isinstance(value, str)}
         given = services.config.registry(root).plain_variables | plain | dict(request.variables)
         return Setup(request, services.config, environment, services.credentials, Variables({}, given))
