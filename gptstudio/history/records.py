@@ -45,43 +45,6 @@ class PastRun(NamedTuple):
     calls: tuple[PastCall, ...]
     """The run's calls, its own first."""
 
-    @classmethod
-    def of(cls, run: Run, origin: str, room: int) -> "PastRun":
-        """`room` is for the request, which may take half, and for the inputs, outputs and messages of all calls.
-
-        They are masked once more, since a run may learn of a secret after it has shown it.
-        """
-        calls = list(run.calls)[:CALL_LIMIT]
-        places = {call: place for place, call in enumerate(calls)}
-        endings = {call: run.calls[call] or CallFinished(call, time.time(), STOPPED, 0) for call in calls}
-        started = endings[run.call].started
-        sizes = [call.spool.end - call.spool.start for call in calls]
-        sizes += [len(_bytes(text)) for call in calls for text in (call.input, endings[call].outcome.message)]
-        secrets = run.unfit_to_store(_largest_share(sizes, room))
-        request = PastRequest.of(run.request, secrets, room // 2)
-        share = _largest_share(sizes, max(room - len(request.to_json()), 0))
-        mask = secrets.mask
-        conversations: defaultdict[Call | None, SeriesMasker] = defaultdict(lambda: SeriesMasker(secrets))
-        kept = []
-        for call in calls:
-            _, _, outcome, seconds, tokens = endings[call]
-            input_ = _beginning_of(mask(call.input), share)
-            kept_from = max(call.spool.end - share, call.spool.start)
-            output = _output_from(kept_from, call.spool, secrets)
-            if call is run.call and (lost := len(run.calls) - len(calls)):
-                output += (note(f"History has not kept the last {lost:,} calls."),)
-            parent = places[call.parent] if call.parent else None
-            outcome = outcome._replace(message=_beginning_of(mask(outcome.message), share))
-            name = mask(call.name if call.parent else run.title)
-            start = max(endings[call].started - started, 0)
-            if call.role is Role.MODEL:
-                details = {kind: conversations[call.parent].mask(kind, each) for kind, each in call.details.items()}
-            else:
-                details = secrets.mask_json(call.details)
-            past = PastCall(parent, name, call.role, input_, output, outcome, seconds, tokens, start, details)
-            kept.append(past._replace(is_cut=kept_from > 0))
-        return cls(started, origin, request, tuple(kept))
-
     @property
     def host(self) -> str:
         """The hosts of the APIs that the run has called."""
@@ -101,6 +64,65 @@ class PastRun(NamedTuple):
             )
 
 
+class Snapshot:
+    """A copy of all that may be kept of a finished run. The run may then be discarded.
+
+    `room` is for the request, which may take half, and for the inputs, outputs and messages of all calls.
+    """
+
+    def __init__(self, run: Run, origin: str, room: int) -> None:
+        calls = list(run.calls)[:CALL_LIMIT]
+        places = {call: place for place, call in enumerate(calls)}
+        endings = {call: run.calls[call] or CallFinished(call, time.time(), STOPPED, 0) for call in calls}
+        self._origin, self._room, self._request = origin, room, run.request
+        self._started = endings[run.call].started
+        self._lost = len(run.calls) - len(calls)
+        self._ends = [call.spool.end for call in calls]
+        self._sizes = [call.spool.end - call.spool.start for call in calls]
+        self._sizes += [len(_bytes(text)) for call in calls for text in (call.input, endings[call].outcome.message)]
+        share = _largest_share(self._sizes, room)
+        self._texts = run.texts_to_search(share)
+        self._known, self._suspected = set(run.secrets.values), set(run.secrets.suspected)
+        self._calls = []
+        for call in calls:
+            _, _, outcome, seconds, tokens = endings[call]
+            parent, name = (places[call.parent], call.name) if call.parent else (None, run.title)
+            output = tuple(call.spool.read(call.spool.end - share, call.spool.end))
+            start, details = max(endings[call].started - self._started, 0), dict(call.details)
+            self._calls.append(
+                PastCall(parent, name, call.role, call.input, output, outcome, seconds, tokens, start, details)
+            )
+
+    def record(self) -> PastRun:
+        """Search for secrets and mask them, which is slow and may be done on any thread.
+
+        All is masked once more, since a run may learn of a secret after it has shown it.
+        """
+        found = Secrets(self._known)
+        found.suspected = self._suspected
+        found.suspect(*self._texts)
+        secrets = found.with_suspects()
+        request = PastRequest.of(self._request, secrets, self._room // 2)
+        share = _largest_share(self._sizes, max(self._room - len(request.to_json()), 0))
+        mask = secrets.mask
+        conversations: defaultdict[int | None, SeriesMasker] = defaultdict(lambda: SeriesMasker(secrets))
+        kept = []
+        for call, end in zip(self._calls, self._ends, strict=True):
+            pieces = _last_bytes(call.output, share)
+            kept_from = end - sum(len(data) for _, data in pieces)
+            output = _masked_output(kept_from, pieces, secrets)
+            if call.parent is None and self._lost:
+                output += (note(f"History has not kept the last {self._lost:,} calls."),)
+            if call.role is Role.MODEL:
+                details = {kind: conversations[call.parent].mask(kind, each) for kind, each in call.details.items()}
+            else:
+                details = secrets.mask_json(call.details)
+            outcome = call.outcome._replace(message=_beginning_of(mask(call.outcome.message), share))
+            call_masked = call._replace(name=mask(call.name), input=_beginning_of(mask(call.input), share))
+            kept.append(call_masked._replace(output=output, outcome=outcome, details=details, is_cut=kept_from > 0))
+        return PastRun(self._started, self._origin, request, tuple(kept))
+
+
 def _largest_share(sizes: Sequence[int], room: int) -> int:
     """The length to cut the long parts to, so that all fit and the short ones stay whole."""
     for count, size in enumerate(sorted(sizes)):
@@ -118,9 +140,18 @@ def _bytes(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
-def _output_from(start: int, spool: Spool, secrets: Secrets) -> Output:
+def _last_bytes(output: Output, size: int) -> Output:
+    kept = []
+    for stream, data in reversed(output):
+        if size > 0:
+            kept.append((stream, data[-size:]))
+        size -= len(data)
+    return tuple(reversed(kept))
+
+
+def _masked_output(start: int, output: Output, secrets: Secrets) -> Output:
     maskers = {stream: Masker(secrets) for stream in Stream}
-    pieces = [(stream, maskers[stream].feed(data)) for stream, data in spool.read(start, spool.end)]
+    pieces = [(stream, maskers[stream].feed(data)) for stream, data in output]
     pieces += [(stream, rest) for stream, masker in maskers.items() if (rest := masker.feed(b"", final=True))]
     turns = [(stream, b"".join(data for _, data in turn)) for stream, turn in groupby(pieces, itemgetter(0))]
     if start:

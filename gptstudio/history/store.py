@@ -10,7 +10,7 @@ from gptstudio.config.general import HISTORY_MEGABYTES
 from gptstudio.config.settings import Settings
 from gptstudio.history import tables
 from gptstudio.history.database import Database, SetAsideError, UnusableError
-from gptstudio.history.records import PastRun
+from gptstudio.history.records import PastRun, Snapshot
 from gptstudio.history.requests import PastRequest
 from gptstudio.library.files import is_file
 from gptstudio.runtime.run import Run
@@ -48,17 +48,18 @@ class History:
         return self.path.stat().st_size if is_file(self.path) else 0
 
     def follow(self, run: Run, origin: str, *, is_from_form: bool = False) -> None:
-        """Keep a run once it has finished. That reads it at once, so it may then be discarded."""
+        """Keep a run once it has finished. That copies it at once, so it may then be discarded."""
 
         def keep(_finished: object) -> None:
-            if past := self.record_of(run, origin):
-                self.add(partial(tables.add_run, run=past, limit=self.limit, is_from_form=is_from_form))
+            if limit := self.limit:
+                record = self._snapshot_of(run, origin).record  # Its search for secrets would stall the window.
+                self.add(lambda connection: tables.add_run(connection, record(), limit, is_from_form=is_from_form))
 
         run.finished.add_done_callback(keep)
 
     def record_of(self, run: Run, origin: str) -> PastRun | None:
         """As much of a finished run as may be kept."""
-        return PastRun.of(run, origin, room=min(_RUN_LIMIT, self.limit // 4)) if self.limit else None
+        return self._snapshot_of(run, origin).record() if self.limit else None
 
     def add(self, write: Callable[[sqlite3.Connection], None]) -> asyncio.Task[None]:
         """Write in the background, and then make room."""
@@ -90,6 +91,9 @@ class History:
         """Wait for the writes that are under way, and let go of the file."""
         await asyncio.gather(*self._writes)
         self._database.close()
+
+    def _snapshot_of(self, run: Run, origin: str) -> Snapshot:
+        return Snapshot(run, origin, room=min(_RUN_LIMIT, self.limit // 4))
 
     async def _fit(self, limit: int) -> None:
         if is_file(self.path):

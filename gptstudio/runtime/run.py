@@ -166,13 +166,18 @@ class Run:
 
     def unfit_to_store(self, tail: int = _CREDENTIAL_SIZE) -> Secrets:
         """The run's secrets, and all that looks like one in a call's input or in the `tail` of its output."""
-        self.secrets.suspect(self.request.tool.source)
-        for call, ending in self.calls.items():
-            self.secrets.suspect(call.input, call.spool.tail(tail), ending.outcome.message if ending else "")
+        self.secrets.suspect(*self.texts_to_search(tail))
+        return self.secrets.with_suspects()
+
+    def texts_to_search(self, tail: int) -> list[str]:
+        """Where secrets may be that the run does not know. A credential that it has printed is suspected at once."""
         with suppress(ValueError):
             printed = Credential.from_output(self.call.spool.tail(_CREDENTIAL_SIZE, (Stream.STDOUT,)))
             self.secrets.suspected.update(value for value in printed.secrets if len(value) >= SHORTEST)
-        return self.secrets.with_suspects()
+        texts = [self.request.tool.source]
+        for call, ending in self.calls.items():
+            texts += [call.input, call.spool.tail(tail), ending.outcome.message if ending else ""]
+        return texts
 
     async def _perform(self, work: Callable[["Run"], Awaitable[None]]) -> None:
         secrets_in_use.set(self.secrets)

@@ -19,8 +19,7 @@ SHORTEST = 6
 """A shorter secret is not searched for in output, where it would mostly be found by chance."""
 
 # Every inherited variable is asked about as a run starts. Few hold one of these, and so come as far as a pattern.
-_HINTS = ("pass", "pw", "secret", "token", "key", "auth", "cookie", "cred", "jwt", "pat", "hook", "sess", "sig", "salt")
-_HINTS += ("mnemonic", "phrase")
+_HINTS = str.split("pass pw secret token key auth cookie cred jwt pat hook sess sig salt mnemonic phrase")
 _NOUN = (
     r"\b(?:(?P<sure>\w*(?:pass ?(?:word|wd|phrase|code)|secret|token)|db(?:pwd?)|(?:seed|recovery) phrase"
     r"|(?:ssh|db|smtp|mail|ftp|proxy|store|key|user|admin|root)?pass|pwd?|authorization"

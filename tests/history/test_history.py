@@ -1,6 +1,7 @@
 import json
 import sqlite3
 import stat
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from gptstudio.runtime.input_secrets import request_secrets
 from gptstudio.runtime.outcome import SUCCESS, Ending, Outcome
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Stream
-from gptstudio.secrets.masking import MASK
+from gptstudio.secrets.masking import MASK, Secrets
 from tests.support.keyrings import files_holding
 from tests.support.models import Says, calls
 from tests.support.processes import gptstudio, started
@@ -309,3 +310,15 @@ def test_a_huge_request_takes_no_other_run_with_it(kept, bench):
     request, gaps = kept.last().request
     assert (len(kept.find()), request.input, request.variables, gaps) == (2, "", {"REGION": "north"}, (Gap(INPUT),))
     assert kept.history.file_size < 1.2 * 2**20
+
+
+def test_output_is_searched_for_secrets_off_the_event_loop(kept, home, monkeypatch):
+    def suspect(secrets, *texts, real=Secrets.suspect):
+        threads.add(threading.current_thread())
+        real(secrets, *texts)
+
+    threads = set()
+    monkeypatch.setattr(Secrets, "suspect", suspect)
+    kept.run("#!/bin/sh\necho password=Zq81Xw47$((1 + 1))")
+    assert threads
+    assert (threading.current_thread() in threads, files_holding("Zq81Xw472", home)) == (False, [])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from gptstudio.history.comparison import MOST_COMPARED
-from gptstudio.history.records import PastRun
+from gptstudio.history.records import PastRun, Snapshot
 from gptstudio.runtime.run import Run
 from gptstudio.ui.app.app import App
 from gptstudio.ui.background import Tasks
@@ -75,7 +75,7 @@ class Comparer:
 
 
 def _as_past(run: Run) -> PastRun:
-    return PastRun.of(run, "window", _ROOM)
+    return Snapshot(run, "window", _ROOM).record()
 
 
 class ModelsDialog(FormDialog):
