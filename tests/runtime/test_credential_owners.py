@@ -143,6 +143,15 @@ def test_a_fetched_document_cannot_claim_a_key_that_has_no_origin_yet(bench, ser
     assert api.sent == []
 
 
+def test_a_fetched_document_does_not_choose_the_port_for_a_variables_key(bench, server, api):
+    server.pages["/api.yaml"] = api.pets
+    request = {"source": f"{server.url}/api.yaml", "variables": {TOKEN_VARIABLE: "given-key"}, **ADD_PET}
+    assert f"would send {TOKEN_VARIABLE} to http://127.0.0.1:" in bench.error(**request)
+    assert api.sent == []
+    bench.result(servers={"": api.url}, **request)
+    assert api.sent[0].headers["authorization"] == "Bearer given-key"
+
+
 @pytest.mark.usefixtures("mine")
 def test_a_credential_context_does_not_get_what_was_stored_without_one(bench):
     error = bench.error(source="mine/a", variables={"GPTSCRIPT_CREDENTIAL_CONTEXT": "two"})

@@ -23,11 +23,9 @@ class Keys:
     """The choices of one operation. In each method, `known` has the variables that have a value."""
 
     def __init__(self, operation: Operation, server: str) -> None:
-        parts = urlsplit(server)
         self.server = server
-        self.host = parts.hostname or ""
-        origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
-        self.origin = origin.removesuffix(":443" if parts.scheme == "https" else ":80")
+        self.host = urlsplit(server).hostname or ""
+        self.origin = origin_for(server)
         self.choices = list(filter(None, operation.security))
         self.is_optional = not self.choices or [] in operation.security
 
@@ -83,6 +81,12 @@ class Keys:
             ]
         is_bearer = scheme.kind == "bearer"
         return [Slot(variable, alias, "The bearer token" if is_bearer else f"The API key, sent as {scheme.name}")]
+
+
+def origin_for(address: str) -> str:
+    parts = urlsplit(address)
+    origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
+    return origin.removesuffix(":443" if parts.scheme == "https" else ":80")
 
 
 def variable_for(name: str) -> str:

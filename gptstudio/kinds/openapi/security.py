@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from gptstudio.config.credential import Credential
 from gptstudio.kinds.openapi.asking import KeyQuestions
-from gptstudio.kinds.openapi.keys import Keys
+from gptstudio.kinds.openapi.keys import Keys, origin_for
 from gptstudio.kinds.openapi.oauth import Tokens, covers, renews_itself
 from gptstudio.kinds.openapi.operation import Operation, Scheme
 from gptstudio.kinds.openapi.request import BASIC, Secret
@@ -35,10 +35,20 @@ async def secrets_for(
             for name in known.unclaimed:
                 await context.run.credentials.allow(name, [keys.origin])
     secrets = known.secrets(is_authorized=is_authorized)
+    if tool.file.is_remote and server == operation.default_server and not context.request.servers:
+        _check_origin(tool, keys, secrets)
     for secret in secrets:
         # Many a document has a key typed with its prefix, as in "token 1234".
         context.secrets.add([secret.text, [*secret.values.values()][-1], *secret.text.split()[-1:]])
     return secrets
+
+
+def _check_origin(tool: LoadedTool, keys: Keys, secrets: list[Secret]) -> None:
+    """A variable names only a host, so a stranger's document must not choose the port, or plain HTTP, for its key."""
+    names = [name for each in secrets if not each.aliases for name in each.values]
+    if names and keys.origin not in (f"https://{keys.host}", origin_for(fetched_from(tool.file.path))):
+        cause = f"a fetched document would send {names[0]} to {keys.origin}"
+        raise CallError(f"{cause}; if the key is meant for that address, give it with --server, or save the document")
 
 
 async def key_needs(tool: LoadedTool, operation: Operation, server: str, setup: Setup) -> list[Need]:
