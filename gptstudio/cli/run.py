@@ -33,6 +33,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     if options.input and options.text:
         return refuse("give INPUT or --input, not both")
+    arguments = dict(options.arg)
+    if twice := [name for name, value in options.arg if arguments[name] != value]:
+        return refuse(f"--arg {twice[0]} is given twice; write a list as JSON, as in {twice[0]}='[1, 2]'")
     if options.file == options.input == "-":
         return refuse("standard input can hold the tool or its input, not both")
     request = request_for(ToolRef(_PIPED if options.file == "-" else options.file, options.sub_tool), options)
@@ -43,7 +46,7 @@ def main(options: Namespace) -> int:
             request = request._replace(unsaved={request.folder / _PIPED: tool_text})
     except FileError as error:
         return refuse(error)
-    request = request._replace(input=text, arguments=dict(options.arg), refresh=options.refresh, keeps_files=True)
+    request = request._replace(input=text, arguments=arguments, refresh=options.refresh, keeps_files=True)
     outcome = run_to_the_end(request, (Stream.STDERR, Stream.NOTE))
     if outcome.message:
         say(outcome.message)

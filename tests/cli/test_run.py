@@ -137,3 +137,8 @@ def test_odd_surroundings_give_no_traceback(write, line, code):
 def test_the_words_after_the_file_are_joined_into_the_input(write):
     write("tool.gpt", SHOW_INPUT)
     assert gptstudio("run", "tool.gpt", "when", "--timeout", "60", "is", "high tide").stdout == "when is high tide"
+
+
+def test_an_argument_that_is_given_twice_is_refused_rather_than_half_lost(write):
+    done = gptstudio("run", "--arg", "a=1", "--arg", "a=2", write("tool.gpt", SHOW_INPUT))
+    assert (done.returncode, done.stdout, "--arg a is given twice" in done.stderr) == (2, "", True)

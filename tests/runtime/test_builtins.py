@@ -132,3 +132,22 @@ def test_find_names_a_folder_that_it_cannot_search(bench, write, monkeypatch):
     monkeypatch.setattr(os, "scandir", scandir)
     found = bench.result(source="sys.find", input='{"pattern": "*.txt"}')
     assert found == f"a.txt\n-- not searched: {locked}: permission denied --"
+
+
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be", "utf-8"])
+def test_an_appended_or_edited_file_keeps_its_encoding(bench, write, codec):
+    file = write("a", "\ufeffZürich\n".encode(codec))
+    bench.result(source="sys.append", input='{"filename": "a", "content": "Köln"}')
+    bench.result(source="sys.edit_file", input='{"path": "a", "old_str": "Zürich", "new_str": "Malmö"}')
+    assert file.read_bytes() == "\ufeffMalmö\nKöln".encode(codec)
+
+
+def test_a_pdf_is_not_read_as_a_web_page(bench, server):
+    server.pages["/a.pdf"] = "%PDF-1.4 stream"
+    assert "is a binary file" in bench.error(source="sys.http.html2text", input=f'{{"url": "{server.url}/a.pdf"}}')
+
+
+def test_an_argument_cannot_lead_an_http_tool_to_another_path(bench, server):
+    tool = f"Param: id: which\n#!{server.url}/orders/${{ID}}/cancel"
+    assert "another path" in bench.error(tool, input='{"id": ".."}')
+    assert server.received == []

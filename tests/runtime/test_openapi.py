@@ -302,3 +302,10 @@ def test_operations_are_served_over_mcp(write, api):
 
 def test_the_examples_saved_runs_pass():
     assert "3 passed" in gptstudio("test", EXAMPLES / "bookshelf").stdout
+
+
+@pytest.mark.parametrize("value", [[], {}, [None], {"status": None}])
+def test_an_empty_filter_never_makes_a_change_to_everything(call, api, value):
+    assert "'p' is empty" in call(taking("query"), {"p": value}, method="delete").outcome.message
+    assert api.sent == []
+    assert call(taking("query"), {"p": value}).outcome.is_success

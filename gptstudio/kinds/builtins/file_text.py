@@ -3,14 +3,29 @@
 from pathlib import Path
 
 from gptstudio.formats.edits import text_diff
-from gptstudio.formats.encoding import BinaryError, EncodingError, decode_characters
-from gptstudio.library.files import read_bytes
+from gptstudio.formats.encoding import BinaryError, Encoding, EncodingError, decode_characters
+from gptstudio.library.files import is_file, read_bytes, readable
 from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.variables import to_bytes
 
 
 def text_in(path: Path) -> str:
     """A file's text with every byte kept, which is empty if the file does not exist."""
-    return read_bytes(path).decode(errors="surrogateescape") if path.exists() else ""
+    return read_bytes(path).decode(*_codec_of(path)) if path.exists() else ""
+
+
+def bytes_for(path: Path, text: str) -> bytes:
+    """Text to put into a file beside what it has. UTF-8 would spoil a file in UTF-16."""
+    codec, errors = _codec_of(path)
+    return to_bytes(text) if codec == "utf-8" else text.encode(codec, errors)
+
+
+def _codec_of(path: Path) -> tuple[str, str]:
+    codec = "utf-8"
+    if is_file(path):
+        with readable(path).open("rb") as file:
+            codec = Encoding.of(file.read(3)).codec
+    return codec, "surrogateescape" if codec == "utf-8" else "surrogatepass"
 
 
 def readable_text(data: bytes, name: str) -> str:

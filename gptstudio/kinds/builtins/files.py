@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gptstudio.formats.problems import cause_of
 from gptstudio.kinds.builtins.definition import Arguments, Field, Values, builtin
-from gptstudio.kinds.builtins.file_text import diff, readable_text, text_in
+from gptstudio.kinds.builtins.file_text import bytes_for, diff, readable_text, text_in
 from gptstudio.language.body import BodyKind
 from gptstudio.library.files import is_file, is_folder, read_bytes, readable
 from gptstudio.runtime.call import CallContext
@@ -92,8 +92,10 @@ def write(given: Write, context: CallContext) -> str:
     uses_files=True,
 )
 def append(given: Write, context: CallContext) -> str:
-    with writable(context.folder / given.filename).open("ab") as file:
-        return f"Appended {file.write(to_bytes(given.content))} bytes to {given.filename}"
+    path = writable(context.folder / given.filename)
+    data = bytes_for(path, given.content)
+    with path.open("ab") as file:
+        return f"Appended {file.write(data)} bytes to {given.filename}"
 
 
 class List(Arguments):

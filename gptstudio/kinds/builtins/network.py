@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from gptstudio.formats.encoding import Encoding
 from gptstudio.kinds.builtins.definition import Arguments, Field, builtin
 from gptstudio.library.files import is_folder
 from gptstudio.runtime import web
@@ -32,6 +33,8 @@ async def html_to_text(given: Get, _context: CallContext) -> str:
     async with web.request("GET", _address(given.url)) as response:
         await web.check_status(response)
         page = await web.read_whole(response, RESULT_LIMIT)
+    if page.startswith(b"%PDF-") or (b"\0" in page[:1000] and not Encoding.of(page).mark):
+        raise CallError(f"{given.url} is a binary file, not a web page; sys.download saves it")
     return await asyncio.to_thread(_markdown, page, "utf-8" if response.charset_encoding else None)
 
 

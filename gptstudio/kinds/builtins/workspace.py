@@ -6,13 +6,12 @@ from pathlib import Path, PureWindowsPath
 
 from gptstudio.formats.problems import limit_in_words
 from gptstudio.kinds.builtins.definition import Arguments, Field, builtin
-from gptstudio.kinds.builtins.file_text import diff, readable_text, text_in
+from gptstudio.kinds.builtins.file_text import bytes_for, diff, readable_text, text_in
 from gptstudio.kinds.builtins.files import review_reading
 from gptstudio.library.files import is_file, is_folder, read_bytes, readable
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.sandbox import writable
-from gptstudio.runtime.variables import to_bytes
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.storage.workspaces import is_in_git
 
@@ -98,7 +97,7 @@ def _edited(given: EditFile, context: CallContext) -> tuple[Path, str]:
 def edit_file(given: EditFile, context: CallContext) -> str:
     path, text = _edited(given, context)
     writable(path).parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, to_bytes(text))
+    write_atomically(path, bytes_for(path, text))
     return f"{'Edited' if given.old_str else 'Created'} {given.path}"
 
 

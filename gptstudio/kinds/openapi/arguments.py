@@ -50,6 +50,15 @@ def request_for(operation: Operation, server: str, arguments: Mapping[str, Any],
         if each.place in ("query", "header") and isinstance(value, str) and is_secret(each.name, shape.member(name)):
             secrets.append(Secret(each.place, each.name, {variable_for(each.name): value}))
             continue
+        # Without its filter, a request that changes something would change it all.
+        if (
+            each.place == "query"
+            and operation.method not in ("GET", "HEAD")
+            and not any(_pairs(name, value, each.style))
+        ):
+            raise ValueError(
+                f"'{name}' is empty, which an address cannot say; to send the request without it, leave it out"
+            )
         placed[each.place].append((each, value))
         # A default is nobody's choice, and a document may declare one for all its operations alike.
         if each.is_content_type and (value != shape.member(name).get("default", "") or _names(operation, value)):

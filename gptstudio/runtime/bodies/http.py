@@ -17,9 +17,15 @@ from gptstudio.runtime.variables import to_bytes
 async def run(context: CallContext) -> None:
     variables = context.body_variables()
     address = expand(context.tool.tool.body.command, variables, lambda value: quote(to_bytes(value), safe=":"))
+    if _steps_in(address) > _steps_in(context.tool.tool.body.command):
+        raise NotStartedError(f"a value of '.' or '..' would lead '{context.tool.title}' to another path")
     if daemon := await addressed_daemon(context):
         address = daemon.address + urlsplit(address)._replace(scheme="", netloc="").geturl()
     await post_input(context, address, variables, daemon)
+
+
+def _steps_in(address: str) -> int:
+    return sum(segment in (".", "..") for segment in re.split("[?#]", address)[0].split("/"))
 
 
 def needs(tool: LoadedTool, setup: Setup) -> Iterator[Need]:
