@@ -25,6 +25,7 @@ _COMMANDS = {
     "credential": "list, set or forget stored credentials, and say who may use them",
     "test": "run the saved runs of registries, folders or files as tests",
     "mcp": "serve tools to an MCP client, on standard input and output",
+    "lsp": "serve checks, completion and renaming to an editor, on standard input and output",
     "install-desktop": "add the launcher, the icon and the .gpt file type to this user's desktop",
 }
 

@@ -1,13 +1,15 @@
 """Following references both ways, in files that may be unsaved or half written."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from gptstudio.formats.problems import FileError
 from gptstudio.kinds import SOURCES
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Document
-from gptstudio.library.files import is_tool_file, registry_of
+from gptstudio.library.files import INDEX_NAME, is_gone, is_tool_file, read_text, registry_of
+from gptstudio.library.index import sections_of
 from gptstudio.library.linker import Edge, Graph
 from gptstudio.library.local_copies import NO_SETTINGS, LocalCopies
 from gptstudio.library.program import LoadedTool, ToolFile, reached
@@ -39,6 +41,19 @@ class Links(Graph):
                     return edge
         return None
 
+    def subject_at(self, path: Path, document: Document, offset: int) -> LoadedTool | None:
+        """The tool that the reference at an offset leads to, or else the tool that the offset is in."""
+        if edge := self.edge_at(path, document, offset):
+            return next(iter(edge.targets), None)
+        index = _index_at(document, offset)
+        return None if index is None else self.tools(path, document)[index]
+
+    def text_of(self, path: Path) -> str:
+        """A file's text, which is empty if the file does not exist."""
+        if path in self.texts:
+            return self.texts[path]
+        return "" if is_gone(path) else read_text(path).text
+
     def edges_around(self, tool: LoadedTool) -> Iterator[Edge]:
         """The references within a tool's registry, the open folders around it, and the open files."""
         path = tool.file.path
@@ -63,3 +78,21 @@ class Links(Graph):
         on_disk = [tool for tool in reached(roots, self.targets) if tool.file.path.is_absolute()]
         named = (each.source for tool in on_disk for each in named_files(tool.tool, tool.folder))
         return {path.parent, *(tool.folder for tool in on_disk), *named}
+
+
+def file_at(path: Path, document: Document, offset: int) -> Path | None:
+    """The file that a body names at an offset, or the one that an index's entry there leads to."""
+    if path.name == INDEX_NAME:
+        with suppress(FileError):
+            entries = [entry for section in sections_of(document.text, path) for entry in section.entries]
+            return next((entry.file for entry in reversed(entries) if entry.line <= document.line_of(offset)), None)
+    if (index := _index_at(document, offset)) is None:
+        return None
+    return next(
+        (each.source for each in named_files(document.tools[index], path.parent) if each.span.touches(offset)), None
+    )
+
+
+def _index_at(document: Document, offset: int) -> int | None:
+    line = document.line_of(offset)
+    return document.index_at(line, offset - document.line_starts[line - 1])

@@ -15,9 +15,12 @@ from gptstudio.language.changes import FileChange
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Tool
 from gptstudio.language.metadata import rename_tool
+from gptstudio.language.parser import parse
 from gptstudio.language.references import is_plain
 from gptstudio.library.linker import Edge
 from gptstudio.library.program import DAEMON_DOMAIN, LINKING, LoadedTool, is_callable, reached
+from gptstudio.saved_runs import recordings_file, writing
+from gptstudio.saved_runs.model import recordings_file_of, tests_file_of
 
 _PROSE = (Directive.DESCRIPTION, Directive.PARAM)
 
@@ -28,8 +31,15 @@ class RenamePlan(NamedTuple):
     """What only the user can reword: patterns that reach the tool, and its old name in text for a model."""
 
 
+def check_renamable(tool: LoadedTool) -> None:
+    path, document, _ = tool.file
+    if not (path.is_absolute() and not tool.file.is_remote and document.text and document.is_gpt):
+        raise EditError("only a tool of your own .gpt files can be renamed")
+
+
 def plan_rename(links: Links, tool: LoadedTool, name: str) -> RenamePlan:
-    """The changes that rename a tool and its references. A name that cannot be written raises `EditError`."""
+    """The changes that rename a tool with its references and tests. Raises `EditError` or `FileError`."""
+    check_renamable(tool)
     name = " ".join(name.split())
     if name and (not is_plain(name) or "*" in name):
         raise EditError("a reference could not name that: leave out commas, stars and the words as, with and from")
@@ -46,7 +56,19 @@ def plan_rename(links: Links, tool: LoadedTool, name: str) -> RenamePlan:
         if "*" in (usage.reference.tool or ""):
             leftovers.append(usage.user.problem("this pattern may no longer match", usage.reference.span.start))
     leftovers += _mentions(links, tool, name)
-    return RenamePlan([change for change in changes.values() if change.edits], list(dict.fromkeys(leftovers)))
+    made = [change for change in changes.values() if change.edits]
+    return RenamePlan([*made, *_changes_in_tests(links, tool, name, made)], list(dict.fromkeys(leftovers)))
+
+
+def _changes_in_tests(links: Links, tool: LoadedTool, name: str, changes: list[FileChange]) -> Iterator[FileChange]:
+    """The tests of a file that uses the tool may expect a call of it, unless that file has a namesake."""
+    old = tool.tool.name
+    users = [path for path, text, _ in changes if parse(text).index_named(old) is None]
+    renames = [(tests_file_of(path), writing.rename_tool) for path in dict.fromkeys([tool.file.path, *users])]
+    for path, rename in (*renames, (recordings_file_of(tool.file.path), recordings_file.rename_tool)):
+        text = links.text_of(path)
+        if old and (edits := rename(text, path, old, " ".join(name.split()))):
+            yield FileChange(path, text, edits)
 
 
 def _edits_for(usage: Edge, old: str, new: str) -> Iterator[TextEdit]:

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Awaitable
 from pathlib import Path
 
-from gptstudio.formats.problems import FileError
+from gptstudio.config.sandbox import SandboxSettings
+from gptstudio.formats.problems import FileError, short_path
 from gptstudio.kinds import SOURCES
 from gptstudio.library.collection import scan
 from gptstudio.library.files import INDEX_NAME, is_folder, registry_of
@@ -24,9 +25,11 @@ from gptstudio.runtime.request import RunRequest
 
 
 def preparing(root: Path) -> tuple[RunRequest, Action]:
-    """A run loads its tool first, which would start an MCP server. So this one's tool is a stand-in, in no file."""
-    folder = root if is_folder(root) else root.parent
-    stand_in = folder / "(prepare).gpt"
+    """A run loads its tool first, which would start an MCP server. So this one's tool is a stand-in.
+
+    That takes the place of a lone file, so that the file's own settings hold, such as its sandbox.
+    """
+    folder, stand_in = (root, root / "(prepare).gpt") if is_folder(root) else (root.parent, root)
     request = RunRequest(ToolRef(str(stand_in)), folder, unsaved={stand_in: "Name: Prepare\n\n#!sys.echo\n"})
     return request, lambda context, _tool: _Preparation(context, root).perform()
 
@@ -63,11 +66,18 @@ class _Preparation:
         copies = LocalCopies(services.config.settings, request.repositories).within(
             registry_of(self._root / INDEX_NAME)
         )
-        graph = Graph(Resolver(SOURCES, request.unsaved, copies, documents=services.documents))
+        graph = Graph(Resolver(SOURCES, {}, copies, documents=services.documents))
         collection, roots, remotes = scan(SOURCES, self._root), list[LoadedTool](), list[Remote]()
         faults = list(map(str, collection.problems))
         listed = (entry.reference for section in collection.sections for entry in section.entries if not entry.file)
-        for source in (*map(str, collection.files), *filter(find_remote, listed)):
+        settings, confined = services.config.settings, self._context.sandbox
+        apart = [
+            each
+            for each in collection.files
+            if not confined and SandboxSettings(settings, each, registry_of(each)).is_on
+        ]
+        faults += (f"{short_path(each)} runs in a sandbox of its own; prepare it by itself" for each in apart)
+        for source in (*(str(each) for each in collection.files if each not in apart), *filter(find_remote, listed)):
             try:
                 roots += graph.resolver.open(source, request.folder)
             except NotFetchedError as missing:

@@ -90,7 +90,7 @@ class Comparison:
                 keys = (key for key, entry in old.entries.items() if entry.file == absolute(before, old.root))
                 is_followed = any(key in new.entries and new.entries[key].file == file for key in keys)
                 text = f"was moved from {before.as_posix()}{', and its entry follows it' * is_followed}"
-                yield Change(file, 1, "", text, not is_followed)
+                yield Change(file, 1, "", text, not is_followed, None, next(iter(tools), None))
             first = next(iter(old.files[before]), None)
             if first and tools and self.matching.tools.get(first, tools[0]) is not tools[0]:
                 text = f"is now the file's first tool, which its path stands for, in place of '{first.title}'"

@@ -41,11 +41,14 @@ class Repository(NamedTuple):
             raise GitError(f"{short_path(path)} is in no git repository")
         return cls(top)
 
+    def git_folder(self) -> Path:
+        return Path(os.fsdecode(self._git("rev-parse", "--absolute-git-dir")).removesuffix("\n"))
+
     def commit(self, revision: str) -> str:
         try:
             return self._git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").decode().strip()
         except GitError:
-            self._git("rev-parse", "--git-dir")  # A repository that git refuses is not one that lacks a revision.
+            self.git_folder()  # A repository that git refuses is not one that lacks a revision.
             advice = "in a shallow clone, as in CI, fetch it first"
             raise GitError(f"{self.top} has no revision '{revision}'; {advice}") from None
 

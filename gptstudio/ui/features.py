@@ -16,6 +16,7 @@ FEATURES = (
     "testing",
     "debugger",
     "history",
+    "changes",
     "provider",
     "needs",
     "sandbox",

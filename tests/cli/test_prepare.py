@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from gptstudio.config.sandbox import IS_ON
+from gptstudio.config.settings import Settings
 from gptstudio.storage.folders import cache_folder
 from tests.support.git import commit
 from tests.support.processes import gptstudio
@@ -37,3 +39,11 @@ def test_what_fails_is_named_and_the_rest_is_still_prepared(write):
     summary = done.stderr.partition("not all could be prepared:")[2]
     assert (done.returncode, "github.com/acme/gone" in summary, "a.gpt:1: there is no" in summary) == (1, True, True)
     assert len(list(cache_folder().glob("python*/*/.gptstudio-ready"))) == 1
+
+
+def test_a_file_with_a_sandbox_of_its_own_is_not_prepared_outside_it(write):
+    write("requirements.txt", NOTHING)
+    Settings(print).set(IS_ON, True, write("a.gpt", "#!python3\nprint(1)"))
+    done = gptstudio("prepare", ".")
+    assert (done.returncode, "a.gpt runs in a sandbox of its own" in done.stderr) == (1, True)
+    assert not list(cache_folder().glob("python*"))

@@ -1,6 +1,7 @@
 """What features show beside the editor's line numbers, such as breakpoints."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
@@ -15,6 +16,14 @@ class Mark(NamedTuple):
     """The mark's tooltip."""
 
 
+class Stripe(NamedTuple):
+    """A bar at the gutter's edge, by a line that differs from the last commit."""
+
+    tint: str
+    is_above: bool
+    """Whether it is about lines that were above this one."""
+
+
 class GutterMarks(QObject):
     changed = Signal()
     """A feature emits this when its marks are others."""
@@ -25,6 +34,7 @@ class GutterMarks(QObject):
         super().__init__(parent)
         self._sources: list[Callable[[Buffer], Mapping[int, Mark]]] = []
         self.hint = ""
+        self.stripes: Mapping[Path, Mapping[int, Stripe]] = {}
 
     def add(self, marks: Callable[[Buffer], Mapping[int, Mark]], hint: str) -> None:
         """`marks` gives a buffer's marks by their lines. It is asked at each paint, so it must be quick.
@@ -33,6 +43,11 @@ class GutterMarks(QObject):
         """
         self._sources.append(marks)
         self.hint = f"{self.hint} {hint}".strip()
+
+    def show_stripes(self, stripes: Mapping[Path, Mapping[int, Stripe]]) -> None:
+        if stripes != self.stripes:
+            self.stripes = stripes
+            self.changed.emit()
 
     def of(self, buffer: Buffer) -> dict[int, Mark]:
         return {line: mark for marks in self._sources for line, mark in marks(buffer).items()}

@@ -78,6 +78,8 @@ class TreeRows(QObject):
         self._menu_parts: list[tuple[int, Callable[[QMenu, TreeRow], None]]] = []
         self._adders: list[Callable[[TreeRow], Iterable[AddedRow]]] = []
         self.badges: Mapping[Place, Badge] = {}
+        self.edits: Mapping[Place, Badge] = {}
+        """The files and tools that differ from the last commit."""
         self.tallies: Mapping[Place, Tally] = {}
         self.readiness: Readiness | None = None
         """The tools that the tree is to show, if not all."""
@@ -104,6 +106,11 @@ class TreeRows(QObject):
     def show_badges(self, badges: Mapping[Place, Badge]) -> None:
         self.badges = badges
         self.badges_changed.emit()
+
+    def show_edits(self, edits: Mapping[Place, Badge]) -> None:
+        if edits != self.edits:
+            self.edits = edits
+            self.badges_changed.emit()
 
     def show_readiness(self, readiness: Readiness | None) -> None:
         if readiness != self.readiness:

@@ -18,6 +18,7 @@ _MARK_WIDTH = 19
 _FOLD_WIDTH = 13
 _MARK_SIZE = 12
 _FEATURE_WIDTH = 18
+_STRIPE_WIDTH = 3
 
 
 class Gutter(QWidget):
@@ -58,6 +59,7 @@ class Gutter(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         current = self._editor.textCursor().blockNumber() + 1
         marks, lane = self._marks.of(self._buffer), self._mark_lane
+        stripes = self._marks.stripes.get(self._buffer.path, {})
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), colour("surface"))
             painter.setFont(self._editor.font())
@@ -68,6 +70,9 @@ class Gutter(QWidget):
                     icon("run", "green").paint(painter, _square(area, lane + 5))
                 elif line in self.problem_lines:
                     icon("warning", self.problem_lines[line]).paint(painter, _square(area, lane + 5))
+                if stripe := stripes.get(line):
+                    size = (3 * _STRIPE_WIDTH, _STRIPE_WIDTH) if stripe.is_above else (_STRIPE_WIDTH, area.height() + 1)
+                    painter.fillRect(0, area.top(), *size, colour(stripe.tint))
                 if added := marks.get(line):
                     icon(added.icon, added.tint).paint(painter, _square(area, 4))
                 if chevron := self._chevron(line, is_pointed_at=self.underMouse()):

@@ -2,18 +2,16 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-from gptstudio.formats.problems import FileError, cause_of
-from gptstudio.guidance.links import Links
+from gptstudio.formats.problems import cause_of
+from gptstudio.guidance.links import Links, file_at
+from gptstudio.language.document import Document
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import INDEX_NAME, is_folder, is_gone
-from gptstudio.library.index import sections_of
+from gptstudio.library.files import is_folder, is_gone
 from gptstudio.library.linker import Edge
 from gptstudio.library.outline import kind_of
 from gptstudio.library.program import LoadedTool
-from gptstudio.library.tool_folders import named_files
 from gptstudio.storage.atomic import create_files
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.documents import OpenDocuments
@@ -40,12 +38,8 @@ class ReferenceFinder:
         if not (buffer := self._documents.current):
             return None
         buffer.parse_now()
-        links = self._links()
-        if edge := links.edge_at(buffer.path, buffer.document, buffer.offset_of(buffer.cursor)):
-            return next(iter(edge.targets), None)
-        if or_current and (index := buffer.tool_index) is not None:
-            return links.tools(buffer.path, buffer.document)[index]
-        return None
+        links, place = self._links(), _cursor(buffer)
+        return links.subject_at(*place) if or_current or links.edge_at(*place) else None
 
     def go_to_definition(self) -> Path | None:
         """The result is the file that the cursor names, if that does not exist yet."""
@@ -53,7 +47,7 @@ class ReferenceFinder:
             file, document, _ = tool.file
             number = document.index_named(tool.tool.name)
             self._navigation.go(Place(file, line=tool.line) if document.is_gpt else Place(file, number))
-        elif not (buffer := self._documents.current) or not (path := _file_at_cursor(buffer)) or is_folder(path):
+        elif not (buffer := self._documents.current) or not (path := file_at(*_cursor(buffer))) or is_folder(path):
             self._say("The cursor is not on a reference that leads to a tool or a file.")
         elif is_gone(path):
             return path
@@ -82,16 +76,8 @@ async def offer_file(window: MainWindow, path: Path, navigation: Navigation) -> 
             navigation.go(Place(path))
 
 
-def _file_at_cursor(buffer: Buffer) -> Path | None:
-    """The file that a body names at the cursor, or the one that the cursor's entry of an index leads to."""
-    if buffer.path.name == INDEX_NAME:
-        with suppress(FileError):
-            entries = [entry for section in sections_of(buffer.text(), buffer.path) for entry in section.entries]
-            return next((entry.file for entry in reversed(entries) if entry.line <= buffer.line), None)
-    if (index := buffer.tool_index) is None:
-        return None
-    offset, named = buffer.offset_of(buffer.cursor), named_files(buffer.document.tools[index], buffer.path.parent)
-    return next((each.source for each in named if each.span.start <= offset <= each.span.end), None)
+def _cursor(buffer: Buffer) -> tuple[Path, Document, int]:
+    return buffer.path, buffer.document, buffer.offset_of(buffer.cursor)
 
 
 def _usage_row(usage: Edge) -> PlaceRow:

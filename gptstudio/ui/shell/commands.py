@@ -70,6 +70,8 @@ class Command(NamedTuple):
     is_on: Callback | None = None
     """A command that is a switch shows this as a tick. It is asked along with `when`."""
     intent: Intent | None = None
+    hides: bool = False
+    """Whether it is out of the menu while it is disabled."""
 
     @property
     def short_title(self) -> str:
@@ -142,6 +144,8 @@ class Commands(QObject):
         """Ask every condition again. A feature calls this when one of its own depends on more than the models."""
         for command, action in self._actions.items():
             action.setEnabled(bool(self._callback(command)))
+            if command.hides:
+                action.setVisible(bool(self._callback(command)))
             if command.is_on:
                 action.setChecked(bool(command.is_on()))
 
