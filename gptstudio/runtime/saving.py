@@ -54,3 +54,4 @@ def new_file(context: CallContext, media_type: str, name: str, suggested: str = 
     except BaseException:
         path.unlink(missing_ok=True)
         raise
+    context.run.saved_files[path] = context.output.call

@@ -8,7 +8,7 @@ from gptstudio.agent.offers import offered_name
 from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.kinds.builtins import builtin_tools
 from gptstudio.library.program import LINKING, LoadedTool
-from gptstudio.runtime.events import NO_SUCH_TOOL, Call, CallFinished, Role
+from gptstudio.runtime.events import CONFORMANCE, NO_SUCH_TOOL, Call, CallFinished, Role
 from gptstudio.runtime.outcome import STOPPED, Outcome
 from gptstudio.runtime.run import Run
 from gptstudio.runtime.spool import Stream
@@ -138,6 +138,22 @@ def unmet_calls(expect: Expectation, run: Run, names: ToolNames, real_inputs: Ma
     if expect.failed_calls is not None and failed > expect.failed_calls:
         allowed = f"at most {expect.failed_calls:,}" if expect.failed_calls else "none"
         yield Failure(f"{failed:,} call{'s' * (failed > 1)} failed, and {allowed} may")
+    if expect.conforms:
+        yield from _nonconforming(run)
+
+
+def _nonconforming(run: Run) -> Iterator[Failure]:
+    compared = [(call, call.details[CONFORMANCE]) for call in run.calls if CONFORMANCE in call.details]
+    if not compared:
+        advice = "an operation that a recording answers for must be listed under 'real'"
+        yield Failure(f"'conforms' has nothing to check, since no API has replied; {advice}")
+    for call, found in compared:
+        reply, differences = f"the reply to {brief(call.name if call.parent else run.title)}", found["differences"]
+        if differences:
+            first, *others = map(visible, differences)
+            yield Failure(f"{reply} differs from its document: {first}", "\n".join(others))
+        elif found["unchecked"]:
+            yield Failure(f"{reply} could not be checked: {visible(found['unchecked'])}")
 
 
 def failed_calls_report(run: Run) -> str:

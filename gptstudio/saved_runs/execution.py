@@ -67,7 +67,7 @@ class TestRun:
             self._replay = Replay(recording, Places(test.tool_file, request.folder, request.workspace or Path()))
             middleware.insert(0, ReplayedCalls(self._replay, test.run, self._names))
         self.run = engine.start(
-            request._replace(needs_services=not recording),
+            request._replace(needs_services=not recording, checks_replies=test.run.expect.conforms),
             self._user,
             self._replay or LiveModels(),
             sink=self._collector.add,

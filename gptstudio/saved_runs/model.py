@@ -46,6 +46,8 @@ class Expectation(NamedTuple):
     judge: tuple[str, ...] = ()
     """Statements for a model to agree with."""
     scorer: tuple[str, ...] = ()
+    conforms: bool = False
+    """Whether each reply of an API must be as its document says."""
 
     @property
     def lets_calls_fail(self) -> bool:

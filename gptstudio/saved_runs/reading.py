@@ -1,7 +1,7 @@
 """Reading a file of saved runs. Every value is text as it was typed, so `007` and `no` stay what they are."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -83,12 +83,6 @@ def _whole_number(text: str, what: str) -> int:
     if not re.fullmatch(r"[0-9]{1,10}", text.strip()):
         raise ValueError(f"{what} is a whole number, not '{text}'")
     return int(text)
-
-
-def _fails(text: str) -> bool:
-    if text.strip().lower() not in ("true", "false"):
-        raise ValueError("'fails' is true or false")
-    return text.strip().lower() == "true"
 
 
 class _Reader(YamlReader):
@@ -186,6 +180,7 @@ class _Reader(YamlReader):
             self._parsed(members.get("failed_calls"), lambda text: _whole_number(text, "'failed_calls'")),
             tuple(map(self.free_text, judge)),
             tuple(map(self._called_tool, scorer)),
+            self._switch(members, "conforms"),
         )
 
     def _call(self, node: Node) -> ExpectedCall:
@@ -194,7 +189,12 @@ class _Reader(YamlReader):
         if "tool" not in (members := self.members(node, *ExpectedCall._fields)):
             self.refuse(node, "each call needs a 'tool'")
         tool, arguments = self._called_tool(members["tool"]), self._expected_members(members.get("arguments"))
-        return ExpectedCall(tool, arguments, bool(self._parsed(members.get("fails"), _fails)))
+        return ExpectedCall(tool, arguments, self._switch(members, "fails"))
+
+    def _switch(self, members: Mapping[str, Node], key: str) -> bool:
+        if (text := self.text(members[key]).strip().lower() if key in members else "false") not in ("true", "false"):
+            self.refuse(members[key], f"'{key}' is true or false")
+        return text == "true"
 
     def _called_tool(self, node: Node) -> str:
         return self._tool_name(node) or self.refuse(node, "a tool's name belongs here")

@@ -99,6 +99,8 @@ def _expected(expect: Expectation) -> Iterator[tuple[str, Value]]:
         yield "never", flow(expect.never)
     if expect.failed_calls is not None:
         yield "failed_calls", expect.failed_calls
+    if expect.conforms:
+        yield "conforms", flow(True)
 
 
 def _call(call: ExpectedCall) -> Value:

@@ -164,6 +164,12 @@ def test_a_large_file_streams_both_ways_with_progress(declare, send, work, conte
     assert peak < size // 4
 
 
+def test_a_saved_reply_is_noted_for_a_recording(declare, send, api):
+    declare({"application/json": {}})
+    api.replies["/a"] = Reply(PICTURE, headers={"Content-Type": "image/png"})
+    assert [path.read_bytes() for path in send().run.saved_files] == [PICTURE]
+
+
 def test_accept_names_what_the_operation_answers_with_json_first(declare, send, api):
     replies = {"200": {"content": {"text/csv": {}, "application/json": {}}}, "404": {"content": {"text/html": {}}}}
     declare({"application/json": {}}, responses=replies)

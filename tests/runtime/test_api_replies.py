@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.apis import Reply, document
+from tests.support.processes import gptstudio
 
 JSON = {"Content-Type": "application/json; charset=utf-8"}
 NODE = {"$ref": "#/Node"}
@@ -55,3 +56,15 @@ def test_a_reply_that_agrees_has_no_difference(compare, reply):
 def test_a_difference_is_named_with_its_place(compare, reply, words):
     [difference] = compare(reply)["differences"]
     assert difference.startswith(words)
+
+
+def test_a_test_can_expect_that_replies_conform_and_fails_if_there_is_none(write, api):
+    api.replies |= {"/good": Reply(b'{"id": 1}', 200, JSON), "/bad": Reply(b'{"id": "1"}', 200, JSON)}
+    write("api.json", document({"/good": {"get": NEW}, "/bad": {"get": NEW}}, servers=[{"url": api.url}], **SCHEMAS))
+    tests = "".join(f"  - {{name: {each}, tool: get_{each}, expect: {{conforms: true}}}}\n" for each in ("good", "bad"))
+    write("api.json.tests.yaml", f"version: 1\ntests:\n{tests}")
+    write("a.gpt", "#!sys.echo\nhi")
+    write("a.gpt.tests.yaml", "version: 1\ntests:\n  - {name: none, expect: {conforms: true}}\n")
+    said = gptstudio("test", ".").stdout
+    assert "'get_bad' differs from its document: 'id' must be a whole number" in said.replace('"', "'")
+    assert all(words in said for words in ("1 passed", "2 failed", "no API has replied"))
