@@ -4,14 +4,16 @@ import json
 import re
 import socket
 import socketserver
+import subprocess
 import threading
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
 from tests.mcp_server.clients import TOKEN, serving_http
-from tests.protocol.suite import REVISIONS, run_scenario
+from tests.protocol.suite import NODE, REVISIONS, TYPESCRIPT_CLIENT, run_scenario
 from tests.support.mcp_stub import PIXEL
 from tests.support.runs import gpt
 
@@ -85,3 +87,21 @@ def test_the_server_passes(write, revision, scenario):
     with serving_http("--by-entry", ".") as server, with_token(server.url) as url:
         checks = run_scenario("server", revision, scenario, "--url", url)
     assert [check["id"] for check in checks if check["status"] == "SKIPPED"] == []
+
+
+@pytest.mark.parametrize(("mode", "revision"), [("legacy", OLDER), ("auto", NEWER)])
+def test_the_typescript_client_answers_a_question_and_gets_progress_and_a_structured_result(write, mode, revision):
+    header = "Name: trip\nMetadata: readOnlyHint: true\nContext: sys.prompt with Where as message and city as fields"
+    schema = json.dumps({"type": "object", "properties": {"city": TEXT}, "required": ["city"]})
+    body = '#!/bin/sh\necho packing >&2; sleep 0.3; echo "$GPTSCRIPT_CONTEXT"'
+    write("travel/tool.gpt", gpt(f"{header}\n{body}", f"!metadata:trip:outputSchema\n{schema}"))
+    with serving_http("travel") as server:
+        command = [NODE, Path(__file__).with_name("client.mjs"), TYPESCRIPT_CLIENT, server.url, TOKEN, mode]
+        seen = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    assert seen == {
+        "revision": revision,
+        "name": "travel",
+        "hints": {"readOnlyHint": True},
+        "report": "packing",
+        "structuredContent": {"city": "Oslo"},
+    }

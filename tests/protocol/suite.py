@@ -13,6 +13,8 @@ import yaml
 REVISIONS = ("2025-11-25", "2026-07-28")
 _HOME = Path(sys.prefix, "mcp")
 _PACKAGE = _HOME / "lib/node_modules/@modelcontextprotocol/conformance"
+NODE = _HOME / "bin/node"
+TYPESCRIPT_CLIENT = _PACKAGE.with_name("client") / "dist/index.mjs"
 ISOLATED = Path(__file__).with_name("isolated.sh")
 
 
@@ -26,7 +28,7 @@ def run_scenario(side, revision, scenario, *options, prefix=()):
     interfaces = [name for _, name in socket.if_nameindex()]
     assert interfaces == ["lo"], "The suite listens on every interface, so run it with `make check-mcp`."
     with tempfile.TemporaryDirectory() as results:
-        command = [*prefix, _HOME / "bin/node", _PACKAGE / "dist/index.js", side, "--output-dir", results, *options]
+        command = [*prefix, NODE, _PACKAGE / "dist/index.js", side, "--output-dir", results, *options]
         command += ["--spec-version", revision, "--scenario", scenario]
         ran = subprocess.run(command, capture_output=True, text=True, check=False, env=os.environ | {"NO_COLOR": "1"})
         checks = [check for file in Path(results).rglob("checks.json") for check in json.loads(file.read_text())]
