@@ -35,6 +35,7 @@ from gptstudio.mcp_server.scope import Scope
 from gptstudio.mcp_server.workspaces import Workspaces
 from gptstudio.runtime.call import end_tasks
 from gptstudio.runtime.engine import Engine
+from gptstudio.runtime.processes.spares import Spares
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.threads import DaemonThreads, watch_children_without_threads, without_collector
 
@@ -112,7 +113,8 @@ async def _serve(scope: Scope, template: RunRequest, endpoint: Endpoint | None) 
     on_signals(lambda number: loop.call_soon_threadsafe(signals.put_nowait, number))
     signalled = asyncio.create_task(signals.get())
     serving = asyncio.create_task(_answer(scope, template, endpoint, engine, history))
-    await asyncio.wait([signalled, serving], return_when=asyncio.FIRST_COMPLETED)
+    with Spares.keeping():
+        await asyncio.wait([signalled, serving], return_when=asyncio.FIRST_COMPLETED)
     if endpoint:
         await end_tasks([serving])  # Or else other clients' calls would begin as the engine closes.
     await engine.close()

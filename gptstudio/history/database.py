@@ -128,7 +128,9 @@ def _begin(connection: sqlite3.Connection, path: Path, *, writes: bool) -> None:
     is_new = not connection.execute("PRAGMA page_count").fetchone()[0]
     if is_new:
         connection.execute("PRAGMA auto_vacuum = FULL")
-    connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
+    # Setting these makes SQLite compile every statement anew, so a connection that was kept is spared it.
+    if not connection.total_changes:
+        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
     connection.execute("BEGIN IMMEDIATE" if writes or is_old else "BEGIN")
     if (version := _version(connection, path)) < VERSION:  # Asked again, since another process may have been first.
         if not version and connection.execute("SELECT 1 FROM sqlite_master").fetchone():

@@ -68,6 +68,7 @@ class ToolServer:
             on_call_tool=self._call_tool,
             on_subscriptions_listen=self._listen,
         )
+        self.protocol.middleware.clear()  # It would trace each request, for an exporter that we never install.
         self.protocol.add_notification_handler("notifications/initialized", types.NotificationParams, self._attend)
 
     @asynccontextmanager

@@ -3,6 +3,7 @@ import json
 import os
 import signal
 
+import psutil
 import pytest
 
 from gptstudio.config.settings import Settings
@@ -111,6 +112,38 @@ def test_a_client_is_told_that_only_the_first_images_are_attached(write):
     with serving(write("tool.gpt", f"Name: album\n#!sys.echo\n{images}")) as client:
         text, *attached = client.ask("tools/call", name="album")["content"]
     assert (text["text"].split("\n")[-1], len(attached)) == ("-- only the first 50 images are attached --", 50)
+
+
+def test_a_server_that_is_killed_ends_its_running_tool_and_spares_what_an_earlier_one_detached(write, work):
+    detaches = """Name: detaches\n#!/usr/bin/env python3\nfrom subprocess import DEVNULL, Popen
+print(Popen(["sleep", "600"], stdout=DEVNULL, stderr=DEVNULL, start_new_session=True).pid)"""
+    write("tool.gpt", gpt(detaches, SLEEPER))
+    with serving("tool.gpt") as client:
+        detached = int(client.result("detaches"))
+        try:
+            [guard] = psutil.Process(client.process.pid).children()
+            client.begin("sleeper")
+            pids = sleepers(work)
+            assert len(children := psutil.Process(client.process.pid).children()) == 2
+            assert guard in children
+            client.process.kill()
+            assert eventually(lambda: not any(map(is_alive, [*pids, guard.pid])))
+            assert is_alive(detached)
+        finally:
+            os.kill(detached, signal.SIGKILL)
+
+
+def test_a_script_never_finds_what_an_earlier_one_left_and_nothing_outlasts_the_server(write):
+    script = 'Param: leave: A name\n#!/bin/sh\ncd "${0%/*}"; pwd; ls -A | wc -l; [ -z "$LEAVE" ] || touch "$LEAVE"'
+    write("tool.gpt", f"Name: tool\n{script}")
+    with serving("tool.gpt") as client:
+        folders, counts = zip(*(client.result("tool", leave=name).split() for name in ("", "os.py", "")), strict=True)
+        [guard] = psutil.Process(client.process.pid).children()
+        guard.kill()
+        assert eventually(lambda: not is_alive(guard.pid))
+        client.result("tool")
+        [guard] = psutil.Process(client.process.pid).children()
+    assert (counts, any(map(os.path.exists, folders)), is_alive(guard.pid)) == (("1", "1", "1"), False, False)
 
 
 def test_binary_and_endless_results(write):

@@ -50,7 +50,9 @@ async def start_daemon(context: CallContext, tool: LoadedTool, *, afresh: bool =
 async def _ready(
     context: CallContext, tool: LoadedTool, own: Variables, lent: dict[str, str], *, afresh: bool = False
 ) -> Daemon:
-    run, own = context.run, own.in_workspace(context.request.daemon_workspace)
+    run = context.run
+    if not context.sandbox:  # There, each workspace has daemons of its own.
+        own = own.in_workspace(context.request.daemon_workspace)
     admit = partial(context.sdk.admitted, context, tool, own)
     recipe = DaemonRecipe(tool, own, lent, await prepare(context, tool, own.all()), context.request, admit)
     daemon = run.services.supervisor.get(Daemon, key_of(tool.file.path, tool.tool), recipe, run.environment)

@@ -14,6 +14,7 @@ from gptstudio.runtime.outcome import NotStartedError
 _VARIABLE = re.compile(r"\$\{!?(\w+)\}|\$([A-Za-z_]\w*)")
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"']|["'])+""")
 _PIECE = re.compile(r"""'([^']*)'|"([^"]*)"|([^"']+|.)""")
+_SHELL = "/bin/sh"
 _SHELL_SYNTAX = re.compile(r"[`\\~<>(){}*]|\$(?!\{?\w)")
 _UNIX_FOLDERS = ("/bin/", "/usr/", "/opt/")
 
@@ -38,6 +39,8 @@ def command_for(line: str, script: Path | None, variables: Mapping[str, str], fo
     if sys.platform == "win32":
         program, *rest = program_words(split_line(line, variables)) or [""]
         return [find_program(program, variables, folder), *rest, *last]
+    if script and line.strip() == _SHELL:  # One shell need not start another.
+        return [_SHELL, *last]
     # A missing program is named in our words, unless only the shell can tell which one is meant.
     if (name := program_name(line, variables)) is not None:
         found = find_program(name, variables, folder)
@@ -46,7 +49,7 @@ def command_for(line: str, script: Path | None, variables: Mapping[str, str], fo
             line = f"{line[:start]}python3{line[end:]}"
     # With no IFS and no globbing, the shell expands variables but never splits or matches their values.
     line = re.sub(r"\$\{!(?=\w+\})", "${", line)
-    return ["/bin/sh", "-c", f'IFS=; set -f; exec {line} "$@"', "sh", *last]
+    return [_SHELL, "-c", f'IFS=; set -f; exec {line} "$@"', "sh", *last]
 
 
 def installed_program(name: str, variables: Mapping[str, str], folder: Path) -> str | None:

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.processes.interpreter import command_for
 from gptstudio.runtime.processes.process import Launch, Writer
+from gptstudio.runtime.processes.spares import Spares
 from gptstudio.runtime.sandbox import writable
 from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import fitted, to_bytes
@@ -48,7 +49,7 @@ def launch_of(tool: LoadedTool, variables: Mapping[str, str], prepared: Prepared
             # Python imports from its script's folder first, so that must not be the shared temporary one.
             place = prepared.script_folder or variables.get("GPTSCRIPT_TMPDIR")
             place = writable(Path(place)) if place and not prepared.script_folder else place
-            place = place or cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gptstudio-"))
+            place = place or cleanup.enter_context(_private_folder())
             descriptor, name = tempfile.mkstemp(_SUFFIXES.get(body.interpreter, ""), _SCRIPT_PREFIX, place)
             script = Path(name)
             cleanup.callback(script.unlink, missing_ok=True)
@@ -59,6 +60,31 @@ def launch_of(tool: LoadedTool, variables: Mapping[str, str], prepared: Prepared
         except NotStartedError as error:
             raise NotStartedError(str(tool.body_problem(str(error)))) from None
         yield Launch(argv, folder, variables, [*prepared.folders, *filter(None, [script])])
+
+
+class _Folder(tempfile.TemporaryDirectory[str]):
+    def __init__(self) -> None:
+        super().__init__(prefix="gptstudio-")
+        self._identity = os.lstat(self.name)
+
+    def is_as_new(self) -> bool:
+        """A script may have left files in it. And once a cleaner has removed it, anyone could take its name."""
+        with suppress(OSError):
+            now, then = os.lstat(self.name), self._identity
+            return (now.st_uid, now.st_mode) == (then.st_uid, then.st_mode) and not any(Path(self.name).iterdir())
+        return False
+
+
+_spare_folders = Spares[_Folder](_Folder.cleanup)
+
+
+@contextmanager
+def _private_folder() -> Iterator[str]:
+    folder = _spare_folders.take(_Folder.is_as_new) or _Folder()
+    try:
+        yield folder.name
+    finally:
+        _spare_folders.release(folder) if folder.is_as_new() else folder.cleanup()
 
 
 def with_true_lines(tool: LoadedTool, launch: Launch, write: Writer) -> AbstractContextManager[Writer]:

@@ -52,13 +52,16 @@ if sys.platform == "win32":
             self._job.Close()
 
 else:
+    from gptstudio.runtime.processes.spares import Spares
+
     CREATION_FLAGS = 0
-    # The shell can signal only the leader's group. pkill and /proc, where they exist, reach the others.
+    # It is told a tree, and then that the tree has ended, and so on. It can signal only the leader's group by itself:
+    # pkill and /proc, where they exist, reach the others.
     _GUARD_SCRIPT = f"""
-        read -r _
+        while read -r leader mark || exit; read -r _; do :; done
         for signal in TERM KILL; do
-            kill -s $signal -- -$1 $(grep -l "$2=" /proc/[0-9]*/environ | cut -d/ -f3)
-            pkill -$signal -s $1
+            kill -s $signal -- -$leader $(grep -l "$mark=" /proc/[0-9]*/environ | cut -d/ -f3)
+            pkill -$signal -s $leader
             [ $signal = KILL ] || sleep {GRACE_SECONDS}
         done
     """
@@ -67,19 +70,35 @@ else:
         """A guard ends a tree if GPT Studio dies first. It is a shell that waits for our end of a pipe to close."""
 
         def __init__(self, tree: Tree) -> None:
-            self._shell = subprocess.Popen(
-                ["/bin/sh", "-c", _GUARD_SCRIPT, "sh", *map(str, tree)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd="/",
-                env={"PATH": os.defpath},
-                start_new_session=True,
-            )
+            self._shell = _spare_shells.take(lambda shell: shell.poll() is None) or _new_shell()
+            self._tell(f"{tree.leader} {tree.mark}")
 
         def dismiss(self) -> None:
-            with self._shell:
-                self._shell.kill()
+            self._tell("")
+            _spare_shells.release(self._shell)
+
+        def _tell(self, line: str) -> None:
+            assert self._shell.stdin
+            with suppress(BrokenPipeError):  # Someone has killed it.
+                self._shell.stdin.write(f"{line}\n".encode())
+
+    def _new_shell() -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            ["/bin/sh", "-c", _GUARD_SCRIPT],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env={"PATH": os.defpath},
+            start_new_session=True,
+        )
+
+    def _end_shell(shell: subprocess.Popen[bytes]) -> None:
+        with shell:
+            shell.kill()
+
+    _spare_shells = Spares(_end_shell)
 
 
 async def end_tree(tree: Tree, *, is_running: bool, spares_leader: bool = False) -> None:
