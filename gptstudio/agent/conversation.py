@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from gptstudio.agent.offers import LONGEST_NAME
 from gptstudio.agent.results import fitted
-from gptstudio.runtime.models import Exchange, ModelTurn, Reply, ToolCall, ToolResult, Turn, UserTurn
+from gptstudio.runtime.models import Exchange, ModelTurn, Reply, ResultImage, ToolCall, ToolResult, Turn, UserTurn
 
 UNFINISHED = ToolResult("The call was stopped before it finished.", is_error=True)
 
@@ -34,9 +34,9 @@ class Conversation:
         self._turns[:0] = earlier
         self._ids |= {call.id for turn in self._turns if isinstance(turn, ModelTurn) for call, _ in turn.exchanges}
 
-    def add_message(self, text: str) -> None:
+    def add_message(self, text: str, images: tuple[ResultImage, ...] = ()) -> None:
         if text.strip():
-            self._turns.append(UserTurn(text))
+            self._turns.append(UserTurn(text, images=images))
 
     def add_reply(self, reply: Reply, results: Mapping[int, ToolResult] = {}) -> None:
         """`results` go by the calls' places. A call that has none was stopped."""
@@ -58,9 +58,12 @@ class Conversation:
             self._note(f"To fit the model's context window, older turns were dropped: {len(dropped)}.")
         return bool(dropped)
 
+    def rewind(self, turns: tuple[Turn, ...]) -> None:
+        self._turns = list(turns)
+
     def take_back(self, turns: tuple[Turn, ...]) -> None:
         """Return to these earlier turns, less a last message that has had no reply."""
-        self._turns = list(turns[:-1] if turns and isinstance(turns[-1], UserTurn) else turns)
+        self.rewind(turns[:-1] if turns and isinstance(turns[-1], UserTurn) else turns)
 
     def messages(self) -> list[tuple[str, str]]:
         """The role and the text of each message."""

@@ -63,7 +63,7 @@ def reply_details(reply: Reply, reasoning: str, first_token_seconds: float | Non
 def turns_of(details: Json) -> tuple[Turn, ...]:
     """The conversation in a request's details."""
     return tuple(
-        UserTurn(turn["text"], "hasGap" in turn)
+        UserTurn(turn["text"], "hasGap" in turn, _images_in(turn))
         if "calls" not in turn
         else ModelTurn(turn["text"], tuple(_exchanges(turn["calls"])), _original(turn["original"]), "hasGap" in turn)
         for turn in details["turns"]
@@ -77,20 +77,26 @@ def _tool(tool: LoadedTool) -> Json:
 def _turn(turn: Turn) -> Json:
     said: Json = {"text": turn.text} | ({"hasGap": True} if turn.has_gap else {})
     if isinstance(turn, UserTurn):
-        return {"role": "user", **said}
+        return {"role": "user", **said, **_images(turn.images)}
     calls = [call._asdict() | _result(result) for call, result in turn.exchanges]
     return {"role": "model", **said, "calls": calls, "original": turn.original and turn.original._asdict()}
 
 
 def _result(result: ToolResult) -> Json:
-    images = {"images": list(map(list, result.images))} if result.images else {}
-    return {"result": result.text, "isError": result.is_error, **images}
+    return {"result": result.text, "isError": result.is_error, **_images(result.images)}
+
+
+def _images(images: tuple[ResultImage, ...]) -> Json:
+    return {"images": list(map(list, images))} if images else {}
+
+
+def _images_in(data: Json) -> tuple[ResultImage, ...]:
+    return tuple(ResultImage(*image) for image in data.get("images", ()))
 
 
 def _exchanges(calls: Iterable[Json]) -> Iterable[Exchange]:
     for call in calls:
-        images = tuple(ResultImage(*image) for image in call.get("images", ()))
-        result = ToolResult(call["result"], call["isError"], images)
+        result = ToolResult(call["result"], call["isError"], _images_in(call))
         yield Exchange(ToolCall(call["id"], call["name"], call["arguments"]), result)
 
 

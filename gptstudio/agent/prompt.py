@@ -17,7 +17,7 @@ from gptstudio.language.directives import Directive
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import LOADING, PREVIEW, Role
 from gptstudio.runtime.filters import context_texts
-from gptstudio.runtime.models import Asked, Asker, ModelRequest, ModelTurn, Quirks, Reply, Stop, ToolResult
+from gptstudio.runtime.models import Asked, Asker, ModelRequest, ModelTurn, Quirks, Reply, ResultImage, Stop, ToolResult
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.routing import planned_route, route
 from gptstudio.runtime.spool import Stream
@@ -44,12 +44,10 @@ class Answer(NamedTuple):
 class Prompt:
     def __init__(self, context: CallContext) -> None:
         self.context = context
-        self.tool = context.tool
         self.conversation = Conversation(context.output.warn)
-        _warn_of_dropped_lines(context)
+        self.read_tool()
         own_call = next(context.tool_calls())
         own_call.messages = self.conversation.messages
-        self._toolbox = Toolbox(context)
         self._streams_result = not (self._toolbox.offers or self.tool.is_chat)
         self._series = SeriesMasker(context.secrets)
         self._system_before: str | None = None
@@ -58,9 +56,14 @@ class Prompt:
         elif context.input.strip() != "{}":
             self.hear(context.input)
 
-    def hear(self, message: str) -> None:
+    def read_tool(self) -> None:
+        self.tool = self.context.tool
+        _warn_of_dropped_lines(self.context)
+        self._toolbox = Toolbox(self.context)
+
+    def hear(self, message: str, images: tuple[ResultImage, ...] = ()) -> None:
         text = as_text(message, "The input", self.context.output.warn)
-        self.conversation.add_message(self.context.secrets.mask(text))
+        self.conversation.add_message(self.context.secrets.mask(text), images)
 
     async def run_once(self) -> None:
         """Text is shown as it comes. It is the result at once only if no call can follow it."""
@@ -80,9 +83,9 @@ class Prompt:
         output.attach(PREVIEW, {})
         output.note("This is a preview. No model was asked.")
 
-    async def answer(self, on_text: Callable[[str], None]) -> Answer:
+    async def answer(self, on_text: Callable[[str], None], chosen_model: str = "") -> Answer:
         """Go on until the model replies with no calls."""
-        model, service = await route(self.context)
+        model, service = await route(self.context, chosen_model)
         was_cut_short = False
         for _ in range(TURN_LIMIT):
             reply = await self._ask_within_the_window(model, service, on_text)

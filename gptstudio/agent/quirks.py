@@ -7,7 +7,7 @@ from gptstudio.agent.errors import RefusalError, masked
 from gptstudio.agent.protocols import PROTOCOLS, protocol_for
 from gptstudio.agent.protocols.parts import JSON_MODE, JSON_OBJECT, JSON_WITH_TOOLS, json_mode, sendable_name
 from gptstudio.config.models import ModelProtocol, Service
-from gptstudio.runtime.models import Json, ModelRequest, ModelTurn, UserTurn
+from gptstudio.runtime.models import Json, ModelRequest, ModelTurn, ToolResult, UserTurn
 
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _UNASKED = ("stream_options", "include", "reasoning")
@@ -149,7 +149,8 @@ def _without_images(request: ModelRequest) -> Adjustment | None:
     """Only these images count as refused, since one of them may be at fault, and not the model."""
     results = (result for turn in request.turns if isinstance(turn, ModelTurn) for _, result in turn.exchanges)
     known = request.quirks.refused_images
-    if not (images := {hash(image) for result in results for image in result.images} - known):
+    holders: list[ToolResult | UserTurn] = [*results, *(turn for turn in request.turns if isinstance(turn, UserTurn))]
+    if not (images := {hash(image) for holder in holders for image in holder.images} - known):
         return None
     note = f"{request.model} refuses the request with images, so it is only told what they are."
     return Adjustment(request._replace(quirks=request.quirks._replace(refused_images=known | images)), note)

@@ -13,9 +13,9 @@ from gptstudio.secrets.masking import Secrets
 
 LONGEST_RESULT = 40_000
 _MOST_IMAGES = 10
-_LARGEST_IMAGE = 3_750_000
+LARGEST_IMAGE = 3_750_000
 """In base64 that is 5 MB, the most that every service takes."""
-_SENDABLE = ("png", "jpeg", "gif", "webp")
+SENDABLE_FORMATS = ("png", "jpeg", "gif", "webp")
 _SHORTEST_EMBEDDED = 4_000
 """A shorter image within other text is left there, since the model may have to write that text back."""
 _DIGIT = "[A-Za-z0-9+/]"
@@ -72,7 +72,7 @@ def _image_in(encoded: str) -> Image | None:
 def _taken(image: Image, images: list[ResultImage], tell: Callable[[str], None]) -> str:
     """Add an image to those that are sent, if it can be, and give the words that stand in its place."""
     what = f"a {image.format.upper()} image of {len(image.data):,} bytes"
-    if image.format in _SENDABLE and len(image.data) <= _LARGEST_IMAGE and len(images) < _MOST_IMAGES:
+    if image.format in SENDABLE_FORMATS and len(image.data) <= LARGEST_IMAGE and len(images) < _MOST_IMAGES:
         images.append(ResultImage(f"image/{image.format}", base64.b64encode(image.data).decode()))
         return f"[Image {len(images)}: {what}]"
     tell(f"has {what} that cannot be sent, so the model is only told of it")

@@ -159,6 +159,11 @@ class CallContext:
         """Whether the tool is the one that its run was started for."""
         return len(list(self.tool_calls())) == 1
 
+    def replace_tool(self, tool: LoadedTool) -> None:
+        """Go on with a later version of the tool."""
+        assert self._tool, "this is not the call to a tool"
+        self._tool = self.run.tools[self.output.call] = tool
+
     def arguments(self) -> dict[str, Any]:
         """The input of a tool that has a schema, which has been accepted as a JSON object."""
         return arguments_of(self.input)

@@ -30,7 +30,7 @@ CONFORMANCE = "conformance"
 """The kind of the details of a reply that was compared with its API's document: the `differences`, in words, and
 why the body is `unchecked`, if it is."""
 CHAT = "chat"
-"""The kind of the details of a run that holds a chat: its `marks`, and whether it `isWaiting` for the user."""
+"""The kind of the details of a run that holds a chat: its `marks`, and whether it `isWaiting` or `isAltered`."""
 
 _ids = count(1)
 

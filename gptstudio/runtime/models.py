@@ -83,6 +83,7 @@ class UserTurn(NamedTuple):
     text: str
     has_gap: bool = False
     """Whether turns around this one have been dropped to fit the context window."""
+    images: tuple[ResultImage, ...] = ()
 
 
 class ModelTurn(NamedTuple):

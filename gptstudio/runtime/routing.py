@@ -110,9 +110,9 @@ def provider_of(tool: LoadedTool, choice: ModelChoice, resolver: Resolver, folde
     return follow(resolver, tool, named) if named else resolver.find(ToolRef(choice.source), folder)
 
 
-async def route(context: CallContext) -> tuple[str, Service]:
+async def route(context: CallContext, chosen: str = "") -> tuple[str, Service]:
     """The model that a prompt asks, and the service that has it. A provider's daemon is started."""
-    choice = _choice(context)
+    choice = _choice(context, chosen)
     if not context.request.needs_services:
         return choice.model, Service(Api.of(choice.model))
     service = await _service(context, choice)
@@ -134,8 +134,8 @@ def _default_model(context: CallContext) -> str:
     return context.request.model or context.request.default_model or context.run.environment.model
 
 
-def _choice(context: CallContext) -> ModelChoice:
-    chosen = context.request.model if context.is_top else ""
+def _choice(context: CallContext, chosen: str = "") -> ModelChoice:
+    chosen = chosen or (context.request.model if context.is_top else "")
     return choose_model(context.tool, context.run.services.config.models, _default_model(context), chosen)
 
 

@@ -24,6 +24,7 @@ from gptstudio.runtime.input_secrets import request_secrets, secrets_by_schema, 
 from gptstudio.runtime.logs import masking_logger, secrets_in_use
 from gptstudio.runtime.outcome import STOPPED, SUCCESS, CallError, Ending, Outcome, outcome_of
 from gptstudio.runtime.output.call_output import CallOutput, Sink
+from gptstudio.runtime.questions.messages import Message
 from gptstudio.runtime.questions.permissions import Permissions
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import RunRequest
@@ -87,6 +88,8 @@ class Run:
         """The requests to models, by their calls."""
         self.messages: list[str | None] = []
         """What the user has answered each time that a chat has waited. None has ended the chat."""
+        self.editable: dict[int, Message] = {}
+        """The messages that the waiting chat can go back to, by their places in the output."""
         self.chat_turns: list[asyncio.Task[Any]] = []
         """The replies that chats are making. Stop ends them one by one before it ends the run."""
         self.file_turn = asyncio.Lock()

@@ -219,6 +219,9 @@ def _tool_of(request: RunRequest, calls: Calls, listings: Mapping[BlockKey, List
     for call in calls:
         if "input" in call.details.get(PAUSE, {}):
             raise EditError(f"the input of '{call.name}' was changed at a pause, which a test would not do again")
+        if call.details.get(CHAT, {}).get("isAltered"):
+            cause = "this chat has an edit, a retry, an attachment or a changed prompt, which a test would not repeat"
+            raise EditError(f"{cause}; hold it again without")
     try:
         resolver = Resolver(SOURCES, request.unsaved, is_usable=lambda _: False, listings=listings)
         tool = resolver.find(request.tool, request.folder)

@@ -79,7 +79,7 @@ def steps_of(messages):
                     steps.append(("result", (block["tool_use_id"], _text_of(block["content"]))))
                 elif block["type"] == "tool_use":
                     steps.append(("call", block["id"]))
-                elif block["type"] not in ("thinking", "image_url"):
+                elif block["type"] not in ("thinking", "image", "image_url", "input_image"):
                     steps.append(("user" if role == "user" else "model", block["text"]))
             steps += [("call", call["id"]) for call in message.get("tool_calls", ())]
     return steps

@@ -93,3 +93,46 @@ def test_a_long_chat_shows_its_end_and_earlier_messages_on_request(app, model):
     app.expect(lambda: chat(app)[:3], ["Guide", "R0", "You"])
     app.click("Copy the chat as Markdown")
     app.until(lambda: QApplication.clipboard().text().startswith("**Guide**\n\nR0\n\n**You**\n\nm\n\n"))
+
+
+def test_a_message_is_edited_a_reply_retried_and_the_editors_prompt_followed(app, model):
+    model.script = [Says(text) for text in "ABCDE"]
+    app.open_text("Name: Guide\nChat: true\nTalk.")
+    app.start()
+    say(app, "one")
+    app.until(lambda: chat(app)[-1] == "B")
+    app.type("draft")
+    app.click("Edit this message and send it again")
+    assert app.value("Message") == "one"
+    say(app, "!")
+    app.until(lambda: chat(app)[-1] == "C")
+    assert ("B" in chat(app), "one!" in chat(app), app.value("Message")) == (False, True, "draft")
+    app.edit("Talk.", "Shout.")
+    app.click("Retry this reply")
+    app.until(lambda: chat(app)[-1] == "D")
+    assert model.system() == "Shout."
+    app.click("Retry on another model")
+    app.dialog()
+    app.type("other")
+    app.answer("Retry")
+    app.until(lambda: chat(app)[-1] == "E")
+    said = chat(app)
+    assert (model.requests[-1]["model"], said[:4], "D" in said) == ("other", ["Guide", "A", "You", "one!"], False)
+    app.click("End Chat")
+    app.finish()
+    app.pane("History")
+    app.click_row(app.until(lambda: app.rows("Past runs and their calls"))[0])
+    app.expect(lambda: chat(app), said)
+
+
+def test_a_dropped_file_is_attached_and_one_of_keys_is_asked_about(app, model, write):
+    model.script = [Says("Hi."), Says("Read.")]
+    app.open_text("Name: Guide\nChat: true\nTalk.")
+    app.start()
+    app.until(app.button("Send").isEnabled)
+    app.drop(app.field("Message").viewport(), write(".env", "A=hidden"), write("notes.txt", "Oslo is wet"))
+    app.answer("Cancel")
+    app.says("Attached: notes.txt")
+    app.click("Send")
+    app.expect(lambda: chat(app)[-3:], ["[Attached: notes.txt]", "Guide", "Read."])
+    assert ("Oslo is wet" in str(model.requests[-1]), "hidden" in str(model.requests[-1])) == (True, False)

@@ -23,7 +23,18 @@ from gptstudio.agent.think_tags import OPENING
 from gptstudio.config.models import Api, ModelProtocol, Service
 from gptstudio.runtime.events import Tokens
 from gptstudio.runtime.inputs import json_object
-from gptstudio.runtime.models import Json, ModelRequest, Original, Reply, Stop, StreamListener, ToolCall, Turn, UserTurn
+from gptstudio.runtime.models import (
+    Json,
+    ModelRequest,
+    Original,
+    Reply,
+    ResultImage,
+    Stop,
+    StreamListener,
+    ToolCall,
+    Turn,
+    UserTurn,
+)
 
 PATH = "/chat/completions"
 _STREAMED_TEXTS = ("reasoning_content", "reasoning", "refusal", "text", "summary")
@@ -54,7 +65,8 @@ def body(service: Service, request: ModelRequest) -> Json:
 
 def _messages(turn: Turn, request: ModelRequest) -> Iterator[Json]:
     if isinstance(turn, UserTurn):
-        yield {"role": "user", "content": turn.text}
+        parts = [{"type": "text", "text": turn.text}, *map(_image, turn.images)]
+        yield {"role": "user", "content": parts if turn.images else turn.text}
         return
     original = original_of(turn, ModelProtocol.CHAT, request)
     extras, *calls = original.parts if original and original.parts else [{}]
@@ -67,9 +79,13 @@ def _messages(turn: Turn, request: ModelRequest) -> Iterator[Json]:
         yield {"role": "tool", "tool_call_id": call.id, "content": result.marked_text}
         for number, image in enumerate(result.images, 1):
             images.append({"type": "text", "text": f"Image {number} of the result of {call.name} ({call.id}):"})
-            images.append({"type": "image_url", "image_url": {"url": image.address}})
+            images.append(_image(image))
     if images:  # In this protocol only a user's message can hold one.
         yield {"role": "user", "content": images}
+
+
+def _image(image: ResultImage) -> Json:
+    return {"type": "image_url", "image_url": {"url": image.address}}
 
 
 def _call(call: ToolCall) -> Json:

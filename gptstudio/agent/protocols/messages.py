@@ -47,7 +47,7 @@ def body(_service: Service, request: ModelRequest) -> Json:
     messages: list[Json] = []
     context = _fingerprint("", [tools, system])
     for turn in sendable_turns(request):
-        new = [_user([_text(turn.text)])] if isinstance(turn, UserTurn) else _exchange(turn, request, context)
+        new = [_user(_content(turn))] if isinstance(turn, UserTurn) else _exchange(turn, request, context)
         messages += new
         context = _fingerprint(context, (message["content"] for message in new))
     # The service caches up to each mark. The tools get their own, since a context may change the system message.
@@ -84,6 +84,11 @@ def _text(text: str) -> Json:
     return {"type": "text", "text": text}
 
 
+def _content(said: UserTurn | ToolResult) -> list[Json]:
+    images = [{"type": "image", "source": {"type": "base64", **image._asdict()}} for image in said.images]
+    return [_text(said.text), *images]
+
+
 def _user(blocks: list[Json]) -> Json:
     return {"role": "user", "content": blocks}
 
@@ -94,8 +99,7 @@ def _call(call: ToolCall) -> Json:
 
 
 def _result(call: ToolCall, result: ToolResult) -> Json:
-    images = [{"type": "image", "source": {"type": "base64", **image._asdict()}} for image in result.images]
-    content = [_text(result.text), *images] if images else result.text
+    content = _content(result) if result.images else result.text
     return {"type": "tool_result", "tool_use_id": call.id, "content": content, "is_error": result.is_error}
 
 

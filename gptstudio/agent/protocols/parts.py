@@ -25,7 +25,7 @@ ANY_OBJECT = {"name": "reply", "schema": {"type": "object"}, "strict": False}
 """How to ask for JSON where that takes a schema."""
 _OPENING = UserTurn("Begin.")
 _URGING = UserTurn("Go on.")
-_UNSEEN = "[The service has refused this result's images, so you cannot see them.]"
+_UNSEEN = "[The service has refused this {}'s images, so you cannot see them.]"
 # Servers that copy a protocol often keep their own words, or those of another protocol.
 _STOPS = {
     **dict.fromkeys(
@@ -41,9 +41,15 @@ _STOPS = {
 
 def sendable_turns(request: ModelRequest) -> tuple[Turn, ...]:
     """The turns, with a user's message first and no reply last: several services refuse any other conversation."""
-    turns = request.turns
+    turns = tuple(_sendable_turn(turn, request) for turn in request.turns)
     turns = turns if turns and isinstance(turns[0], UserTurn) else (_OPENING, *turns)
     return turns if isinstance(turns[-1], UserTurn) or turns[-1].exchanges else (*turns, _URGING)
+
+
+def _sendable_turn(turn: Turn, request: ModelRequest) -> Turn:
+    if isinstance(turn, UserTurn) and not request.quirks.refused_images.isdisjoint(map(hash, turn.images)):
+        return turn._replace(text=f"{turn.text}\n{_UNSEEN.format('message')}", images=())
+    return turn
 
 
 def sendable_name(name: str) -> str:
@@ -74,7 +80,7 @@ def sendable_tools(request: ModelRequest, api: Api) -> list[Json]:
 def sendable_result(result: ToolResult, request: ModelRequest) -> ToolResult:
     if request.quirks.refused_images.isdisjoint(map(hash, result.images)):
         return result
-    return ToolResult(f"{result.text}\n{_UNSEEN}", result.is_error)
+    return ToolResult(f"{result.text}\n{_UNSEEN.format('result')}", result.is_error)
 
 
 def json_mode(request: ModelRequest) -> str:

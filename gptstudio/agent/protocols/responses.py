@@ -23,10 +23,10 @@ from gptstudio.runtime.models import (
     ModelRequest,
     Original,
     Reply,
+    ResultImage,
     Stop,
     StreamListener,
     ToolCall,
-    ToolResult,
     Turn,
     UserTurn,
 )
@@ -58,13 +58,15 @@ def body(_service: Service, request: ModelRequest) -> Json:
 
 def _items(turn: Turn, request: ModelRequest) -> Iterator[Json]:
     if isinstance(turn, UserTurn):
-        yield {"role": "user", "content": turn.text}
+        yield {"role": "user", "content": _content(turn.text, turn.images)}
         return
     original = original_of(turn, ModelProtocol.RESPONSES, request)
     plain = [{"type": "message", "role": "assistant", "content": turn.text}] if turn.text else []
     yield from with_calls(list(original.parts) if original else plain, "function_call", turn, _call)
-    for call, result in turn.exchanges:
-        yield {"type": "function_call_output", "call_id": call.id, "output": _output(sendable_result(result, request))}
+    for call, whole in turn.exchanges:
+        result = sendable_result(whole, request)
+        output = _content(result.marked_text, result.images)
+        yield {"type": "function_call_output", "call_id": call.id, "output": output}
 
 
 def _call(call: ToolCall) -> Json:
@@ -72,9 +74,9 @@ def _call(call: ToolCall) -> Json:
     return {"type": "function_call", "call_id": call.id, "name": name, "arguments": call.sendable_arguments}
 
 
-def _output(result: ToolResult) -> str | list[Json]:
-    images = [{"type": "input_image", "image_url": image.address} for image in result.images]
-    return [{"type": "input_text", "text": result.marked_text}, *images] if images else result.marked_text
+def _content(text: str, images: tuple[ResultImage, ...]) -> str | list[Json]:
+    parts = [{"type": "input_image", "image_url": image.address} for image in images]
+    return [{"type": "input_text", "text": text}, *parts] if parts else text
 
 
 class _Reader:

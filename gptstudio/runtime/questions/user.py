@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from gptstudio.runtime.events import Call
 from gptstudio.runtime.outcome import CallError, NotStartedError
 from gptstudio.runtime.processes.process import Terminal
+from gptstudio.runtime.questions.messages import Message
 from gptstudio.secrets.masking import Secrets
 
 
@@ -95,7 +96,7 @@ class User(Protocol):
     def terminal(self) -> Terminal | None:
         """The terminal at which the user sits, for tools that ask there by themselves."""
 
-    async def chat(self, run: Call, name: str) -> str | None:
+    async def chat(self, run: Call, name: str) -> Message | str | None:
         """The next message to the chat tool of that name, or None to end the chat."""
 
     async def approve(self, approval: Approval) -> Consent:

@@ -13,6 +13,7 @@ from gptstudio.config.config import Config
 from gptstudio.config.settings import Settings
 from gptstudio.history.store import History
 from gptstudio.runtime.events import Call
+from gptstudio.runtime.questions.messages import Message
 from gptstudio.runtime.questions.user import Approval, Consent, Permission, Question, UnansweredError
 from gptstudio.runtime.run import Run
 from gptstudio.ui.app.chats import Chats
@@ -41,8 +42,8 @@ class WindowUser:
         self._runs = runs
         self._turn = asyncio.Lock()
 
-    async def chat(self, run: Call, name: str) -> str | None:
-        return await self._runs.chats.next_message(run, name)
+    async def chat(self, run: Call, name: str) -> Message | None:
+        return await self._runs.chats.next_message(self._runs.kept[run], name)
 
     async def approve(self, approval: Approval) -> Consent:
         async with self._turn:

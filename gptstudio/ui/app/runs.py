@@ -50,7 +50,7 @@ class RunController(QObject):
         self._environments = environments
         self._results: dict[Call, Collector] = {}
         self._selected: Call | None = None
-        self.chats = Chats(self)
+        self.chats = Chats(self, documents)
         self.kept: dict[Call, Run] = {}
         """The runs by their first calls, from the oldest to the newest."""
         self.picked: list[Call] = []

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def contribute(app: App) -> None:
-    app.call_views.add(CallView("Chat", _is_chat, _build, _is_chat))
+    app.call_views.add(CallView("Chat", _is_chat, lambda: _build(app), _is_chat))
 
 
 def _is_chat(item: "CallItem") -> bool:
@@ -25,7 +25,7 @@ def _is_chat(item: "CallItem") -> bool:
     return all(mark.offset <= item.call.spool.end for mark in marks_of(item.call))
 
 
-def _build() -> "CallPage":
+def _build(app: App) -> "CallPage":
     from gptstudio.ui.chat.page import ChatPage
 
-    return ChatPage()
+    return ChatPage(app.runs.chats, lambda: app.backend.config.models.listed())

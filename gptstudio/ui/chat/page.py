@@ -1,30 +1,54 @@
 """The Chat tab of a run."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 
+from gptstudio.runtime.questions.messages import Message
+from gptstudio.ui.app.chats import Chats
 from gptstudio.ui.background import timer
 from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.calls.call_views import CallPage
-from gptstudio.ui.chat.rows import SIZE_LIMIT, Row, entries_of, row_for
-from gptstudio.ui.widgets.basic import STRETCH, button, column, discard, icon_button, label, scrolling, styled
+from gptstudio.ui.chat.rows import SIZE_LIMIT, MessageRow, Row, entries_of, row_for
+from gptstudio.ui.forms.model_input import ModelInput
+from gptstudio.ui.widgets.basic import (
+    STRETCH,
+    button,
+    column,
+    discard,
+    framed,
+    icon_button,
+    label,
+    row,
+    scrolling,
+    styled,
+)
+from gptstudio.ui.widgets.dialogs import inform
 
 _AT_A_TIME = 40
 """Each entry has widgets of its own, and hundreds would slow every reply."""
 
 
 class ChatPage(CallPage):
-    def __init__(self) -> None:
+    def __init__(self, chats: Chats, models: Callable[[], list[str]]) -> None:
         super().__init__()
+        self._chats = chats
+        self._models = models
+        self._last_model = ""
         self._item: CallItem | None = None
         self._shown_size = 0
         self._wanted = _AT_A_TIME
         self._from_end: int | None = 0
         """How far above its end the view keeps. With None it stays where the reader has put it."""
-        self._rows: dict[object, Row] = {}
+        self._rows: dict[tuple[int, object], Row] = {}
         self._notice = label("The start of this chat is under Output.", "muted", wraps=True)
         self._earlier = button("Show Earlier Messages", self._show_earlier, role="link")
         self._list = column(spacing=4)
-        area = scrolling(column(self._notice, self._earlier, self._list, STRETCH, margins=(12, 4, 12, 8)))
+        again = icon_button("restart", "Retry this reply", self._retry)
+        other = icon_button("model-provider", "Retry on another model", lambda: self.tasks.start(self._retry_on()))
+        self._retries = framed(row(again, other, STRETCH, spacing=0))
+        parts = self._notice, self._earlier, self._list, self._retries
+        area = scrolling(column(*parts, STRETCH, margins=(12, 4, 12, 8)))
         area.setAccessibleName("Chat")
         area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         if content := area.widget():
@@ -36,6 +60,7 @@ class ChatPage(CallPage):
         self.tools = [icon_button("copy", "Copy the chat as Markdown", self._copy)]
         self.setLayout(column(area))
         self.setFocusProxy(area)
+        chats.changed.connect(self._offer_actions)
 
     def show_call(self, item: CallItem) -> None:
         if item is not self._item:
@@ -67,9 +92,37 @@ class ChatPage(CallPage):
             discard(self._rows.pop(gone))
         for place, entry in enumerate(entries):
             if entry.key not in self._rows:
-                self._rows[entry.key] = row_for(entry)
+                self._rows[entry.key] = row_for(entry, self._edit)
                 self._list.insertWidget(place, self._rows[entry.key])
             self._rows[entry.key].show_entry(entry, is_named=not place or entry.speaker != entries[place - 1].speaker)
+        self._offer_actions()
+
+    def _offer_actions(self) -> None:
+        run = self._item.call if self._item else None
+        editable = self._chats.editable(run) if run else {}
+        self._retries.setVisible(bool(run and self._chats.is_waiting(run)))
+        for (place, _), each in self._rows.items():
+            if isinstance(each, MessageRow):
+                each.edit_button.setVisible(place in editable)
+
+    def _edit(self, place: int) -> None:
+        if self._item:
+            self._chats.edit_requested.emit(self._item.call, place)
+
+    def _retry(self, model: str = "") -> None:
+        self.setFocus()  # Or the button, as it goes, would pass the focus to a reply and scroll there.
+        if self._item:
+            self._chats.answer(self._item.call, Message(is_retry=True, model=model))
+
+    async def _retry_on(self) -> None:
+        item, model = self._item, ModelInput("Model", self._models)
+        model.box.setAccessibleName("Model")
+        model.set_value(self._last_model)
+        model.set_placeholder("Type or pick a model")
+        content = column(label("It writes this one reply. Later ones are by the tool's own model.", "muted"), model)
+        if await inform(self, "Retry on Another Model", content, "Retry") and model.value() and item is self._item:
+            self._last_model = model.value()
+            self._retry(self._last_model)
 
     def _show_earlier(self) -> None:
         self._wanted += _AT_A_TIME

@@ -1,6 +1,6 @@
 """A chat as a list of entries, and the rows that show them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
@@ -8,13 +8,25 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from gptstudio.agent.chat_marks import Mark, marks_of
+from gptstudio.agent.chat_marks import Mark, is_input_withdrawn, marks_of
 from gptstudio.formats.problems import cut
 from gptstudio.runtime.events import Role
+from gptstudio.runtime.questions.messages import OPENING
 from gptstudio.runtime.spool import Spool, Stream
 from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.results.markdown import MarkdownView
-from gptstudio.ui.widgets.basic import caption, column, counted, framed, label, row, sentence, show_text, styled
+from gptstudio.ui.widgets.basic import (
+    caption,
+    column,
+    counted,
+    framed,
+    icon_button,
+    label,
+    row,
+    sentence,
+    show_text,
+    styled,
+)
 from gptstudio.ui.widgets.foldout import Foldout
 from gptstudio.ui.widgets.notices import Picture
 
@@ -37,7 +49,7 @@ class ChatItem(NamedTuple):
     calls: tuple[CallItem, ...] = ()
 
     @property
-    def key(self) -> object:
+    def key(self) -> tuple[int, object]:
         """What tells it from the others, and stays while it grows."""
         return self.place, self.stream
 
@@ -51,9 +63,11 @@ def _entries(run: CallItem, start: int) -> Iterator[ChatItem]:
     calls = sorted(_with_callees(run), key=lambda item: item.call.id)
     spool = run.call.spool
     marks = [Mark(0, run.call.name, 0), *marks_of(run.call), Mark(spool.end, "", len(calls))]
-    if not start and run.call.input.strip() != "{}":
-        yield ChatItem(-1, Stream.MESSAGE, _USER, run.call.input.strip())
+    if not start and run.call.input.strip() != "{}" and not is_input_withdrawn(run.call):
+        yield ChatItem(OPENING, Stream.MESSAGE, _USER, run.call.input.strip())
     for mark, following in pairwise(marks):
+        if mark.is_withdrawn:
+            continue
         yield from _texts(spool, max(mark.offset, start), following.offset, mark.speaker)
         called = tuple(each for each in calls[mark.calls : following.calls] if each.call.role is Role.CALLED)
         if called and following.offset >= start:
@@ -103,12 +117,18 @@ class _Reply(Row):
             self._view.show_markdown(entry.text)
 
 
-class _Message(Row):
+class MessageRow(Row):
     """What the user has written stands as it was typed."""
 
-    def __init__(self) -> None:
+    def __init__(self, edit: Callable[[], object]) -> None:
         self._text = label(wraps=True)
-        super().__init__(framed(row(self._text, margins=(10, 6, 10, 6)), "info"))
+        self.edit_button = icon_button("edit", "Edit this message and send it again", edit)
+        # Or each row would change its height whenever a reply begins or ends.
+        (policy := self.edit_button.sizePolicy()).setRetainSizeWhenHidden(True)
+        self.edit_button.setSizePolicy(policy)
+        line = row(self._text, self.edit_button, margins=(10, 2, 2, 2))
+        line.setAlignment(self.edit_button, Qt.AlignmentFlag.AlignTop)
+        super().__init__(framed(line, "info"))
 
     def _fill(self, entry: ChatItem) -> None:
         show_text(self._text, entry.text)
@@ -170,10 +190,10 @@ class _CallLine(QWidget):
         show_text(self._result, "\n".join(filter(None, [why, output])))
 
 
-def row_for(entry: ChatItem) -> Row:
-    kinds: dict[Stream | None, type[_Reply | _Message | _Calls]] = {
+def row_for(entry: ChatItem, edit: Callable[[int], object]) -> Row:
+    kinds: dict[Stream | None, Callable[[], Row]] = {
         Stream.STDOUT: _Reply,
-        Stream.MESSAGE: _Message,
+        Stream.MESSAGE: lambda: MessageRow(lambda: edit(entry.place)),
         None: _Calls,
     }
     return kinds.get(entry.stream, _Note)()

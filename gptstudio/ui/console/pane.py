@@ -4,76 +4,22 @@ import time
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gptstudio.runtime.events import Call, CallFinished, CallStarted, Event, OutputGrew, Role
 from gptstudio.runtime.outcome import Ending
 from gptstudio.runtime.run import Run
-from gptstudio.ui.app.chats import Chats
 from gptstudio.ui.app.runs import RunController
 from gptstudio.ui.background import timer
 from gptstudio.ui.calls.call_item import CallItem
 from gptstudio.ui.calls.call_list import CallList
 from gptstudio.ui.calls.call_panel import CallPanel
 from gptstudio.ui.calls.call_views import CallViews
-from gptstudio.ui.forms.inputs import GrowingText
-from gptstudio.ui.widgets.basic import button, icon_button, row, splitter, styled, tooltip
-from gptstudio.ui.widgets.plain_text import is_return
+from gptstudio.ui.console.chat_box import ChatBox
+from gptstudio.ui.widgets.basic import icon_button, row, splitter, tooltip
 
 # A run goes on after the failure of a call that a model has made.
 _FATAL_ROLES = set(Role) - {Role.CALLED, Role.MODEL}
-
-
-class _Message(GrowingText):
-    sent = Signal()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if is_return(event) and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self.sent.emit()
-        else:
-            super().keyPressEvent(event)
-
-
-class ChatBox(QFrame):
-    """One box serves every run, and writes to the selected one."""
-
-    def __init__(self, chats: Chats) -> None:
-        super().__init__()
-        self._chats = chats
-        self._run: Call | None = None
-        self.message = _Message()
-        self.message.setAccessibleName("Message")
-        self.message.sent.connect(self._send)
-        self.send_button = button("Send", self._send, role="primary")
-        self.end_button = button("End Chat", lambda: self._answer(None))
-        styled(self, "footer").setLayout(row(self.message, self.send_button, self.end_button, margins=6))
-        self.hide()
-        chats.changed.connect(self._refresh)
-        chats.began.connect(self._take_focus)
-
-    def show_for(self, run: Call | None) -> None:
-        self._run = run
-        self._refresh()
-
-    def _take_focus(self, run: Call) -> None:
-        if run is self._run:
-            self.message.setFocus()
-
-    def _refresh(self) -> None:
-        name = self._chats.names.get(self._run) if self._run else None
-        self.setVisible(name is not None)
-        self.message.setPlaceholderText(f"Message to {name}")
-        for each in (self.send_button, self.end_button):
-            each.setEnabled(bool(self._run and self._chats.is_waiting(self._run)))
-
-    def _send(self) -> None:
-        if self.message.text().strip() and self._answer(self.message.text()):
-            self.message.clear()
-            self.message.setFocus()
-
-    def _answer(self, message: str | None) -> bool:
-        return bool(self._run and self._chats.answer(self._run, message))
 
 
 class ConsolePane(QWidget):
