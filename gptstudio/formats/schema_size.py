@@ -1,12 +1,12 @@
 """Making a JSON Schema small enough for a model: writing what repeats once, and leaving out detail if it must."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from gptstudio.formats.json_values import dumps
 from gptstudio.formats.shapes import Schema
 
 NAMED_PARTS = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
@@ -93,7 +93,7 @@ class _Sharer:
             inner.append(self._number(each))
             return inner[-1], each.get("description") if _has_parts(each) else None
 
-        outline = dumps(mapped(_bare(part), outlined))
+        outline = repr(mapped(_bare(part), outlined))
         number = self._by_id[id(part)] = self._by_outline.setdefault(outline, len(self._sizes))
         if number == len(self._sizes):
             self._sizes.append(len(outline) + sum(self._sizes[each] for each in inner))
@@ -126,7 +126,7 @@ def _bare(schema: Schema) -> Schema:
 
 
 def _size(schema: Schema) -> int:
-    return len(dumps(schema, spaced=True))
+    return len(json.dumps(schema, default=str))
 
 
 def _with_short_notes(schema: Schema, length: int, depth: int) -> Schema:

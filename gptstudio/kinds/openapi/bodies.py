@@ -127,6 +127,8 @@ def worth_offering(bodies: list[RequestBody], *, is_patch: bool) -> list[Request
 
 def schema_for(bodies: Sequence[RequestBody]) -> Schema:
     """One schema for all the bodies. One that only repeats a part of another needs no alternative of its own."""
+    if len(bodies) == 1:
+        return dict(bodies[0].schema)
     kept: list[RequestBody] = []
     for body in sorted(bodies, key=lambda each: not any(file_fields(Shape(each.schema)))):
         if not any(_covers(other.schema, body.schema) for other in kept):

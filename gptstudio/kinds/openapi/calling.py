@@ -13,6 +13,7 @@ from gptstudio.kinds.openapi.request import Request, Secret
 from gptstudio.kinds.openapi.security import AUTHORIZATION, key_needs, secrets_for
 from gptstudio.kinds.openapi.sending import send
 from gptstudio.kinds.openapi.servers import NoServerError, server_for, server_of_call
+from gptstudio.language.schema import REQUEST_BODY
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.approval import chooser_of
 from gptstudio.runtime.bodies.http import addressed_daemon
@@ -24,8 +25,11 @@ from gptstudio.secrets.files import is_secret_file
 
 
 async def review_operation(context: CallContext) -> str | None:
+    only_reads = context.tool.tool.hints.get("readOnlyHint")
+    if only_reads and REQUEST_BODY not in context.arguments():
+        return None
     *_, request = await _prepared(context)
-    if context.tool.tool.hints.get("readOnlyHint") and not _private_files(context, request):
+    if only_reads and not _private_files(context, request):
         return None
     environment = context.run.environment.name
     return (f"In the environment '{environment}':\n" if environment else "") + request.described()

@@ -28,6 +28,8 @@ class Refs:
         self._main = main
         self._folder = folder
         self._parts: dict[Path | str, Part | FileError] = {main.location: main}
+        self._targets: dict[tuple[Part, str], Any] = {}
+        """A large document repeats a few `$ref`s thousands of times."""
         self.stamps: dict[str, Stamp | None] = {}
 
     def target(self, holder: Members) -> Any:
@@ -37,8 +39,9 @@ class Refs:
             raise holder.fault("a $ref must be text; in YAML, put it in quotes, since # starts a comment", REF)
         file, _, pointer = ref.partition("#")
         try:
-            part = self._named(file, holder.part) if file else holder.part
-            return _place_in(part, pointer)
+            if (key := (holder.part, ref)) not in self._targets:
+                self._targets[key] = _place_in(self._named(file, holder.part) if file else holder.part, pointer)
+            return self._targets[key]
         except (FileError, LookupError, ValueError) as error:
             if schema := holder.part.named_schemas.get(ref):
                 return schema

@@ -1,6 +1,5 @@
 """Which server an operation is sent to: the run's, the environment's, the registry's, or else the document's."""
 
-import asyncio
 import os
 import re
 from collections.abc import Mapping
@@ -73,7 +72,7 @@ async def server_of_call(context: CallContext, operation: Operation) -> str:
         return server_for(path, operation, Setup.of(context, context.scope.variables))
 
     try:
-        return await asyncio.to_thread(current)
+        return current()
     except UndecidedError as undecided:
         if not (amend := run.services.amend_file):
             raise
