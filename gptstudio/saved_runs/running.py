@@ -145,6 +145,7 @@ class Suite:
                 sandbox=plan.sandbox,
                 validates=plan.validates,
                 credential_overrides=plan.credential_overrides,
+                servers=plan.servers,
                 default_model=plan.default_model,
             )
             test_run = TestRun(self._engine, self._user, test, request, replayed)
