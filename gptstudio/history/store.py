@@ -32,6 +32,7 @@ class History:
         self._database = Database(self.path)
         self._closing: asyncio.TimerHandle | None = None
         self._turn = asyncio.Lock()
+        self._unwritten: list[Callable[[sqlite3.Connection], None]] = []
         self._writes: set[asyncio.Task[None]] = set()
 
     @property
@@ -64,7 +65,8 @@ class History:
     def add(self, write: Callable[[sqlite3.Connection], None]) -> asyncio.Task[None]:
         """Write in the background, and then make room."""
         work = partial(tables.add_within, add=write, limit=self.limit, is_chosen=self._settings.has(HISTORY_MEGABYTES))
-        self._writes.add(task := asyncio.create_task(self._use(work, writes=True)))
+        self._unwritten.append(work)
+        self._writes.add(task := asyncio.create_task(self._write_all()))
         task.add_done_callback(self._writes.discard)
         return task
 
@@ -101,22 +103,37 @@ class History:
         for watcher in self.after_removal:
             watcher()
 
+    async def _write_all(self) -> None:
+        """What has come during one transaction shares the next. With one each, a busy server would fall behind."""
+
+        def write(connection: sqlite3.Connection) -> None:
+            for work in batch:
+                work(connection)
+
+        async with self._turn:
+            batch, self._unwritten = self._unwritten, []
+            if batch:
+                await self._transact(write, writes=True)
+
     async def _use(self, work: Callable[[sqlite3.Connection], T], *, writes: bool) -> T | None:
+        async with self._turn:
+            return await self._transact(work, writes=writes)
+
+    async def _transact(self, work: Callable[[sqlite3.Connection], T], *, writes: bool) -> T | None:
         def attempt() -> T:
             with self._database.transaction(writes=writes) as connection:
                 return work(connection)
 
-        async with self._turn:
-            for _ in range(2):
-                try:
-                    return await asyncio.to_thread(attempt)
-                except SetAsideError as error:
-                    self._say(str(error))
-                except UnusableError as error:
-                    self._say(f"{error} No history is kept meanwhile.")
-                    break
-                finally:
-                    self._close_soon()
+        for _ in range(2):
+            try:
+                return await asyncio.to_thread(attempt)
+            except SetAsideError as error:
+                self._say(str(error))
+            except UnusableError as error:
+                self._say(f"{error} No history is kept meanwhile.")
+                break
+            finally:
+                self._close_soon()
         return None
 
     def _close_soon(self) -> None:

@@ -322,3 +322,17 @@ def test_output_is_searched_for_secrets_off_the_event_loop(kept, home, monkeypat
     kept.run("#!/bin/sh\necho password=Zq81Xw47$((1 + 1))")
     assert threads
     assert (threading.current_thread() in threads, files_holding("Zq81Xw472", home)) == (False, [])
+
+
+def test_writes_that_wait_share_a_transaction_and_keep_their_order(bench):
+    history, seen = Kept(bench).history, []
+
+    async def add_all():
+        for number in range(3):
+            history.add(
+                lambda connection, number=number: seen.append(number) or connection.set_trace_callback(seen.append)
+            )
+        await history.flush()
+
+    bench.wait(add_all())
+    assert [each for each in seen if each in (0, 1, 2, "COMMIT")] == [0, 1, 2, "COMMIT"]
