@@ -1,31 +1,57 @@
-"""The JSON that tells an MCP client how to start the server."""
+"""The JSON that tells an MCP client how to start the server, or where to find it."""
 
 import json
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from gptstudio.desktop.launcher import BUNDLE
 from gptstudio.library.collection import collection_root
 from gptstudio.library.files import absolute
+from gptstudio.mcp_server.endpoint import CLIENT_HEADER, new_token
 from gptstudio.mcp_server.scope import Scope
 
 
-def client_configuration(
-    paths: list[Path], only: Sequence[str] = (), *, by_entry: bool = False, environment: str = ""
-) -> str:
+class Choice(NamedTuple):
+    """What the user wants a client to get."""
+
+    paths: list[Path]
+    only: Sequence[str] = ()
+    by_entry: bool = False
+    environment: str = ""
+
+    def arguments(self) -> list[str]:
+        options = [f"--only={key}" for key in self.only] + (["--by-entry"] if self.by_entry else [])
+        options += [f"--environment={self.environment}"] if self.environment else []
+        return [*options, *map(str, _roots(self.paths))]
+
+
+def client_configuration(choice: Choice) -> str:
     """The configuration that starts this copy of GPT Studio, which need not be on the client's PATH."""
-    paths = [collection_root(absolute(path)) for path in paths]
-    command, *options = _program()
-    choices = [f"--only={key}" for key in only] + (["--by-entry"] if by_entry else [])
-    choices += [f"--environment={environment}"] if environment else []
-    server = {"command": command, "args": [*options, "mcp", *choices, *map(str, paths)], "env": _variables()}
-    return json.dumps({"mcpServers": {_server_name(paths): server}}, indent=2, ensure_ascii=False)
+    command, *options = program()
+    return _json(
+        choice.paths, {"command": command, "args": [*options, "mcp", *choice.arguments()], "env": _variables()}
+    )
 
 
-def _program() -> list[str]:
+def http_configuration(paths: list[Path], url: str, token: str) -> str:
+    """Each configuration names another client."""
+    headers = {"Authorization": f"Bearer {token}", CLIENT_HEADER: new_token()}
+    return _json(paths, {"type": "http", "url": url, "headers": headers})
+
+
+def _json(paths: list[Path], server: Mapping[str, object]) -> str:
+    return json.dumps({"mcpServers": {_server_name(_roots(paths)): server}}, indent=2, ensure_ascii=False)
+
+
+def _roots(paths: list[Path]) -> list[Path]:
+    return [collection_root(absolute(path)) for path in paths]
+
+
+def program() -> list[str]:
     if BUNDLE:
         return [str(Path(sys.executable).with_stem("gptstudio"))]
     # Without -P, a module in the client's working folder could stand in for one of ours.

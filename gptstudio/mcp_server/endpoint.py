@@ -15,7 +15,7 @@ LOOPBACK = "127.0.0.1"
 PATH = "/mcp"
 ANNOUNCEMENT = "serving at"
 """What the server says before its URL, once it listens."""
-_LAST_PORT = 65535
+LAST_PORT = 65535
 
 
 class EndpointError(Exception):
@@ -71,7 +71,7 @@ def new_token() -> str:
 def read_address(text: str) -> tuple[str, int]:
     """The host and the port of `[HOST:]PORT`. Raises `ValueError` with what to tell the user."""
     parts = re.fullmatch(r"(?:\[([^\]]+)\]:|([^:/\[\]]+):)?([0-9]{1,5})", text)
-    if not parts or int(parts[3]) > _LAST_PORT:
+    if not parts or int(parts[3]) > LAST_PORT:
         raise ValueError(f"'{text}' is not [HOST:]PORT, such as 8765, 0.0.0.0:8765 or [::1]:8765")
     return parts[1] or parts[2] or LOOPBACK, int(parts[3])
 

@@ -46,9 +46,10 @@ class DaemonRecipe(NamedTuple):
 
 
 class Daemon(ManagedProcess[DaemonRecipe]):
+    kind = "Daemon"
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.port = 0
         self.token = ""
         self._lent: dict[str, str] = {}
         self._arguments: set[str] = set()

@@ -9,7 +9,7 @@ from enum import Enum
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar, cast
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast
 
 from gptstudio.library.environments import Environment
 from gptstudio.library.files import absolute, is_file, stamp_of
@@ -55,29 +55,34 @@ class Recipe(Protocol):
 R = TypeVar("R", bound=Recipe)
 
 
-class ManagedProcess(ABC, Generic[R]):
+class Service(ABC):
     """One process, through all its restarts. Its log goes on from one to the next."""
 
-    def __init__(self, recipe: R, changed: Callable[["ManagedProcess[Any]"], None]) -> None:
-        self.recipe = recipe
+    kind: ClassVar[str]
+    """What a list calls its like."""
+
+    def __init__(self, changed: Callable[["Service"], None]) -> None:
         self.state = ProcessState.STOPPED
         self.outcome = STOPPED
         """How it last ended."""
         self.failure: BaseException | None = None
         self.about = ""
         """What a list shows of it while it runs, such as its address."""
+        self.port = 0
         self.log = Spool()
         self.secrets = Secrets()
         self.notify = partial(changed, self)
         self._log_start = 0
-        self._code = ""
-        self._inputs: dict[Path, object] = {}
         self._life: asyncio.Task[None] | None = None
-        self._settled = asyncio.Event()
-        self._turn = asyncio.Lock()
-        self._calls = 0
-        self._idle = asyncio.Event()
-        self._idle.set()
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def file(self) -> Path:
+        """Where it comes from."""
 
     @abstractmethod
     async def _live(self, output: CallOutput) -> None:
@@ -88,16 +93,69 @@ class ManagedProcess(ABC, Generic[R]):
         return self.state in (ProcessState.STARTING, ProcessState.RUNNING)
 
     @property
-    def is_busy(self) -> bool:
-        return bool(self._calls) or self.state is ProcessState.STARTING
-
-    @property
     def ending(self) -> str:
         """How it last ended, to follow its name."""
         return self.outcome.predicate
 
     def last_words(self) -> str:
         return self.log.tail(min(self.log.end - self._log_start, _LAST_WORDS))
+
+    async def stop(self) -> None:
+        self._cancel()
+        await self.ended()
+
+    async def ended(self, seconds: float | None = None) -> None:
+        if self._life:
+            await asyncio.wait([self._life], timeout=seconds)
+
+    def _cancel(self) -> None:
+        if self._life and not self._life.cancelling():  # A second cancellation would cut the clean-up short.
+            self._life.cancel()
+
+    def _start(self) -> None:
+        self._log_start = self.log.end
+        call = Call(self.title, Role.RUN, "", self.log, None)
+        output = CallOutput(call, self.secrets, lambda _: self.notify(), sink=lambda _: None)
+        self._life = asyncio.create_task(self._live(output))
+        self._life.add_done_callback(lambda life: self._finish(life, output))
+        self._become(ProcessState.STARTING)
+
+    def _finish(self, life: asyncio.Task[None], output: CallOutput) -> None:
+        self.failure = failure_of(life)
+        assert self.failure
+        self.outcome = output.finish(outcome_of(self.failure))
+        self._become(ProcessState.STOPPED if life.cancelled() else ProcessState.FAILED)
+
+    def _become(self, state: ProcessState) -> None:
+        self.state = state
+        self.notify()
+
+
+class ManagedProcess(Service, Generic[R]):
+    """A service that calls start as they need it."""
+
+    def __init__(self, recipe: R, changed: Callable[[Service], None]) -> None:
+        super().__init__(changed)
+        self.recipe = recipe
+        self._code = ""
+        self._inputs: dict[Path, object] = {}
+        self._settled = asyncio.Event()
+        self._turn = asyncio.Lock()
+        self._calls = 0
+        self._idle = asyncio.Event()
+        self._idle.set()
+
+    @property
+    def title(self) -> str:
+        return " · ".join(filter(None, [self.recipe.tool.title, self.recipe.request.environment]))
+
+    @property
+    def file(self) -> Path:
+        return self.recipe.tool.file.path
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._calls) or self.state is ProcessState.STARTING
 
     async def ensure(self, recipe: R) -> None:
         """Start it if it is down or out of date, once its calls have ended. Wait until it is running or has failed."""
@@ -128,14 +186,6 @@ class ManagedProcess(ABC, Generic[R]):
             if not self._calls:
                 self._idle.set()
 
-    async def stop(self) -> None:
-        self._cancel()
-        await self.ended()
-
-    async def ended(self, seconds: float | None = None) -> None:
-        if self._life:
-            await asyncio.wait([self._life], timeout=seconds)
-
     async def _is_current(self) -> bool:
         if not self.is_alive:
             return False
@@ -148,41 +198,25 @@ class ManagedProcess(ABC, Generic[R]):
         """A file that changes while the process works, such as its database, is no reason to restart it."""
         self._inputs = {path: stamp_of(path) for path in self._inputs}
 
-    def _cancel(self) -> None:
-        if self._life and not self._life.cancelling():  # A second cancellation would cut the clean-up short.
-            self._life.cancel()
-
-    def _start(self) -> None:
-        self._settled, self._log_start = asyncio.Event(), self.log.end
-        call = Call(self.recipe.tool.title, Role.RUN, "", self.log, None)
-        output = CallOutput(call, self.secrets, lambda _: self.notify(), sink=lambda _: None)
-        self._life = asyncio.create_task(self._live(output))
-        self._life.add_done_callback(lambda life: self._finish(life, output))
-        self._become(ProcessState.STARTING)
-
-    def _finish(self, life: asyncio.Task[None], output: CallOutput) -> None:
-        self.failure = failure_of(life)
-        assert self.failure
-        self.outcome = output.finish(outcome_of(self.failure))
-        self._become(ProcessState.STOPPED if life.cancelled() else ProcessState.FAILED)
-
     def _become(self, state: ProcessState) -> None:
-        self.state = state
-        if state is not ProcessState.STARTING:
+        if state is ProcessState.STARTING:
+            self._settled = asyncio.Event()
+        else:
             self._accept_own_writes()
             self._settled.set()
-        self.notify()
+        super()._become(state)
 
 
 P = TypeVar("P", bound=ManagedProcess[Any])
+S = TypeVar("S", bound=Service)
 
 
 class Supervisor:
     """The long-lived processes of one engine."""
 
     def __init__(self) -> None:
-        self._processes: dict[tuple[Hashable, ...], ManagedProcess[Any]] = {}
-        self.watchers: list[Callable[[ManagedProcess[Any]], None]] = []
+        self._processes: dict[tuple[Hashable, ...], Service] = {}
+        self.watchers: list[Callable[[Service], None]] = []
         """Functions that are told when a process's state changes or its log grows."""
 
     def get(self, process_type: type[P], identity: Hashable, recipe: Recipe, environment: Environment) -> P:
@@ -191,6 +225,12 @@ class Supervisor:
         key = process_type, identity, environment.root, environment.name, sandbox and sandbox.group
         self._processes[key] = self._processes.pop(key) if key in self._processes else process_type(recipe, self._tell)
         return cast("P", self._processes[key])
+
+    def own(self, service_type: type[S], identity: Hashable) -> S:
+        """The service of that identity, for one that the user starts and no run does."""
+        if (key := (service_type, identity)) not in self._processes:
+            self._processes[key] = service_type(self._tell)
+        return cast("S", self._processes[key])
 
     def all(self, process_type: type[P]) -> list[P]:
         """The one that was needed last comes last."""
@@ -205,7 +245,7 @@ class Supervisor:
         for each in self._processes.values():
             each.log.close()
 
-    def _tell(self, process: ManagedProcess[Any]) -> None:
+    def _tell(self, process: Service) -> None:
         for watcher in self.watchers:
             outside(watcher, process)
 

@@ -92,7 +92,8 @@ def test_it_serves_mcp_as_its_copied_configuration_says(copy, monkeypatch):
     with monkeypatch.context() as frozen:
         frozen.setattr(configuration, "BUNDLE", resources)
         frozen.setattr(sys, "executable", str(program.with_stem("gptstudio-window")))
-        [server] = json.loads(configuration.client_configuration([resources / "examples"]))["mcpServers"].values()
+        choice = configuration.Choice([resources / "examples"])
+        [server] = json.loads(configuration.client_configuration(choice))["mcpServers"].values()
     greeting = with_sdk_client(server, lambda client: client.call_tool("Greet", {"who": "you"}))
     assert "Hello, you." in greeting.content[0].text
     with serving(resources / "examples", program=[program]) as client:

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from gptstudio.library.examples import EXAMPLES
-from gptstudio.mcp_server.configuration import client_configuration
+from gptstudio.mcp_server.configuration import Choice, client_configuration
 from tests.mcp_server.clients import serving, with_sdk_client
 from tests.support.processes import gptstudio
 
@@ -30,7 +30,7 @@ EXAMPLE_NAMES = [
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_the_sdks_client_uses_the_examples_from_the_copied_configuration(write, mode):
     write("mcp.py", "raise SystemExit('a module of the working folder was imported')")
-    server = json.loads(client_configuration([EXAMPLES / "index.yaml"]))["mcpServers"]["examples"]
+    server = json.loads(client_configuration(Choice([EXAMPLES / "index.yaml"])))["mcpServers"]["examples"]
 
     async def use(client):
         assert {tool.name for tool in (await client.list_tools()).tools} >= set(EXAMPLE_NAMES)
@@ -67,7 +67,7 @@ def test_a_plain_client_gets_the_names_and_schemas_of_the_schema_command():
 
 def test_a_subscriber_hears_of_a_new_tool(write, work):
     write("a.gpt", "#!sys.echo\na")
-    [server] = json.loads(client_configuration([work]))["mcpServers"].values()
+    [server] = json.loads(client_configuration(Choice([work])))["mcpServers"].values()
 
     async def use(client):
         async with client.listen(tools_list_changed=True) as changes:
@@ -81,7 +81,7 @@ def test_a_subscriber_hears_of_a_new_tool(write, work):
 def test_the_configuration_leads_to_the_same_settings_and_a_lasting_keyring(work, monkeypatch):
     def variables(bus):
         monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", bus)
-        return set(json.loads(client_configuration([work / "a", work / "b"]))["mcpServers"]["gptstudio"]["env"])
+        return set(json.loads(client_configuration(Choice([work / "a", work / "b"])))["mcpServers"]["gptstudio"]["env"])
 
     monkeypatch.setenv("XDG_CONFIG_HOME", str(work))
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(work))

@@ -6,7 +6,7 @@ from mcp import MCPError, types
 
 from gptstudio.mcp_server import questions
 from gptstudio.mcp_server.calling import Reply
-from gptstudio.mcp_server.configuration import client_configuration
+from gptstudio.mcp_server.configuration import Choice, client_configuration
 from gptstudio.mcp_server.questions import Exchanges
 from gptstudio.runtime.questions.user import Field, Question
 from tests.mcp_server.clients import on_a_thread, serving_http, with_sdk_client
@@ -64,7 +64,7 @@ def test_a_client_over_http_answers_all_but_secret_questions_within_one_run(writ
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_a_client_on_standard_input_answers_too(write, work, mode):
     write("tool.gpt", TOOLS)
-    [server], answerer = json.loads(client_configuration([work]))["mcpServers"].values(), Answerer()
+    [server], answerer = json.loads(client_configuration(Choice([work])))["mcpServers"].values(), Answerer()
     with_sdk_client(server, lambda client: converse(client, answerer), mode=mode, elicitation_callback=answerer)
     assert (work / "begun").read_text() == "once\n" * 2
 

@@ -54,8 +54,8 @@ FAVOURITES = (
     *("Run", "Continue", "Continue", "Step to the Next Call", "Stop", "Save as Test…", "Run Tests", "Undo"),
     *("Maximise the Pane", "Split the Editor", "Fold or Unfold All"),
 )
-# The examples install packages, and a preset is the address of a real service.
-AVOIDED = {"Quit", "Open the Examples", "Try an Example", "Add service", "Name of the new service"}
+# The examples install packages, a preset is the address of a real service, and a server takes a fixed port.
+AVOIDED = {"Quit", "Open the Examples", "Try an Example", "Add service", "Name of the new service", "Serve over HTTP…"}
 AVOIDED |= {"Connect to MCP Server…"}  # It would start whatever has been typed, as a program.
 
 

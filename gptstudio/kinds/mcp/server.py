@@ -72,6 +72,8 @@ class SilenceError(CallError):
 
 
 class Server(ManagedProcess[ServerRecipe]):
+    kind = "MCP server"
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.blocks: dict[BlockKey, ToolChoice] = {}

@@ -1,19 +1,18 @@
 """Offering a registry's tools to MCP clients."""
 
-import asyncio
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu
 
-from gptstudio.library.files import INDEX_NAME, is_folder
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.tree_rows import TreeRow
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.shell.commands import Command, Menu
+from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.widgets.basic import home_relative
 
 _TITLE = "Copy MCP Configuration"
+_SERVE = "Serve over HTTP"
 
 
 def contribute(app: App) -> None:
@@ -34,18 +33,25 @@ def contribute(app: App) -> None:
             (Menu.RUN, 330),
             icon="plug",
             when=lambda: app.registries.collections,
-        )
+        ),
+        Command(f"{_SERVE}…", lambda: _serve(app), (Menu.RUN, 331), intent=Intent.SERVE_OVER_HTTP),
     )
     app.tree_rows.add_to_menu(220, extend_menu)
 
 
 async def _copy_configuration(app: App, path: Path) -> None:
-    from gptstudio.mcp_server.scope import Scope
-    from gptstudio.ui.mcp.configuration_dialog import ConfigurationDialog
+    from gptstudio.mcp_server.configuration import client_configuration
+    from gptstudio.ui.mcp.choice_dialog import choose_entries
 
-    environment = app.environments.name_for(path / INDEX_NAME if is_folder(path) else path)
-    if not (entries := await asyncio.to_thread(Scope([path]).entries)):
-        app.window.say(f"There is no tool to offer in {home_relative(path)}.")
-    elif configuration := await ConfigurationDialog(app.window, _TITLE, path, entries, environment).configuration():
-        QGuiApplication.clipboard().setText(configuration)
+    if choice := await choose_entries(app, _TITLE, path, "Copy"):
+        QGuiApplication.clipboard().setText(client_configuration(choice))
         app.window.say(f"Copied. Paste it into an MCP client's settings, to offer the tools of {home_relative(path)}.")
+
+
+async def _serve(app: App) -> None:
+    from gptstudio.ui.mcp.serving import serve
+
+    if path := app.selection.root:
+        await serve(app, _SERVE, path)
+    else:
+        app.window.say("Open the registry or the file that you want to serve first.")

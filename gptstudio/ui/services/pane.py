@@ -1,27 +1,36 @@
-"""The daemons and MCP servers that runs have started, with their logs."""
-
-from typing import Any
+"""The daemons and MCP servers that runs have started, and our own HTTP servers, with their logs."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem
 
 from gptstudio.kinds.mcp.messages import Traffic
 from gptstudio.kinds.mcp.server import Server
-from gptstudio.runtime.daemons import Daemon
+from gptstudio.mcp_server.child import HttpChild
 from gptstudio.runtime.outcome import CallError
-from gptstudio.runtime.supervisor import ManagedProcess, ProcessState
+from gptstudio.runtime.supervisor import ProcessState, Service
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.calls.panel import OutputPanel
 from gptstudio.ui.calls.transcript import Transcript
 from gptstudio.ui.services.messages import MessagesPage
 from gptstudio.ui.services.raw_request import RawRequests
 from gptstudio.ui.style.icons import icon
-from gptstudio.ui.widgets.basic import ElidedLabel, button, home_relative, splitter, tooltip
+from gptstudio.ui.widgets.basic import (
+    STRETCH,
+    ElidedLabel,
+    button,
+    column,
+    framed,
+    home_relative,
+    row,
+    splitter,
+    tooltip,
+)
 from gptstudio.ui.widgets.notices import Hint
 from gptstudio.ui.widgets.tree import Tree
 from gptstudio.ui.widgets.view_switch import ViewSwitch
 
 _LOG, _MESSAGES, _HTTP = "Log", "Messages", "HTTP"
+_SERVE = "Serve over HTTP…"
 _PICTURES = {
     ProcessState.STARTING: ("clock", "amber"),
     ProcessState.RUNNING: ("running", "green"),
@@ -30,7 +39,7 @@ _PICTURES = {
 }
 
 
-def _traffic_of(service: ManagedProcess[Any]) -> dict[str, Traffic]:
+def _traffic_of(service: Service) -> dict[str, Traffic]:
     """The views that a service has beside its log."""
     if not isinstance(service, Server):
         return {}
@@ -38,7 +47,7 @@ def _traffic_of(service: ManagedProcess[Any]) -> dict[str, Traffic]:
 
 
 class ServiceItem(QTreeWidgetItem):
-    def __init__(self, service: ManagedProcess[Any]) -> None:
+    def __init__(self, service: Service) -> None:
         super().__init__()
         self.service = service
         self.transcript = Transcript(service.log)
@@ -47,28 +56,28 @@ class ServiceItem(QTreeWidgetItem):
 
     def refresh(self) -> bool:
         """Show the service as it is now, and say whether that was news."""
-        service, tool = self.service, self.service.recipe.tool
-        kind, port = ("Daemon", str(service.port)) if isinstance(service, Daemon) else ("MCP server", "")
-        title = " · ".join(filter(None, [tool.title, service.recipe.request.environment]))
-        texts = [title, service.state.value, port if service.is_alive else ""]
+        service = self.service
+        texts = [service.title, service.state.value, str(service.port) if service.port and service.is_alive else ""]
         if self.shown == texts:
             return False
         self.shown, self.about = texts, service.about if service.is_alive else ""
-        for column, text in enumerate(texts):
-            self.setText(column, text)
+        for place, text in enumerate(texts):
+            self.setText(place, text)
         self.setIcon(0, icon(*_PICTURES[service.state]))
-        self.setToolTip(0, tooltip(f"{kind} of {home_relative(tool.file.path)}"))
+        self.setToolTip(0, tooltip(f"{service.kind} of {home_relative(service.file)}"))
         return True
 
 
 class ServicesPane(QStackedWidget):
     changed = Signal()
     restart_requested = Signal(object)
+    serving_requested = Signal()
+    configuration_requested = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
         self._tasks = Tasks(self)
-        self._items: dict[ManagedProcess[Any], ServiceItem] = {}
+        self._items: dict[Service, ServiceItem] = {}
         self.list = Tree("Services", ["Service", "State", "Port"], is_flat=True)
         self.list.stretch(0)
         self.list.currentItemChanged.connect(self._show_current)
@@ -83,10 +92,16 @@ class ServicesPane(QStackedWidget):
         self._send_button = button("Send…", lambda: self._tasks.start(self._send()), icon("sent"), "quiet")
         self._send_button.setToolTip("Send a request of your own")
         self._raw_requests = RawRequests(self)
-        self.panel = OutputPanel(self._switch, self._summary, self._send_button, self.restart_button, self.stop_button)
+        self._copy_button = button("Copy Configuration", self._copy, icon("copy"), "quiet")
+        self._copy_button.setToolTip("Copy the JSON for one client, with the token")
+        buttons = self._send_button, self._copy_button, self.restart_button, self.stop_button
+        self.panel = OutputPanel(self._switch, self._summary, *buttons)
         self.panel.view.placeholder = "Nothing logged yet."
-        self.addWidget(Hint("daemon", "Run a tool that uses a daemon or an MCP server, and its log appears here."))
-        self.addWidget(splitter(Qt.Orientation.Horizontal, {self.list: 240, self.panel: 960}, self.panel))
+        hint = "Run a tool that uses a daemon or an MCP server, and its log appears here."
+        self.addWidget(Hint("daemon", hint, button(_SERVE, self.serving_requested.emit)))
+        serve = button(_SERVE, self.serving_requested.emit, icon("plug"), "quiet")
+        listing = framed(column(self.list, row(serve, STRETCH, margins=4), spacing=0))
+        self.addWidget(splitter(Qt.Orientation.Horizontal, {listing: 280, self.panel: 920}, self.panel))
         self.setFocusProxy(self.list)
 
     @property
@@ -98,14 +113,14 @@ class ServicesPane(QStackedWidget):
         item = self.list.currentItem()
         return item if isinstance(item, ServiceItem) else None
 
-    def hear(self, service: ManagedProcess[Any]) -> None:
+    def hear(self, service: Service) -> None:
         """Follow a service whose state has changed, or whose log or messages have grown."""
         if service not in self._items:
             self._items[service] = ServiceItem(service)
             self.list.addTopLevelItem(self._items[service])
             self.list.setCurrentItem(self._items[service])
             self.setCurrentIndex(1)
-            self.list.setColumnHidden(2, not any(isinstance(each, Daemon) for each in self._items))
+            self.list.setColumnHidden(2, not any(each.port for each in self._items))
         if self._items[service].refresh():
             self._drop_replaced(service)
             self._show_current()
@@ -115,7 +130,7 @@ class ServicesPane(QStackedWidget):
             if traffic := _traffic_of(service).get(self._view):
                 self._messages.show_messages(traffic)
 
-    def _drop_replaced(self, service: ManagedProcess[Any]) -> None:
+    def _drop_replaced(self, service: Service) -> None:
         """Each edit of a block makes another server, which takes the row of the last."""
         if isinstance(service, Server) and service.is_alive:
             for old in [each for each in self._items if isinstance(each, Server) and not each.is_alive]:
@@ -140,6 +155,8 @@ class ServicesPane(QStackedWidget):
                 self.panel.show_page(self._messages)
             else:
                 self.panel.show_page(None)
+            self._copy_button.setVisible(isinstance(service, HttpChild))
+            self._copy_button.setEnabled(service.state is ProcessState.RUNNING)
             self._summary.setText(item.about)
             self.stop_button.setEnabled(service.is_alive)
             has_failed = service.state is ProcessState.FAILED
@@ -156,6 +173,10 @@ class ServicesPane(QStackedWidget):
                 await send_raw(server, *request)
             except CallError as error:
                 self.panel.banner.say(server.secrets.mask(f"It {error}"), is_error=True)
+
+    def _copy(self) -> None:
+        if item := self.current:
+            self.configuration_requested.emit(item.service)
 
     def _restart(self) -> None:
         if item := self.current:

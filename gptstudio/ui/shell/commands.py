@@ -49,6 +49,8 @@ class Intent(Enum):
     REGISTRY_SETTINGS = auto()
     ENVIRONMENTS = auto()
     CONFIGURE_PROVIDER = auto()
+    SERVICES = auto()
+    SERVE_OVER_HTTP = auto()
     TUTORIAL = auto()
 
 
