@@ -1,7 +1,6 @@
 """One object for all that the user has set up."""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from gptstudio.config.models import ModelServices
 from gptstudio.config.providers import ProviderSettings
 from gptstudio.config.registries import RegistrySettings
 from gptstudio.config.settings import Settings
+from gptstudio.storage.folders import program_on_path
 from gptstudio.storage.vault import Vault
 
 
@@ -29,4 +29,4 @@ class Config:
         """The gptscript of the setting, else of PATH, else the one beside us, where pip puts it."""
         beside = Path(sys.prefix, "Scripts" if sys.platform == "win32" else "bin")
         path = os.pathsep.join([os.environ.get("PATH", os.defpath), str(beside)])
-        return self.settings.get(GPTSCRIPT_PROGRAM) or shutil.which("gptscript", path=path)
+        return self.settings.get(GPTSCRIPT_PROGRAM) or program_on_path("gptscript", path)

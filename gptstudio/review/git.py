@@ -14,6 +14,7 @@ from typing import NamedTuple
 from gptstudio.formats.problems import short_path
 from gptstudio.library.files import is_folder
 from gptstudio.library.local_copies import checkout_of
+from gptstudio.storage.folders import program_on_path
 
 LINK, SUBMODULE = "120000", "160000"
 # A git hook passes these on, and they would lead to its repository from any folder.
@@ -80,16 +81,15 @@ class Repository(NamedTuple):
     def _git(self, *arguments: str, given: str = "") -> bytes:
         variables = {name: value for name, value in os.environ.items() if name not in _PLACES}
         variables["GIT_ALLOW_PROTOCOL"] = "none"  # A partial clone would fetch what it lacks.
-        try:
-            done = subprocess.run(
-                ["git", "-C", self.top, *arguments],
-                input=given.encode(),
-                capture_output=True,
-                env=variables,
-                creationflags=_NO_WINDOW,
-            )
-        except FileNotFoundError:
-            raise GitError("git is not installed, or not on PATH") from None
+        if not (git := program_on_path("git", variables.get("PATH", os.defpath))):
+            raise GitError("git is not installed, or not on PATH")
+        done = subprocess.run(
+            [git, "-C", self.top, *arguments],
+            input=given.encode(),
+            capture_output=True,
+            env=variables,
+            creationflags=_NO_WINDOW,
+        )
         if done.returncode:
             raise GitError(f"git: {' '.join(done.stderr.decode(errors='replace').split())}")
         return done.stdout

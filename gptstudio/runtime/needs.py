@@ -12,7 +12,7 @@ from gptstudio.library.program import LoadedTool
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credential_store import CredentialStore
-from gptstudio.runtime.processes.interpreter import installed_program
+from gptstudio.runtime.processes.interpreter import installed_program, needs_git_for_windows
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.variables import Variables
 
@@ -89,7 +89,9 @@ class Need(NamedTuple):
 
 
 def program_need(tool: LoadedTool, name: str, variables: Mapping[str, str], folder: Path) -> Need:
-    if "/" in name:
+    if needs_git_for_windows(name):
+        advice = "Install Git for Windows, which brings this shell."
+    elif "/" in name:
         advice = "No program that can be started is at that path. Put one there, or change the tool's #! line."
     else:
         advice = f"Install {_MAKERS.get(name, name)}, and see that its folder is on PATH."

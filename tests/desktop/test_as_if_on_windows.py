@@ -1,5 +1,6 @@
 """Our answers to what Windows does, tried on any system against stand-ins for its documented behaviour."""
 
+import os
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,8 +12,9 @@ from gptstudio.language.parser import parse
 from gptstudio.library.resolver import Resolver
 from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime import variables
+from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.processes import interpreter
-from gptstudio.storage import atomic
+from gptstudio.storage import atomic, folders
 from gptstudio.storage import vault as vault_module
 from gptstudio.storage.folders import resource
 from gptstudio.storage.vault import Vault
@@ -20,7 +22,7 @@ from gptstudio.storage.vault import Vault
 
 @pytest.fixture(autouse=True)
 def windows(monkeypatch):
-    for module in (atomic, interpreter, variables):
+    for module in (atomic, folders, interpreter, variables):
         monkeypatch.setattr(module, "sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
 
 
@@ -40,6 +42,18 @@ def test_a_program_is_found_by_a_path_without_its_exe(write, work):
     write("bin/gptscript-go-tool.exe", "").chmod(0o755)
     command = interpreter.command_for("${DIR}/bin/gptscript-go-tool list", None, {"DIR": "."}, work)
     assert command == [str(work / "bin/gptscript-go-tool.exe"), "list"]
+
+
+def test_bash_is_that_of_git_and_never_the_launcher_of_wsl(write, work):
+    programs = [write(name) for name in ("Windows/System32/bash.exe", "WindowsApps/bash.exe", "Git/cmd/git.exe")]
+    path = os.pathsep.join(str(program.parent) for program in programs)
+    bash = write("Git/bin/bash.exe")
+    assert interpreter.command_for("/bin/bash", None, {"PATH": path}, work) == [str(bash)]
+
+
+def test_a_missing_unix_shell_is_traced_to_git_for_windows(work):
+    with pytest.raises(NotStartedError, match="Install Git for Windows"):
+        interpreter.command_for("/bin/sh", None, {"PATH": str(work)}, work)
 
 
 @pytest.mark.parametrize(("own", "given"), [({}, "1"), ({"PYTHONUTF8": "0"}, "0")])

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -32,6 +33,62 @@ def test_nothing_outlives_a_kill(write, work):
 def test_an_orphan_ends_with_its_run(write, work):
     assert gptstudio("run", write("tool.gpt", LEAVES_A_CHILD)).returncode == 0
     assert eventually(lambda: not any(map(is_alive, (work / "pids").read_text().split())))
+
+
+@pytest.fixture
+def shim(write, monkeypatch):
+    """A program as npm installs one: a batch file that hands its arguments on. It prints them."""
+    script = write("my (x86) & co/show.py", "import json, sys; print(json.dumps(sys.argv[1:]))")
+    write("my (x86) & co/shim", "#!/bin/sh")
+    write("my (x86) & co/shim.cmd", '@python "%~dp0show.py" %*\r\n')
+    monkeypatch.setenv("PATH", str(script.parent), prepend=";")
+
+
+@pytest.mark.parametrize(
+    "value", ["tea&echo.X", 'a"&echo.X&"b', '"', "a b\\", 'a\\"b', "x|y>z^", "!OS!", "(é, 茶)", ""]
+)
+def test_a_batch_file_gets_each_argument_as_it_is(bench, shim, value):
+    printed = bench.result('Param: q: text\n#!/usr/bin/env shim "${Q}" last', arguments={"q": value})
+    assert json.loads(printed) == [value, "last"]
+
+
+def test_a_batch_file_gets_a_percent_sign_that_names_no_variable(bench, shim):
+    assert json.loads(bench.result("#!shim 50% a%20b%20c")) == ["50%", "a%20b%20c"]
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [("a\necho X", "line break"), ("%OS%", "%OS%"), ("%os:~0,3%", "%OS%"), ("a" * 9000, "at most")],
+    ids=["lines", "variable", "part", "long"],
+)
+def test_an_argument_that_cmd_would_change_is_refused(bench, shim, value, cause):
+    assert cause in bench.error("Param: q: text\n#!/usr/bin/env shim ${Q}", arguments={"q": value})
+
+
+@pytest.mark.parametrize(
+    ("command", "printed"),
+    [
+        ('python -c "print(1 + 1)"', "2"),
+        ('echo "a b"', '"a b"'),
+        ('"python" -c "print(3)" && echo %OS%', "3 Windows_NT"),
+    ],
+)
+def test_sys_exec_runs_the_command_as_it_was_written(bench, command, printed):
+    assert bench.result(source="sys.exec", arguments={"command": command}).split() == printed.split()
+
+
+def test_sys_exec_refuses_lines_that_cmd_would_drop(bench):
+    assert "&&" in bench.error(source="sys.exec", arguments={"command": "echo 1\necho 2"})
+
+
+def test_a_program_in_the_current_folder_does_not_stand_in_for_one_on_path(bench, write):
+    write("python.bat", "@echo planted")
+    assert bench.result("#!python3\nprint('real')") == "real"
+
+
+@pytest.mark.parametrize("line", ["cmd", "cmd.exe /d", "cmd /q /C"])
+def test_cmd_runs_its_script(bench, line):
+    assert bench.result(f"#!{line}\necho one\necho two").split() == ["one", "two"]
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Built-ins for commands, variables, the clock and the user."""
 
-import sys
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +9,7 @@ from gptstudio.language.variables import is_variable_name
 from gptstudio.library.files import is_file, read_text
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import AbortError, NotStartedError, check_exit
-from gptstudio.runtime.processes.process import Launch, run_process
+from gptstudio.runtime.processes.process import SHELL, Launch, run_process
 from gptstudio.runtime.questions.user import ask, read_question
 from gptstudio.runtime.spool import Stream
 
@@ -42,9 +41,8 @@ def _command_to_approve(given: Exec, context: CallContext) -> str:
     uses_files=True,
 )
 async def execute(given: Exec, context: CallContext) -> str:
-    shell = ["cmd.exe", "/c"] if sys.platform == "win32" else ["/bin/sh", "-c"]
     variables = context.variables.all() | _workspace_variables(context)
-    launch = Launch([*shell, given.command], context.folder / given.directory, variables)
+    launch = Launch([*SHELL, given.command], context.folder / given.directory, variables)
     terminal = context.user.terminal
     check_exit(await run_process(launch, lambda _, data: context.output.write(Stream.STDOUT, data), terminal=terminal))
     return ""

@@ -10,13 +10,13 @@ from pathlib import Path
 from gptstudio.language.body import program_words
 from gptstudio.library.files import is_file
 from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.processes import windows
 
 _VARIABLE = re.compile(r"\$\{!?(\w+)\}|\$([A-Za-z_]\w*)")
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"']|["'])+""")
 _PIECE = re.compile(r"""'([^']*)'|"([^"]*)"|([^"']+|.)""")
 _SHELL = "/bin/sh"
 _SHELL_SYNTAX = re.compile(r"[`\\~<>(){}*]|\$(?!\{?\w)")
-_UNIX_FOLDERS = ("/bin/", "/usr/", "/opt/")
 
 
 def expand(text: str, variables: Mapping[str, str], escape: Callable[[str], str] = str) -> str:
@@ -38,7 +38,8 @@ def command_for(line: str, script: Path | None, variables: Mapping[str, str], fo
     last = [str(script)] if script else []
     if sys.platform == "win32":
         program, *rest = program_words(split_line(line, variables)) or [""]
-        return [find_program(program, variables, folder), *rest, *last]
+        options = windows.script_options(program, rest) if script else rest
+        return [find_program(program, variables, folder), *options, *last]
     if script and line.strip() == _SHELL:  # One shell need not start another.
         return [_SHELL, *last]
     # A missing program is named in our words, unless only the shell can tell which one is meant.
@@ -54,12 +55,11 @@ def command_for(line: str, script: Path | None, variables: Mapping[str, str], fo
 
 def installed_program(name: str, variables: Mapping[str, str], folder: Path) -> str | None:
     """The file that a program's name leads to. Many systems have no `python`, and then `python3` stands for it."""
+    path = variables.get("PATH", os.defpath)
     if sys.platform == "win32":
-        name = _windows_name(name)
+        return windows.installed(name, path, folder)
     names = [name, "python3"] if name == "python" else [str(folder / name) if _is_path(name) else name]
-    if sys.platform == "win32" and _is_path(name):  # Before Python 3.12, only a bare name is given its ending.
-        names = [names[0] + ending for ending in (".exe", ".cmd", ".bat", "")]
-    return next(filter(None, (shutil.which(each, path=variables.get("PATH", os.defpath)) for each in names)), None)
+    return next(filter(None, (shutil.which(each, path=path) for each in names)), None)
 
 
 def find_program(name: str, variables: Mapping[str, str], folder: Path) -> str:
@@ -67,9 +67,15 @@ def find_program(name: str, variables: Mapping[str, str], folder: Path) -> str:
         raise NotStartedError("the '#!' line names no program")
     if found := installed_program(name, variables, folder):
         return found
+    if needs_git_for_windows(name):
+        raise NotStartedError(f"Windows has no '{name}'. Install Git for Windows, which brings one")
     if not _is_path(name):
         raise NotStartedError(f"the program '{name}' is not installed, or is not on PATH")
     raise NotStartedError(f"the program {name} {'is not executable' if is_file(folder / name) else 'does not exist'}")
+
+
+def needs_git_for_windows(name: str) -> bool:
+    return sys.platform == "win32" and windows.is_unix_shell(name)
 
 
 def program_name(line: str, variables: Mapping[str, str]) -> str | None:
@@ -97,9 +103,3 @@ def _program_word(line: str) -> list[re.Match[str]]:
 
 def _is_path(name: str) -> bool:
     return "/" in name or os.sep in name
-
-
-def _windows_name(program: str) -> str:
-    """Windows has no /bin, and its `python3` is usually only a link to the Store."""
-    name = program.rpartition("/")[2] if program.startswith(_UNIX_FOLDERS) else program
-    return "python" if name == "python3" else name

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol, cast
 from gptstudio.formats.problems import cause_of
 from gptstudio.runtime.logs import masking_logger
 from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.processes import windows
 from gptstudio.runtime.processes.tree import CREATION_FLAGS, Guard, Tree, end_tree, group_exists, new_mark
 from gptstudio.runtime.sandbox import current_sandbox
 from gptstudio.runtime.spool import Stream
@@ -19,6 +20,7 @@ from gptstudio.runtime.spool import Stream
 _log = masking_logger(__name__)
 
 Writer = Callable[[Stream, bytes], None]
+SHELL = windows.CMD if sys.platform == "win32" else ("/bin/sh", "-c")
 
 # How long a background child may go on writing after the tool itself has exited.
 _LINGER_SECONDS = 1
@@ -110,13 +112,19 @@ class Process(asyncio.SubprocessProtocol):
 
     async def _start(self, launch: Launch, stdin: bytes | None, descriptors: Sequence[int] = ()) -> None:
         self._is_wrapped = bool(descriptors)
+        loop = asyncio.get_running_loop()
+        spawn: Callable[..., Awaitable[tuple[asyncio.SubprocessTransport, object]]] = loop.subprocess_exec
+        words, variables = launch.argv, {**launch.variables, self._mark: "1"}
+        if sys.platform == "win32" and (for_cmd := windows.line_for_cmd(words, variables)):
+            # `subprocess_exec` would write each quote as \", which cmd.exe does not know.
+            spawn, words, variables = loop.subprocess_shell, [for_cmd[0]], for_cmd[1]
         try:
-            self._transport, _ = await asyncio.get_running_loop().subprocess_exec(
+            self._transport, _ = await spawn(
                 lambda: self,
-                *launch.argv,
+                *words,
                 stdin=subprocess.DEVNULL if stdin == b"" else subprocess.PIPE,
                 cwd=launch.folder,
-                env={**launch.variables, self._mark: "1"},
+                env=variables,
                 pass_fds=descriptors,
                 start_new_session=True,
                 creationflags=CREATION_FLAGS,
