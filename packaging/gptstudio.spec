@@ -22,6 +22,7 @@ import icons
 import notices
 import trimming
 
+notices.python_licence()  # If it is missing, say so before the long analysis.
 analysis = Analysis(
     [str(HERE / "start.py")],
     pathex=[str(HERE.parent)],

@@ -18,7 +18,7 @@ _LICENCE_WORDS = ("licen", "copying", "notice")
 def text_for(entries: Iterable[Entry]) -> str:
     sources = {Path(source).resolve() for _, source, _ in entries if source}
     sections = {"Qt": [_TEXTS / name for name in ("Qt.txt", "LGPL-3.0.txt", "GPL-3.0.txt")]}
-    sections[f"Python {platform.python_version()}"] = [_python_licence()]
+    sections[f"Python {platform.python_version()}"] = [python_licence()]
     sections |= {_title(package): _licences_of(package) for package in _packages_among(sources)}
     sections |= {f"{name}, from the system": [Path("/usr/share/doc", name, "copyright")] for name in _debs(sources)}
     return "".join(
@@ -27,9 +27,13 @@ def text_for(entries: Iterable[Entry]) -> str:
     )
 
 
-def _python_licence() -> Path:
-    places = (Path(platform.__file__).with_name("LICENSE.txt"), Path(sys.base_prefix, "LICENSE.txt"))
-    return next(filter(Path.exists, places))
+def python_licence() -> Path:
+    """conda-forge's Python for Windows has its own name for the file."""
+    folders = (Path(platform.__file__).parent, Path(sys.base_prefix))
+    places = [folder / name for folder in folders for name in ("LICENSE.txt", "LICENSE_PYTHON.txt")]
+    if found := next(filter(Path.exists, places), None):
+        return found
+    sys.exit(f"The app must carry Python's licence, and this Python has none. Put it at {places[0]}.")
 
 
 def _packages_among(sources: set[Path]) -> list[Distribution]:

@@ -1,6 +1,8 @@
 """What a fresh clone installs, and where it says that it cannot."""
 
+import platform
 import runpy
+import sys
 import tomllib
 from importlib.metadata import distributions
 from pathlib import Path
@@ -38,6 +40,7 @@ def test_the_pins_for_the_oldest_promised_python_accept_it():
         ((3, 11, 2), "glibc", "2.36", "x86_64"),
         ((3, 15, 1), "glibc", "2.41", "aarch64"),
         ((3, 12), "macOS", "14.0", "x86_64"),
+        ((3, 12), "Windows", "10.0.19045", "win-amd64"),
     ],
 )
 def test_a_platform_with_wheels_is_let_through(machine):
@@ -52,8 +55,30 @@ def test_a_platform_with_wheels_is_let_through(machine):
         (((3, 11, 2), "glibc", "2.36", "aarch64"), "needs glibc 2.39 or newer, and this is 2.36"),
         (((3, 11, 2), "glibc", "2.4", "x86_64"), "needs glibc 2.34"),
         (((3, 11, 2), "macOS", "13.7.1", "arm64"), "needs macOS 14"),
+        (((3, 11, 2), "Windows", "10.0.19045", "win32"), "Python for x86-64"),
         (((3, 11, 2), "", "", "x86_64"), "a Linux with glibc"),
     ],
 )
 def test_a_platform_without_wheels_is_told_so_before_pip_runs(machine, advice):
     assert advice in obstacle(*machine)
+
+
+@pytest.fixture
+def python_licence(monkeypatch, work):
+    """The build's search for Python's licence, in a Python that lies in the working folder."""
+    monkeypatch.syspath_prepend(CHECKOUT / "packaging")
+    find = runpy.run_path(CHECKOUT / "packaging/notices.py")["python_licence"]
+    monkeypatch.setattr(sys, "base_prefix", str(work))
+    monkeypatch.setattr(platform, "__file__", str(work / "Lib/platform.py"))
+    return find
+
+
+@pytest.mark.parametrize("name", ["Lib/LICENSE.txt", "LICENSE.txt", "LICENSE_PYTHON.txt"])
+def test_the_build_finds_the_licence_of_each_kind_of_python(python_licence, write, name):
+    licence = write(name)
+    assert python_licence() == licence
+
+
+def test_the_build_says_where_a_missing_licence_belongs(python_licence):
+    with pytest.raises(SystemExit, match=r"Put it at .*LICENSE\.txt"):
+        python_licence()
