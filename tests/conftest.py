@@ -21,7 +21,8 @@ from tests.support.inside import install_loop
 from tests.support.keyrings import MemoryKeyring
 from tests.support.leaks import LeakWatch
 from tests.support.models import Model, check_pairing, messages_of
-from tests.support.processes import PATIENCE_SECONDS
+from tests.support.platforms import ON_WINDOWS, skip_at_posix_calls, skip_listed, skip_without_its_shell
+from tests.support.processes import PATIENCE_SECONDS, SCRIPTS
 from tests.support.runs import Bench
 from tests.support.servers import Server
 
@@ -35,6 +36,11 @@ def pytest_sessionstart(session):
     """With PYTHONDONTWRITEBYTECODE set, every program that a test starts would compile each changed module again."""
     if not hasattr(session.config, "workerinput"):
         compileall.compile_dir(Path(__file__).parents[1] / "gptstudio", quiet=2)
+
+
+def pytest_collection_modifyitems(items):
+    if ON_WINDOWS:
+        skip_listed(items)
 
 
 def pytest_collection_finish():
@@ -77,8 +83,13 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    if ON_WINDOWS:
+        skip_at_posix_calls(monkeypatch)
+        monkeypatch.setenv("USERPROFILE", str(home))
+        for name in ("APPDATA", "LOCAL_APPDATA", "PERSONAL", "DOWNLOADS"):
+            monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", str(home / name.lower()))
     monkeypatch.setattr(tempfile, "tempdir", None)
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", os.pathsep.join([str(Path(sys.executable).parent), str(SCRIPTS), os.environ["PATH"]]))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.chdir(tmp_path / "work")
     watch = LeakWatch(tmp_path)
@@ -99,13 +110,15 @@ def work(tmp_path):
 
 
 @pytest.fixture
-def write(work):
+def write(work, request):
     """Write a file below the working folder, from bytes or from text."""
 
     def write(name, content=""):
+        data = content if isinstance(content, bytes) else content.encode()
+        skip_without_its_shell(request.node, data)
         path = work / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        path.write_bytes(data)
         return path
 
     return write

@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 
 import pytest
 
@@ -12,6 +11,7 @@ from tests.support.processes import gptstudio
 
 def capped(*arguments):
     """Work that grows out of step with its input would need many times these, and so be killed."""
+    resource = pytest.importorskip("resource")
 
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (600 * 2**20,) * 2)

@@ -25,7 +25,7 @@ def test_two_programs_keep_each_others_changes_and_unknown_keys(write):
         "version": CURRENT,
         "unknown": [1],
         "name": "Ada",
-        "registries": {"/tools": {"name": "Bo"}},
+        "registries": {str(Path("/tools")): {"name": "Bo"}},
     }
 
 

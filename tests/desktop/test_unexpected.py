@@ -91,7 +91,8 @@ def test_a_fault_is_logged_and_shown_and_the_text_is_kept(write, tmp_path, fault
     heading, *lines = log.read_text().splitlines()
     assert heading.startswith("version=1 time=")
     assert {"KeyError", "ExceptionGroup", "ValueError", '  File "<string>", line 13, in fail'} <= set(lines)
-    assert (files_holding(SECRET, tmp_path), stat.S_IMODE(log.stat().st_mode)) == ([], 0o600)
+    assert files_holding(SECRET, tmp_path) == []
+    assert sys.platform == "win32" or stat.S_IMODE(log.stat().st_mode) == 0o600
 
 
 def test_an_error_that_c_raises_in_an_override_of_qt_is_no_crash(write):

@@ -2,7 +2,6 @@ import asyncio
 import datetime
 import http.client
 import json
-import resource
 import socket
 import ssl
 from contextlib import ExitStack, closing
@@ -121,6 +120,7 @@ def test_each_kind_of_bad_request_is_refused_and_the_server_goes_on(write):
 
 
 def test_a_request_past_the_limit_is_refused_until_another_ends(write):
+    resource = pytest.importorskip("resource")
     write("a.gpt", "#!sys.echo\na")
     with (
         serving_http("a.gpt", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))) as server,

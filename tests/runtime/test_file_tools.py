@@ -42,9 +42,11 @@ def test_nothing_leads_out_of_the_workspace(bench, write, work, path):
     (inside := work / "ws").mkdir()
     write("out.txt", "private")
     write("ws/.git/x", "private")
-    for name, target in (("link", work), ("dangling", work / "new.txt"), ("git", inside / ".git")):
-        (inside / name).symlink_to(target)
-    os.mkfifo(inside / "pipe")
+    first = path.partition("/")[0]
+    if target := {"link": work, "dangling": work / "new.txt", "git": inside / ".git"}.get(first):
+        (inside / first).symlink_to(target)
+    if path == "pipe":
+        os.mkfifo(inside / "pipe")
     path = path.replace("ABSOLUTE", str(inside / "new.txt"))
     before = sorted(work.glob("*")), sorted(inside.glob("*"))
     for name, more in (("read_file", {}), ("edit_file", {"new_str": "x"}), ("list_files", {})):

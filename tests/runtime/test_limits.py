@@ -1,7 +1,6 @@
 """Each limit is met through the command line, in a process whose memory is capped."""
 
 import json
-import resource
 import subprocess
 
 import pytest
@@ -13,12 +12,13 @@ from tests.support.runs import gpt
 ECHO = "#!sys.echo\nx"
 
 
-def cap_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (400 * 2**20,) * 2)
+def memory_cap():
+    resource = pytest.importorskip("resource")
+    return lambda: resource.setrlimit(resource.RLIMIT_DATA, (400 * 2**20,) * 2)
 
 
 def capped(*arguments):
-    return gptstudio("run", *arguments, preexec_fn=cap_memory)
+    return gptstudio("run", *arguments, preexec_fn=memory_cap())
 
 
 def chain(directive, length):
@@ -105,7 +105,7 @@ def test_size_of_the_input():
 def test_a_credential_tool_may_flood_standard_error(write):
     write("tool.gpt", gpt("Credential: a\n#!echo done", "Name: a\n#!/bin/sh\nhead -c 500000000 /dev/zero >&2"))
     line = [*GPTSTUDIO, "run", "tool.gpt"]
-    assert subprocess.check_output(line, stderr=subprocess.DEVNULL, preexec_fn=cap_memory) == b"done\n"
+    assert subprocess.check_output(line, stderr=subprocess.DEVNULL, preexec_fn=memory_cap()) == b"done\n"
 
 
 def test_standard_input_takes_an_object_that_is_too_large_for_the_environment(bench):

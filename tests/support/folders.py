@@ -3,6 +3,8 @@ import os
 import sys
 from contextlib import contextmanager
 
+import pytest
+
 _PR_CAPBSET_DROP, _OVERRIDING_CAPABILITIES = 24, (1, 2)
 
 
@@ -16,7 +18,7 @@ def without_privileges():
 @contextmanager
 def full_disk(room):
     """The system refuses every byte of a file past the first few, after it has written those."""
-    import resource  # Windows has none, and every test imports this file.
+    resource = pytest.importorskip("resource")  # Windows has none.
 
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))

@@ -63,7 +63,7 @@ def call(name, arguments, token):
         )
         return text(json.loads(input()).get("result"))
     if name == "wait":
-        child = subprocess.Popen(["sleep", "600"])
+        child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
         send(method="notifications/message", params={"level": "info", "data": f"child {child.pid}"})
         halfway = {"progressToken": token, "progress": 1, "total": 2, "message": "Halfway"}
         return send(method="notifications/progress", params=halfway)

@@ -2,6 +2,7 @@ import os
 import select
 import subprocess
 import sys
+import sysconfig
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +12,10 @@ import psutil
 PATIENCE_SECONDS = int(os.environ.get("GPTSTUDIO_TEST_PATIENCE", "100"))
 """How long a test waits for what must happen. Only a failing test waits that long, however busy the machine."""
 GPTSTUDIO = [sys.executable, "-W", "error", "-m", "gptstudio"]
-GPTSCRIPT = str(Path(sys.executable).with_name("gptscript"))
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+"""Where pip puts programs. On Windows, without a virtual environment, that is not beside Python."""
+EXE = sysconfig.get_config_var("EXE")
+GPTSCRIPT = str(SCRIPTS / f"gptscript{EXE}")
 
 
 def gptstudio(*arguments, **options):

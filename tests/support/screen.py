@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -13,9 +12,9 @@ import pytest
 from PIL import ImageColor, ImageGrab
 
 from tests.support.display import virtual_display
-from tests.support.processes import eventually, is_alive
+from tests.support.processes import EXE, SCRIPTS, eventually, is_alive
 
-LAUNCHER = Path(sys.executable).with_name("gptstudio-window")
+LAUNCHER = SCRIPTS / f"gptstudio-window{EXE}"
 
 
 def needs(*programs):
