@@ -56,11 +56,14 @@ class Links(Graph):
 
     def edges_around(self, tool: LoadedTool) -> Iterator[Edge]:
         """The references within a tool's registry, the open folders around it, and the open files."""
+        return self.written_in(self.files_around(tool))
+
+    def files_around(self, tool: LoadedTool) -> list[Path]:
         path = tool.file.path
         roots = [registry_of(path)] if path.is_absolute() else []
         roots += [root for root in self.roots if path.is_relative_to(root)]
         on_disk = (each for root in dict.fromkeys(roots) for each in walk(root, []))
-        return self.written_in(dict.fromkeys(filter(is_tool_file, [*on_disk, *self.texts])))
+        return list(dict.fromkeys(filter(is_tool_file, [*on_disk, *self.texts])))
 
     def usages(self, tool: LoadedTool) -> list[Edge]:
         edges = list(self.edges_around(tool))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gptstudio.agent.offers import offered_name
 from gptstudio.formats.edits import EditError, TextEdit
-from gptstudio.formats.problems import Problem
+from gptstudio.formats.problems import FileError, Problem
 from gptstudio.formats.spans import Span
 from gptstudio.guidance.links import Links
 from gptstudio.language.body import BodyKind
@@ -17,6 +17,7 @@ from gptstudio.language.document import Tool
 from gptstudio.language.metadata import rename_tool
 from gptstudio.language.parser import parse
 from gptstudio.language.references import is_plain
+from gptstudio.library.files import may_hold
 from gptstudio.library.linker import Edge
 from gptstudio.library.program import DAEMON_DOMAIN, LINKING, LoadedTool, is_callable, reached
 from gptstudio.saved_runs import recordings_file, writing
@@ -55,7 +56,7 @@ def plan_rename(links: Links, tool: LoadedTool, name: str) -> RenamePlan:
         edits += [edit for edit in _edits_for(usage, tool.tool.name, name) if edit not in edits]
         if "*" in (usage.reference.tool or ""):
             leftovers.append(usage.user.problem("this pattern may no longer match", usage.reference.span.start))
-    leftovers += _mentions(links, tool, name)
+    leftovers += [*_unread(links, tool), *_mentions(links, tool, name)]
     made = [change for change in changes.values() if change.edits]
     return RenamePlan([*made, *_changes_in_tests(links, tool, name, made)], list(dict.fromkeys(leftovers)))
 
@@ -69,6 +70,15 @@ def _changes_in_tests(links: Links, tool: LoadedTool, name: str, changes: list[F
         text = links.text_of(path)
         if old and (edits := rename(text, path, old, " ".join(name.split()))):
             yield FileChange(path, text, edits)
+
+
+def _unread(links: Links, tool: LoadedTool) -> Iterator[Problem]:
+    for path in links.files_around(tool) if tool.tool.name else ():
+        try:
+            links.resolver.load(path)
+        except FileError as error:
+            if may_hold(path, tool.tool.name):
+                yield Problem(path, f"it may name '{tool.title}', but cannot be read: {error.problem.cause}")
 
 
 def _edits_for(usage: Edge, old: str, new: str) -> Iterator[TextEdit]:

@@ -81,3 +81,10 @@ def test_check_misses_a_models_provider_but_not_a_service(write, source, is_miss
     text = f"Model: m from {source}\nHi"
     found = [(each.code, each.span.of(text)) for each in check_files([write("a.gpt", text)])]
     assert found == [("unknown-reference", source)] * is_missing
+
+
+def test_a_rename_names_a_file_that_it_cannot_read_if_the_name_is_in_it(write, work):
+    kit, old = write("kit.gpt", "Name: saw\nHi"), write("old.gpt", b"Tools: Saw from ./kit.gpt\nCaf\xe9")
+    write("unrelated.gpt", b"Caf\xe9")
+    [leftover] = plan_rename(Links({}, [work]), first_tool(kit), "axe").leftovers
+    assert (leftover.path, "cannot be read" in leftover.cause) == (old, True)
