@@ -72,6 +72,7 @@ def main(options: Namespace) -> int:
         environment_for=lambda _: options.environment,
         judge_model=options.judge_model.strip(),
         force=options.force,
+        warn=say,
     )
     if options.force and not options.record:
         return refuse("--force goes with --record")

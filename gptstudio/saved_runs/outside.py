@@ -40,7 +40,7 @@ _KINDS = {each.body: kind for kind in KINDS for each in kind.bodies}
 
 def whole_recording(run: Run, tool_file: Path, test: SavedRun, verdicts: Iterable[RecordedVerdict] = ()) -> Recording:
     """All that a replay of a finished run needs. A file that is too large to keep raises `FileError`."""
-    others = Recording((), tuple(_results(run, test)), tuple(_listings(run)), tuple(verdicts))
+    others = Recording((), tuple(results_to_record(run, test)), tuple(_listings(run)), tuple(verdicts))
     return recording_of(run, tool_file, test, others)
 
 
@@ -67,7 +67,7 @@ def result_of(calls: Calls, call: Call) -> RecordedResult:
     return RecordedResult(call.name, "", output, outcome.code, outcome.message, errors)
 
 
-def _results(run: Run, test: SavedRun) -> Iterator[RecordedResult]:
+def results_to_record(run: Run, test: SavedRun) -> Iterator[RecordedResult]:
     """The results to record. They are those of the bodies, since filters are the author's."""
     names = ToolNames()
     if (test.recorded or test.real or test.mocks) and run.call in run.tools:

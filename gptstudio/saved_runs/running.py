@@ -22,6 +22,7 @@ from gptstudio.runtime.outcome import NotStartedError, outcome_of
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.request import Grant, RunRequest
+from gptstudio.saved_runs import doubts
 from gptstudio.saved_runs.capturing import JUDGED_ENDINGS
 from gptstudio.saved_runs.differences import Failure
 from gptstudio.saved_runs.execution import TestRun
@@ -67,6 +68,8 @@ class Plan(NamedTuple):
     judge_model: str = ""
     force: bool = False
     """Whether the replies of a test that fails replace its recording."""
+    warn: Callable[[str], None] = lambda _: None
+    """It hears of values in a recording that may be secrets."""
 
     def verdicts_for(self, tests: Iterable[Test]) -> list[Verdict]:
         """One for each test with each model, row by row, as yet without a run."""
@@ -90,6 +93,7 @@ class Suite:
         self._known = known
         self._report = report
         self._shelves: dict[Path, _Recordings] = {}
+        self._told: set[str] = set()
 
     async def run(
         self,
@@ -189,6 +193,12 @@ class Suite:
         recordings = self._recordings(test)
         try:
             if not (attempt.fault and not self._plan.force and await recordings.old(test.run)):
+                if names := doubts.names_in(recording) - doubts.names_in(await recordings.old(test.run)) - self._told:
+                    self._told |= names
+                    found = f"values that may be secrets, under {', '.join(map(repr, sorted(names)))}"
+                    self._plan.warn(
+                        f"{recordings_file_of(test.tool_file).name} gets {found}. Look before you commit it."
+                    )
                 await recordings.put(test.run, recording)
                 return attempt._replace(replies=attempt.replies and Replies.RECORDED)
             why = f"the old recording stays{FORCE_ADVICE}"
@@ -210,6 +220,7 @@ def _recording_of(test_run: TestRun, test: Test) -> Recording:
         raise _UnfitError("a reply is missing")
     if not test_run.has_every_verdict:
         raise _UnfitError("a judge's verdict is missing")
+    test_run.run.secrets.suspected |= doubts.passed_on(test_run.run, test.run)
     try:
         return test_run.recording()
     except FileError as error:

@@ -92,6 +92,28 @@ def test_a_replay_passes_on_the_secret_that_is_issued_then(run_test, model, work
     assert (done.returncode, len(model.requests)) == (0, 3), done.stdout
 
 
+def test_a_key_under_no_telling_name_is_not_recorded_and_still_replays(run_test, model, work):
+    login = "Name: login\n#!/bin/sh\necho Zq81Xw47Lm20Ab$$ | tee issued"
+    tool = gpt("Tools: login, use\nGo.", login, 'Name: use\nParam: code: x\n#!/bin/sh\ntest "$CODE" = $(cat issued)')
+    model.script = [
+        calls(("login", {})),
+        lambda _: calls(("use", {"code": (work / "issued").read_text().strip()})),
+        Says("Done."),
+    ]
+    runs = [run_test(tool, "expect: {failed_calls: 0}", *each) for each in (["--record"], [])]
+    assert ([(each.returncode, each.stderr) for each in runs], "Zq81" in (work / RECORDINGS).read_text()) == (
+        [(0, "")] * 2,
+        False,
+    )
+
+
+def test_what_may_be_a_key_in_a_recorded_result_is_pointed_out_once(run_test, model, server):
+    server.pages["/me"] = '{"code": "Zq81Xw47Lm20Ab99", "user_id": "Ab12Cd34Ef56Gh78"}'
+    model.script = [calls(("httpGet", {"url": f"{server.url}/me"})), Says("Done.")] * 2
+    first, second = (run_test("Tools: sys.http.get\nGo.", "expect: {failed_calls: 0}", "--record") for _ in range(2))
+    assert ("may be secrets, under 'code'." in first.stderr, second.stderr, second.returncode) == (True, "", 0)
+
+
 def test_a_replay_passes_a_secret_with_escapes_on_through_another_prompt(run_test, model, work):
     issues = r"""printf 'p"w\\d %s' $$ > issued; printf '{"password": "p\\"w\\\\d %s"}' $$"""
     helper = "Name: helper\nParam: word: x\nTools: use\nUse it."

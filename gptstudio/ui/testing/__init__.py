@@ -113,7 +113,9 @@ def _build(app: App) -> "TestsPane":
     from gptstudio.ui.testing.pane import TestsPane, tallies
 
     def in_window(plan: "Plan") -> "Plan":
-        return plan._replace(unsaved=app.documents.texts(), environment_for=app.environments.name_for)
+        return plan._replace(
+            unsaved=app.documents.texts(), environment_for=app.environments.name_for, warn=app.window.warn
+        )
 
     def go_to(tool: "Definition") -> None:
         if (path := Path(tool.source)).is_absolute():
