@@ -1,6 +1,7 @@
 """Asking the user before a model's call changes anything."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from gptstudio.language.body import BodyKind
 from gptstudio.runtime.call import CallContext, Middleware, Work
@@ -33,11 +34,19 @@ class Approvals(Middleware):
 
 
 def chooser_of(context: CallContext) -> str:
-    """The prompt or the client that chose a call's arguments, if one did. `#!sys.call` passes them on untouched."""
-    own, *callers = context.tool_calls()
-    role = own.output.call.role
-    for each in callers:
-        if (kind := each.tool.tool.body.kind) not in (BodyKind.BUILTIN, BodyKind.CALL):
-            return each.tool.title if kind is BodyKind.PROMPT and role is Role.CALLED else ""
-        role = each.output.call.role
-    return context.request.client if role is Role.RUN else ""
+    """The prompt or the client that chose a call's arguments, if one did."""
+    calls = list(context.tool_calls())
+    for callee, caller in pairwise(calls):
+        if not _passes_arguments(caller, callee):
+            is_by_model = caller.tool.tool.body.kind is BodyKind.PROMPT and callee.output.call.role is Role.CALLED
+            return caller.tool.title if is_by_model else ""
+    return context.request.client if calls[-1].output.call.role is Role.RUN else ""
+
+
+def _passes_arguments(caller: CallContext, callee: CallContext) -> bool:
+    """`#!sys.call` passes them on untouched, and so does a context's `with *` or `with ${name}`."""
+    if caller.tool.tool.body.kind in (BodyKind.BUILTIN, BodyKind.CALL):
+        return True
+    links = caller.tool.context() if callee.output.call.role is Role.CONTEXT else ()
+    references = (link.reference for link in links if link.target is callee.tool)
+    return any(each.passes_input or any(binding.argument for binding in each.bindings) for each in references)

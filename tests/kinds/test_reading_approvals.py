@@ -8,7 +8,7 @@ from gptstudio.runtime.questions.user import Consent
 from gptstudio.secrets.files import is_secret_file
 from tests.support.models import Says, calls
 
-PROMPT = "Tools: sys.read, sys.read_file, sys.ls, sys.find, sys.stat\nLook around."
+PROMPT = "Tools: sys.read, sys.read_file, sys.ls, sys.find, sys.stat, sys.edit_file\nLook around."
 
 
 @pytest.fixture
@@ -33,6 +33,7 @@ def look(bench, model, write, work):
         ("read", {"filename": "harmless.txt"}),
         ("read_file", {"path": ".env"}),
         ("read_file", {"path": "harmless.txt"}),
+        ("edit_file", {"path": ".env", "old_str": "SHOP_KEY=A", "new_str": ""}),
         ("ls", {"dir": "../private"}),
         ("find", {"pattern": "*.pdf", "directory": ".."}),
         ("stat", {"filepath": "../private/tax-return.pdf"}),
@@ -40,6 +41,19 @@ def look(bench, model, write, work):
 )
 def test_secrets_and_other_folders_need_approval(look, name, arguments):
     assert look(name, arguments).endswith("the user denied this call")
+
+
+@pytest.mark.parametrize(
+    ("context", "is_asked"),
+    [("with *", True), ("with ${command} as command", True), ('with "touch ran" as command', False)],
+)
+def test_a_context_needs_approval_only_if_a_model_has_chosen_its_arguments(bench, model, work, context, is_asked):
+    helper = f"Name: helper\nParam: command: what to do\nContext: sys.exec {context}\n#!sys.echo"
+    model.script, bench.user.consents = [calls(("helper", {"command": "touch ran"})), Says("Done")], [Consent.DENIED]
+    bench.result("Tools: helper\nGo.", helper)
+    assert (len(bench.user.approvals), (work / "ran").exists()) == (is_asked, not is_asked)
+    bench.result(tool="helper", input='{"command": "touch own"}')
+    assert len(bench.user.approvals) == is_asked
 
 
 def test_the_working_folder_and_the_workspace_need_none(look, bench, work):

@@ -43,7 +43,8 @@ def read_file(given: ReadFile, context: CallContext) -> str:
     for line in lines[: given.limit if given.limit > 0 else _PAGE]:
         if (room := room - len(line[:_LONGEST_LINE]) - 1) < 0:
             break
-        shown.append(line[:_LONGEST_LINE])
+        # The start of a secret would not be known for one once it is cut.
+        shown.append(line if len(line) <= _LONGEST_LINE else context.secrets.mask(line)[:_LONGEST_LINE])
     return "\n".join(shown if shown == lines else [*shown, TRUNCATED])
 
 
@@ -87,11 +88,20 @@ def _edited(given: EditFile, context: CallContext) -> tuple[Path, str]:
     return path, text.replace(old, new)
 
 
+def _review_edit(given: EditFile, context: CallContext) -> str:
+    try:
+        return diff(*_edited(given, context))
+    except CallError:  # That a text does not occur in a file tells of what it holds.
+        if reading := review_reading(_confined(given.path, context)):
+            return reading
+        raise
+
+
 @builtin(
     "sys.edit_file",
     EditFile,
     "Replaces text in a file of the workspace, or creates the file",
-    review=lambda given, context: diff(*_edited(given, context)),
+    review=_review_edit,
     uses_files=True,
 )
 def edit_file(given: EditFile, context: CallContext) -> str:
