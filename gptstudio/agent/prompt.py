@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from gptstudio.agent.conversation import Conversation
@@ -22,7 +23,7 @@ from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.routing import planned_route, route
 from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import to_bytes
-from gptstudio.secrets.masking import SeriesMasker
+from gptstudio.secrets.masking import MASK, SeriesMasker, holds_a_mask
 
 TURN_LIMIT = 50
 _PREAMBLE = (
@@ -45,6 +46,7 @@ class Prompt:
     def __init__(self, context: CallContext) -> None:
         self.context = context
         self.conversation = Conversation(context.output.warn)
+        self._warn_once = cache(context.output.warn)
         self.read_tool()
         own_call = next(context.tool_calls())
         own_call.messages = self.conversation.messages
@@ -71,6 +73,8 @@ class Prompt:
         answer = await self.answer(lambda text: emit(Stream.STDOUT, to_bytes(text)))
         if not self._streams_result:
             self.context.output.deliver(to_bytes(answer.text))
+        if self.context.is_top and self.context.secrets.has_masked and holds_a_mask(answer.text):
+            self.context.output.warn(f"The result has {MASK} where the model was not shown a secret.")
 
     async def preview(self) -> None:
         """Give the prompt's own call the details of its first request, which is not sent."""
@@ -163,11 +167,10 @@ class Prompt:
         tool = self.tool.tool
         has_preamble = tool.values.get(Directive.INTERNAL_PROMPT) is not False and not self.tool.is_chat
         texts = await context_texts(self.context, links := self.tool.context())
-        warn = self.context.output.warn
         parts = [
             SystemPart(_PREAMBLE * has_preamble, "built-in"),
             *(
-                SystemPart(as_text(text, f"The context '{link.target.title}'", warn), "context", link.target)
+                SystemPart(as_text(text, f"The context '{link.target.title}'", self._warn_once), "context", link.target)
                 for link, text in zip(links, texts, strict=True)
             ),
             SystemPart(tool.body.text.removeprefix("!!").lstrip(), "prompt", self.tool),
@@ -201,7 +204,7 @@ def _warn_of_dropped_lines(context: CallContext) -> None:
     for span in document.dropped:
         if tool.tool.span.start <= span.start < tool.tool.span.end:
             key = span.of(document.text).partition(":")[0]
-            cause = f"'{key}' is no directive, so the model does not get this line; to keep it, put === above it"
+            cause = f"'{key}' is no directive, so the model does not get this line; move it below a line of ==="
             context.output.warn(f"{tool.problem(cause, span.start)}.")
 
 

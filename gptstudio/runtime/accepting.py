@@ -95,6 +95,7 @@ def accepted_input(context: CallContext, tool: LoadedTool, input_: str) -> str:
             raise NotStartedError(f"'{tool.title}' cannot take this input: the input must be an object in {{braces}}")
         if is_passed_on and rules.is_external:
             rules = rules._replace(others=Others.IGNORED)
+            _warn_of_slips(context, tool, given)
         accepted = accept(tool.title, rules, given)
         return input_ if input_.strip() and is_same(accepted, given) else dumps(accepted)
     except (JsonError, SchemaError) as error:
@@ -125,6 +126,14 @@ def _check_undeclared(context: CallContext, tool: LoadedTool, input_: str) -> No
     for variable, name in islice(undeclared.items(), _MOST_SAID):
         if variable in words or closest_match(variable.replace("_", ""), left_out):
             context.output.note(f"'{name}' is no parameter of '{tool.title}', so it sets only ARG_{variable}.")
+
+
+def _warn_of_slips(context: CallContext, tool: LoadedTool, given: Mapping[str, Any]) -> None:
+    """A context or a filter takes its part of what is passed on. What nearly fits may have been meant for it."""
+    own, passed = ({spellings(name).upper: name for name in names} for names in (dict(tool.tool.parameters), given))
+    for variable in islice((each for each in passed if each not in own), _MOST_SAID):
+        if near := closest_match(variable, own.keys() - passed.keys()):
+            context.output.warn(f"'{tool.title}' does not get '{passed[variable]}'; its parameter is '{own[near]}'.")
 
 
 def _as_written(schema: Schema) -> Schema:

@@ -116,3 +116,10 @@ def test_a_conversation_that_is_taken_up_again_keeps_its_images_and_its_gap(benc
     assert turns_from_json(turns_to_json(turns)) == turns
     assert bench.result(*SHOW, action=partial(resume, turns)) == "New."
     assert model.requests[-1] == model.requests[-2]
+
+
+@pytest.mark.parametrize("protocol", ["chat"])
+def test_each_cut_is_told_of_even_if_it_is_like_the_last(bench, model, write):
+    write("shown", "x" * (LONGEST_RESULT + 7))
+    model.script = [calls(("show", {})), calls(("show", {})), Says("Done.")]
+    assert bench.run(*SHOW).shown.count("the model gets only the first") == 2

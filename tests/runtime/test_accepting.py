@@ -272,3 +272,8 @@ def test_a_built_in_loads_neither_pydantic_nor_a_validator(write):
 def test_a_built_in_gets_a_numbers_own_digits(bench, work):
     bench.result(source="sys.write", input='{"filename": "price", "content": 19.90}')
     assert (work / "price").read_text() == "19.90"
+
+
+def test_a_context_says_that_it_does_not_get_a_member_that_nearly_fits(bench):
+    shown = bench.run("Context: sys.ls with *\n#!/bin/sh", input='{"dirr": "sub", "colour": "red"}').shown
+    assert ("'sys.ls' does not get 'dirr'; its parameter is 'dir'." in shown, "get 'colour'" in shown) == (True, False)

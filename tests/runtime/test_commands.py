@@ -155,3 +155,9 @@ def test_a_stop_at_any_moment_leaves_nothing(bench, qtbot, tmp_path):
         run.run.stop()
         assert bench.wait(run.run.finished).ending is Ending.STOPPED
     assert list((tmp_path / "tmp").rglob("gptstudio-script-*")) == []
+
+
+def test_a_script_that_expands_a_compressed_value_is_told_of_it(bench):
+    long = json.dumps({"text": "x" * 200_000, "other": "y" * 200_000})
+    shown = bench.run('Param: text: a\nParam: other: b\n#!/bin/sh\necho "${TEXT}" | wc -c', input=long).shown
+    assert ("$TEXT is too long for a variable" in shown, "$OTHER" in shown) == (True, False)

@@ -61,3 +61,16 @@ def test_a_model_may_write_dots_where_nothing_was_masked(bench, model, work):
     model.script = [calls(("write", {"filename": "form.txt", "content": MASK})), Says("Done.")]
     bench.result(WRITER, grants=Grant.ALL)
     assert (work / "form.txt").read_text() == MASK
+
+
+def test_the_user_is_told_of_a_mask_in_a_prompts_result(bench, model, write, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "Zq81-Xw47-Lm20")
+    write("app.ini", "Zq81-Xw47-Lm20")
+    model.script = [calls(("read", {"filename": "app.ini"})), Says(f"password={MASK}")]
+    assert "where the model was not shown a secret" in bench.run(WRITER).shown
+
+
+def test_the_cut_of_a_long_line_leaves_no_start_of_a_secret(bench, write):
+    write("long", "x" * 1990 + "Zq81-Xw47-Lm20")
+    request = {"input": '{"path": "long"}', "variables": {"DB_PASSWORD": "Zq81-Xw47-Lm20"}}
+    assert bench.result(source="sys.read_file", **request).startswith("x" * 1990 + MASK)

@@ -1,7 +1,7 @@
 """A body that is a command: an interpreter line, and perhaps a script."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from gptstudio.language.directives import Directive
 from gptstudio.library.program import LoadedTool
@@ -29,10 +29,21 @@ async def run(context: CallContext) -> None:
             launch_of(tool, {**variables, **addresses}, prepared, context.folder) as launch,
             with_true_lines(tool, launch, context.output.write) as write,
         ):
+            _warn_of_packed_values(context, variables, launch.variables)
             code = await run_process(launch, write, stdin, context.user.terminal)
     if code and _GPTSCRIPT in tool.tool.body.text and not variables.get(_GPTSCRIPT):
         context.output.note(f"'{tool.title}' uses {_GPTSCRIPT}, which is not set. {_GET_GPTSCRIPT}")
     check_exit(code)
+
+
+def _warn_of_packed_values(context: CallContext, given: Mapping[str, str], sent: Mapping[str, str]) -> None:
+    """An SDK unpacks a value that was too long for the platform. A script that expands `$NAME` gets the envelope."""
+    body = context.tool.tool.body.text
+    for name, value in sent.items():
+        is_packed = value.startswith('{"_gz":') and value != given.get(name)
+        if is_packed and "_gz" not in body and re.search(rf"\$\{{?{re.escape(name)}\b", body):
+            remedy = "With 'Stdin: true', the whole input is on standard input."
+            context.output.warn(f'${name} is too long for a variable, so it holds {{"_gz": …}}. {remedy}')
 
 
 def needs(tool: LoadedTool, setup: Setup) -> Iterator[Need]:

@@ -91,9 +91,8 @@ class CallOutput:
         self._spool(Stream.NOTE, (self._secrets.mask(text) + "\n").encode(errors="replace"))
 
     def warn(self, text: str) -> None:
-        """Note that something was cut or left out, once. The views of this result and of its callers' repeat it."""
-        if (shown := self._secrets.mask(text)) not in self.call.details.get(WARNINGS, {}).get("lines", ()):
-            self.note(text)
+        """Note that something was cut or left out. The views of this result and of its callers' repeat it."""
+        self.note(shown := self._secrets.mask(text))
         for call in self._lineage():
             if shown not in (lines := call.details.get(WARNINGS, {}).get("lines", [])):
                 call.details[WARNINGS] = {"lines": [*lines, shown]}
