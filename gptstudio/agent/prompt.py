@@ -15,6 +15,7 @@ from gptstudio.agent.transcript import Transcript
 from gptstudio.config.models import Service
 from gptstudio.language.body import CHAT_FINISH, BodyKind
 from gptstudio.language.directives import Directive
+from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.events import LOADING, PREVIEW, Role
 from gptstudio.runtime.filters import context_texts
@@ -60,7 +61,7 @@ class Prompt:
 
     def read_tool(self) -> None:
         self.tool = self.context.tool
-        _warn_of_dropped_lines(self.context)
+        _warn_of_dropped_lines(self.tool, self._warn_once)
         self._toolbox = Toolbox(self.context)
 
     def hear(self, message: str, images: tuple[ResultImage, ...] = ()) -> None:
@@ -197,15 +198,14 @@ class Prompt:
         )
 
 
-def _warn_of_dropped_lines(context: CallContext) -> None:
+def _warn_of_dropped_lines(tool: LoadedTool, warn: Callable[[str], None]) -> None:
     """As in gptscript, `note: be brief` above a prompt is an unknown directive, although it looks like its start."""
-    tool = context.tool
     document = tool.file.document
     for span in document.dropped:
         if tool.tool.span.start <= span.start < tool.tool.span.end:
             key = span.of(document.text).partition(":")[0]
             cause = f"'{key}' is no directive, so the model does not get this line; move it below a line of ==="
-            context.output.warn(f"{tool.problem(cause, span.start)}.")
+            warn(f"{tool.problem(cause, span.start)}.")
 
 
 def _shown(request: ModelRequest, system_before: str | None) -> str:
