@@ -8,6 +8,7 @@ from PyInstaller.building.build_main import Analysis
 from PyInstaller.building.osx import BUNDLE
 from PyInstaller.config import CONF
 from PyInstaller.utils.hooks import collect_submodules, copy_metadata
+from ruff import find_ruff_bin
 from uv import find_uv_bin
 
 from gptstudio import __version__
@@ -26,8 +27,8 @@ notices.python_licence()  # If it is missing, say so before the long analysis.
 analysis = Analysis(
     [str(HERE / "start.py")],
     pathex=[str(HERE.parent)],
-    # The package uv looks for its program in a `bin` beside itself.
-    binaries=[(find_uv_bin(), "bin")],
+    # The packages uv and ruff look for their programs in a `bin` beside themselves.
+    binaries=[(find_uv_bin(), "bin"), (find_ruff_bin(), "bin")],
     # The metadata holds the entry points by which keyring finds its back ends.
     datas=[
         (str(resource()), "gptstudio/resources"),

@@ -13,6 +13,11 @@ if sys.argv[1:] == ["--search-patterns"]:
 
     serve()
     sys.exit()
+if sys.argv[1:] == ["--analyse-python"]:
+    from gptstudio.guidance.python import worker
+
+    worker.serve()
+    sys.exit()
 if Path(sys.argv[0]).stem == "gptstudio-window":
     from gptstudio.cli.window import from_desktop
 

@@ -17,7 +17,8 @@ def packages_of(tool: LoadedTool, variables: Mapping[str, str]) -> Packages | No
     if not any(is_file(folder / "go.mod") for folder in (tool.folder, *tool.folder.parents)):
         return None
     output = tool.folder / _OUTPUT
-    return Packages(f"Go program of {tool.folder.name}", output, is_file(output), ("go",), gives_interpreter=True)
+    title = f"Go program of {tool.folder.name}"
+    return Packages(title, output, is_file(output), ("go",), gives_interpreter=True, commands=output.parent)
 
 
 def _modules(tool: LoadedTool) -> list[str]:

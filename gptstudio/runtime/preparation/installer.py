@@ -40,6 +40,10 @@ class Packages(NamedTuple):
     programs: tuple[str, ...] = ()
     """The programs that preparing them would start."""
     gives_interpreter: bool = False
+    commands: Path | None = None
+    """The folder of the programs among them."""
+    variables: Mapping[str, str] = {}
+    """What leads an interpreter to them, beside PATH."""
 
 
 class Installation(NamedTuple):

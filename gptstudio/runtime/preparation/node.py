@@ -19,8 +19,10 @@ def packages_of(tool: LoadedTool, variables: Mapping[str, str]) -> Packages | No
     if not (installation := _installation(tool, variables)):
         return None
     owner = tool.title if tool.tool.metadata.get(_PACKAGE) else tool.folder.name
-    is_ready = installation.is_ready
-    return Packages(f"Node packages of {owner}", installation.folder, is_ready, () if is_ready else ("npm",))
+    home, is_ready = installation.folder, installation.is_ready
+    modules = home / "node_modules" if tool.tool.metadata.get(_PACKAGE) else home
+    packages = Packages(f"Node packages of {owner}", home, is_ready, () if is_ready else ("npm",))
+    return packages._replace(commands=modules / ".bin", variables={"NODE_PATH": str(modules)})
 
 
 async def prepare(installer: Installer) -> Prepared:

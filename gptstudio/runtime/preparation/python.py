@@ -12,6 +12,8 @@ from gptstudio.runtime.processes.interpreter import installed_program, program_n
 from gptstudio.runtime.processes.launch import Prepared
 from gptstudio.storage.folders import cache_folder, fingerprint
 
+_BIN = "Scripts" if sys.platform == "win32" else "bin"
+
 
 class _Environment(NamedTuple):
     requirements: Requirements
@@ -42,7 +44,8 @@ def packages_of(tool: LoadedTool, variables: Mapping[str, str]) -> Packages | No
     title = f"{environment.contents} of {requirements.owner}" if requirements.texts else ""
     is_ready = bool(environment.python) and installation.is_ready
     programs = ("git",) if requirements.needs_git and not is_ready else ()
-    return Packages(title, installation.folder, is_ready, programs, environment.is_provided)
+    home = installation.folder
+    return Packages(title, home, is_ready, programs, environment.is_provided, home / _BIN, {"VIRTUAL_ENV": str(home)})
 
 
 async def prepare(installer: Installer) -> Prepared:
@@ -67,8 +70,7 @@ async def prepare(installer: Installer) -> Prepared:
         )
 
     await installer.install_once(installation, f"Install its {environment.contents}", requirements.lines, install)
-    programs = home / ("Scripts" if sys.platform == "win32" else "bin")
-    path = os.pathsep.join([str(programs), installer.variables.get("PATH", os.defpath)])
+    path = os.pathsep.join([str(home / _BIN), installer.variables.get("PATH", os.defpath)])
     return Prepared({"PATH": path, "VIRTUAL_ENV": str(home)}, folders=(home,))
 
 

@@ -35,6 +35,7 @@ from gptstudio.ui.style.theme import apply_appearance
 
 if TYPE_CHECKING:
     from gptstudio.ui.app.backend import Backend
+    from gptstudio.ui.app.python_help import PythonHelp
 
 _PATIENCE_SECONDS = 2
 
@@ -90,6 +91,12 @@ class App(QObject):
         self.commands.refresh()
 
     @cached_property
+    def python(self) -> "PythonHelp":
+        from gptstudio.ui.app.python_help import PythonHelp
+
+        return PythonHelp(self.selection, self.window.say)
+
+    @cached_property
     def backend(self) -> "Backend":
         """The engine takes as long to import as the rest of the window, which is therefore painted first."""
         from gptstudio.ui.app.backend import Backend
@@ -107,6 +114,7 @@ class App(QObject):
         self.drafts.keep()
         self.session.keep()
         self.quitting.emit()
+        await self.python.close()
         await self.backend.close()
         self.runs.clear()
         # A task that is still scanning or parsing would be reported as an error when it is collected.

@@ -22,6 +22,7 @@ from gptstudio.ui.app.registries import OpenRegistries
 from gptstudio.ui.place import Place
 
 if TYPE_CHECKING:
+    from gptstudio.library.program import LoadedTool
     from gptstudio.library.server_tools import BlockKey, ListedTool, Listing
 
 
@@ -48,6 +49,12 @@ class CurrentTool(NamedTuple):
 
             return ToolRef(str(self.path), name_in_file(self.member.name, self.tool, self.path, self.document))
         return ToolRef(str(self.path)) if self.is_builtin else ToolRef.of(self.path, self.tool)
+
+    @property
+    def loaded(self) -> "LoadedTool":
+        from gptstudio.library.program import LoadedTool, ToolFile
+
+        return LoadedTool(self.tool, ToolFile(self.path, self.document))
 
     @property
     def definition(self) -> Tool:

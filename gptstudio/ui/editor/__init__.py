@@ -45,6 +45,7 @@ def contribute(app: App) -> None:
     window.ask_before_closing(may_quit, when=lambda: any(buffer.is_modified for buffer in documents.buffers))
     app.started.connect(partial(_assist_views, app, area))
     _add_file_commands(app, area)
+    _add_outside_commands(app, area)
     _add_view_commands(app, area)
     add_text_commands(app, area)
 
@@ -76,6 +77,28 @@ def _add_file_commands(app: App, area: EditorArea) -> None:
     )
 
 
+def _add_outside_commands(app: App, area: EditorArea) -> None:
+    async def edit() -> None:
+        from gptstudio.ui.editor.outside import open_in_editor
+
+        if buffer := app.documents.current:
+            await open_in_editor(app, area.tabs, buffer)
+
+    async def open_shell() -> None:
+        from gptstudio.ui.editor.outside import open_terminal
+
+        if buffer := app.documents.current:
+            await open_terminal(app, buffer)
+
+    def has_file() -> bool:
+        return bool(app.documents.current and not app.documents.current.is_builtin)
+
+    app.commands.add(
+        Command("Open in External Editor", edit, (Menu.FILE, 240), when=has_file),
+        Command("Open Terminal Here", open_shell, (Menu.FILE, 250), when=has_file),
+    )
+
+
 def _add_view_commands(app: App, area: EditorArea) -> None:
     def is_split() -> bool:
         return bool(area.side)
@@ -103,7 +126,7 @@ def _assist_views(app: App, area: EditorArea) -> None:
 
     def assist(view: TextView) -> None:
         assistant = EditorAssistant(
-            view.edit, app.registries.links, lambda: app.backend.config.models.listed(), app.documents.texts
+            view.edit, app.registries.links, lambda: app.backend.config.models.listed(), app.documents.texts, app.python
         )
         assistant.definition_requested.connect(partial(app.commands.trigger, Intent.GO_TO_DEFINITION))
         view.edit.paste_filter = lambda text: any(take(view.edit.buffer, text) for take in app.paste_filters)

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from gptstudio.ui.app.app import App
+from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.place import Place
 from gptstudio.ui.shell.commands import Command, Intent, Menu
 from gptstudio.ui.shell.panes import Area
@@ -28,12 +29,6 @@ def contribute(app: App) -> None:
         from gptstudio.ui.results.place_list import PlaceList
 
         return PlaceList("Usages", app.navigation.go)
-
-    def go_to_definition() -> Awaitable[None] | None:
-        from gptstudio.ui.guidance.references import offer_file
-
-        missing = references().go_to_definition()
-        return offer_file(app.window, missing, app.navigation) if missing else None
 
     async def find_usages() -> None:
         if (rows := await references().usages()) is not None:
@@ -60,7 +55,7 @@ def contribute(app: App) -> None:
         Command("Rename Tool…", rename, (Menu.EDIT, 430), keys=("F2",), when=can_rename),
         Command(
             "Go to Definition",
-            go_to_definition,
+            lambda: _go_to_definition(app, references()),
             (Menu.GO, 210),
             keys=("F12",),
             when=has_file,
@@ -71,6 +66,22 @@ def contribute(app: App) -> None:
     _add_pickers(app)
     _add_trail(app)
     _add_graph(app)
+
+
+def _go_to_definition(app: App, references: "ReferenceFinder") -> Awaitable[None] | None:
+    from gptstudio.ui.guidance.references import offer_file
+
+    if (buffer := app.documents.current) and app.python.covers(buffer) and not references.is_on_a_reference():
+        return _go_in_python(app, buffer)
+    missing = references.go_to_definition()
+    return offer_file(app.window, missing, app.navigation) if missing else None
+
+
+async def _go_in_python(app: App, buffer: Buffer) -> None:
+    cursor = buffer.cursor.position()
+    place = await app.python.definition(buffer)
+    if place and buffer is app.documents.current and cursor == buffer.cursor.position():
+        app.navigation.go(place)
 
 
 def _add_pickers(app: App) -> None:

@@ -41,6 +41,10 @@ class ReferenceFinder:
         links, place = self._links(), _cursor(buffer)
         return links.subject_at(*place) if or_current or links.edge_at(*place) else None
 
+    def is_on_a_reference(self) -> bool:
+        buffer = self._documents.current
+        return bool(buffer and (self.subject(or_current=False) or file_at(*_cursor(buffer))))
+
     def go_to_definition(self) -> Path | None:
         """The result is the file that the cursor names, if that does not exist yet."""
         if tool := self.subject(or_current=False):

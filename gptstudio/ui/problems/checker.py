@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, Signal
 
 from gptstudio.checks.findings import Finding
 from gptstudio.checks.runner import cached_check, check_path
+from gptstudio.language.document import Document
+from gptstudio.language.python_scripts import is_python_file, scripts_in
 from gptstudio.library.files import INDEX_NAME, is_own_yaml
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.app.documents import OpenDocuments
@@ -22,6 +24,21 @@ def _check_own_yaml(path: Path, texts: Mapping[Path, str]) -> list[Finding]:
     from gptstudio.saved_runs.assistance import check_file
 
     return check_file(path, texts[path], texts)
+
+
+async def _check_python(path: Path, document: Document) -> list[Finding]:
+    def check() -> list[Finding]:
+        if not scripts_in(path, document):
+            return []
+        from gptstudio.checks.python import check_python
+
+        return check_python(path, document, stop)
+
+    stop = Event()
+    try:
+        return await asyncio.to_thread(check)
+    finally:
+        stop.set()
 
 
 class BackgroundChecker(QObject):
@@ -89,15 +106,15 @@ class BackgroundChecker(QObject):
         async def check() -> None:
             await asyncio.sleep(0.4)  # A line that is half typed is nearly always wrong.
             document = buffer.document
-            findings = await self.check(buffer.path)
+            findings = await self.check(buffer.path) if is_ours else []
+            findings += await _check_python(buffer.path, document)
             if buffer in self._documents.buffers and buffer.document is document and not buffer.is_stale:
                 self._in_buffers[buffer.path] = findings
                 buffer.checked.emit(findings)
                 self._gather()
 
-        if not buffer.is_read_only and (
-            buffer.is_tool_source or buffer.path.name == INDEX_NAME or is_own_yaml(buffer.path)
-        ):
+        is_ours = buffer.is_tool_source or buffer.path.name == INDEX_NAME or is_own_yaml(buffer.path)
+        if not buffer.is_read_only and (is_ours or is_python_file(buffer.path)):
             self._tasks.start(check(), replacing=buffer.path)
 
     def _gather(self) -> None:

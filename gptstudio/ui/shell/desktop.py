@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, QUrl
@@ -12,6 +12,7 @@ from gptstudio.library.files import is_folder
 from gptstudio.ui.widgets.basic import home_relative
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 20, 2000
+_NEW_CONSOLE = getattr(subprocess, "CREATE_NEW_CONSOLE", 0)
 
 
 def reveal(path: Path, owner: QObject, warn: Callable[[str], object]) -> None:
@@ -29,16 +30,33 @@ def open_document(path: Path, owner: QObject, warn: Callable[[str], object]) -> 
 
 def _open(path: Path, owner: QObject, fail: Callable[[], object]) -> None:
     """Qt calls it a success once xdg-open has started, whatever comes of that. So we start it ourselves."""
+    if opener := shutil.which("xdg-open"):
+        start_program([opener, str(path)], owner, fail)
+    elif not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+        fail()
+
+
+def start_program(
+    command: list[str],
+    owner: QObject,
+    fail: Callable[[], object],
+    folder: Path | None = None,
+    variables: Mapping[str, str] = {},
+) -> None:
+    """Start a program that may outlast this one. On Windows, one that needs a console gets its own."""
     from gptstudio.runtime.variables import inherited_variables
 
-    if not (opener := shutil.which("xdg-open")):
-        if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
-            fail()
-        return
-    quiet = subprocess.DEVNULL
+    quiet = None if _NEW_CONSOLE else subprocess.DEVNULL
     try:
         process = subprocess.Popen(
-            [opener, path], stdin=quiet, stdout=quiet, stderr=quiet, env=inherited_variables(), start_new_session=True
+            command,
+            stdin=quiet,
+            stdout=quiet,
+            stderr=quiet,
+            cwd=folder,
+            env={**inherited_variables(), **variables},
+            start_new_session=True,
+            creationflags=_NEW_CONSOLE,
         )
     except OSError:
         fail()
