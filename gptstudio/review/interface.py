@@ -43,13 +43,18 @@ class Interface:
         closed: list[Problem] = []
         paths = list(walk(root, closed)) if is_folder(root) else [root] * os.path.lexists(root)
         self.faults |= {self.relative(Path(problem.path)): problem for problem in closed}
-        files = [path for path in paths if path == root or (path.suffix and SOURCES.holds_tools(path))]
+        # In a registry an OpenAPI document counts only where it is named, since a tool's own code may have some.
+        counts = SOURCES.is_listed if self.is_registry else SOURCES.holds_tools
+        files = [path for path in paths if path == root or (path.suffix and counts(path))]
         # Other programs have an index.yaml too. Further down, only one with tools around it is taken for a registry's.
         folders = {root, *(folder for file in files for folder in file.parents)}
         for index in (path for path in paths if path.name == INDEX_NAME and path.parent in folders):
             self._add_index(index)
         listed = (entry.file for entry in self.entries.values() if entry.file and SOURCES.holds_tools(entry.file))
         for file in dict.fromkeys([*files, *listed]):
+            self._add_file(file)
+        used = {target.file.path for tool in self.tools for edge in self.graph.edges(tool) for target in edge.targets}
+        for file in (path for path in paths if path in used and self.relative(path) not in self.files):
             self._add_file(file)
         served = named(Selection(Scope([root]), copies, documents).tools, {})
         self._served = {tool.identity: offer.name for tool, offer in served}

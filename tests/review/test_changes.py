@@ -292,3 +292,9 @@ def test_a_pattern_may_take_the_place_of_a_remote_tools_name(changes):
 def test_a_bundle_may_gain_a_context(changes):
     bundle = "Name: Mail\nShare Tools: sys.read\n"
     assert changes(bundle, f"{bundle}Type: context\n\n#!sys.echo\nHi") == ["Mail: changed from bundle to context"]
+
+
+def test_in_a_registry_only_a_document_that_is_named_counts(changes):
+    files = {"index.yaml": INDEX, "mail/tool.gpt": "Name: Mail\nTools: ../api.json\n\nHi"}
+    old, new = files | api() | {"stray.json": api()["api.json"]}, files | api("pets")
+    assert changes(old, new) == ["!listPets: was renamed to 'pets'"]
