@@ -17,15 +17,16 @@ from gptstudio.config.general import CHECK_FOR_GPTSCRIPT
 from gptstudio.formats.edits import EditError, line_end
 from gptstudio.formats.problems import FileError
 from gptstudio.formats.spans import NOWHERE, Span
-from gptstudio.guidance.completion import complete
+from gptstudio.guidance.completion import Completion, complete
 from gptstudio.guidance.hover import help_at
 from gptstudio.guidance.links import Links, file_at
+from gptstudio.guidance.own_yaml import check_file, complete_file
 from gptstudio.guidance.rename import check_renamable, plan_rename
 from gptstudio.kinds import SOURCES
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Document, Tool
 from gptstudio.language_server.workspace import OpenFile, Workspace
-from gptstudio.library.files import INDEX_NAME, is_file
+from gptstudio.library.files import INDEX_NAME, is_file, is_own_yaml
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.outline import kind_of
 from gptstudio.library.program import LoadedTool
@@ -107,6 +108,8 @@ class Server(LanguageServer):
             self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, shown))
 
     def _findings(self, path: Path, texts: Mapping[Path, str]) -> list[Finding]:
+        if is_own_yaml(path):
+            return check_file(path, texts[path], texts)
         is_claimed = path in texts and SOURCES.may_hold_tools(path) and SOURCES.claimant(path, texts[path])
         if not (is_claimed or SOURCES.is_listed(path) or path.name == INDEX_NAME):
             return []
@@ -145,9 +148,11 @@ class Server(LanguageServer):
 
     def _complete(self, params: types.CompletionParams) -> types.CompletionList:
         (_, path, document), offset = self._at(params)
-        if not SOURCES.is_listed(path):
-            return types.CompletionList(is_incomplete=False, items=[])
-        typed, choices, _ = complete(path, document, offset, self._config.models.listed)
+        models = self._config.models.listed
+        if is_own_yaml(path):
+            typed, choices, _ = complete_file(path, document.text, offset, self._files.texts(), models)
+        else:
+            typed, choices, _ = complete(path, document, offset, models) if SOURCES.is_listed(path) else Completion()
         rest = re.split(r"\W", document.text[offset : line_end(document.text, offset)])[0]
         replaced = self._files.range(document, Span(offset - len(typed), offset + len(rest)))
         items = [

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -121,8 +122,10 @@ class Publisher:
             "Served over MCP as": [served] if served else [],
         }
         yield "\n".join(f"- {label}: {self._text(', '.join(each))}" for label, each in facts.items() if each)
-        for test in self._tests_of(loaded):
-            yield from example(test.run, loaded, self._path(loaded), self._public)
+        for _, cases in groupby(self._tests_of(loaded), lambda test: test.row.test_title if test.row else test.title):
+            first, *others = cases
+            yield from example(first.run, loaded, self._path(loaded), self._public)
+            yield f"Its table has {len(others):,} more." * bool(others)
 
     def _parameters(self, parent: Shape, within: str) -> Iterator[list[str]]:
         for name in parent.properties:

@@ -76,3 +76,10 @@ def test_a_page_of_the_users_own_is_not_overwritten(registry, write):
     own = write("site/mail.md", "Mine")
     done = gptstudio("docs", registry, "--output", "site")
     assert (done.returncode, own.read_text(), len(list(own.parent.iterdir()))) == (2, "Mine", 1)
+
+
+def test_a_table_of_cases_gives_one_example(registry, write):
+    write("kit/mail/cases.csv", "to\nada\nbob\n")
+    save_runs(write, {"name": "each", "cases": "cases.csv", "arguments": {"to": "{{to}}"}})
+    page = gptstudio("docs", registry).stdout
+    assert (page.count("Example"), "--arg to=ada" in page, "Its table has 1 more." in page) == (1, True, True)

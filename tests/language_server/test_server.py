@@ -117,3 +117,10 @@ def test_a_rename_reaches_closed_files_and_tests_or_says_why_not(editor, write):
     }
     assert any("a model still reads 'Helper'" in each["params"].get("message", "") for each in editor.notifications)
     assert "leave out commas" in editor.at("rename", helper, 0, 7, newName="a, b")["message"]
+
+
+def test_a_file_of_tests_is_checked_and_completed(editor, write):
+    write("helper.gpt", HELPER)
+    path = editor.open(write("helper.gpt.tests.yaml", "version: 1\ntests:\n  - name: a\n    tool: Help\n"))
+    assert [span(each)[0] for each in editor.findings(path)] == [3]
+    assert [each["label"] for each in editor.at("completion", path, 3, 14)["items"]] == ["Helper"]

@@ -59,7 +59,7 @@ class EditorAssistant(QObject):
         buffer.parse_now()
         offset = buffer.offset_of(cursor)
         if is_own_yaml(buffer.path):
-            from gptstudio.saved_runs.assistance import complete_file
+            from gptstudio.guidance.own_yaml import complete_file
 
             offer = complete_file(buffer.path, buffer.document.text, offset, self._texts(), self._models)
         else:

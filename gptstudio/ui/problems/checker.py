@@ -21,7 +21,7 @@ from gptstudio.ui.background import Tasks
 
 
 def _check_own_yaml(path: Path, texts: Mapping[Path, str]) -> list[Finding]:
-    from gptstudio.saved_runs.assistance import check_file
+    from gptstudio.guidance.own_yaml import check_file
 
     return check_file(path, texts[path], texts)
 

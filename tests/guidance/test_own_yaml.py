@@ -1,6 +1,6 @@
 import pytest
 
-from gptstudio.saved_runs.assistance import check_file, complete_file
+from gptstudio.guidance.own_yaml import check_file, complete_file
 from tests.support.runs import gpt
 
 TESTS, ENVIRONMENTS, RECORDINGS = "tool.gpt.tests.yaml", "gptstudio.environments.yaml", "tool.gpt.recordings.yaml"
