@@ -80,6 +80,6 @@ def test_a_page_of_the_users_own_is_not_overwritten(registry, write):
 
 def test_a_table_of_cases_gives_one_example(registry, write):
     write("kit/mail/cases.csv", "to\nada\nbob\n")
-    save_runs(write, {"name": "each", "cases": "cases.csv", "arguments": {"to": "{{to}}"}})
-    page = gptstudio("docs", registry).stdout
+    save_runs(write, {"name": "each", "table": "cases.csv", "arguments": {"to": "{{to}}"}})
+    page = gptstudio("docs", registry / "mail").stdout
     assert (page.count("Example"), "--arg to=ada" in page, "Its table has 1 more." in page) == (1, True, True)
