@@ -16,6 +16,7 @@ from gptstudio.runtime.outcome import Ending, Outcome
 from gptstudio.runtime.spool import Stream
 
 _PREVIEW = 300
+_ONLY_A_VERDICT = "test, without its calls"
 _DETAILS_LIMIT = 4 * 2**20
 _NO_DETAILS = note("History had no room for the details of this call.")
 
@@ -100,7 +101,7 @@ def fit(connection: sqlite3.Connection, limit: int) -> None:
     """Runs go until the file is within the limit: each time the oldest of the origin that takes the most room.
 
     So a client that works all night pushes out its own runs. The newest run goes last, and only then the forms.
-    The runs of a report on tests go together, unless it is the newest.
+    The runs of a report on tests go together. Those of the newest lose their calls before their verdicts.
     """
     if _size(connection) <= limit:
         return
@@ -114,6 +115,13 @@ def fit(connection: sqlite3.Connection, limit: int) -> None:
         elif connection.execute("SELECT 1 FROM reports WHERE id > ?", [run[2]]).fetchone():
             room[origin] -= connection.execute("SELECT total(size) FROM runs WHERE report = ?", [run[2]]).fetchone()[0]
             connection.execute("DELETE FROM reports WHERE id = ?", [run[2]])
+        elif run[2] and origin != _ONLY_A_VERDICT:
+            for table in ("calls", "pieces"):
+                connection.execute(f"DELETE FROM {table} WHERE run = ?", [run[0]])
+            connection.execute(
+                "UPDATE runs SET origin = ?, size = length(verdict) WHERE id = ?", [_ONLY_A_VERDICT, run[0]]
+            )
+            room[origin] -= run[1]
         else:
             connection.execute("DELETE FROM runs WHERE id = ?", [run[0]])
             room[origin] -= run[1]

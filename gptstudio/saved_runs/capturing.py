@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
@@ -24,7 +24,7 @@ from gptstudio.library.program import LoadedTool
 from gptstudio.library.remotes import address_of
 from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.library.server_tools import BlockKey, Listing, NotConnectedError
-from gptstudio.runtime.events import CHAT, PAUSE, Role
+from gptstudio.runtime.events import CHAT, PAUSE, Call, Role
 from gptstudio.runtime.input_secrets import is_secret_argument, is_secret_variable, request_secrets
 from gptstudio.runtime.inputs import input_and_arguments
 from gptstudio.runtime.outcome import STOPPED, Ending, Outcome
@@ -38,7 +38,7 @@ from gptstudio.saved_runs.outside import is_outside, result_of
 from gptstudio.saved_runs.places import Places
 from gptstudio.saved_runs.recording import is_whole, places_of
 from gptstudio.saved_runs.tables import PLACEHOLDER, CaseTable, key_of
-from gptstudio.saved_runs.values import shown
+from gptstudio.saved_runs.values import object_in, shown
 from gptstudio.secrets.masking import MASK, Secrets
 from gptstudio.secrets.policy import find_secrets, secrecy
 
@@ -55,7 +55,6 @@ class UsedTool(NamedTuple):
     title: str
     mocks: tuple[Mock, ...]
     """They answer as it did."""
-    is_outside: bool
     is_made_up: bool
     """Whether a result of its was made up at a pause, which only a mock can do again."""
 
@@ -74,6 +73,9 @@ class Capture(NamedTuple):
     """The run, if it can be recorded: not if a reply is missing, and not from history, which has lost its secrets."""
     in_doubt: Mapping[str, str]
     """The values that may be secrets, with their names."""
+    made: Sequence[MadeCall]
+    outside: Collection[str] = ()
+    """The titles of the tools whose results a recording keeps unasked."""
     is_past: bool = False
 
     @classmethod
@@ -89,7 +91,7 @@ class Capture(NamedTuple):
         outside = {call.name for call in run.tools if run.requests and is_outside(run, call)}
         return capture._replace(
             run=capture.run._replace(messages=tuple(filter(None, run.messages)) if run.messages else None),
-            tools=tuple(each._replace(is_outside=each.title in outside) for each in capture.tools),
+            outside=outside,
             source=run if is_whole(run) else None,
         )._with_doubts(run.calls, secrets)
 
@@ -160,11 +162,11 @@ class Capture(NamedTuple):
             any(call.role is Role.MODEL for call in calls),
             None,
             {},
+            every,
         )
 
     def _with_doubts(self, calls: Calls, secrets: Secrets) -> "Capture":
-        made = [each for each in made_calls(calls) if each.call.role is Role.CALLED]
-        return self._replace(in_doubt=_in_doubt(self.run, made, secrets))
+        return self._replace(in_doubt=_in_doubt(self.run, calls, self.outside, secrets))
 
     @property
     def tool_file(self) -> Path:
@@ -176,6 +178,22 @@ class Capture(NamedTuple):
         others = (each for each in self.tool.file.document.tools if each.name.lower() != self.tool.tool.name.lower())
         scripts = (each for each in others if each.body.kind is BodyKind.COMMAND and each.type != "output")
         return [each.name for each in scripts if any(name.lower() == "output" for name, _ in each.parameters)]
+
+    def running_in(self, test: SavedRun, *, is_recorded: bool) -> list[str]:
+        """The tools that would really run in a test that repeats this run."""
+        mocked, recorded, real = (
+            {name.lower() for name in names} for names in ((each.tool for each in test.mocks), test.recorded, test.real)
+        )
+        replayed = (recorded | {title.lower() for title in self.outside}) - real if is_recorded else set()
+
+        def is_reached(call: Call) -> bool:
+            if not (caller := call.parent) or not caller.parent:
+                return True
+            is_skipped = caller.name.lower() in replayed and call.role in (Role.CALLED, Role.CREDENTIAL)
+            return caller.name.lower() not in mocked and not is_skipped and is_reached(caller)
+
+        made = (each.call for each in self.made if each.found_its_tool and is_reached(each.call))
+        return list(dict.fromkeys(call.name for call in made if call.name.lower() not in mocked | replayed))
 
     def cells_for(self, test: SavedRun, table: CaseTable, output: str) -> dict[str, str]:
         """The row that would make a test with a table repeat this run, as far as that can be told."""
@@ -252,7 +270,7 @@ def _used_tools(calls: Calls, made: list[MadeCall], secrets: Secrets, places: Pl
         for each in (mock(each) for each in made if each.call.name == title):
             mocks.setdefault(shown(each.arguments), each)
         ordered = sorted(mocks.values(), key=lambda each: -len(each.arguments))
-        yield UsedTool(title, tuple(ordered), False, title in made_up)
+        yield UsedTool(title, tuple(ordered), title in made_up)
 
 
 def _as_arguments(tool: Tool, input_: str) -> dict[str, Any]:
@@ -264,11 +282,19 @@ def _as_arguments(tool: Tool, input_: str) -> dict[str, Any]:
     return {}
 
 
-def _in_doubt(saved: SavedRun, made: list[MadeCall], secrets: Secrets) -> dict[str, str]:
-    """The output is not among them, since the dialog shows all of that."""
+def _in_doubt(saved: SavedRun, calls: Calls, recorded: Collection[str], secrets: Secrets) -> dict[str, str]:
+    """Those in the input, the calls' arguments and the JSON results of the `recorded` tools, with their names."""
     words = re.findall(r"[^\s\"',;]+", " ".join([saved.input, *(saved.messages or ())]))
     named = [*saved.arguments.items(), *saved.variables.items(), *(("", word) for word in words)]
-    named += [(str(place[-1]), leaf) for each in made for place, leaf in leaves(each.arguments)]
+    made = [each for each in made_calls(calls) if each.call.role is Role.CALLED]
+    results = (
+        object_in(f'{{"": {result_of(calls, each.call).output}}}') for each in made if each.call.name in recorded
+    )
+    named += [
+        (str(place[-1]), leaf)
+        for value in (*(each.arguments for each in made), *results)
+        for place, leaf in leaves(value)
+    ]
     texts = [(name, value) for name, value in named if isinstance(value, str) and not re.search(rf"\s|{MASK}", value)]
     return {value: name for name, value in texts if secrecy(name, value) and secrets.mask(value) == value}
 

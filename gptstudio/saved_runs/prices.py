@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from math import floor, log10
 from typing import NamedTuple
 
 from gptstudio.runtime.events import Tokens
@@ -36,7 +37,7 @@ class Usage(NamedTuple):
         """The estimate as it is shown, if there is one."""
         if not self.cost:
             return ""
-        return f"~${self.cost:,.2f}" if self.cost >= 0.1 else f"~${max(self.cost, 0.00001):.5f}"
+        return f"~${self.cost:,.{max(1 - floor(log10(self.cost)), 2)}f}"
 
     @property
     def words(self) -> list[str]:

@@ -3,8 +3,9 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NoReturn
 
 from gptstudio.config.models import Service
@@ -127,7 +128,7 @@ class Replay:
 
     def _changed_tools(self, then: Conversation, now: Conversation) -> str:
         """The lines around a difference in a schema do not say whose it is."""
-        old, new = ({tool.name: _as_json([tool]) for tool in each.tools} for each in (then, now))
+        old, new = ({tool.name: _as_json((tool,)) for tool in each.tools} for each in (then, now))
         names = [name for name in old | new if not self.agrees(old.get(name, ""), new.get(name, ""))]
         return visible(listed(names)) if names else "their order"
 
@@ -163,7 +164,8 @@ def _parts(conversation: Conversation) -> dict[str, str]:
     return parts if conversation.context is None else parts | {"context": conversation.context}
 
 
-def _as_json(tools: Iterable[RecordedTool]) -> str:
+@lru_cache(64)
+def _as_json(tools: tuple[RecordedTool, ...]) -> str:
     members = [tool._asdict() | {"parameters": _parsed(tool.parameters)} for tool in tools]
     return json.dumps(members, indent=2, ensure_ascii=False)
 

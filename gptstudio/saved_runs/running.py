@@ -92,7 +92,7 @@ class Suite:
         self._plan = plan
         self._known = known
         self._report = report
-        self._shelves: dict[Path, _Recordings] = {}
+        self._by_file: dict[Path, _Recordings] = {}
         self._told: set[str] = set()
 
     async def run(
@@ -173,12 +173,12 @@ class Suite:
                 run.discard()
 
     def _recordings(self, test: Test) -> "_Recordings":
-        if test.file not in self._shelves:
+        if test.file not in self._by_file:
             own = [each for each in self._known if each.file == test.file]
             # The rows of a table that cannot be read are still there.
             kept = None if any(each.fault for each in own) else {each.run.identity for each in own}
-            self._shelves[test.file] = _Recordings(recordings_file_of(test.tool_file), kept)
-        return self._shelves[test.file]
+            self._by_file[test.file] = _Recordings(recordings_file_of(test.tool_file), kept)
+        return self._by_file[test.file]
 
     async def _recording_to_replay(self, test: Test) -> Recording:
         """The file is read before recording too: no model should be asked for replies that could not be kept."""

@@ -117,9 +117,13 @@ class Rate(NamedTuple):
             return False
         return sum(each.passes for each in self.verdicts) >= self.wanted * sum(each.runs for each in self.verdicts)
 
-    def __str__(self) -> str:
+    @property
+    def outcome(self) -> str:
         how = "reaches" if self.is_reached else "misses"
-        return f"{self.title}: {pass_rate(self.verdicts)}, which {how} its pass rate of {float(self.wanted * 100):g}%"
+        return f"{pass_rate(self.verdicts)}, which {how} its pass rate of {float(self.wanted * 100):g}%"
+
+    def __str__(self) -> str:
+        return f"{self.title}: {self.outcome}"
 
 
 def rates(verdicts: Iterable[Verdict]) -> list[Rate]:

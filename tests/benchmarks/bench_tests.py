@@ -7,6 +7,8 @@ from pathlib import Path
 
 import gptstudio
 from tests.benchmarks.measuring import GPTSTUDIO, medians, report
+from tests.support.apis import WebApi
+from tests.support.models import Model, Says, calls
 
 SCRIPT, COUNT, CALLS = 'echo "$TEXT"', 1000, 200
 PYTEST = f"""import os, subprocess, pytest
@@ -50,3 +52,27 @@ report(f"{COUNT:,} saved tests, against pytest", ours, theirs, "ms")
 our_call()
 ours, theirs = medians([processor_seconds(call, CALLS) * 1e3 for call in (our_call, their_call)] for _ in range(3))
 report("run_tool, against subprocess.run", ours, theirs, "ms")
+
+
+def recorded_table(rows):
+    """An agent that calls an API once for each row. Gives the command that replays it."""
+
+    def reply(request):
+        return calls(("countStock", {})) if request["messages"][-1]["role"] == "user" else Says("We have plenty.")
+
+    (folder := Path(f"rows{rows}")).mkdir()
+    (folder / "tool.gpt").write_text("Model: tiny\nParam: question: x\nTools: ./api.yaml\nHelp the customer.")
+    (folder / "rows.csv").write_text("question,answer\n" + "".join(f"Is {n} in stock?,plenty\n" for n in range(rows)))
+    test = '{name: a, table: rows.csv, expect: {calls: [countStock], contains: "{{answer}}"}}'
+    (folder / "tool.gpt.tests.yaml").write_text(f"version: 1\ntests: [{test}]")
+    with Model() as model, WebApi() as api:
+        model.script = [reply] * 2 * rows
+        (folder / "api.yaml").write_text(api.pets)
+        variables = os.environ | {"OPENAI_BASE_URL": model.url}
+        subprocess.run([GPTSTUDIO, "test", "--record", folder], env=variables, stdout=subprocess.DEVNULL, check=True)
+    return command(GPTSTUDIO, "test", folder)
+
+
+replays = recorded_table(COUNT), recorded_table(COUNT // 10)
+ours, theirs = medians([processor_seconds(replay) * 1e3 for replay in replays] for _ in range(3))
+report(f"{COUNT:,} replayed rows, against a tenth of them", ours, theirs, "ms", at_most=10)

@@ -64,6 +64,14 @@ def test_an_old_report_makes_room_as_a_whole(tests, wait, work):
     assert [len(each.verdicts) for each in reports] == [2, 2]
 
 
+def test_a_report_that_is_too_large_loses_calls_and_no_verdict(tests, wait):
+    tests.save("#!/bin/sh\nseq 30000", *["input: a"] * 8)
+    wait(tests.history.set_megabytes(1))
+    first, *_, last = (each.shown.kept for each in tests.run())
+    assert len(wait(read_report(tests.history, first[0])).verdicts) == 8
+    assert [len(wait(read_calls(tests.history, each)).calls) for each in (first, last)] == [0, 1]
+
+
 def test_a_comparison_names_what_was_fixed_and_what_broke():
     comparison = Comparison.of(
         [verdict("a", 0), verdict("b", 1), verdict("c", 1)], [verdict("a", 1), verdict("b", 0), verdict("d", 1)]

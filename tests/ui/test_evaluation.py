@@ -58,8 +58,8 @@ def test_a_spreadsheet_leads_to_a_confused_pair_and_to_the_rows_that_a_better_de
     assert "Each of the 2 rows" in app.answer("Save")
     pane = compare_models(app)
     assert results(app, "Input", "big", "small", "Calls · small", "Answer · big") == [
-        ["question: Where is it?", "passed", "passed", "Track", "It is in Oslo."],
-        ["question: Money back!", "passed", "failed", "Track", "It is paid."],
+        ["Where is it?", "passed", "passed", "Track", "It is in Oslo."],
+        ["Money back!", "passed", "failed", "Track", "It is paid."],
     ]
     app.click("Tools Picked", pane)
     assert [app.rows("Expected and called tools")[0].text(at) for at in range(3)] == ["Refund", "Track", "1"]

@@ -347,6 +347,7 @@ class TestsPane(QStackedWidget):
 
 def _totals(done: list[Verdict], rated: list[Verdict]) -> Iterable[str]:
     """A line for each model, where that says more than the tally. Then come the pass rates, the missed ones first."""
+    every = sorted(rates(rated), key=lambda rate: rate.is_reached)
     for model in dict.fromkeys(each.model for each in done):
         own = [each for each in done if each.model == model]
         attempts = [attempt for each in own for attempt in each.attempts]
@@ -355,10 +356,14 @@ def _totals(done: list[Verdict], rated: list[Verdict]) -> Iterable[str]:
             Usage.total(each.judges_usage for each in attempts),
         )
         if model or usage.tokens or judges.tokens or len(attempts) > len(own) or own[0].test.row:
-            parts = [pass_rate(own), *usage.words, duration_text(sum(each.seconds for each in attempts))]
+            whole = next(
+                (rate for rate in every if (len(rate.verdicts), rate.verdicts[0].model) == (len(own), model)), None
+            )
+            every = [rate for rate in every if rate is not whole]
+            parts = [whole.outcome if whole else pass_rate(own), *usage.words]
+            parts += [duration_text(sum(each.seconds for each in attempts))]
             parts += [f"judges {', '.join(judges.words)}"] * bool(judges.tokens)
             yield f"{model}{': ' * bool(model)}{' · '.join(parts)}"
-    every = sorted(rates(rated), key=lambda rate: rate.is_reached)
     yield from map(str, every[:_MOST_RATES])
     if rest := every[_MOST_RATES:]:
         yield f"Of {len(rest):,} more pass rates, {sum(each.is_reached for each in rest):,} are reached."

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QIcon, QKeyEvent
 
+from gptstudio.formats.json_values import as_text
 from gptstudio.formats.problems import cut
 from gptstudio.results.json_values import preview
+from gptstudio.saved_runs.values import object_in
 from gptstudio.saved_runs.verdicts import Attempt, Replies, Verdict
 from gptstudio.ui.calls.call_item import duration_text, input_line
 from gptstudio.ui.results.diff_view import diff_pieces
@@ -40,14 +42,20 @@ def _status(verdict: Verdict) -> str:
     return f"{verdict.passes:,}/{verdict.runs:,}" if verdict.runs > 1 else verdict.status
 
 
+def short_input(verdict: Verdict) -> str:
+    """One argument needs no name, which would be the same in each row."""
+    arguments = object_in(given := verdict.shown.input[:2000])
+    return " ".join(as_text(*arguments.values()).split()) if len(arguments) == 1 else input_line(given)
+
+
 def _score(verdict: Verdict) -> float:
     scores = [each.score for each in verdict.attempts if each.score is not None]
     return sum(scores) / len(scores) if scores else 0
 
 
 _TEST = _Field("Test", 28, _name)
-_VERDICT = _Field("Verdict", 12, _status, lambda verdict: verdict.passes / verdict.runs)
-_INPUT = _Field("Input", 26, lambda verdict: input_line(verdict.shown.input[:2000]))
+_VERDICT = _Field("Verdict", 14, _status, lambda verdict: verdict.passes / verdict.runs)
+_INPUT = _Field("Input", 32, short_input)
 _OF_A_MODEL = (
     _Field("Answer", 30, lambda verdict: verdict.shown.output.strip()),
     _Field("Calls", 20, lambda verdict: ", ".join(call.tool for call in verdict.shown.calls)),

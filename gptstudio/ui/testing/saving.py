@@ -253,13 +253,14 @@ class _ToolChoices(QWidget):
 
     def __init__(self, capture: Capture) -> None:
         super().__init__()
+        self._outside = capture.outside
         self._boxes: list[tuple[UsedTool, QComboBox]] = []
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.addWidget(label("In the test", "name"), 0, 0)
         for number, tool in enumerate(capture.tools, 1):
             ways = [RUNS, RECORDED] if capture.source else [RUNS]
-            ways = [MOCKED] if tool.is_made_up else [*(ways[::-1] if tool.is_outside else ways), MOCKED]
+            ways = [MOCKED] if tool.is_made_up else [*(ways[::-1] if tool.title in self._outside else ways), MOCKED]
             self._boxes.append((tool, box := _box(f"{tool.title} in the test", ways)))
             (name := ElidedLabel("")).setText(tool.title)
             grid.addWidget(name, number, 0)
@@ -273,8 +274,8 @@ class _ToolChoices(QWidget):
         chosen = [(tool, box.currentText()) for tool, box in self._boxes]
         return run._replace(
             mocks=tuple(mock for tool, way in chosen if way == MOCKED for mock in tool.mocks),
-            recorded=tuple(tool.title for tool, way in chosen if way == RECORDED and not tool.is_outside),
-            real=tuple(tool.title for tool, way in chosen if way == RUNS and tool.is_outside),
+            recorded=tuple(tool.title for tool, way in chosen if way == RECORDED and tool.title not in self._outside),
+            real=tuple(tool.title for tool, way in chosen if way == RUNS and tool.title in self._outside),
         )
 
 
@@ -294,14 +295,7 @@ class _RecordTick(QWidget):
     def explain(self, test: SavedRun) -> None:
         """Say just what will run each time that the test does."""
         capture, is_recorded = self._capture, self.tick.isChecked()
-        mocked, recorded, real = (
-            {name.lower() for name in names} for names in ([each.tool for each in test.mocks], test.recorded, test.real)
-        )
-
-        def is_replayed(tool: UsedTool) -> bool:
-            return is_recorded and (name := tool.title.lower()) not in real and (tool.is_outside or name in recorded)
-
-        running = [each.title for each in capture.tools if each.title.lower() not in mocked and not is_replayed(each)]
+        running = capture.running_in(test, is_recorded=is_recorded)
         if is_recorded:
             about = f"They go into {recordings_file_of(capture.tool_file).name}, and the test then asks no model."
         elif capture.source:
@@ -313,7 +307,7 @@ class _RecordTick(QWidget):
         tools = (
             f" Really run each time: {', '.join(running)}." if running else " None of the tools that it called runs."
         )
-        self._about.setText(about + tools * bool(capture.tools))
+        self._about.setText(about + tools * bool(capture.made))
 
 
 class _NewRow(QWidget):

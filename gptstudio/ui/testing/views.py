@@ -15,13 +15,14 @@ from gptstudio.saved_runs.comparison import Change, Comparison, Pick, definition
 from gptstudio.saved_runs.reports import Definition, Definitions, Heading, read_calls, read_report
 from gptstudio.saved_runs.verdicts import Verdict
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.calls.call_item import CallItem, input_line, items_of, moment_text
+from gptstudio.ui.calls.call_item import CallItem, items_of, moment_text
 from gptstudio.ui.calls.call_list import CallList
 from gptstudio.ui.calls.call_panel import CallPanel
 from gptstudio.ui.calls.call_views import CallViews
 from gptstudio.ui.results.diff_view import DiffView
 from gptstudio.ui.results.table import TableView
 from gptstudio.ui.style.icons import icon
+from gptstudio.ui.testing.results import short_input
 from gptstudio.ui.widgets.basic import STRETCH, ElidedLabel, button, column, framed, label, row, show_text, splitter
 from gptstudio.ui.widgets.plain_text import TintedText
 from gptstudio.ui.widgets.tree import AT_END, Tree
@@ -56,7 +57,8 @@ class ReportBox(QComboBox):
 def _title(heading: Heading) -> str:
     done = heading.passed + heading.failed
     count = f"{heading.passed:,}/{done:,}" + ", stopped" * (done < heading.planned)
-    return " · ".join(filter(None, [moment_text(heading.started, with_seconds=True), count, ", ".join(heading.models)]))
+    models = f"{len(heading.models)} models" if len(heading.models) > 1 else "".join(heading.models)
+    return " · ".join(filter(None, [moment_text(heading.started, with_seconds=True), count, models]))
 
 
 class CallsView(QFrame):
@@ -174,10 +176,10 @@ class PicksView(QFrame):
             namesakes = [each for each in self._definitions.values() if each.title == title and each.parameters]
             own_file = str(pick.verdicts[0].test.tool_file)
             side.show_tool(title, min(namesakes, key=lambda each: each.source != own_file, default=None))
-        runs = Counter((each.title, each.shown.input) for each in pick.verdicts)
+        runs = Counter((each.title, short_input(each)) for each in pick.verdicts)
         pieces = []
         for (title, input_), count in runs.most_common(_MOST_EXAMPLES):
-            pieces += [(f"{input_line(input_)[:300]}  ", "text"), (f"{title}{f' × {count}' * (count > 1)}\n", "muted")]  # noqa: RUF001
+            pieces += [(f"{input_[:300]}  ", "text"), (f"{title}{f' × {count}' * (count > 1)}\n", "muted")]  # noqa: RUF001
         more = len(runs) - _MOST_EXAMPLES
         self._examples.show_pieces([*pieces, (f"And {more:,} more." * (more > 0), "muted")])
 
@@ -201,7 +203,7 @@ class ChangesView(QFrame):
         choice = row(label("Compared with", "muted"), self._before, STRETCH)
         left = framed(column(column(choice, self._sentences, margins=(12, 6, 12, 6)), self._rows, spacing=0))
         right = framed(column(self._diff), "page")
-        self.setLayout(column(splitter(_ACROSS, {left: 500, right: 400}, right)))
+        self.setLayout(column(splitter(_ACROSS, {left: 540, right: 360}, left)))
         self.setFocusProxy(self._before)
 
     def show_run(
@@ -239,7 +241,7 @@ def _compared(before: Sequence[Verdict], after: Sequence[Verdict]) -> tuple[str,
             word,
             new.test.title,
             new.model,
-            input_line(new.shown.input[:2000]),
+            short_input(new),
             old.status,
             new.status,
             new.fault or old.fault,
