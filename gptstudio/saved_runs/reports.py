@@ -158,7 +158,17 @@ async def read_report(history: History, number: int) -> Report | None:
                 known = verdicts.get(seat // heading.repeat, verdict)
                 attempts = (*known.attempts, attempt._replace(kept=(number, seat)))
                 verdicts[seat // heading.repeat] = known._replace(attempts=attempts)
-        return Report(heading, list(verdicts.values()), {(each.source, each.title): each for each in definitions})
+        # A row that was stopped halfway has a place for each of its models all the same.
+        models, tests = (
+            heading.models or [""],
+            {place // (len(heading.models) or 1): each.test for place, each in verdicts.items()},
+        )
+        whole = [
+            verdicts.get(row * len(models) + at) or Verdict(test, model)
+            for row, test in tests.items()
+            for at, model in enumerate(models)
+        ]
+        return Report(heading, whole, {(each.source, each.title): each for each in definitions})
 
     return await history.query(read)
 

@@ -91,6 +91,8 @@ class Verdict(NamedTuple):
 
     @property
     def usage(self) -> Usage:
+        if len(self.attempts) == 1:
+            return self.attempts[0].usage
         return Usage.total(each.usage for each in self.attempts).divided(self.runs)
 
     @property

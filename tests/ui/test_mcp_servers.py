@@ -18,6 +18,7 @@ from tests.support.mcp_blocks import KNOWLEDGE, OFFICIAL, STUB, block, canned, s
 from tests.support.mcp_web import WebServer
 from tests.support.oauth import browse
 from tests.support.processes import is_alive
+from tests.support.steps import run_tests
 from tests.support.widgets import named
 
 TOOLS = ["add_up", "clear", "about", "reply", "ask", "wait", "crash", "grow"]
@@ -248,7 +249,17 @@ def test_the_template_runs_with_no_problems_and_passes_its_tests(app, write, wor
     assert app.run() == "2"
     app.says("No problems", app.pane("Problems"))
     app.press("Ctrl+T")
-    app.says("3 passed")
+    app.says("1 passed")
+    write(
+        "words/tool.gpt.tests.yaml",
+        """version: 1
+tests:
+  - {name: counts, tool: count_words, arguments: {text: one two three}, expect: {output: '3'}}
+  - {name: rules, tool: 'resource:style', expect: {contains: short words}}
+  - {name: asks, tool: 'prompt:shorten', arguments: {text: one two}, expect: {contains: 'fewer words: one two'}}
+""",
+    )
+    app.says("3 passed", run_tests(app))
 
 
 def test_a_tool_that_takes_any_members_has_a_form_for_them(app):

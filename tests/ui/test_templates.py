@@ -43,6 +43,14 @@ def test_the_python_project_runs_passes_its_test_and_asks_for_a_package_once_it_
     app.says("Python packages of word-count", app.form)
 
 
+def test_a_templates_test_passes_once_its_tool_does_something_else(app, registry):
+    make(app, "Mine")
+    (registry / "mine/main.py").write_text("print('something else')")
+    app.edit("Param: text: The text", "Param: city: A city")
+    app.press("Ctrl+T")
+    app.says("1 passed")
+
+
 def test_the_agent_says_that_it_needs_a_model_and_its_tool_passes_its_test(app, registry):
     make(app, "Dates", "Agent with a tool")
     app.says("A service for", app.form)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStackedWidget, QWidget
 
 from gptstudio.formats.edits import EditError
 from gptstudio.formats.problems import cause_of
@@ -90,6 +90,8 @@ class TestsPane(QStackedWidget):
         self._picks, self._changes = PicksView(self.tool_requested.emit), ChangesView(backend.history)
         self._pages = {RESULTS: self._results_page(), CALLS: self._calls, PICKS: self._picks, CHANGES: self._changes}
         self._stack = QStackedWidget()
+        # The views that are not in front must not keep the pane from being made small.
+        self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         for page in self._pages.values():
             self._stack.addWidget(page)
         start = button("Run Tests", self.run_requested.emit, icon("test"))
@@ -239,11 +241,9 @@ class TestsPane(QStackedWidget):
 
     async def _read(self, number: int | None) -> None:
         if number and (report := await read_report(self._backend.history, number)):
-            self._heading, _, self._definitions = report
+            self._heading, verdicts, self._definitions = report
             self._shown = Plan(models=tuple(report.heading.models), repeat=report.heading.repeat)
-            known = {(each.test.identity, each.model): each for each in report.verdicts}
-            rows = self._shown.verdicts_for({each.test.identity: each.test for each in report.verdicts}.values())
-            self._show_verdicts([known.get((each.test.identity, each.model), each) for each in rows])
+            self._show_verdicts(verdicts)
         self._set_running(False)
 
     async def _list_reports(self) -> None:

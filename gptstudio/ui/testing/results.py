@@ -11,6 +11,7 @@ from gptstudio.formats.problems import cut
 from gptstudio.results.json_values import preview
 from gptstudio.saved_runs.values import object_in
 from gptstudio.saved_runs.verdicts import Attempt, Replies, Verdict
+from gptstudio.ui.background import timer
 from gptstudio.ui.calls.call_item import duration_text, input_line
 from gptstudio.ui.results.diff_view import diff_pieces
 from gptstudio.ui.results.table import Grid
@@ -138,6 +139,7 @@ class ResultsGrid(Grid):
         self._model.setParent(self)
         self._empty: set[int] = set()
         self._only_failures = False
+        self._repaint = timer(self, self.viewport().update, 150)
         styled(self, "result").setAccessibleName("Tests")
         self.setModel(self._model)
         self.setSelectionMode(self.SelectionMode.SingleSelection)
@@ -163,15 +165,18 @@ class ResultsGrid(Grid):
         model.columns = [(_TEST, 0), *((_VERDICT, each) for each in places), (_INPUT, 0)]
         model.columns += [(field, each) for field in _OF_A_MODEL for each in places]
         model.endResetModel()
-        self._empty = set(range(1 + len(places), len(model.columns)))
+        self._empty = {
+            number
+            for number, (field, own) in enumerate(model.columns)
+            if number > len(places)
+            and not any(each.attempts and field.text(each) for each in verdicts[own :: len(places)])
+        }
         for number, (field, _) in enumerate(model.columns):
             self.setColumnHidden(number, False)
             if not is_alike:
                 heading = self.fontMetrics().horizontalAdvance(str(model.headerData(number, Qt.Orientation.Horizontal)))
                 self.setColumnWidth(number, max(field.width * self.fontMetrics().horizontalAdvance("x"), heading + 36))
             self.setColumnHidden(number, number in self._empty)
-        for place in range(len(verdicts)):
-            self._show_columns_of(place)
         if not is_alike:
             self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.arrange()
@@ -180,12 +185,12 @@ class ResultsGrid(Grid):
         self._model.states[place] = state
         if self.verdicts[place].attempts:
             self.verdicts[place] = self.verdicts[place]._replace(attempts=())
-        self.viewport().update()
+        self._repaint_soon()
 
     def show_verdict(self, place: int, verdict: Verdict) -> None:
         self.verdicts[place] = verdict
         self._show_columns_of(place)
-        self.viewport().update()
+        self._repaint_soon()
 
     def end_states(self) -> None:
         self._model.states = {}
@@ -233,6 +238,11 @@ class ResultsGrid(Grid):
             self.opened.emit()
         else:
             super().keyPressEvent(event)
+
+    def _repaint_soon(self) -> None:
+        """Painting for each row would take longer than replaying it."""
+        if not self._repaint.isActive():
+            self._repaint.start()
 
     def _select(self, row: int, column: int) -> None:
         flags = QItemSelectionModel.SelectionFlag

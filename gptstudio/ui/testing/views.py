@@ -41,6 +41,7 @@ class ReportBox(QComboBox):
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(20)
+        self.setMinimumWidth(80)
 
     @property
     def number(self) -> int | None:

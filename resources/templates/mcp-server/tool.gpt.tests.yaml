@@ -1,19 +1,7 @@
 # Saved runs of the tools beside this file. `gptstudio test` runs them.
 version: 1
 tests:
-  - name: counts three words
-    tool: count_words
-    arguments:
-      text: one two three
+  # This test holds whatever tools the server has. To test one, run it and choose Run > Save as Test.
+  - name: starts and lists its tools
     expect:
-      output: '3'
-  - name: gives the style rules
-    tool: resource:style
-    expect:
-      contains: short words
-  - name: asks for fewer words
-    tool: prompt:shorten
-    arguments:
-      text: one two three
-    expect:
-      output: 'Say this in fewer words: one two three'
+      exit: 0
