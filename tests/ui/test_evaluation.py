@@ -127,6 +127,12 @@ def test_a_table_of_cases_is_edited_as_a_grid(app, desk, work):
     assert not grid.isVisible()
 
 
+def test_a_test_with_a_table_is_no_preset_of_the_form(app, model, write):
+    write("tool.gpt.tests.yaml", f"{TESTS}  - name: plain\n")
+    app.open_text(DESK)
+    assert [(box := app.field("Saved runs")).count(), box.itemText(0)] == [1, "plain"]
+
+
 def test_a_run_is_saved_as_a_row_with_its_recording(app, desk, model, work):
     begin_saving(app, question="Money, now")
     app.choose("Save as", "A row of rows.csv, in “rows”")
@@ -190,6 +196,5 @@ def test_a_file_of_tests_is_completed_and_checked_as_it_is_typed(app, desk, work
     assert popup.currentIndex().data() == "Track"
     popup.hide()
     app.type("ick]")
-    app.expect(
-        lambda: [each.message for each in app.editor.findings], ["there is no tool 'Trick'; did you mean 'Track'?"]
-    )
+    app.pane("Problems")
+    app.until(lambda: any("no tool 'Trick'; did you mean 'Track'?" in row.text(0) for row in app.rows("Problems")))

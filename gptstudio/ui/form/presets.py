@@ -63,7 +63,7 @@ def _tests_in(file: Path) -> list[Test]:
     from gptstudio.saved_runs.reading import read_tests
 
     with suppress(FileError):
-        return read_tests(read_text(file).text, file)
+        return [test for test in read_tests(read_text(file).text, file) if not test.run.table]
     return []
 
 
