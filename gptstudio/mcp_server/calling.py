@@ -53,19 +53,21 @@ class ClientUser(Nobody):
     def __init__(self, ask: Ask | None) -> None:
         super().__init__("start gptstudio mcp with --yes to agree, or just --allow-{grant}")
         self._ask = ask
-        self._credential_calls = 0
+        self._preparations = 0
 
     def hear(self, event: Event) -> None:
-        if event.call.role is Role.CREDENTIAL:
-            self._credential_calls += isinstance(event, CallStarted) - isinstance(event, CallFinished)
+        if event.call.role in (Role.CREDENTIAL, Role.SET_UP):
+            self._preparations += isinstance(event, CallStarted) - isinstance(event, CallFinished)
 
     async def answer(self, question: Question) -> Mapping[str, str]:
         if not self._ask:
             return await super().answer(question)
-        # The protocol forbids asking for a secret. And a credential is stored, where it would serve every client.
+        # The protocol forbids asking for a secret. And credentials and set-up are kept, for every client.
         is_secret = any(field.sensitive or names_a_secret(field.name) for field in question.fields)
-        if is_secret or self._credential_calls or question.title:
-            remedy = "A client is never asked for a secret or a credential, so store it where the server runs"
+        if is_secret or self._preparations or question.title:
+            remedy = (
+                "A client is never asked for a secret or a credential, nor for set-up: give it where the server runs"
+            )
             raise NobodyToAskError(f"'{question.asker}' has a question: {question.message}\n{remedy}")
         return await self._ask(question)
 

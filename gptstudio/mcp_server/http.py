@@ -6,6 +6,7 @@ import logging
 import socket
 import ssl
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 
 from mcp import types
@@ -45,7 +46,9 @@ async def serve_http(tools: ToolServer, endpoint: Endpoint, announce: Callable[[
         async with tools.running(), sessions.run():
             await listener.start_serving()
             announce(endpoint._replace(port=listener.sockets[0].getsockname()[1]))
-            await asyncio.Future()
+            with suppress(asyncio.CancelledError):  # The sessions must live on, to send the last replies.
+                await asyncio.Future()
+            await tools.stop_calls()
     finally:
         listener.close()
         await host.close()

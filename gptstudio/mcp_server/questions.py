@@ -118,7 +118,8 @@ def _form_of(question: Question) -> types.ElicitRequestFormParams:
     properties = {sendable(field.name): _schema_of(field) for field in question.fields}
     required = [sendable(field.name) for field in question.fields if field.is_required]
     schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
-    message = sendable(question.message or f"'{question.asker}' has a question.")
+    asked = question.message or f"'{question.asker}' has a question."
+    message = sendable(f"{asked}\n\n{question.problem}".strip())
     return types.ElicitRequestFormParams(message=message, requested_schema=schema)
 
 

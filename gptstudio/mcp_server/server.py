@@ -30,6 +30,7 @@ from gptstudio.runtime.variables import sendable
 from gptstudio.secrets.masking import MASK, MASK_REFUSAL, holds_a_mask
 
 _WATCH_SECONDS = 2
+_LAST_REPLIES_SECONDS = 0.5
 
 
 class _Protocol(Server[Any]):
@@ -56,6 +57,8 @@ class ToolServer:
         self._template = template
         self._workspaces = workspaces
         self._has_given_a_mask = False
+        self._is_stopped = False
+        self._deadlines: set[asyncio.Timeout] = set()
         self._exchanges = Exchanges()
         self._sessions: set[str] = set()
         self._changes = InMemorySubscriptionBus()
@@ -87,6 +90,14 @@ class ToolServer:
                 await self.protocol.run(incoming, outgoing, self.protocol.create_initialization_options())
         except* BrokenPipeError:
             pass  # The client has gone without waiting for a reply.
+
+    async def stop_calls(self) -> None:
+        """Give each call an error as its reply. Some clients would otherwise wait on a closed connection."""
+        self._is_stopped = True
+        for deadline in self._deadlines:
+            deadline.reschedule(0)
+        if self._deadlines:
+            await asyncio.sleep(_LAST_REPLIES_SECONDS)
 
     @cached_property
     def _turns(self) -> asyncio.Semaphore:
@@ -159,11 +170,26 @@ class ToolServer:
             input_, refusal = dumps(arguments), str(error)
         if self._has_given_a_mask and holds_a_mask(arguments):
             refusal = refusal or f"'{wanted.name}' was not run: {MASK_REFUSAL}"
-        async with self._turns, self._template_for(context) as template:
-            request = template._replace(tool=served.tool.ref, input=input_)
-            reply = await reply_to(request, self._engine, self._history, report, ask=ask, refusal=refusal)
+        try:
+            async with self._until_stopped(), self._turns, self._template_for(context) as template:
+                request = template._replace(tool=served.tool.ref, input=input_)
+                reply = await reply_to(request, self._engine, self._history, report, ask=ask, refusal=refusal)
+        except TimeoutError:
+            return Reply(f"'{served.tool.title}' was stopped, since the server is ending", is_error=True)
         self._has_given_a_mask |= MASK in reply.text
         return reply
+
+    @asynccontextmanager
+    async def _until_stopped(self) -> AsyncIterator[None]:
+        """Raises `TimeoutError` once the calls are stopped."""
+        if self._is_stopped:
+            raise TimeoutError
+        async with asyncio.timeout(None) as deadline:
+            self._deadlines.add(deadline)
+            try:
+                yield
+            finally:
+                self._deadlines.discard(deadline)
 
     @asynccontextmanager
     async def _template_for(self, context: Context) -> AsyncIterator[RunRequest]:

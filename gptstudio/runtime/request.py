@@ -1,6 +1,6 @@
 """What to run, and how."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from enum import Flag, auto
 from pathlib import Path
@@ -107,3 +107,8 @@ class RunRequest(NamedTuple):
             check_not_malformed(self.input)
             raise NotStartedError("arguments can only be added to an input that is a JSON object")
         return dumps(given | dict(self.arguments))
+
+
+def are_of_several_clients(requests: Iterable[RunRequest]) -> bool:
+    """Whether they come from clients that must not see each other's calls."""
+    return len({request.workspace for request in requests if request.daemon_workspace}) > 1

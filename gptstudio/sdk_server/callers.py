@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.questions.user import Nobody, User
+from gptstudio.runtime.request import are_of_several_clients
 from gptstudio.runtime.sandbox import confined_to
 from gptstudio.runtime.variables import Variables
 from gptstudio.secrets.masking import Secrets
@@ -48,8 +49,7 @@ class Caller:
         While a daemon works for several clients at once, nothing tells whose call it means, so it has none.
         """
         live = [context for context in self._contexts if not context.has_ended]
-        is_in_doubt = self._is_shared and len({context.run.request.workspace for context in live}) > 1
-        return live[-1] if live and not is_in_doubt else None
+        return live[-1] if live and not are_of_several_clients(context.run.request for context in live) else None
 
     @property
     def user(self) -> User:

@@ -18,6 +18,7 @@ from mcp import types
 
 from gptstudio.mcp_server.endpoint import Endpoint, EndpointError, read_address, read_proxy
 from tests.mcp_server.clients import TOKEN, on_a_thread, serving_http
+from tests.support.mcp_blocks import block
 from tests.support.processes import eventually, gptstudio
 from tests.support.runs import gpt
 
@@ -241,6 +242,23 @@ def test_a_daemon_that_two_clients_share_has_neither_ones_workspace_nor_user(wri
     assert all("nobody to ask" in each for each in answers)
 
 
+def test_a_shared_mcp_servers_question_goes_to_no_client_while_it_could_be_anothers(write):
+    relays = (f"Name: my{name}\nTools: {name}\n#!sys.call {name}" for name in ("ask", "wait"))
+    write("tool.gpt", gpt(*relays, block()))
+
+    async def answer(*_):
+        return types.ElicitResult(action="accept", content={"Seats": "2"})
+
+    async def ask():
+        async with server.client(elicitation_callback=answer) as client:
+            return json.loads(await text_of(client, "myask"))["action"]
+
+    with serving_http("--allow-actions", "tool.gpt") as server:
+        assert on_a_thread(ask) == "accept"
+        with held_open(server.url, "tools/call", name="mywait", _meta={"progressToken": 1}):
+            assert on_a_thread(ask) == "cancel"
+
+
 def test_every_client_hears_of_a_change(write):
     write("a.gpt", "#!sys.echo\na")
 
@@ -272,6 +290,22 @@ def test_a_call_ends_with_its_stream_or_with_the_server(write, work):
                 (work / "pid").unlink()
                 end(connection)
                 assert eventually(lambda pid=pid: not psutil.pid_exists(pid))
+
+
+@pytest.mark.parametrize("mode", GENERATIONS)
+def test_a_client_is_told_that_the_server_has_stopped_its_call(write, mode):
+    write("tool.gpt", SLEEPER)
+
+    async def stop(*_):
+        server.process.terminate()
+
+    async def use():
+        async with server.client(mode=mode) as client:
+            return await client.call_tool("sleeper", progress_callback=stop)
+
+    with serving_http("tool.gpt") as server:
+        result = on_a_thread(use)
+    assert (result.is_error, result.content[0].text) == (True, "'sleeper' was stopped, since the server is ending")
 
 
 def test_many_clients_of_both_generations_each_get_their_own_results(write):

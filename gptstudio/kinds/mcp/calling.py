@@ -29,6 +29,7 @@ class ToolCall:
     def __init__(self, context: CallContext) -> None:
         assert isinstance(context.tool, ServerTool)
         self.output = context.output
+        self.request = context.run.request
         self._context = context
         self._tool = context.tool
         self._input = dumps(context.arguments())

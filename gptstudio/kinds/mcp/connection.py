@@ -23,6 +23,7 @@ from gptstudio.kinds.mcp.listing import LISTS, listing_of, usable_part
 from gptstudio.kinds.mcp.server import CURRENT_CALLER, Server
 from gptstudio.runtime.call import end_tasks
 from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.request import are_of_several_clients
 from gptstudio.runtime.variables import to_bytes
 from gptstudio.version import __version__
 
@@ -143,7 +144,9 @@ class _Connection:
 
     async def _elicit(self, context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
         """A handshake's revisions do not say which call a request belongs to, so there the latest one asks its user."""
-        if not (caller := CURRENT_CALLER.get(None) or next(reversed(self._server.callers), None)):
+        callers = self._server.callers
+        latest = None if are_of_several_clients(each.request for each in callers) else next(reversed(callers), None)
+        if not (caller := CURRENT_CALLER.get(None) or latest):
             return types.ElicitResult(action="cancel")
         with self._server.asking():
             return await caller.answer(params)

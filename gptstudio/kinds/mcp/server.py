@@ -59,6 +59,9 @@ class Caller(Protocol):
     @property
     def output(self) -> CallOutput: ...
 
+    @property
+    def request(self) -> RunRequest: ...
+
     async def answer(self, request: "types.ElicitRequestParams") -> "types.ElicitResult": ...
 
 
