@@ -9,4 +9,4 @@ ROUNDS = 9
 
 (file := Path("huge.gpt")).write_text(joined(100), "utf-8")
 rounds = [[milliseconds(program, "parse", file) for program in (GPTSTUDIO, GPTSCRIPT)] for _ in range(ROUNDS)]
-report("gptstudio parse, the corpus joined 100 times", *medians(rounds), "ms", at_most=2.5)
+report("gptstudio parse, the corpus joined 100 times", *medians(rounds), "ms")

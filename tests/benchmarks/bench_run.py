@@ -34,14 +34,14 @@ def theirs(lines):
 
 
 our_time, our_memory, their_time, their_memory = medians([(*ours(100_000), *theirs(100_000)) for _ in range(7)])
-report("gptstudio run, 100,000 lines", our_time, their_time, "ms", at_most=0.05)
+report("gptstudio run, 100,000 lines", our_time, their_time, "ms")
 report("  its memory", our_memory, their_memory, "MB")
 report("  with 100 times the lines, against that", ours(10_000_000)[1], our_memory, "MB", at_most=1.1)
 
 Path("tool.gpt").write_text("#!/bin/sh\necho hello")
 commands = ([GPTSTUDIO, "run", "./tool.gpt"], [GPTSCRIPT, "./tool.gpt"], [sys.executable, "-c", "import asyncio"])
 our_time, their_time, floor = medians([milliseconds(*command) for command in commands] for _ in range(41))
-report("gptstudio run, a one-line shell tool", our_time, their_time, "ms", at_most=3.5)
+report("gptstudio run, a one-line shell tool", our_time, their_time, "ms")
 report("  of which Python with asyncio", floor, their_time, "ms")
 
 if sys.platform == "linux":

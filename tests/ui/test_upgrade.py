@@ -1,6 +1,7 @@
 """All that release 5bfa25b stored for one user still opens. That release wrote the folder of its name: never edit it.
 
-Its history is dumped as SQL, and its keyring as JSON. It was killed in a change to `one.txt` and `two.txt`.
+Its history is dumped as SQL, its keyring as JSON, and its place is given as /fixture. It was killed in a change to
+`one.txt` and `two.txt`.
 """
 
 import json
@@ -22,7 +23,7 @@ from tests.support.models import Says
 from tests.support.processes import gptstudio
 
 STORED = Path(__file__).parent / "releases/5bfa25b"
-ROOT, MODEL_SERVER, FETCHED = "/tmp/release/t0", "http://127.0.0.1:44377", "http://127.0.0.1:34907/hello.gpt"
+ROOT, MODEL_SERVER, FETCHED = "/fixture", "http://127.0.0.1:44377", "http://127.0.0.1:34907/hello.gpt"
 
 
 def folder_name(path):
