@@ -94,10 +94,10 @@ class Skeleton(NamedTuple):
 
 
 MODEL_SKELETONS = {
-    "OpenAI-compatible gateway": Skeleton(
+    "Model provider for an OpenAI-compatible gateway": Skeleton(
         resource("templates", "gateway-model-provider"), "It passes requests on, and needs an address and a key."
     ),
-    "Any other service": Skeleton(
+    "Model provider for any other service": Skeleton(
         EXAMPLES / "parrot-model-provider", "Its models repeat what they are told, until you call your service."
     ),
 }

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QPoint, QRect
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QApplication,
     QDialog,
+    QListWidget,
     QPlainTextEdit,
     QTabBar,
     QTreeWidget,
@@ -114,10 +115,13 @@ class Driver(Person):
         tree = named(self.window, name, QTreeWidget)
         return rows_of(tree) if tree else []
 
-    def settings(self, *menu_path):
-        """Open the Settings window by a command that leads to one of its pages."""
-        self.menu(*(menu_path or ("File", "Settings…")))
-        return self.settings_window()
+    def settings(self, page="General"):
+        self.menu("File", "Settings…")
+        pages = self.find("Pages", QListWidget, dialog := self.settings_window())
+        (item,) = pages.findItems(page, Qt.MatchFlag.MatchExactly)
+        QTest.mouseClick(pages.viewport(), LEFT, pos=pages.visualItemRect(item).center())
+        self.turn()
+        return dialog
 
     def settings_window(self):
         dialog = self.until(

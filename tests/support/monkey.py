@@ -134,6 +134,9 @@ class Monkey:
 
     def _command(self, window, title=None):
         actions = [each for menu in window.menuBar().actions() for each in menu.menu().actions()]
+        actions += [
+            each for item in actions if item.menu() and item.text() != "Open Recent" for each in item.menu().actions()
+        ]
         if action := self._any(each for each in _usable(actions) if title in (None, each.text())):
             self._say("command", action.text())
             action.trigger()

@@ -11,7 +11,6 @@ from tests.support.browser import browser_for
 from tests.support.oauth import AuthorizationServer, browse
 from tests.support.tools import declares
 
-CREDENTIALS = ("Run", "Credentials…")
 USES_KEY = 'Credential: acme-cred as acme\n#!/bin/sh\necho "$SITE ${#KEY}"'
 
 
@@ -54,7 +53,7 @@ def test_sign_in_opens_the_browser_and_goes_on_when_it_comes_back(app, browser, 
         app.expect(QApplication.activeModalWidget, None)
         assert app.finish().endswith(f" {len('access-1')}\n")
     app.activate(app.window)
-    app.settings(*CREDENTIALS)
+    app.settings("Credentials")
     listed = [("acme", "Renews itself"), ("oauth-client/acme", "")]
     app.expect(lambda: [(row.text(0), row.text(2)) for row in app.rows("Credentials")], listed)
 
@@ -71,7 +70,7 @@ def test_running_a_credential_bundle_says_what_it_has_stored(app):
 
 def test_a_credential_is_added_by_hand(app):
     app.open_text(USES_KEY, "Name: acme-cred\n#!false")
-    app.click("Add…", app.settings(*CREDENTIALS))
+    app.click("Add…", app.settings("Credentials"))
     app.dialog()
     app.type("acme\n")
     app.says("needs a variable with a value")
@@ -93,7 +92,7 @@ def test_a_keyring_that_was_left_locked_can_be_unlocked(app, secrets_store, monk
         secrets_store.set_password("gptstudio", name, json.dumps({"version": 1, "value": value}))
     with monkeypatch.context() as locked:
         locked.setattr(secrets_store, "get_password", dismiss)
-        app.says(NOT_KEPT, page := app.settings(*CREDENTIALS))
+        app.says(NOT_KEPT, page := app.settings("Credentials"))
     app.click("Unlock", page)
     app.expect(lambda: [row.text(0) for row in app.rows("Credentials")], ["acme"])
     assert not app.is_saying(NOT_KEPT, page)
@@ -116,7 +115,7 @@ def test_another_registry_gets_a_credential_once_allowed_and_until_that_is_revok
     app.answer("Allow")
     assert app.finish().endswith("mine 0\n")
     app.activate(app.window)
-    app.settings(*CREDENTIALS)
+    app.settings("Credentials")
     app.expect(used_by, ["mine, theirs"])
     app.click("Revoke…")
     QApplication.activePopupWidget().actions()[1].trigger()

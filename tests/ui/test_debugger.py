@@ -189,13 +189,13 @@ def test_a_preview_asks_no_model_and_opens_on_the_request(app, model):
     app.click("Output")
     app.edit("Monday", "Friday")
     app.go_to(1)
-    app.run(lambda: app.menu("Run", "Preview Request"))
+    app.run(lambda: app.menu("Debug", "Preview Request"))
     assert is_in_order(text_of(app, REQUEST), "no model was asked", "It is Friday.", "Find a.")
     assert "It is Friday." in inspected(app, "JSON Sent")
     assert (app.runs[0].text(0), state_of(app.runs[0]), len(model.requests)) == ("main · preview", "not sent", 1)
     assert not named(app.window, "Run Again from Here")
     app.go_to(LOOK_LINE)
-    assert not app.command("Run", "Preview Request").isEnabled()
+    assert not app.command("Debug", "Preview Request").isEnabled()
 
 
 @one_protocol
@@ -275,7 +275,7 @@ def test_a_click_in_the_gutter_pauses_a_call_whose_arguments_can_be_changed(app,
 def test_the_switch_pauses_each_call_of_a_model_and_results_can_be_made_up(app, model, work):
     model.script = [look_up("a", "b"), Says("Done.")]
     app.open_text(*AGENT)
-    app.menu("Run", "Pause Before Every Call That a Model Makes")
+    app.menu("Debug", "Pause Before Every Call That a Model Makes")
     app.start()
     pane = paused_before(app, "look")
     app.says("1 more call waits", pane)
@@ -308,7 +308,7 @@ def test_a_step_pauses_at_the_next_call_and_stop_ends_a_pause(app, model):
     app.click("Stop this run")
     app.expect(lambda: state_of(app.runs[0]), "stopped")
     assert "Paused" not in app.tab_titles("Panes about the tool")
-    app.menu("Run", "Remove All Breakpoints")
+    app.menu("Debug", "Remove All Breakpoints")
     model.script = [Says("Done.")]
     assert app.run() == "Done."
 
@@ -390,7 +390,7 @@ def test_an_input_changed_at_a_pause_is_compared_and_run_again_but_not_saved_as_
     app.fill("Arguments", "Bob")
     app.press("F8")
     app.finish()
-    app.menu("Run", "Remove All Breakpoints")
+    app.menu("Debug", "Remove All Breakpoints")
     app.press("Ctrl+Shift+T")
     app.says("was changed at a pause")
     app.press("Ctrl+8")
@@ -459,7 +459,7 @@ def test_one_action_runs_an_input_on_several_models(app, model):
     model.script = [Says("It is red."), Says("It is blue."), Refuses(400, "out of order")]
     app.open_text("Name: ask\nChat: true\nModel: other\nAnswer.")
     app.fill("Input", "Which colour?")
-    app.menu("Run", "Run on Several Models…")
+    app.menu("Debug", "Run on Several Models…")
     app.click("Run and Compare", app.dialog())
     app.says("at least two")
     app.fill("Model 2", "small")

@@ -10,7 +10,7 @@ def test_diagnostics_give_versions_and_paths_and_no_secret(launch, home, setting
     monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-environment")
     settings_file.write_text(f'{{"version": 1, "gptscriptProgram": "{home}/bin/gptscript"}}')
     app = launch()
-    app.settings("Run", "Models…")
+    app.settings("Models")
     app.fill("Key", "key-of-the-keyring")
     app.close_settings()
     app.menu("Help", "Copy Diagnostics")

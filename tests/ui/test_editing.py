@@ -86,7 +86,7 @@ def test_a_tool_folds_and_opens_when_the_cursor_enters_it(app):
     app.open_text("Name: a\n#!/bin/sh\necho a", "Name: b\n#!/bin/sh\necho b")
     text = app.text
     app.go_to(3)
-    app.menu("View", "Fold or Unfold")
+    app.menu("Edit", "Lines", "Fold or Unfold")
     assert ("echo a" in shown_lines(app), "echo b" in shown_lines(app), app.line) == (False, True, 1)
     assert (app.text, app.is_modified) == (text, False)
     app.press("Ctrl+G")
@@ -94,7 +94,7 @@ def test_a_tool_folds_and_opens_when_the_cursor_enters_it(app):
     app.type("3\n")
     app.expect(lambda: (app.line, shown_lines(app)), (3, text.split("\n")))
     app.activate(app.window)
-    app.menu("View", "Fold or Unfold")
+    app.menu("Edit", "Lines", "Fold or Unfold")
     app.press("Alt+Down")
     assert shown_lines(app) == app.text.split("\n") != text.split("\n")
 

@@ -42,7 +42,7 @@ def pick(app, title):
 
 
 def edit(app, name=None):
-    dialog = app.settings("Run", "Edit Environments…")
+    dialog = app.settings("Environments")
     if name:
         app.choose("Environment to edit", name)
         app.button("Add Variable", dialog)
@@ -243,6 +243,6 @@ def test_services_and_a_copied_mcp_configuration_name_it(app, file):
     app.run()
     app.pane("Services")
     app.expect(lambda: [row.text(0) for row in app.rows("Services")], ["service", "service · staging"])
-    app.menu("Run", "Copy MCP Configuration…")
+    app.menu("Run", "Share", "Copy MCP Configuration…")
     assert "run in the environment “staging”" in app.answer("Copy")
     app.until(lambda: "--environment=staging" in QApplication.clipboard().text())

@@ -157,7 +157,7 @@ def test_a_made_up_result_is_saved_as_a_mock(app, model, work):
     model.script = [reply] * 2
     app.open_text(DESK)
     app.fill("question", "Money")
-    app.menu("Run", "Pause Before Every Call That a Model Makes")
+    app.menu("Debug", "Pause Before Every Call That a Model Makes")
     app.start()
     app.click("Made-up Result")
     app.fill("The made-up result", "invented")

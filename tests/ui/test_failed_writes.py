@@ -75,16 +75,17 @@ def test_a_kill_in_mid_write_loses_nothing_and_what_it_leaves_is_cleared(launch,
 
 
 @pytest.mark.parametrize("is_index_open", [False, True])
-@pytest.mark.parametrize("command", ["New Tool from a Template…", "New Model Provider…"])
-def test_a_new_tool_that_the_index_cannot_take_leaves_nothing_behind(app, write, work, command, is_index_open):
+@pytest.mark.parametrize("template", ["Python project", "Model provider for an OpenAI-compatible gateway"])
+def test_a_new_tool_that_the_index_cannot_take_leaves_nothing_behind(app, write, work, template, is_index_open):
     index = write("index.yaml", f"{PADDING}tools:\n")
     app.open(work)
     if is_index_open:
         app.pick("work", "index.yaml")
     before = contents(work)
-    app.menu("File", command)
+    app.menu("File", "New Tool from a Template…")
     dialog = app.dialog()
     app.type("Acme")
+    app.choose("Template", template)
     with full_disk(ROOM):
         app.click("OK", dialog)
     assert app.says("too large", dialog) == f"{index}: file too large"

@@ -144,7 +144,7 @@ def test_a_move_is_all_or_none_wherever_it_is_killed(launch, write, work, tmp_pa
 
         return noted
 
-    app.menu("File", "Rename or Move File…")
+    app.menu("File", "This File", "Rename or Move File…")
     app.dialog()
     app.fill("Name", "lib/kit.gpt")
     app.answer("OK")

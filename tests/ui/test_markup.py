@@ -118,7 +118,7 @@ def test_names_descriptions_and_output_stay_text(app, write, work):
         assert_all_is_text(app)
         dialog.reject()
         app.activate(app.window)
-    app.settings("Run", "Workspace and Variables…")
+    app.settings("Registries")
     assert_all_is_text(app)
     assert kinds >= {"QLabel", "label with links", "QPushButton", "QAction", "QTabBar", "Tools", "Problems", "Usages"}
 

@@ -27,14 +27,14 @@ def open_registry(app, write, work):
 
 def test_with_all_ticked_the_whole_registry_is_served(app, write, work):
     open_registry(app, write, work)
-    app.menu("Run", COMMAND)
+    app.menu("Run", "Share", COMMAND)
     assert "2 of 2 ticked" in app.answer("Copy")
     assert copied(app)["work"]["args"][-2:] == ["mcp", str(work)]
 
 
 def test_the_ticks_decide_what_a_client_gets(app, write, work):
     open_registry(app, write, work)
-    app.menu("Run", COMMAND)
+    app.menu("Run", "Share", COMMAND)
     app.dialog()
     app.click("None")
     assert not app.button("Copy").isEnabled()
@@ -99,14 +99,14 @@ def test_services_starts_and_stops_a_server_whose_configuration_goes_on_working(
     app.click("Stop", app.pane("Services"))
     app.expect(lambda: services(app), [["work over HTTP", "stopped", ""]])
     assert status_at(server) is None
-    app.menu("Run", "Serve over HTTP…")
+    app.menu("Run", "Share", "Serve over HTTP…")
     again = serve(app, None)
     assert (again["url"], again["headers"]["Authorization"]) == (server["url"], server["headers"]["Authorization"])
     assert again["headers"]["GPTStudio-Client"] != server["headers"]["GPTStudio-Client"]
     assert files_holding(server["headers"]["Authorization"].split()[1], home) == []
     app.click("Stop", app.pane("Services"))
     app.expect(lambda: services(app)[0][1], "stopped")
-    app.menu("Run", "Serve over HTTP…")
+    app.menu("Run", "Share", "Serve over HTTP…")
     serve(app, None, "Replace the token, which shuts out those who have it")
     assert status_at(server) == 401
 
@@ -114,7 +114,7 @@ def test_services_starts_and_stops_a_server_whose_configuration_goes_on_working(
 def test_a_server_that_cannot_listen_says_why_under_services(app, write, work):
     open_registry(app, write, work)
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        app.menu("Run", "Serve over HTTP…")
+        app.menu("Run", "Share", "Serve over HTTP…")
         app.dialog()
         app.find("Port", QSpinBox).setValue(taken.getsockname()[1])
         app.answer("Serve")

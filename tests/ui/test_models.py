@@ -11,7 +11,7 @@ from tests.support.widgets import named
 
 
 def add_service(app, kind, name=None):
-    dialog = app.settings("Run", "Models…")
+    dialog = app.settings("Models")
     app.choose("Kind of service", kind)
     if name is not None:
         app.fill("Name of the new service", name)
@@ -90,7 +90,7 @@ def test_names_are_checked_and_a_removed_service_takes_its_key_along(app, secret
 def test_a_configured_provider_is_a_service_and_can_be_the_default(app, work):
     kit = shutil.copytree(EXAMPLES, work / "kit")
     app.open(kit)
-    dialog = app.settings("Run", "Models…")
+    dialog = app.settings("Models")
     app.rest()
     assert not named(dialog, "Parrot", QFrame)
     app.close_settings()
@@ -102,7 +102,7 @@ def test_a_configured_provider_is_a_service_and_can_be_the_default(app, work):
     app.click("Use as Default")
     app.choose("Model to use as the default", "large")
     app.says("Prompts with no Model line use its model large.")
-    dialog = app.settings("Run", "Models…")
+    dialog = app.settings("Models")
     app.click("Test connection", app.find("Parrot", QFrame, dialog))
     app.says("Connected.", dialog)
     assert not app.is_saying("No service is set up yet", dialog)

@@ -89,7 +89,7 @@ def test_a_local_copy_meets_a_remote_need_and_f12_goes_there(app, write, work):
     copy = write("copy/tool.gpt", "#!sys.echo\nhere")
     app.open_text("Context: github.com/acme/shelf\n#!sys.echo")
     app.button("Fetch: github.com/acme/shelf")
-    app.settings("Run", "Workspace and Variables…")
+    app.settings("Registries")
     app.fill("Repository", "acme/shelf")
     app.click("Choose Its Folder…")
     app.says("'acme/shelf' is not a repository")

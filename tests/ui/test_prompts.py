@@ -72,6 +72,6 @@ def test_a_typed_builtin_has_number_fields_and_a_schema_to_copy(app, home):
     app.fill("offset", "x1")
     app.press("Up")
     assert app.run() == "c"
-    app.menu("Run", "Copy JSON Schema")
+    app.menu("Run", "Share", "Copy JSON Schema")
     offer = json.loads(QApplication.clipboard().text())
     assert (offer["name"], offer["input_schema"]["properties"]["limit"]["type"]) == ("read_file", "integer")

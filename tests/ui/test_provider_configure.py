@@ -171,22 +171,21 @@ def test_icons_come_from_the_registry_at_once_and_from_the_web_only_if_allowed(a
 
 
 @pytest.mark.parametrize(
-    ("command", "section", "key", "verdict"),
+    ("template", "section", "key", "verdict"),
     [
-        ("New Model Provider…", "modelProviders", "my-acme-model-provider", "valid"),
-        ("New Auth Provider…", "authProviders", "my-acme-auth-provider", "starts"),
+        ("Model provider for any other service", "modelProviders", "my-acme-model-provider", "valid"),
+        ("Auth provider", "authProviders", "my-acme-auth-provider", "starts"),
     ],
 )
-def test_a_new_provider_is_registered_and_works(app, write, work, command, section, key, verdict):
+def test_a_new_provider_is_registered_and_works(app, write, work, template, section, key, verdict):
     index = write("index.yaml", "# Mine\r\ntools:\r\n")
     app.open(work)
-    app.menu("File", command)
+    app.menu("File", "New Tool from a Template…")
     dialog = app.dialog()
+    app.choose("Template", template)
     app.type("a/b\n")
     app.says("starts with a letter", dialog)
     app.fill("Name", "My Acme")
-    if section == "modelProviders":
-        app.choose("Template", "Any other service")
     app.answer("OK")
     assert (
         index.read_bytes() == f"# Mine\r\ntools:\r\n\r\n{section}:\r\n  {key}:\r\n    reference: ./{key}\r\n".encode()
@@ -245,7 +244,7 @@ def test_settings_and_the_default_model_follow_a_move_and_its_undoing(app, parro
     app.rest()
     app.click("Use as Default")
     app.choose("Model to use as the default", "large")
-    app.menu("File", "Rename or Move File…")
+    app.menu("File", "This File", "Rename or Move File…")
     app.dialog()
     app.fill("Name", "bird.gpt")
     app.answer("OK")

@@ -42,14 +42,14 @@ def program(write, work, monkeypatch):
 def test_the_external_editor_gets_the_file_as_it_stands(app, program):
     path = app.open_text("Name: a\nOld.")
     app.edit("Old", "New")
-    app.menu("File", "Open in External Editor")
+    app.menu("File", "This File", "Open in External Editor")
     assert (app.until(program).split("|")[1], "New" in path.read_text()) == (str(path), True)
 
 
 def test_a_missing_editor_is_named(app, monkeypatch):
     monkeypatch.setenv("VISUAL", "no-such-editor --wait")
     app.open_text("Name: a\nTalk.")
-    app.menu("File", "Open in External Editor")
+    app.menu("File", "This File", "Open in External Editor")
     app.says("VISUAL names no-such-editor")
 
 
@@ -57,12 +57,12 @@ def test_the_terminal_starts_in_the_tools_folder_with_its_packages(app, program,
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     write("sub/requirements.txt", "absent; python_version < '3'\n")
     app.open_text("Name: a\n#!/usr/bin/env python3\nimport sys\nprint(sys.prefix)", name="sub/tool.gpt")
-    app.menu("File", "Open Terminal Here")
+    app.menu("File", "This File", "Open Terminal Here")
     app.says("The terminal lacks the Python packages")
     app.until(program)
     (work / "given").unlink()
     app.start()
     app.answer("Install")
     home = app.finish().strip().splitlines()[-1]
-    app.menu("File", "Open Terminal Here")
+    app.menu("File", "This File", "Open Terminal Here")
     assert app.until(program) == f"{work / 'sub'}||{home}/bin/python|{home}"

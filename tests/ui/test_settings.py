@@ -14,7 +14,6 @@ from tests.support.processes import is_alive
 from tests.support.tools import ASKS_FOR_TOKEN, CALLS_DAEMON, DAEMON
 from tests.support.widgets import all_rows_of
 
-CREDENTIALS, REGISTRY = ("Run", "Credentials…"), ("Run", "Workspace and Variables…")
 SECRET = "s3cret-value"
 USES_TOKEN = 'Name: main\nCredential: ask as acme\n#!/bin/bash\necho "$TOKEN has ${#TOKEN}"'
 
@@ -48,7 +47,7 @@ def test_a_credential_is_asked_once_and_is_in_no_file_and_no_pane(app, tmp_path,
     app.open_text(USES_TOKEN, ASKS_FOR_TOKEN)
     assert run_and_answer(app, SECRET).endswith("•••••• has 12\n")
     assert app.run() == "•••••• has 12\n"
-    app.settings(*CREDENTIALS)
+    app.settings("Credentials")
     app.until(lambda: app.rows("Credentials"))
     app.rest()
     shown = everything_shown(app)
@@ -60,14 +59,14 @@ def test_a_credential_is_asked_once_and_is_in_no_file_and_no_pane(app, tmp_path,
 def test_a_mistyped_key_can_be_replaced_or_forgotten(app, secrets_store):
     app.open_text(USES_TOKEN, ASKS_FOR_TOKEN)
     run_and_answer(app, "mistyped")
-    app.click("Replace…", app.settings(*CREDENTIALS))
+    app.click("Replace…", app.settings("Credentials"))
     app.dialog()
     app.type(SECRET)
     app.answer("OK")
     app.until(lambda: SECRET in str(secrets_store.entries))
     app.close_settings()
     assert app.run() == "•••••• has 12\n"
-    app.click("Forget", page := app.settings(*CREDENTIALS))
+    app.click("Forget", page := app.settings("Credentials"))
     app.says("None yet.", page)
     app.close_settings()
     app.expect(lambda: secrets_store.entries, {})
@@ -92,20 +91,20 @@ def test_fetching_asks_once_and_can_be_refreshed(app, server):
     assert app.finish() == "first\n"
     server.pages["/a.gpt"] = "#!sys.echo\nsecond"
     assert app.run(lambda: app.menu("Run", "Refresh Remote Tools and Run")) == "second\n"
-    assert app.button("Fetch remote tools without asking", app.settings(*REGISTRY)).isChecked()
+    assert app.button("Fetch remote tools without asking", app.settings("Registries")).isChecked()
 
 
 def test_a_workspace_lasts_and_can_be_cleared_or_chosen(app, write, work):
     write("kit/index.yaml")
     app.open_text('#!/bin/sh\ncd "$GPTSCRIPT_WORKSPACE_DIR"; printf x >>count; cat count', name="kit/a/tool.gpt")
     assert (app.run(), app.run()) == ("x", "xx")
-    page = app.settings(*REGISTRY)
+    page = app.settings("Registries")
     app.click("Clear…", page)
     assert "Delete everything in" in app.answer("Delete")
     app.says("The workspace is empty.", page)
     app.close_settings()
     assert app.run() == "x"
-    app.settings(*REGISTRY)
+    app.settings("Registries")
     app.click("Choose…", page)
     app.choose_path(work)
     app.click("Clear…", page)
@@ -118,7 +117,7 @@ def test_a_workspace_lasts_and_can_be_cleared_or_chosen(app, write, work):
 def test_saved_variables_outlast_the_window_and_secret_ones_stay_off_the_disk(launch, tmp_path, secrets_store):
     app = launch()
     path = app.open_text('#!/bin/bash\necho "$REGION $API_TOKEN ${#API_TOKEN}"')
-    app.settings(*REGISTRY)
+    app.settings("Registries")
     for name, value in (("REGION", "north"), ("API_TOKEN", SECRET), ("DSN", SECRET)):
         app.add_variable(name, value)
     app.rest()

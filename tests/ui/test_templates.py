@@ -14,8 +14,8 @@ def registry(app, write, work):
     return work
 
 
-def make(app, name, template=None, command="New Tool from a Template…"):
-    app.menu("File", command)
+def make(app, name, template=None):
+    app.menu("File", "New Tool from a Template…")
     app.dialog()
     app.type(name)
     if template:
@@ -67,7 +67,7 @@ def test_the_agent_calls_its_tool(model, app, registry):
 
 
 def test_the_gateway_judges_its_settings_and_passes_a_prompt_on_with_its_key(model_server, app, registry):
-    make(app, "Acme", command="New Model Provider…")
+    make(app, "Acme", "Model provider for an OpenAI-compatible gateway")
     pane = app.front_pane("Provider")
     app.paste_over(app.field("API Key", pane), "acme-key-1234")
     model_server.script = [Refuses(401, "unknown key")]

@@ -63,7 +63,7 @@ def test_the_tutorial(app, model_server):
     app.expect(lambda: app.path.name, "main.py")
     type_at_a_terminal(running)
 
-    dialog = app.settings("Run", "Models…")
+    dialog = app.settings("Models")
     app.choose("Kind of service", "Ollama")
     app.click("Add service", dialog)
     app.rest()
@@ -95,7 +95,7 @@ def test_the_tutorial(app, model_server):
         names = [tool.name for tool in (await client.list_tools()).tools]
         return names, (await client.call_tool("commonWords", {"text": "ha ha"})).content[0].text
 
-    app.menu("Run", "Copy MCP Configuration…")
+    app.menu("Run", "Share", "Copy MCP Configuration…")
     app.answer("Copy")
     app.until(lambda: app.window.statusBar().currentMessage().startswith("Copied."))
     names, result = with_sdk_client(json.loads(QApplication.clipboard().text())["mcpServers"]["my-tools"], use)

@@ -184,7 +184,7 @@ def test_a_duplicated_tool_is_registered_keeps_its_references_and_leaves_its_pac
 
 def test_the_trash_says_who_uses_a_script_and_closes_its_tab(app, tool):
     app.pick(*COUNT, "main.py")
-    app.menu("File", "Move File to Trash…")
+    app.menu("File", "This File", "Move File to Trash…")
     assert "still used by 1 file: count/tool.gpt" in app.answer("Move to Trash")
     app.expect(lambda: ("main.py" in app.labels(*COUNT), app.files), (False, []))
 
@@ -192,7 +192,7 @@ def test_the_trash_says_who_uses_a_script_and_closes_its_tab(app, tool):
 def test_a_run_does_not_bring_back_a_trashed_script_whose_tab_is_unsaved(app, tool):
     app.pick(*COUNT, "main.py")
     app.edit("old", "new")
-    app.menu("File", "Move File to Trash…")
+    app.menu("File", "This File", "Move File to Trash…")
     app.answer("Move to Trash")
     app.until(lambda: not tool.with_name("main.py").exists())
     app.pick(*COUNT)

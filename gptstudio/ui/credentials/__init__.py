@@ -13,4 +13,4 @@ def contribute(app: App) -> None:
         return CredentialsPage(app.backend.engine.services.credentials, app.backend.config.vault)
 
     open_page = app.settings_pages.add("Credentials", "credential", 30, build_page)
-    app.commands.add(Command("Credentials…", open_page, (Menu.RUN, 430), icon="credential"))
+    app.commands.add(Command("Credentials…", open_page, (Menu.SETTINGS, 130), icon="credential"))

@@ -69,7 +69,7 @@ def _add_inspecting(app: App) -> None:
         Command(
             "Preview Request",
             lambda: requests().preview(),
-            (Menu.RUN, 150),
+            (Menu.DEBUG, 310),
             keys=("Ctrl+Shift+I",),
             icon="eye",
             when=lambda: _is_on_prompt(app),
@@ -110,11 +110,11 @@ def _add_pausing(app: App) -> None:
     pauses.changed.connect(follow)
     app.runs.add_debugger(pauses.watching)
     pane = app.window.add_pane(Area.RIGHT, "Paused", build, is_offered=False)
-    resume = Command("Continue", partial(go_on, False), (Menu.RUN, 540), keys=("F8",), when=lambda: pauses.is_active)
+    resume = Command("Continue", partial(go_on, False), (Menu.DEBUG, 210), keys=("F8",), when=lambda: pauses.is_active)
     step = Command(
         "Step to the Next Call",
         partial(go_on, True),
-        (Menu.RUN, 550),
+        (Menu.DEBUG, 220),
         keys=("F10",),
         icon="step",
         when=lambda: pauses.waiting,
@@ -123,7 +123,7 @@ def _add_pausing(app: App) -> None:
         Command(
             "Toggle Breakpoint",
             toggle,
-            (Menu.RUN, 510),
+            (Menu.DEBUG, 110),
             keys=("F9",),
             icon="breakpoint",
             tint="error",
@@ -132,11 +132,11 @@ def _add_pausing(app: App) -> None:
         Command(
             "Pause Before Every Call That a Model Makes",
             breakpoints.toggle_for_models,
-            (Menu.RUN, 520),
+            (Menu.DEBUG, 120),
             keys=("Shift+F9",),
             is_on=lambda: breakpoints.stops_models,
         ),
-        Command("Remove All Breakpoints", breakpoints.clear, (Menu.RUN, 530), when=breakpoints.has_any),
+        Command("Remove All Breakpoints", breakpoints.clear, (Menu.DEBUG, 130), when=breakpoints.has_any),
         resume,
         step,
     )
@@ -162,13 +162,13 @@ def _add_comparing(app: App) -> None:
         Command(
             "Run on Several Models…",
             lambda: comparer().run_on_models(),
-            (Menu.RUN, 160),
+            (Menu.DEBUG, 320),
             when=lambda: _is_on_prompt(app),
         ),
         Command(
             "Compare Runs",
             lambda: comparer().show_picked(),
-            (Menu.RUN, 170),
+            (Menu.DEBUG, 330),
             keys=("Ctrl+8",),
             icon="compare",
             when=lambda: len(app.runs.kept) > 1,

@@ -73,7 +73,7 @@ def _add_file_commands(app: App, area: EditorArea) -> None:
         Command("Save As…", save_as, (Menu.FILE, 320), keys=("Ctrl+Shift+S",), when=can_edit),
         Command("Save All", lambda: tabs.save(unsaved()), (Menu.FILE, 325), ("Ctrl+Alt+S",), when=unsaved),
         Command("Close", lambda: tabs.close_files(current()), (Menu.FILE, 330), ("Ctrl+W",), when=current),
-        Command("Reopen Closed File", reopen, (Menu.FILE, 335), ("Ctrl+Shift+W",), when=lambda: documents.reopenable),
+        Command("Reopen Closed File", reopen, (Menu.GO, 350), ("Ctrl+Shift+W",), when=lambda: documents.reopenable),
     )
 
 
@@ -94,8 +94,8 @@ def _add_outside_commands(app: App, area: EditorArea) -> None:
         return bool(app.documents.current and not app.documents.current.is_builtin)
 
     app.commands.add(
-        Command("Open in External Editor", edit, (Menu.FILE, 240), when=has_file),
-        Command("Open Terminal Here", open_shell, (Menu.FILE, 250), when=has_file),
+        Command("Open in External Editor", edit, (Menu.THIS_FILE, 110), when=has_file),
+        Command("Open Terminal Here", open_shell, (Menu.THIS_FILE, 120), when=has_file),
     )
 
 

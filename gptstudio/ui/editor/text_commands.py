@@ -53,23 +53,27 @@ def add_text_commands(app: App, area: EditorArea) -> None:
 
 
 def _add_line_commands(app: App, area: EditorArea) -> None:
-    def add(title: str, act: Callable[["CodeEdit"], object], menu: tuple[Menu, int], *keys: str) -> None:
+    def add(
+        title: str, act: Callable[["CodeEdit"], object], menu: tuple[Menu, int], *keys: str, edits: bool = True
+    ) -> None:
         def run() -> None:
             if view := area.view:
                 view.setFocus()
                 act(view.edit)
 
-        when = app.documents.can_edit if menu[0] is Menu.EDIT else app.documents.has_text
+        when = app.documents.can_edit if edits else app.documents.has_text
         app.commands.add(Command(title, run, menu, keys=keys, when=when))
 
     def toggle_comment(edit: "CodeEdit") -> None:
         if not edit.toggle_comment():
             app.window.say("There are no comments in this kind of text: every line of it counts.")
 
-    add("Toggle Comment", toggle_comment, (Menu.EDIT, 510), "Ctrl+/")
-    add("Move Line Up", lambda edit: edit.move_lines(upwards=True), (Menu.EDIT, 520), "Alt+Up")
-    add("Move Line Down", lambda edit: edit.move_lines(upwards=False), (Menu.EDIT, 530), "Alt+Down")
-    add("Duplicate Line", lambda edit: edit.duplicate_lines(), (Menu.EDIT, 540), "Ctrl+Shift+D")
-    add("Go to Matching Bracket", lambda edit: edit.go_to_bracket(), (Menu.GO, 230), "Ctrl+Shift+B")
-    add("Fold or Unfold", lambda edit: edit.toggle_fold(), (Menu.VIEW, 430), "Ctrl+Shift+[", "Ctrl+{")
-    add("Fold or Unfold All", lambda edit: edit.toggle_folds(), (Menu.VIEW, 440), "Ctrl+Shift+]", "Ctrl+}")
+    add("Toggle Comment", toggle_comment, (Menu.LINES, 110), "Ctrl+/")
+    add("Move Line Up", lambda edit: edit.move_lines(upwards=True), (Menu.LINES, 120), "Alt+Up")
+    add("Move Line Down", lambda edit: edit.move_lines(upwards=False), (Menu.LINES, 130), "Alt+Down")
+    add("Duplicate Line", lambda edit: edit.duplicate_lines(), (Menu.LINES, 140), "Ctrl+Shift+D")
+    add("Go to Matching Bracket", lambda edit: edit.go_to_bracket(), (Menu.GO, 230), "Ctrl+Shift+B", edits=False)
+    add("Fold or Unfold", lambda edit: edit.toggle_fold(), (Menu.LINES, 230), "Ctrl+Shift+[", "Ctrl+{", edits=False)
+    add(
+        "Fold or Unfold All", lambda edit: edit.toggle_folds(), (Menu.LINES, 240), "Ctrl+Shift+]", "Ctrl+}", edits=False
+    )

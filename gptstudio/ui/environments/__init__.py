@@ -28,5 +28,5 @@ def contribute(app: App) -> None:
             icon="environment",
             when=lambda: picker.root,
         ),
-        Command("Edit Environments…", edit, (Menu.RUN, 414), intent=Intent.ENVIRONMENTS),
+        Command("Edit Environments…", edit, (Menu.SETTINGS, 125), intent=Intent.ENVIRONMENTS),
     )

@@ -39,7 +39,7 @@ def add_file_management(app: App) -> None:
         def run() -> object:
             return app.documents.current and act(app.documents.current.path)
 
-        app.commands.add(Command(title, run, (Menu.FILE, position), keys=keys, when=has_own_file, intent=intent))
+        app.commands.add(Command(title, run, (Menu.THIS_FILE, position), keys=keys, when=has_own_file, intent=intent))
 
     def extend_menu(menu: QMenu, row: TreeRow) -> None:
         def offer(title: str, act: _Operation, path: Path) -> None:
@@ -59,7 +59,7 @@ def add_file_management(app: App) -> None:
         offer("Move to Trash…", does.trash, path)
 
     tasks, fetched = Tasks(app), cache_folder()
-    add("New File in This Folder…", 115, lambda path: operations().new_file(path.parent), "Ctrl+Alt+N")
+    add("New File in This Folder…", 310, lambda path: operations().new_file(path.parent), "Ctrl+Alt+N")
     add("Rename or Move File…", 410, lambda path: operations().move(path), intent=Intent.MOVE_FILE)
     add("Rename or Move Its Folder…", 420, lambda path: operations().move(path.parent))
     add("Duplicate File…", 430, lambda path: operations().duplicate(path))

@@ -85,8 +85,8 @@ def contribute(app: App) -> None:
             icon="restart",
             when=has_tool,
         ),
-        Command("Copy as Command", partial(_copy_command, app), (Menu.RUN, 310), icon="copy", when=has_tool),
-        Command("Copy JSON Schema", partial(_copy_schema, app), (Menu.RUN, 320), when=has_tool),
+        Command("Copy as Command", partial(_copy_command, app), (Menu.SHARE, 110), icon="copy", when=has_tool),
+        Command("Copy JSON Schema", partial(_copy_schema, app), (Menu.SHARE, 120), when=has_tool),
     )
 
 

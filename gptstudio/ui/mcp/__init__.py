@@ -30,11 +30,11 @@ def contribute(app: App) -> None:
         Command(
             f"{_TITLE}…",
             lambda: copy(app.selection.root),
-            (Menu.RUN, 330),
+            (Menu.SHARE, 210),
             icon="plug",
             when=lambda: app.registries.collections,
         ),
-        Command(f"{_SERVE}…", lambda: _serve(app), (Menu.RUN, 331), intent=Intent.SERVE_OVER_HTTP),
+        Command(f"{_SERVE}…", lambda: _serve(app), (Menu.SHARE, 220), intent=Intent.SERVE_OVER_HTTP),
     )
     app.tree_rows.add_to_menu(220, extend_menu)
 

@@ -13,4 +13,4 @@ def contribute(app: App) -> None:
         return ModelsPage(app)
 
     open_page = app.settings_pages.add("Models", "prompt", 10, build_page)
-    app.commands.add(Command("Models…", open_page, (Menu.RUN, 410), icon="prompt", intent=Intent.MODEL_SETTINGS))
+    app.commands.add(Command("Models…", open_page, (Menu.SETTINGS, 110), icon="prompt", intent=Intent.MODEL_SETTINGS))

@@ -49,7 +49,7 @@ def contribute(app: App) -> None:
             menu.addAction(_PREPARE, lambda: prepare(row.root))
 
     app.commands.add(
-        Command(_PREPARE, lambda: prepare(app.selection.root), (Menu.FILE, 160), when=lambda: app.selection.root)
+        Command(_PREPARE, lambda: prepare(app.selection.root), (Menu.RUN, 415), when=lambda: app.selection.root)
     )
     app.tree_rows.add_to_menu(205, extend_menu)
     app.above_form.append(build_list)

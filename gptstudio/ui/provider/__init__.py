@@ -57,7 +57,9 @@ def contribute(app: App) -> None:
     app.started.connect(lambda: badges())
     app.selection.tool_changed.connect(show_tool)
     app.commands.add(
-        Command("Provider Settings", configure, (Menu.RUN, 440), when=is_on_provider, intent=Intent.CONFIGURE_PROVIDER)
+        Command(
+            "Provider Settings", configure, (Menu.SETTINGS, 140), when=is_on_provider, intent=Intent.CONFIGURE_PROVIDER
+        )
     )
     app.commands.take_over(Intent.FOCUS_FORM, lambda: pane.content().focus_first_field(), when=lambda: pane.is_in_front)
     app.settings_pages.add_switch(40, REMOTE_ICONS, "Load icons from the web")

@@ -25,6 +25,12 @@ from gptstudio.ui.widgets.basic import home_relative
 
 _NAME, _TEMPLATE, _FOLDER = "Name", "Template", "Registry folder"
 Template = ToolTemplate | Skeleton
+_SECTIONS: dict[str, Mapping[str, Template]] = {
+    TOOLS: TEMPLATES,
+    MODEL_PROVIDERS: MODEL_SKELETONS,
+    AUTH_PROVIDERS: AUTH_SKELETONS,
+}
+_TEMPLATES = {name: (section, each) for section, group in _SECTIONS.items() for name, each in group.items()}
 
 
 class Creator:
@@ -43,13 +49,22 @@ class Creator:
         self._files = files
 
     async def tool(self) -> None:
-        await self._from_template("New tool", TOOLS, TEMPLATES)
+        def chosen() -> tuple[str, Template]:
+            return _TEMPLATES[choice.value or first]
 
-    async def model_provider(self) -> None:
-        await self._from_template("New model provider", MODEL_PROVIDERS, MODEL_SKELETONS)
+        def create(answers: dict[str, str]) -> None:
+            self._add(_registry_in(answers), *chosen(), answers[_NAME].strip())
 
-    async def auth_provider(self) -> None:
-        await self._from_template("New auth provider", AUTH_PROVIDERS, AUTH_SKELETONS)
+        first = next(iter(_TEMPLATES))
+        fields = {
+            _NAME: {"description": "As its users will see it"},
+            _TEMPLATE: {"enum": list(_TEMPLATES), "description": _TEMPLATES[first][1].about},
+        }
+        about = "It gets a folder of its own, and an entry in index.yaml."
+        dialog = self._dialog("New Tool", about, fields, self._aim())
+        choice = dialog.form.fields[_TEMPLATE]
+        choice.changed.connect(lambda: choice.describe(chosen()[1].about))
+        await dialog.until_done(create)
 
     async def registry(self) -> None:
         def create(answers: dict[str, str]) -> None:
@@ -58,22 +73,7 @@ class Creator:
 
         workflow = QCheckBox("Add a GitHub workflow that checks and tests it")
         about = "A folder whose index lists its tools, with a .gitignore."
-        await self._dialog("New registry", about, {}, None, workflow).until_done(create)
-
-    async def _from_template(self, title: str, section: str, templates: Mapping[str, Template]) -> None:
-        first, *others = templates
-
-        def create(answers: dict[str, str]) -> None:
-            self._add(_registry_in(answers), section, templates[answers.get(_TEMPLATE, first)], answers[_NAME].strip())
-
-        fields: dict[str, object] = {_NAME: {"description": "As its users will see it"}}
-        if others:
-            fields[_TEMPLATE] = {"enum": list(templates), "description": templates[first].about}
-        about = "It gets a folder of its own, and an entry in index.yaml." if others else templates[first].about
-        dialog = self._dialog(title, about, fields, self._aim())
-        if choice := dialog.form.fields.get(_TEMPLATE):
-            choice.changed.connect(lambda: choice.describe(templates[choice.value or first].about))
-        await dialog.until_done(create)
+        await self._dialog("New Registry", about, {}, None, workflow).until_done(create)
 
     def _dialog(
         self, title: str, about: str, fields: Mapping[str, object], registry: Path | None, *more: QWidget

@@ -23,11 +23,25 @@ class Menu(Enum):
     VIEW = "&View"
     GO = "&Go"
     RUN = "&Run"
+    DEBUG = "&Debug"
     HELP = "&Help"
+    THIS_FILE = "This File"
+    LINES = "Lines"
+    SHARE = "Share"
+    SETTINGS = "Settings"
+    """It is only in the palette: the Settings dialog lists its pages itself."""
 
     @property
     def title(self) -> str:
         return self.value.replace("&", "")
+
+    @property
+    def top(self) -> "Menu":
+        """The menu of the bar that this is, or is in."""
+        return _SUBMENUS[self][0] if self in _SUBMENUS else self
+
+
+_SUBMENUS = {Menu.THIS_FILE: (Menu.FILE, 410), Menu.LINES: (Menu.EDIT, 440), Menu.SHARE: (Menu.RUN, 310)}
 
 
 class Intent(Enum):
@@ -152,14 +166,16 @@ class Commands(QObject):
                 action.setChecked(bool(command.is_on()))
 
     def in_menu(self, menu: Menu) -> list[Command]:
-        return sorted((each for each in self._actions if each.menu[0] is menu), key=lambda each: each.menu[1])
+        """Its commands, and then those of its submenus."""
+        found = (each for each in self._actions if each.menu[0].top is menu)
+        return sorted(found, key=lambda each: (each.menu[0] is not menu, each.menu[1]))
 
     def build_menus_and_toolbar(self) -> None:
-        for menu, placed in self._in_menus.items():
-            widget = self._window.menuBar().addMenu(menu.value)
-            for group in in_groups(placed):
-                widget.addSeparator()
-                widget.addActions(group)
+        for menu, place in _SUBMENUS.items():
+            self.add_submenu(self._build_menu(menu), *place)
+        for menu in Menu:
+            if menu.top is menu and menu is not Menu.SETTINGS:
+                self._window.menuBar().addMenu(self._build_menu(menu))
         toolbar = self._window.addToolBar("Toolbar")
         toolbar.setObjectName("toolbar")
         toolbar.setMovable(False)
@@ -170,6 +186,13 @@ class Commands(QObject):
             if index:
                 toolbar.addSeparator()
             toolbar.addActions(group)
+
+    def _build_menu(self, menu: Menu) -> QMenu:
+        widget = QMenu(menu.value, self._window.menuBar())
+        for group in in_groups(self._in_menus[menu]):
+            widget.addSeparator()
+            widget.addActions(group)
+        return widget
 
     def _callback(self, command: Command) -> Callback | None:
         """What the command would run now, if it is enabled."""
