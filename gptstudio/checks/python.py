@@ -22,6 +22,7 @@ _RULES = ",".join([*_NAME_RULES, "F701", "F702", "F706", "F707"])
 # A project's settings could hide errors. The tool's Python is not known, so the syntax of any recent one is allowed.
 _OPTIONS = f"check --isolated --no-cache --select {_RULES} --target-version py314 --output-format json -"
 _SECONDS = 20
+_SHORT = 20_000
 
 
 def check_python(path: Path, document: Document, stop: Event) -> list[Finding]:
@@ -30,7 +31,8 @@ def check_python(path: Path, document: Document, stop: Event) -> list[Finding]:
         if stop.is_set():
             break
         try:
-            faults = _faults(script.of(document.text))
+            text = script.of(document.text)
+            faults = (_cached_faults if len(text) < _SHORT else _faults)(text)
         except (OSError, subprocess.SubprocessError) as failure:
             faults = [(Span(0, 1), _UNCHECKED, f"ruff could not check this script: {failure}")]
         for span, code, message in faults:
@@ -40,7 +42,6 @@ def check_python(path: Path, document: Document, stop: Event) -> list[Finding]:
     return findings
 
 
-@lru_cache(128)
 def _faults(text: str) -> list[tuple[Span, Code, str]]:
     output = subprocess.run(
         [find_ruff_bin(), *_OPTIONS.split(), "--exit-zero"],
@@ -60,3 +61,7 @@ def _faults(text: str) -> list[tuple[Span, Code, str]]:
             start = max(end - 1, 0)
         faults.append((Span(start, end), _UNDEFINED if each["code"] in _NAME_RULES else _SYNTAX, each["message"]))
     return faults
+
+
+# A file may have hundreds of scripts, of which an edit changes one.
+_cached_faults = lru_cache(2048)(_faults)

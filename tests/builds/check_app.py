@@ -15,7 +15,7 @@ from PyInstaller.archive.readers import pkg_archive_contents
 import gptstudio
 from gptstudio.mcp_server import configuration
 from gptstudio.ui.style.theme import DARK, LIGHT
-from tests.builds.copies import CHECKOUT, check_commands, check_window
+from tests.builds.copies import CHECKOUT, check_commands, check_python_help, check_window
 from tests.mcp_server.clients import serving, with_sdk_client
 from tests.support.models import Says, calls
 from tests.support.processes import eventually
@@ -124,6 +124,11 @@ def test_the_bundle_declares_its_document_type(program):
 @on_linux
 def test_window(screen, copy, home):
     check_window(screen, *copy, home)
+
+
+@on_linux
+def test_python_is_checked_and_followed(screen, copy):
+    check_python_help(screen, copy[0])
 
 
 @on_linux

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.builds.copies import CHECKOUT, check_commands, check_window
+from tests.builds.copies import CHECKOUT, check_commands, check_python_help, check_window
 from tests.support.screen import output_of
 
 
@@ -33,3 +33,8 @@ def test_commands(copy):
 @pytest.mark.skipif(sys.platform != "linux", reason="the window is driven through X11")
 def test_window(screen, copy, home):
     check_window(screen, *copy, home)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the window is driven through X11")
+def test_python_is_checked_and_followed(screen, copy):
+    check_python_help(screen, copy[0])

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from gptstudio.storage.folders import resource
+from gptstudio.ui.style.theme import LIGHT
 from tests.support.processes import eventually
 from tests.support.screen import output_of
 
@@ -57,3 +58,14 @@ def check_window(screen, program, resources, home):
     assert eventually(lambda: (home / "output").exists() and "Lift-off!" in (home / "output").read_text(), seconds=60)
     screen.quit(window)
     assert not (home / ".local/state/gptstudio/errors.log").read_text()
+
+
+def check_python_help(screen, program):
+    """ruff's program and jedi's stubs are files that an installer has to carry along."""
+    Path("main.py").write_text("if True\n    pass\nimport math\nmath.sqrt")
+    screen.start(program, "main.py")
+    window = screen.window("main.py")
+    assert eventually(lambda: screen.pixels_of(LIGHT.error, (240, 100, 900, 450)))
+    for keys in ("ctrl+2", "ctrl+End", "F12"):
+        screen.press(window, keys)
+    assert screen.window("math.pyi") == window

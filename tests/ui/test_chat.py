@@ -136,3 +136,18 @@ def test_a_dropped_file_is_attached_and_one_of_keys_is_asked_about(app, model, w
     app.click("Send")
     app.expect(lambda: chat(app)[-3:], ["[Attached: notes.txt]", "Guide", "Read."])
     assert ("Oslo is wet" in str(model.requests[-1]), "hidden" in str(model.requests[-1])) == (True, False)
+
+
+def test_a_chat_follows_a_new_file_to_the_name_that_it_is_saved_under(app, model, work):
+    model.script = [Says("Hi."), Says("HI.")]
+    app.press("Ctrl+N")
+    app.paste_over(app.editor, "Name: Guide\nChat: true\nTalk.")
+    app.start()
+    app.until(app.button("Send").isEnabled)
+    app.edit("Talk.", "Shout.")
+    app.press("Ctrl+S")
+    app.choose_path(work / "named.gpt")
+    app.until((work / "named.gpt").exists)
+    app.click("Retry this reply")
+    app.until(lambda: chat(app)[-1] == "HI.")
+    assert model.system() == "Shout."

@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +20,15 @@ from gptstudio.runtime.variables import IN_SANDBOX, inherited_variables
 
 def import_folders(file: Path, tool: LoadedTool | None) -> list[Path]:
     own = [file.parent, *([tool.folder] if tool else [])]
-    return list(dict.fromkeys([*own, Path(sysconfig.get_path("stdlib")), *_package_folders(file, tool)]))
+    return list(dict.fromkeys([*own, _standard_library(), *_package_folders(file, tool)]))
+
+
+def _standard_library() -> Path:
+    """The standalone app has no sources of its own, so there the user's Python lends them."""
+    program = shutil.which("python3") if getattr(sys, "frozen", False) else None
+    homes = Path(program).resolve().parents[:2] if program else ()
+    marks = (mark for home in homes for pattern in ("Lib/os.py", "lib/python3*/os.py") for mark in home.glob(pattern))
+    return max((mark.parent for mark in marks), default=Path(sysconfig.get_path("stdlib")))
 
 
 def _package_folders(file: Path, tool: LoadedTool | None) -> Iterator[Path]:

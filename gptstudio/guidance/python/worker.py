@@ -17,6 +17,7 @@ from jedi.inference.compiled.subprocess import InferenceStateSameProcess, functi
 
 _SECONDS = 60
 _MOST_CHOICES = 500
+_OTHER_SYSTEMS_PATHS = "posixpath" if sys.platform == "win32" else "ntpath"
 
 
 class _Reader(InferenceStateSameProcess):  # type: ignore[misc]
@@ -56,6 +57,7 @@ def _answer(question: dict[str, Any], environment: _Environment) -> list[Any]:
     names = script.goto(*place, follow_imports=True, follow_builtin_imports=True)
     # Of what is compiled, only the stub can be shown.
     names += script.goto(*place, follow_imports=True, follow_builtin_imports=True, prefer_stubs=True)
+    names.sort(key=lambda each: each.module_name == _OTHER_SYSTEMS_PATHS)
     placed = (each for each in names if each.line and (each.module_path or each.module_name == "__main__"))
     return [[each.module_path and str(each.module_path), each.line] for each in placed]
 

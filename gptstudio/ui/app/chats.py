@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from gptstudio.library.files import is_gone
 from gptstudio.ui.app.documents import OpenDocuments
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ class Chats(QObject):
     def __init__(self, parent: QObject, documents: OpenDocuments) -> None:
         super().__init__(parent)
         self._documents = documents
+        self._new_paths: dict[Path, Path] = {}
+        documents.moved.connect(lambda old, new: self._new_paths.update({old: new}))
         self.names: dict[Call, str] = {}
         """The name of the tool that each chat is with."""
         self._waiting: dict[Call, tuple[Run, asyncio.Future[Message | None]]] = {}
@@ -53,9 +56,15 @@ class Chats(QObject):
             whole, answer = self._waiting[run]
             if message:
                 self._documents.about_to_run.emit(Path(whole.request.tool.source))
-            answer.set_result(message and message._replace(unsaved=self._documents.texts()))
+            answer.set_result(message and message._replace(unsaved=self._texts_for(whole)))
             self.changed.emit()
         return is_waiting
+
+    def _texts_for(self, run: "Run") -> dict[Path, str]:
+        """The editor's texts. A chat goes on with a file that has since been named, moved, or closed unsaved."""
+        texts = self._documents.texts()
+        gone = {path: text for path, text in run.request.unsaved.items() if is_gone(path)}
+        return {path: texts.get(self._new_paths.get(path, path), text) for path, text in gone.items()} | texts
 
     def forget(self, run: "Call") -> None:
         if self.names.pop(run, None) is not None:

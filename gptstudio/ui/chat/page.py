@@ -120,7 +120,7 @@ class ChatPage(CallPage):
         model.set_value(self._last_model)
         model.set_placeholder("Type or pick a model")
         content = column(label("It writes this one reply. Later ones are by the tool's own model.", "muted"), model)
-        if await inform(self, "Retry on Another Model", content, "Retry") and model.value() and item is self._item:
+        if await inform(self, "Retry on Another Model", content, "Retry") and item is self._item:
             self._last_model = model.value()
             self._retry(self._last_model)
 
