@@ -65,7 +65,7 @@ class TestRun:
         middleware: list[Middleware] = [self._mocks, self._inputs]
         if recording:
             self._replay = Replay(recording, Places(test.tool_file, request.folder, request.workspace or Path()))
-            middleware.insert(0, ReplayedCalls(self._replay, test.run, self._names))
+            middleware.insert(0, ReplayedCalls(self._replay, test, self._names))
         self.run = engine.start(
             request._replace(needs_services=not recording, checks_replies=test.run.expect.conforms),
             self._user,

@@ -8,7 +8,7 @@ from pathlib import Path
 from gptstudio.agent.inspection import REPLY
 from gptstudio.kinds import KINDS
 from gptstudio.language.body import BodyKind
-from gptstudio.library.files import absolute, is_file, read_bytes
+from gptstudio.library.files import absolute, is_file, path_from, read_bytes
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import ListedTool, Listing, key_of
 from gptstudio.runtime.call import CallContext, Middleware, Work
@@ -20,7 +20,7 @@ from gptstudio.runtime.spool import Stream
 from gptstudio.runtime.variables import to_bytes
 from gptstudio.saved_runs.calls import Calls, ToolNames
 from gptstudio.saved_runs.differences import brief, diff
-from gptstudio.saved_runs.model import SavedRun
+from gptstudio.saved_runs.model import SavedRun, Test
 from gptstudio.saved_runs.recording import (
     ListedDefinition,
     RecordedFile,
@@ -33,6 +33,7 @@ from gptstudio.saved_runs.recording import (
 )
 from gptstudio.saved_runs.replay import Replay
 from gptstudio.storage.atomic import write_atomically
+from gptstudio.storage.folders import cache_folder
 
 FILE_LIMIT = 4 * 2**20
 _KINDS = {each.body: kind for kind in KINDS for each in kind.bodies}
@@ -40,7 +41,9 @@ _KINDS = {each.body: kind for kind in KINDS for each in kind.bodies}
 
 def whole_recording(run: Run, tool_file: Path, test: SavedRun, verdicts: Iterable[RecordedVerdict] = ()) -> Recording:
     """All that a replay of a finished run needs. A file that is too large to keep raises `FileError`."""
-    others = Recording((), tuple(results_to_record(run, test)), tuple(_listings(run)), tuple(verdicts))
+    others = Recording(
+        (), tuple(results_to_record(run, test)), tuple(_listings(run, tool_file.parent)), tuple(verdicts)
+    )
     return recording_of(run, tool_file, test, others)
 
 
@@ -87,22 +90,25 @@ def results_to_record(run: Run, test: SavedRun) -> Iterator[RecordedResult]:
             yield result_of(run.calls, body)._replace(tool=tool.title, input=compact(call.input), files=files)
 
 
-def _listings(run: Run) -> Iterator[RecordedListing]:
+def _listings(run: Run, folder: Path) -> Iterator[RecordedListing]:
     def definition(tool: ListedTool) -> ListedDefinition:
         more = {key: value for key, usual in tool._field_defaults.items() if (value := getattr(tool, key)) != usual}
         schema, rest = (json.dumps(each, ensure_ascii=False) for each in (tool.schema, {"kind": tool.kind} | more))
         return ListedDefinition(tool.name, tool.description, schema, rest)
 
     for (path, name), listing in run.listings.items() if run.requests else ():
-        yield RecordedListing(str(path), name, listing.instructions, tuple(map(definition, listing.tools)))
+        # A file beside the registry has no placeholder, and another clone has it elsewhere.
+        file = str(path) if path.is_relative_to(cache_folder()) else path_from(folder, path)
+        yield RecordedListing(file, name, listing.instructions, tuple(map(definition, listing.tools)))
 
 
 class ReplayedCalls(Middleware):
     """It stands outside approval, so a call that sends nothing asks nothing."""
 
-    def __init__(self, replay: Replay, test: SavedRun, names: ToolNames) -> None:
+    def __init__(self, replay: Replay, test: Test, names: ToolNames) -> None:
         self._replay = replay
-        self._test = test
+        self._test = test.run
+        self._folder = test.file.parent
         self._names = names
         self._unused = list(replay.recording.results or ())
         self._has_outside = replay.recording.results is not None and bool(replay.recording.conversations)
@@ -155,7 +161,7 @@ class ReplayedCalls(Middleware):
     def _listing(self, block: LoadedTool) -> Listing:
         (path, name), restored = key_of(block.file.path, block.tool), self._replay.restored
         for each in self._replay.recording.servers:
-            if each.block == name and absolute(restored(each.file)) == path:
+            if each.block == name and absolute(restored(each.file), self._folder) == path:
                 tools = (
                     ListedTool(name=own, description=about, schema=json.loads(schema), **json.loads(more))
                     for own, about, schema, more in (map(restored, tool) for tool in each.tools)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from gptstudio.runtime.request import Grant
+from gptstudio.saved_runs.verdicts import Replies
 from tests.support.apis import TOKEN_VARIABLE, Reply, document
 from tests.support.mcp_blocks import shell_block
 from tests.support.models import Says, calls
@@ -119,6 +120,16 @@ def test_a_replay_starts_no_server_until_one_of_its_tools_is_real(tests, model, 
     assert (tests.faults(), (work / "starts").read_text()) == ([""], "\n")
     tests.save(tool, "real: [about], expect: {calls: [about, clear]}")
     assert (tests.faults(), (work / "starts").read_text()) == ([""], "\n\n")
+
+
+def test_a_server_in_a_neighbouring_folder_is_replayed_in_another_clone(tests, model, write, work):
+    write("clone/servers/tool.gpt", shell_block("stub"))
+    write("clone/agent/tool.gpt", "Tools: ../servers\nGo.")
+    write("clone/agent/tool.gpt.tests.yaml", "version: 1\ntests: [{name: a, expect: {calls: [add_up]}}]")
+    model.script = [calls(("addUp", {"n": 2})), DONE]
+    assert tests.faults(replies=Replies.RECORDED, grants=Grant.ALL) == [""]
+    (work / "clone").rename(work / "other")
+    assert tests.faults() == [""]
 
 
 def test_a_download_is_there_again_in_a_replay(tests, model, api):
