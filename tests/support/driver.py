@@ -85,9 +85,9 @@ class Driver(Person):
     # Panes
 
     def pane(self, title):
-        """The pane under a tab, which is clicked unless it is already in front."""
+        """The pane under a tab, which is clicked unless it is already in view."""
         bar, index = self.until(lambda: self._tab(title), failure=lambda: f"there is no tab {title!r}")
-        if bar.currentIndex() != index:
+        if bar.currentIndex() != index or not bar.parentWidget().currentWidget().isVisible():
             QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
             if bar.currentIndex() != index:  # In a wide font it may be scrolled out of the bar.
                 bar.setCurrentIndex(index)

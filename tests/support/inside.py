@@ -22,6 +22,7 @@ __all__ = ["AddedRow", "Place", "application", "install_loop"]
 def start_window(*paths):
     """As a launch does, up to the first turn of the event loop."""
     app = App()
+    app.window.resize(1280, 820)  # The offscreen platform's screen is small.
     app.window.show()
     app.restore()
     app.navigation.open(list(paths))

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.runs import gpt
+from tests.support.widgets import named
 
 FORM = {"promptInfo": {"fields": [{"name": "Site key", "env": "SITE_KEY"}]}}
 HEADING = "This tool still needs"
@@ -21,7 +22,7 @@ def site(write):
 
 
 def lacks_nothing(app):
-    app.until(lambda: not app.is_saying(HEADING))
+    app.until(lambda: not named(app.window, HEADING))
 
 
 def test_the_list_leads_from_packages_through_a_credential_to_a_result(app, site, write, work, monkeypatch):
@@ -73,6 +74,9 @@ def test_the_buttons_open_the_place_for_a_setting_and_the_line_of_a_fault(app, w
     app.click(app.button("Show: work/far.gpt:2: there is no tool or file named 'lost'"))
     assert (app.path, app.line) == (far, 2)
     app.open(tool)
+    app.says("P_KEY", app.form)
+    assert not named(app.form, "Set: A value for P_KEY"), "it has been read"
+    app.click(HEADING)
     app.click("Set: A value for P_KEY")
     app.until(app.field("P_KEY").hasFocus)
 

@@ -15,7 +15,7 @@ from tests.support.apis import TOKEN_VARIABLE, Reply, document
 from tests.support.keyrings import files_holding
 from tests.support.mcp_blocks import block, shell_block
 from tests.support.processes import gptstudio
-from tests.support.widgets import menu_item, value_of
+from tests.support.widgets import menu_item, named, value_of
 
 OPERATIONS = [("Pets", "listPets"), ("Pets", "addPet"), ("Shop", "countStock")]
 ONE_TOOL = """\
@@ -241,7 +241,7 @@ def test_a_missing_key_is_set_up_without_sending_anything(app, pets, api):
     app.click("Set Up: The credential “token for 127.0.0.1”")
     app.fill(app.field(TOKEN_VARIABLE, app.dialog()), "very-secret")
     app.answer("OK")
-    app.until(lambda: not app.is_saying("This tool still needs"))
+    app.until(lambda: not named(app.window, "This tool still needs"))
     assert api.sent == []
 
 

@@ -84,6 +84,7 @@ class App(QObject):
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_appearance)
         window.ready.connect(self._start)
         self.call_views.place_requested.connect(self.navigation.go)
+        self.call_views.room_wanted.connect(window.make_room_below)
         window.dropped.connect(self.navigation.open)
         fronts_changed = (dock.currentChanged for dock in window.docks.values())
         for changed in (self.selection.changed, self.runs.changed, *fronts_changed):

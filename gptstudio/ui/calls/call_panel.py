@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gptstudio.results.places import LinkFinder
@@ -32,6 +32,7 @@ class CallPanel(OutputPanel):
         self._item: CallItem | None = None
         self._failure: tuple[str, Mapping[str, Callable[[], object]]] = ("", {})
         self._pages: dict[str, CallPage] = {}
+        self._has_asked_for_room = False
         self._shows_input = False
         self._stays_on_output = False
         self._picture = Picture()
@@ -76,6 +77,9 @@ class CallPanel(OutputPanel):
         if self._shows_input:
             self.choose(INPUT)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.show_status()
 
@@ -92,7 +96,7 @@ class CallPanel(OutputPanel):
 
     def _leave_call(self) -> None:
         self._tasks.cancel("read")
-        self._stays_on_output = False
+        self._stays_on_output = self._has_asked_for_room = False
         if self._item:
             self._item.reading = None
         for page in self._pages.values():
@@ -175,6 +179,9 @@ class CallPanel(OutputPanel):
         if view.title not in self._pages:
             self._pages[view.title] = view.build()
         self._pages[view.title].show_call(item)
+        if view.is_large and self.isVisible() and not self._has_asked_for_room:
+            self._has_asked_for_room = True
+            self._views.room_wanted.emit()
         return self._pages[view.title]
 
 

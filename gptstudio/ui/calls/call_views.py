@@ -40,6 +40,8 @@ class CallView(NamedTuple):
     """Each panel calls this once, when the tab is first chosen."""
     leads: "Callable[[CallItem], object]" = lambda _: False
     """Whether the call opens on this tab, unless the user has chosen another for its tool. The last that does wins."""
+    is_large: bool = False
+    """Whether the pane that shows it should take most of the editor's height."""
 
 
 class CallAction(NamedTuple):
@@ -53,6 +55,8 @@ class CallAction(NamedTuple):
 class CallViews(QObject):
     changed = Signal()
     """A view has come to suit a call that has finished."""
+    room_wanted = Signal()
+    """A large view has come to the front."""
     place_requested = Signal(Place)
     """The user has followed a link to a line of a file."""
 

@@ -77,7 +77,7 @@ class OutputPanel(QFrame):
         self.tools = row(*heading, self._page_tools, margins=(8, 3, 6, 3), spacing=2)
         self.header_rows = column(self.tools, spacing=0)
         header = framed(self.header_rows, "header")
-        header.setMinimumWidth(400)  # Whatever it says at the moment, so that the splitters need not hear of it.
+        header.setMinimumWidth(290)  # Whatever it says at the moment, so that the splitters need not hear of it.
         self.rows = column(header, self.banner, self.view, self.find_bar, spacing=0)
         self.rows.setStretchFactor(self.view, 1)
         styled(self, "page").setLayout(self.rows)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def contribute(app: App) -> None:
-    app.call_views.add(CallView("Chat", _is_chat, lambda: _build(app), _is_chat))
+    app.call_views.add(CallView("Chat", _is_chat, lambda: _build(app), _is_chat, is_large=True))
 
 
 def _is_chat(item: "CallItem") -> bool:

@@ -57,6 +57,7 @@ def _add_inspecting(app: App) -> None:
             lambda item: item.requests or item.call.is_preview,
             build_inspector,
             leads=lambda item: item.outcome and is_request(item),
+            is_large=True,
         )
     )
     views.add(CallView("Timeline", lambda item: item.callees and item.is_timed, build_timeline))
@@ -157,6 +158,7 @@ def _add_comparing(app: App) -> None:
         return Comparer(app, pane)
 
     pane = app.window.add_pane(Area.BOTTOM, "Compare", build, is_offered=False)
+    pane.revealed.connect(app.window.make_room_below)
     app.runs.comparison_requested.connect(lambda runs: comparer().show(runs))
     app.commands.add(
         Command(

@@ -52,7 +52,7 @@ class Inspector(CallPage):
             icon_button("copy", "Copy what this part shows", self._copy),
         ]
         bar = framed(row(self._picker, self._switch, STRETCH, self._again, margins=(8, 3, 6, 3), spacing=4), "header")
-        bar.setMinimumWidth(400)
+        bar.setMinimumWidth(290)
         self.setLayout(column(bar, self._view, find_bar, spacing=0))
         self.setFocusProxy(self._view)
 

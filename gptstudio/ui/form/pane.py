@@ -32,7 +32,18 @@ from gptstudio.ui.forms.inputs import TextInput
 from gptstudio.ui.forms.json_form import JsonForm
 from gptstudio.ui.forms.model_input import ModelInput
 from gptstudio.ui.style.icons import icon, kind_icon
-from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, label, row, scrolling, show_text, tooltip
+from gptstudio.ui.widgets.basic import (
+    STRETCH,
+    button,
+    column,
+    framed,
+    icon_button,
+    label,
+    row,
+    scrolling,
+    show_text,
+    tooltip,
+)
 from gptstudio.ui.widgets.notices import Banner, Picture
 
 _OPERATION_DESCRIPTION = 160
@@ -72,7 +83,7 @@ class FormPane(QWidget):
         models.settings.watch(DEFAULT_MODEL, self._show_usual_model)
         environments.changed.connect(self._show_usual_model)
         self.run_button = button("Run", self.run_requested.emit, icon("run", "on_button"), "primary")
-        self.copy_button = button("Copy as Command", self.copy_requested.emit, icon("copy"))
+        self.copy_button = icon_button("copy", "Copy as Command", self.copy_requested.emit)
         title = row(self._picture, self.title, self.form.switch, spacing=8)
         title.setStretch(1, 1)
         fields = column(

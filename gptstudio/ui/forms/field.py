@@ -1,10 +1,10 @@
 """An input under its name, with its help and its fault."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QToolButton, QWidget
 
 from gptstudio.ui.forms.inputs import Input
-from gptstudio.ui.widgets.basic import ElidedLabel, label, row, show_text, styled
+from gptstudio.ui.widgets.basic import ElidedLabel, label, row, show_text, styled, tooltip
 
 
 class Field(QWidget):
@@ -18,6 +18,10 @@ class Field(QWidget):
         self.help = label(role="muted", wraps=True)
         self.fault = label(role="error", wraps=True)
         self._heading = row(self.title, spacing=4)
+        self._description = ""
+        self._summary: ElidedLabel | None = None
+        self._is_folded = False
+        self._switches: list[QToolButton] = []
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(4)
@@ -35,8 +39,24 @@ class Field(QWidget):
         self.input.set_value(value or "")
 
     def describe(self, description: str) -> None:
-        show_text(self.help, description)
+        self._description = description
         self.input.editor.setAccessibleDescription(description)
+        self._show_help()
+
+    def make_compact(self) -> None:
+        """The start of its help shares the name's line. The rest, and the chips, wait until it is unfolded."""
+        if not self._summary:
+            self._summary = ElidedLabel("muted", Qt.TextElideMode.ElideRight)
+            self._heading.insertWidget(1, self._summary, 1)
+            self._heading.setStretch(0, 0)
+            self._heading.setSpacing(8)
+            self.title.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+            self.fold(True)
+
+    def fold(self, is_folded: bool) -> None:
+        if self._summary and is_folded != self._is_folded:
+            self._is_folded = is_folded
+            self._show_help()
 
     def flag(self, fault: str) -> None:
         show_text(self.fault, fault)
@@ -55,7 +75,18 @@ class Field(QWidget):
         chip.setAccessibleName(name)
         chip.setToolTip(tip)
         self._heading.addWidget(chip)
+        self._switches.append(chip)
+        chip.toggled.connect(self._show_help)
+        self._show_help()
         return chip
+
+    def _show_help(self) -> None:
+        show_text(self.help, "" if self._is_folded else self._description)
+        if self._summary:
+            self._summary.setText(self._description[:200] if self._is_folded else "")
+            self._summary.setToolTip(tooltip(self._description))
+            for chip in self._switches:
+                chip.setVisible(chip.isChecked() or not self._is_folded)
 
     def _take(self, input_: Input) -> None:
         self.input = input_

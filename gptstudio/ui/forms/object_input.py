@@ -17,6 +17,8 @@ from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, column, counted, discard, framed, label, row, search_edit, styled
 
 _BATCH = 12
+_ROOMY = 5
+"""Among more fields than this, the optional ones are compact."""
 _FEW = 24
 """Up to this many fields are all built at once, and need no filter."""
 
@@ -85,7 +87,11 @@ class ObjectInput(NestedInput):
         for name in self.fields.keys() - set(shown):
             discard(self.fields.pop(name))
         self.fields = {name: self.fields.get(name) or self._field(name) for name in shown}
+        is_compact = len(self._names) > _ROOMY and self._builder.may_leave_out
+        self._layout.setSpacing(9 if is_compact else 14)
         for index, field in enumerate(self.fields.values()):
+            if is_compact and not (field.slot.is_required or field.input.is_group):
+                field.make_compact()
             if self._layout.indexOf(field) != index:
                 self._layout.removeWidget(field)
                 self._layout.insertWidget(index, field)

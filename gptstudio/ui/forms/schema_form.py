@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from gptstudio.formats.json_values import ValueFault
 from gptstudio.formats.shapes import Schema, Shape
@@ -28,6 +28,8 @@ class SchemaForm(QWidget):
         self._layout = column()
         self.setLayout(self._layout)
         self._root = self._new_root(Shape({"type": "object"}))
+        if for_arguments and isinstance(application := QApplication.instance(), QApplication):
+            application.focusChanged.connect(self._follow_focus)
 
     @property
     def fields(self) -> dict[str, ValueField]:
@@ -59,6 +61,13 @@ class SchemaForm(QWidget):
         for field in self.findChildren(ValueField):
             field.flag(said.get(field, ""))
         return sorted(said, key=self._position)
+
+    def _follow_focus(self, _left: QWidget | None, focused: QWidget | None) -> None:
+        """A compact field unfolds while it has the focus. None folds during a click, which would move its target."""
+        if focused and self.isAncestorOf(focused):
+            for field in self.findChildren(ValueField):
+                if (has_focus := field.isAncestorOf(focused)) or not QApplication.mouseButtons():
+                    field.fold(not has_focus)
 
     def _position(self, field: ValueField) -> list[int]:
         """Where a field stands among its siblings, and each field around it among theirs. No layout is needed."""

@@ -54,10 +54,11 @@ class CurrentNeeds(QObject):
         """The tools of one file mostly lack the same, so the list stays until the next is known."""
         tool = self._app.selection.tool
         before, self._place = self._place, (tool.path, tool.number) if tool else None
+        if before != self._place:
+            self.view.mark_read()
+            self._read_after(_AFTER_A_MOVE_MS)
         if not (before and self._place and before[0] == self._place[0]):
             self.view.show_report(None)
-        if before != self._place:
-            self._read_after(_AFTER_A_MOVE_MS)
 
     def _read_after(self, milliseconds: int) -> None:
         self._tasks.cancel("read")

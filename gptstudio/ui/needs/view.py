@@ -13,7 +13,8 @@ from gptstudio.formats.problems import Problem, printable
 from gptstudio.library.resolver import listed
 from gptstudio.runtime.needs import Need, NeedKind, Remedy
 from gptstudio.ui.style.icons import icon
-from gptstudio.ui.widgets.basic import button, column, discard, framed, label, row, show_text, tooltip
+from gptstudio.ui.widgets.basic import ElidedLabel, button, column, discard, framed, label, row, show_text, tooltip
+from gptstudio.ui.widgets.foldout import Foldout
 from gptstudio.ui.widgets.notices import Picture
 
 if TYPE_CHECKING:
@@ -73,8 +74,13 @@ class NeedsView(QWidget):
         self._busy: set[object] = set()
         self._is_unfolded = False
         self._lists_all = False
-        self._list = column(label("This tool still needs", "name"), margins=(10, 8, 8, 8))
-        self._lacking = framed(self._list, "info")
+        self._listed: set[object] = set()
+        self._read: set[object] = set()
+        self._list = column(margins=(6, 0, 4, 4))
+        self._summary = ElidedLabel("", Qt.TextElideMode.ElideRight)
+        self._foldout = Foldout("This tool still needs", self._list, self._summary)
+        self._foldout.heading.clicked.connect(self._note_click)
+        self._lacking = framed(column(self._foldout, margins=4), "info")
         self._met = label(role="muted", wraps=True)
         self.setLayout(column(self._lacking, self._met, spacing=8))
         self.setAccessibleName("Needs")
@@ -87,9 +93,15 @@ class NeedsView(QWidget):
         self._is_unfolded &= bool(report)
         missing, problems = (report.missing, _elsewhere(report)) if report else ([], [])
         is_unsure = bool(report and report.is_unsure)
-        if (shown := ([need.key for need in missing], problems, is_unsure, self._is_unfolded, met)) == self._shown:
+        if (
+            shown := ([need.key for need in missing], problems, is_unsure, self._is_unfolded, met, lists_all)
+        ) == self._shown:
             return
         self._shown = shown
+        self._listed = {*(need.key for need in missing), *problems}
+        self._foldout.heading.setChecked(lists_all or is_unsure or not self._listed <= self._read)
+        names = [*(str(each) for each in problems), *(_short_name(need) for need in missing[:_MOST_ROWS])]
+        self._summary.setText(printable(", ".join(names))[:300])
         for old in self._rows:
             discard(old)
         self._buttons.clear()
@@ -107,6 +119,11 @@ class NeedsView(QWidget):
         show_text(self._met, met)
         self._lacking.setVisible(bool(self._rows))
         self.setVisible(bool(self._rows or met))
+
+    def mark_read(self) -> None:
+        """What is listed now takes one line, from now on and for any tool."""
+        self._read |= self._listed
+        self._foldout.heading.setChecked(False)
 
     def show_busy(self, need: Need, *, is_busy: bool) -> None:
         (self._busy.add if is_busy else self._busy.discard)(need.key)
@@ -133,6 +150,9 @@ class NeedsView(QWidget):
         made = _Row(icon("warning", "error"), text, "Show", lambda: self.show_requested.emit(problem))
         made.button.setEnabled(path.is_absolute())
         return made
+
+    def _note_click(self, is_open: bool) -> None:
+        self._read = self._read - self._listed if is_open else self._read | self._listed
 
     def _press(self, need: Need, advice: QLabel) -> None:
         if need.remedy is Remedy.USER:

@@ -54,6 +54,7 @@ def contribute(app: App) -> None:
         return bool(app.selection.tool and app.selection.tool.is_provider)
 
     pane = app.window.add_pane(Area.RIGHT, "Provider", build, is_offered=False)
+    pane.wanted_width = 560
     app.started.connect(lambda: badges())
     app.selection.tool_changed.connect(show_tool)
     app.commands.add(

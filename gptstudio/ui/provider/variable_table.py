@@ -1,7 +1,7 @@
 """One group of a provider's variables, and the fields of the selected one."""
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QHeaderView,
@@ -26,6 +26,7 @@ from gptstudio.ui.widgets.basic import STRETCH, column, framed, icon_button, lab
 from gptstudio.ui.widgets.tree import Index, Tree
 
 _FLAG_ICONS = dict(zip(VARIABLE_FLAGS, ("credential", "hidden", "text"), strict=True))
+_FLAG_WIDTH = 22
 _FLAG_HELP = {
     "sensitive": "Its value is masked",
     "hidden": "A hosting platform fills it in",
@@ -96,6 +97,7 @@ class VariableTable(QWidget):
                 item = self.table.topLevelItem(place) or QTreeWidgetItem(self.table)
                 _fill(item, variable, faults.get(variable.name, ""))
         self.table.updateGeometry()
+        self.table.fit_names()
         self.table.setVisible(bool(variables))
         self._none.setVisible(not variables)
         self._show_selected()
@@ -133,19 +135,29 @@ class _WholeTable(Tree):
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.fit_names()
 
-def _table(name: str) -> Tree:
+    def fit_names(self) -> None:
+        """The friendly names have what the names leave."""
+        room = self.viewport().width() - _FLAG_WIDTH * (len(VARIABLE_FLAGS) + 1)
+        self.setColumnWidth(0, min(max(self.sizeHintForColumn(0) + 8, room // 2), room))
+
+
+def _table(name: str) -> _WholeTable:
     table = styled(_WholeTable(name, ["Name", "Friendly name", *[""] * len(VARIABLE_FLAGS)], is_flat=True), "table")
     table.setItemDelegateForColumn(0, _KeepsTheEnd(table))
     table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     table.setAutoScroll(False)
+    table.setUniformRowHeights(False)  # A row with an icon is taller.
     table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    table.stretch(0, QHeaderView.ResizeMode.Fixed)
+    table.stretch(1, QHeaderView.ResizeMode.Fixed)
     header = table.header()
     header.setMinimumSectionSize(20)
-    for section, width in enumerate([104, *[22] * len(VARIABLE_FLAGS)], 1):
-        header.resizeSection(section, width)
+    for section in range(2, header.count()):
+        header.resizeSection(section, _FLAG_WIDTH)
     return table
 
 

@@ -36,6 +36,8 @@ class LazyPane(QStackedWidget, Generic[W]):
         self.if_built: W | None = None
         self.stays_in_front = False
         """Whether the pane keeps the front of its area when another suggests itself."""
+        self.wanted_width = 0
+        """A pane at the right gets this much while it is in front, if the editor can spare it."""
         if hint:
             self.addWidget(hint)
         if isinstance(dock, QTabWidget):

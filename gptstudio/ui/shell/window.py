@@ -9,13 +9,18 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget
 
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.shell.commands import Command, Commands, Menu
+from gptstudio.ui.shell.drawer import Drawer
 from gptstudio.ui.shell.maximiser import Maximiser
 from gptstudio.ui.shell.panes import Area, Dock, LazyPane, W
-from gptstudio.ui.widgets.basic import column, dropped_paths, framed, icon_button, row, splitter
+from gptstudio.ui.widgets.basic import column, dropped_paths, framed, splitter
 from gptstudio.ui.widgets.focus import step_focus
 from gptstudio.ui.widgets.notices import Banner, Hint
 
 _TITLE = "GPT Studio"
+_FIRST_SIZE = QSize(1440, 900)
+_NARROW = 1100
+_SHORT = 600
+_LEAST_EDITOR_WIDTH = 240
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class Layout:
     widths: list[int]
     """Those of the left, centre and right areas."""
     heights: list[int]
-    """Those of the centre and bottom areas."""
+    """Those of the centre and bottom areas, while that is unfolded. Only their ratio counts."""
 
 
 class MainWindow(QMainWindow):
@@ -42,14 +47,17 @@ class MainWindow(QMainWindow):
         self.banner = Banner(margins=8)
         self.commands = Commands(self)
         self.commands.about_to_run.connect(self._become_ready)
+        self._drawer = Drawer(centre := QStackedWidget())
+        self._usual_widths: list[int] = []
+        """Those to go back to, while a wide pane is in front at the right."""
         self.docks: dict[Area, Dock] = {
             Area.LEFT: QStackedWidget(),
-            Area.CENTRE: QStackedWidget(),
-            Area.BOTTOM: _tabs("Panes about runs and problems"),
-            Area.RIGHT: _tabs("Panes about the tool"),
+            Area.CENTRE: centre,
+            Area.BOTTOM: _named(self._drawer, "Panes about runs and problems"),
+            Area.RIGHT: _named(QTabWidget(), "Panes about the tool"),
         }
         self._lay_out()
-        self._maximiser = Maximiser(self, self.docks.values(), self._splitters)
+        self._maximiser = Maximiser(self, self.docks.values(), (self._drawer.splitter, self._columns))
         self._offer_maximising()
         self.setWindowTitle(_TITLE)
         self.installEventFilter(self)
@@ -62,8 +70,15 @@ class MainWindow(QMainWindow):
         pane = LazyPane(self.docks[area], title, build, hint)
         if not is_offered:
             pane.offer(False)
-        pane.revealed.connect(lambda: self._maximiser.uncover(self.docks[area]))
+        pane.revealed.connect(lambda: self._uncover(area))
         return pane
+
+    def make_room_below(self) -> None:
+        """Give the bottom pane most of the editor's height, and in a short window all of it."""
+        if self.height() >= _SHORT:
+            self._drawer.grow()
+        elif not self._maximiser.covered:
+            self._toggle_main_area()
 
     def focus_area(self, area: Area) -> None:
         if pane := self.docks[area].currentWidget():
@@ -86,16 +101,15 @@ class MainWindow(QMainWindow):
         self.statusBar().showMessage(message, 8000)
 
     def saved_layout(self) -> Layout:
-        upper, heights, whole = map(self._maximiser.sizes_of, self._splitters)
-        return Layout(bytes(self.saveGeometry().toBase64().data()).decode(), [whole[0], *upper], heights)
+        geometry, below = bytes(self.saveGeometry().toBase64().data()).decode(), round(1000 * self._drawer.share)
+        return Layout(geometry, self._usual_widths or self._maximiser.sizes_of(self._columns), [1000 - below, below])
 
     def restore_layout(self, layout: Layout) -> None:
         self.restoreGeometry(QByteArray.fromBase64(layout.geometry.encode(errors="replace")))
         widths, heights = layout.widths, layout.heights
         if (len(widths), len(heights)) == (3, 2) and all(0 < size < 10**5 for size in (*widths, *heights)):
-            sizes = widths[1:], heights, [widths[0], sum(widths[1:]) + self._splitters[0].handleWidth()]
-            for part, each in zip(self._splitters, sizes, strict=True):
-                part.setSizes(each)
+            self._columns.setSizes(widths)
+            self._drawer.share = heights[1] / sum(heights)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() is QEvent.Type.Paint:
@@ -135,47 +149,76 @@ class MainWindow(QMainWindow):
             self.removeEventFilter(self)
             self.ready.emit()
 
+    def _uncover(self, area: Area) -> None:
+        self._maximiser.uncover(self.docks[area])
+        if area is Area.BOTTOM:
+            self._drawer.unfold()
+
+    def _toggle_maximised(self) -> None:
+        if self._is_maximised():
+            self._maximiser.cover(())
+        elif focused := self._maximiser.dock_of(self.focusWidget()):
+            if focused is self._drawer:
+                self._drawer.unfold()
+            self._maximiser.cover([dock for dock in self.docks.values() if dock is not focused])
+
+    def _is_maximised(self) -> bool:
+        return len(self._maximiser.covered) == len(self.docks) - 1
+
+    def _toggle_main_area(self) -> None:
+        """The form stays, and so does the tree if there is room for it."""
+        if self._maximiser.covered:
+            self._maximiser.cover(())
+            return
+        self._drawer.unfold()
+        if self._maximiser.dock_of(self.focusWidget()) is not self._drawer:
+            self.focus_area(Area.BOTTOM)
+        areas = [Area.CENTRE, Area.LEFT] if self.width() < _NARROW else [Area.CENTRE]
+        self._maximiser.cover([self.docks[area] for area in areas])
+
     def _offer_maximising(self) -> None:
-        maximiser, bottom = self._maximiser, self.docks[Area.BOTTOM]
         command = Command(
             "Maximise the Pane",
-            maximiser.toggle,
+            self._toggle_maximised,
             (Menu.VIEW, 490),
             keys=("Ctrl+Shift+M",),
             repeats=False,
-            is_on=lambda: maximiser.dock,
+            is_on=self._is_maximised,
         )
         self.commands.add(command)
-        purpose = f"Maximise this pane, or bring the others back ({command.key_text})"
-        switch = icon_button("maximise", purpose, lambda: maximiser.toggle(bottom), checkable=True)
-        switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        assert isinstance(bottom, QTabWidget)
-        bottom.setCornerWidget(framed(row(switch, margins=(0, 0, 6, 3))))
 
         def show_state() -> None:
-            switch.setChecked(maximiser.dock is bottom)
-            self.statusBar().showMessage(f"{command.key_text} brings the other panes back." if maximiser.dock else "")
+            self._drawer.main_area_button.setChecked(bool(self._maximiser.covered))
+            way_back = f"{command.key_text} brings the other panes back."
+            self.statusBar().showMessage(way_back if self._is_maximised() else "")
             self.commands.refresh()
 
-        maximiser.changed.connect(show_state)
+        self._maximiser.changed.connect(show_state)
+        self._drawer.main_area_toggled.connect(self._toggle_main_area)
+        self._drawer.folding.connect(lambda: self._maximiser.cover(()))
+
+    def _fit_right_pane(self) -> None:
+        """A wide pane borrows from the editor for as long as it is in front."""
+        pane, widths = self.docks[Area.RIGHT].currentWidget(), self._usual_widths or self._columns.sizes()
+        left, middle, right = widths
+        more = min(pane.wanted_width - right, middle - _LEAST_EDITOR_WIDTH) if isinstance(pane, LazyPane) else 0
+        if more > 0 or self._usual_widths:
+            self._usual_widths, more = widths if more > 0 else [], max(more, 0)
+            self._columns.setSizes([left, middle - more, right + more])
 
     def _lay_out(self) -> None:
-        left, centre, bottom, right = (self.docks[area] for area in Area)
-        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        upper = splitter(across, {centre: 660, right: 380}, centre)
-        beside_left = splitter(down, {upper: 410, bottom: 320}, upper)
-        beside_left.setStretchFactor(1, 1)
-        whole = splitter(across, {left: 240, beside_left: 1040}, beside_left)
-        whole.setStretchFactor(0, 1)
-        self._splitters = (upper, beside_left, whole)
-        layout = column(self.banner, whole, spacing=0)
-        layout.setStretchFactor(whole, 1)
+        left, middle, right = self.docks[Area.LEFT], self._drawer.splitter, self.docks[Area.RIGHT]
+        self.docks[Area.CENTRE].setMinimumSize(_LEAST_EDITOR_WIDTH, 80)
+        self.resize(self.screen().availableSize().boundedTo(_FIRST_SIZE))
+        self._columns = splitter(Qt.Orientation.Horizontal, {left: 250, middle: 790, right: 400})
+        self._columns.splitterMoved.connect(lambda: self._usual_widths.clear())
+        right.currentChanged.connect(self._fit_right_pane)
+        layout = column(self.banner, self._columns, spacing=0)
+        layout.setStretchFactor(self._columns, 1)
         self.setCentralWidget(framed(layout))
         self.statusBar().setSizeGripEnabled(False)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 820)).expandedTo(QSize(1024, 640)))
 
 
-def _tabs(name: str) -> QTabWidget:
-    tabs = QTabWidget()
+def _named(tabs: QTabWidget, name: str) -> QTabWidget:
     tabs.tabBar().setAccessibleName(name)
     return tabs

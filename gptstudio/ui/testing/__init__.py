@@ -43,6 +43,7 @@ def contribute(app: App) -> None:
             menu.addAction("Run Tests", partial(run_tests, row.tools_path))
 
     pane = app.window.add_pane(Area.BOTTOM, "Tests", partial(_build, app))
+    pane.revealed.connect(app.window.make_room_below)
     app.commands.add(
         Command("Tests", pane.focus, (Menu.VIEW, 340), keys=("Ctrl+6",)),
         Command(

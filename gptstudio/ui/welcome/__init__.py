@@ -11,7 +11,7 @@ from gptstudio.ui.app.app import App
 from gptstudio.ui.shell.commands import Command, Commands, Intent, Menu
 from gptstudio.ui.shell.panes import Area
 from gptstudio.ui.style.icons import app_icon, icon
-from gptstudio.ui.widgets.basic import STRETCH, button, column, label, row, styled
+from gptstudio.ui.widgets.basic import STRETCH, button, column, label, row, scrolling, styled
 from gptstudio.ui.widgets.notices import Picture
 
 _KEYS = {
@@ -40,7 +40,6 @@ class WelcomePage(QFrame):
         super().__init__()
         self.example_button = button("Try an Example", try_example, icon("run", "on_button"), "primary")
         buttons = [
-            self.example_button,
             button("Open Folder…", lambda: commands.trigger(Intent.OPEN_FOLDER), icon("folder")),
             button("New Tool", lambda: commands.trigger(Intent.NEW), icon("new")),
             button("Tutorial", lambda: commands.trigger(Intent.TUTORIAL), icon("info")),
@@ -53,10 +52,15 @@ class WelcomePage(QFrame):
         lines: tuple[Sequence[QWidget | QGridLayout], ...] = (
             [Picture(app_icon(), 56)],
             [label("Welcome to GPT Studio", "headline")],
-            [label("Drop a .gpt file, a registry's folder or an OpenAPI document on this window.", "muted")],
+            [label("Drop a .gpt file, a registry's folder or an OpenAPI document here.", "muted")],
+            [self.example_button],
             buttons,
             [keys],
         )
-        centred = (row(STRETCH, *line, STRETCH, margins=(0, 0, 0, 8 * (index > 1))) for index, line in enumerate(lines))
-        styled(self, "page").setLayout(column(STRETCH, *centred, STRETCH, margins=12, spacing=10))
+        centred = (
+            row(STRETCH, *line, STRETCH, margins=(0, 0, 0, 8 * (index in (2, 4)))) for index, line in enumerate(lines)
+        )
+        area = scrolling(column(STRETCH, *centred, STRETCH, margins=8, spacing=8))
+        styled(area.widget() or area, "page")
+        self.setLayout(column(area))
         self.setFocusProxy(self.example_button)

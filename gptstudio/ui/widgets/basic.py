@@ -186,13 +186,14 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
-def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int], stretched: QWidget) -> QSplitter:
+def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int], stretched: QWidget | None = None) -> QSplitter:
+    """With no part to stretch, all keep their proportions."""
     widget = _Splitter(orientation)
     widget.setHandleWidth(1)
     widget.setChildrenCollapsible(False)
     for part in sizes:
         widget.addWidget(part)
-    widget.setStretchFactor(widget.indexOf(stretched), 1)
+        widget.setStretchFactor(widget.indexOf(part), int(stretched in (part, None)))
     widget.setSizes(list(sizes.values()))
     return widget
 
