@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 from gptstudio.agent.inspection import REQUEST
 from gptstudio.formats.problems import cut
-from gptstudio.history.records import PastCall, PastRun
+from gptstudio.history.records import PastCall, PastRun, Snapshot
 from gptstudio.runtime.events import Role, Tokens, input_after_pause, seconds_delayed
+from gptstudio.runtime.run import Run
 from gptstudio.runtime.spool import Stream
 
 MOST_COMPARED = 6
+_ROOM = 2**20
 LONGEST_TEXT = 10_000
 _LONGEST_IN_A_CALL = 300
 _BEFORE_A_DIFFERENCE = 200
@@ -198,3 +200,8 @@ _SUBJECTS: list[tuple[str, Callable[[PastRun], str], bool]] = [
     ("Result", lambda run: _written(run.calls[0], Stream.STDOUT, Stream.MESSAGE), False),
     ("Outcome", _outcome, False),
 ]
+
+
+def as_past(run: Run) -> PastRun:
+    """A finished run of the window, whether or not history keeps it."""
+    return Snapshot(run, "window", _ROOM).record()

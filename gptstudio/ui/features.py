@@ -15,7 +15,6 @@ FEATURES = (
     "problems",
     "testing",
     "debugger",
-    "history",
     "changes",
     "provider",
     "needs",

@@ -46,7 +46,7 @@ def in_one_go(read, text):
 
 
 async def into_the_table(window):
-    run, clear = (menu_item(window.menuBar(), "Run", name) for name in ("Run", "Clear the Console"))
+    run, clear = (menu_item(window.menuBar(), "Run", name) for name in ("Run", "Clear Finished Runs"))
     clear.trigger()
     await asyncio.sleep(0.5)
     run.trigger()
@@ -70,7 +70,8 @@ async def measure(tool):
     table = named(window, "The table", QTableView)
     table.horizontalHeader().setSortIndicator(1, Qt.SortOrder.DescendingOrder)
     report_stall("while it is sorted", (await watched(lambda: table.model().index(0, 0).data() != "0"))[1])
-    named(window, "Tree", QAbstractButton).click()
+    (forms := named(window, "Show as")).setCurrentText("Tree")
+    forms.activated.emit(forms.currentIndex())
     named(window, "Find in the tree", QAbstractButton).click()
     (field := named(window, "Find", QLineEdit)).setText("absent")
     report_stall("while its tree is searched", (await watched(lambda: "No matches" in texts(field.parent())))[1])

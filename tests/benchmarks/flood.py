@@ -15,7 +15,7 @@ TOOL = f"#!/bin/sh\n{COMMAND}"
 
 async def into_the_console(window):
     """The milliseconds until its last line is painted, and the longest stall. TOOL must be the current tool."""
-    run, stop, clear = (menu_item(window.menuBar(), "Run", name) for name in ("Run", "Stop", "Clear the Console"))
+    run, stop, clear = (menu_item(window.menuBar(), "Run", name) for name in ("Run", "Stop", "Clear Finished Runs"))
     await asyncio.sleep(0.3)
     run.trigger()
 

@@ -26,6 +26,7 @@ from tests.support.widgets import (
     as_html,
     drop,
     is_reading,
+    menu_item,
     named,
     open_paths,
     pixels_of,
@@ -268,13 +269,33 @@ class Driver(Person):
 
     @property
     def runs(self):
-        """The console's, the newest first, even while another pane is in front."""
+        """Those that this window has made and still has, the newest first, even while another pane is in front."""
+        return [row for row in self._run_rows if not inside.is_from_history(row)]
+
+    @property
+    def past_runs(self):
+        return list(filter(inside.is_from_history, self._run_rows))
+
+    def recall_runs(self, count=1):
+        """Clear the finished runs, and wait for this many to be back from history, with the first one read."""
+        self.press("Ctrl+L", "Ctrl+7")
+        self.until(lambda: len(self.past_runs) >= count and self.button("Run Again").isEnabled())
+        return self.past_runs
+
+    def do_with_run(self, title):
+        self.click("More to do with this run")
+        menu_item(popup := self.until(QApplication.activePopupWidget), title).trigger()
+        popup.close()
+        self._return_to(self.window)
+
+    @property
+    def _run_rows(self):
         lists = self.window.findChildren(QTreeWidget)
         return next((rows_of(each) for each in lists if each.accessibleName() == "Runs and their calls"), [])
 
     @property
     def output_view(self):
-        """That of the pane in front (the console, the history or the services), even behind a table or a tree."""
+        """That of the pane in front (the runs or the services), even behind a table or a tree."""
         return self.until(lambda: self._output_view, failure=lambda: "no output is shown")
 
     @property

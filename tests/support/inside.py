@@ -84,6 +84,15 @@ def badge_of(row):
     return badge and badge.text
 
 
+def is_from_history(row):
+    return hasattr(row, "summary")
+
+
+def arguments_of(row):
+    """What is painted beside the name of a run or a call."""
+    return row.arguments
+
+
 def entry_key_of(row):
     return row.node.entry and row.node.entry[2]
 

@@ -49,8 +49,7 @@ def test_it_has_speakers_markdown_and_folded_calls_in_the_console_and_in_history
     app.expect(lambda: chat(app)[7:11], unfolded)
     app.click("End Chat")
     app.finish()
-    app.pane("History")
-    app.click_row(app.until(lambda: app.rows("Past runs and their calls"))[0])
+    app.click_row(app.recall_runs()[0])
     app.expect(lambda: chat(app), said)
 
 
@@ -120,8 +119,7 @@ def test_a_message_is_edited_a_reply_retried_and_the_editors_prompt_followed(app
     assert (model.requests[-1]["model"], said[:4], "D" in said) == ("other", ["Guide", "A", "You", "one!"], False)
     app.click("End Chat")
     app.finish()
-    app.pane("History")
-    app.click_row(app.until(lambda: app.rows("Past runs and their calls"))[0])
+    app.click_row(app.recall_runs()[0])
     app.expect(lambda: chat(app), said)
 
 

@@ -67,6 +67,15 @@ def test_a_long_name_wraps_instead_of_being_cut_off(app):
     assert long > short
 
 
+def test_a_name_does_not_wrap_in_the_middle_of_a_word(app):
+    app.open_text("Name: short\n#!sys.echo\nhi", f"Name: {'long' * 15}\n#!sys.echo\nhi")
+    app.run()
+    app.go_to(5)
+    app.run()
+    long, short = (row.treeWidget().visualItemRect(row).height() for row in app.runs)
+    assert long == short
+
+
 def test_a_million_lines_are_all_reachable_and_the_window_works_meanwhile(app, write):
     app.open_text("#!/bin/sh\nseq -f %079.0f 1000000; until [ -e go ]; do sleep 0.02; done")
     app.start()
@@ -84,7 +93,7 @@ def test_a_million_lines_are_all_reachable_and_the_window_works_meanwhile(app, w
         assert first.number == pytest.approx(1_000_000 * fraction, abs=len(rest) + 3)
     app.press("Ctrl+3", "Ctrl+F")
     app.paste("0912345")
-    assert app.says("Line 9", app.pane("Console")) == "Line 912,345"
+    assert app.says("Line 9", app.pane("Runs")) == "Line 912,345"
     assert f"{912345:079}" in in_view(app)
 
 
@@ -138,7 +147,7 @@ def test_find_goes_both_ways_and_round(app):
     app.run()
     app.press("Ctrl+3", "Ctrl+F")
     app.type("needle")
-    app.says("Line 1", console := app.pane("Console"))
+    app.says("Line 1", console := app.pane("Runs"))
     for key, line, selection in (("Return", 3, "Needle"), ("Return", 1, "needle"), ("Shift+Return", 3, "Needle")):
         app.press(key)
         assert app.says("Line ", console) == f"Line {line}"
@@ -198,10 +207,10 @@ def test_a_run_is_a_tree_of_calls_with_their_input_and_output(app):
 def test_a_failure_shows_where_it_happened(app):
     app.open_text("Context: db\n#!/bin/true", "Name: db\n#!/bin/sh\necho no database >&2; exit 3")
     assert app.run() == "no database\n"
-    assert app.says("context tool", app.pane("Console")) == "The context tool 'db' exited with code 3"
+    assert app.says("context tool", app.pane("Runs")) == "The context tool 'db' exited with code 3"
     app.type("Tools: gone\n")
     app.run()
-    assert app.says("gone", app.pane("Console")) == "tool.gpt:1: there is no tool or file named 'gone'"
+    assert app.says("gone", app.pane("Runs")) == "tool.gpt:1: there is no tool or file named 'gone'"
 
 
 def test_binary_output_without_end_loses_its_oldest_part_and_can_be_stopped(app, work):
@@ -214,7 +223,7 @@ def test_binary_output_without_end_loses_its_oldest_part_and_can_be_stopped(app,
     app.until(lambda: in_view(app))
     app.pane("Problems")  # On a busy machine, painting thirty frames a second would leave no time for reading.
     app.until((work / "flooded").exists)
-    app.says("oldest part of this output is gone", app.pane("Console"))
+    app.says("oldest part of this output is gone", app.pane("Runs"))
     app.press("Ctrl+.")
     app.wait_for_runs()
     last = inside.lines_in_view(view := app.output_view)[-1]

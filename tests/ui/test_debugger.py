@@ -1,16 +1,16 @@
 import json
 import sqlite3
-import threading
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QTextCursor
+from PySide6.QtGui import QColor, QTextCursor
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QTextBrowser, QTreeWidget
+from PySide6.QtWidgets import QApplication, QTextBrowser
 
 from gptstudio.secrets.masking import MASK
+from tests.support import inside
 from tests.support.mcp_blocks import block
 from tests.support.models import Refuses, Says, calls
 from tests.support.schemas import typed
@@ -22,7 +22,6 @@ AGENT = (
     "Name: look\nDescription: Looks up\nParam: word: a word\n#!/bin/sh\necho $WORD >> looks; printf 'found %s' $WORD",
 )
 LOOK_LINE = 10
-PAST_RUNS = "Past runs and their calls"
 REQUEST, COMPARISON = "The request and its reply", "The runs side by side"
 one_protocol = pytest.mark.parametrize("model", ["tiny"], indirect=True)
 
@@ -127,7 +126,7 @@ def test_the_inspector_shows_each_request_now_and_in_the_next_launch(app, launch
     assert app.status.startswith("replied")
     app.quit()
     app = launch()
-    app.pane("History")
+    app.pane("Runs")
     check(app)
 
 
@@ -162,10 +161,10 @@ def test_a_run_from_the_first_version_of_history_says_what_it_lacks(launch, home
     with closing(sqlite3.connect(folder / "history.sqlite3")) as store:
         store.executescript((Path(__file__).parents[1] / "history/version-1.sql").read_text())
     app = launch()
-    pane = app.pane("History")
+    pane = app.pane("Runs")
     app.click("Inspector")
     assert "from before history kept requests" in text_of(app, REQUEST)
-    assert (named(pane, "Timeline"), named(pane, "Run Again from Here")) == (None, None)
+    assert not named(pane, "Run Again from Here")
 
 
 def test_history_compares_before_anything_has_run_in_this_launch(app, launch):
@@ -175,8 +174,7 @@ def test_history_compares_before_anything_has_run_in_this_launch(app, launch):
         app.run()
     app.quit()
     app = launch()
-    app.pane("History")
-    app.click_row(app.until(lambda: app.rows(PAST_RUNS))[0])
+    app.click_row(app.recall_runs()[0])
     app.press("Ctrl+8")
     assert comparison(app)[1] == ["Ada", "Bob", "Ada", "Bob"]
 
@@ -199,19 +197,20 @@ def test_a_preview_asks_no_model_and_opens_on_the_request(app, model):
 
 
 @one_protocol
-def test_the_timeline_has_a_row_for_each_call_and_leads_to_it(app, model):
-    model.script = [look_up("a", "b"), Says("Done.", gate=(gate := threading.Event()))]
+def test_each_call_has_its_arguments_and_a_bar_along_the_time_of_its_run(app, model):
+    model.script = [look_up("a"), Says("Done.")]
     app.open_text(*AGENT)
-    run = app.start()
-    app.click("Timeline")
-    timeline = app.find("Timeline", QTreeWidget)
-    gate.set()
-    app.finish()
-    app.expect(lambda: [row.text(0) for row in all_rows_of(timeline)], [row.text(0) for row in (run, *rows_of(run))])
-    assert all(row.text(2) and row.text(3) for row in all_rows_of(timeline))
-    app.click_row(next(row for row in all_rows_of(timeline) if row.text(0).startswith("look")))
-    app.press("Return")
-    app.expect(lambda: app.output, "found a")
+    app.run()
+    first, look, last = (row for row in rows_of(app.runs[0]) if "context" not in row.text(0))
+    assert inside.arguments_of(look).endswith(": a")
+    assert bar_of(first, "purple")[0] < bar_of(look, "green")[0] < bar_of(last, "purple")[0]
+
+
+def bar_of(row, tint):
+    """The places that have the colour, along the foot of a row."""
+    tree = row.treeWidget()
+    picture, foot = tree.viewport().grab().toImage(), tree.visualItemRect(row).bottom() - 2
+    return [x for x in range(picture.width()) if picture.pixelColor(x, foot) == QColor(inside.colours()[tint])]
 
 
 # Run Again from Here
@@ -225,8 +224,7 @@ def test_a_run_goes_on_from_a_request_with_the_prompt_of_now(app, model, work):
     second = requests_of(app.runs[0])[1]
     assert app.run(lambda: app.pick_from_menu(second, "Run Again from Here")).endswith("New.")
     assert ("kind" in model.system(), model.results(), (work / "looks").read_text()) == (True, ["found a"], "a\n")
-    app.pane("History")
-    app.expect(lambda: len(app.rows(PAST_RUNS)), 2)
+    app.recall_runs(2)
     app.click("Inspector")
     assert app.run(lambda: app.click("Run Again from Here")).endswith("Newer.")
     assert model.results() == ["found a"]
@@ -395,7 +393,7 @@ def test_an_input_changed_at_a_pause_is_compared_and_run_again_but_not_saved_as_
     app.says("was changed at a pause")
     app.press("Ctrl+8")
     assert comparison(app)[1][:2] == ["Ada", "Bob"]
-    app.pane("Console")
+    app.pane("Runs")
     app.run(lambda: app.pick_from_menu(requests_of(run)[0], "Run Again from Here"))
     assert model.requests[2] == model.requests[1]
 
@@ -420,7 +418,7 @@ def test_closing_the_window_during_a_pause_stops_the_run(app, launch):
     paused_before(app, "a")
     app.quit()
     app = launch()
-    app.pane("History")
+    app.pane("Runs")
     app.until(lambda: app.status.startswith("stopped"))
 
 
@@ -437,17 +435,16 @@ def test_two_runs_are_compared_from_the_console_and_from_history(app):
     assert marks == ["Bob", "Cy", "Bob", "Cy"]
     assert is_in_order(text, "Input ≠", "Result ≠", "Hello, Bob <i>!", "Hello, Cy <i>!", "Outcome\n", "Time")
     app.says("What differs: input, result.")
-    app.pane("Console")
+    app.pane("Runs")
     add_to_selection(app.runs[2])
     app.pick_from_menu(app.runs[2], "Compare the Selected Runs")
     app.activate(app.window)
     app.expect(lambda: comparison(app)[1], ["Ada", "Cy", "Ada", "Cy"])
-    app.pane("History")
-    app.expect(lambda: len(app.rows(PAST_RUNS)), 3)
-    app.click_row(app.rows(PAST_RUNS)[2])
+    app.recall_runs(3)
+    app.click_row(app.past_runs[2])
     app.press("Ctrl+8")
     app.until(lambda: "no earlier run" in app.window.statusBar().currentMessage())
-    add_to_selection(app.rows(PAST_RUNS)[1])
+    add_to_selection(app.past_runs[1])
     app.press("Ctrl+8")
     app.expect(lambda: comparison(app)[1], ["Ada", "Bob", "Ada", "Bob"])
     app.click("Close the comparison")
@@ -494,7 +491,7 @@ def test_a_poor_description_is_found_mended_compared_and_kept_as_a_test(app, mod
     app.run(lambda: app.click("Run Again from Here"))
     assert model.requests[-1]["tools"][1]["function"]["description"] == "Gives the weather in a city"
 
-    app.click("Compare with the run before, or compare the selected runs")
+    app.press("Ctrl+8")
     _, marks = comparison(app)
     app.says("What differs: tools offered, calls, result.")
     assert {"Does stuff", "Gives the weather in a city", "get_time", "lookup", "raining"} <= set(marks)

@@ -43,7 +43,7 @@ def begin(window):
 
     def go_on(number):
         do("Continue")
-        when(lambda: named(window, "Tree") and not can("Stop"), lambda _: run(number + 1))
+        when(lambda: named(window, "Show as") and not can("Stop"), lambda _: run(number + 1))
 
     when(lambda: named(window, "x", QPlainTextEdit), lambda _: (do("Toggle Breakpoint"), run(0)))
 

@@ -222,11 +222,10 @@ def test_tests_run_in_the_chosen_one_and_history_keeps_each_runs_own(app, file, 
     pick(app, "No environment")
     app.press("Ctrl+T")
     app.says("1 failed")
-    history = app.pane("History")
-    (past,) = app.until(lambda: app.rows("Past runs and their calls"))
+    (past,) = app.recall_runs()
     assert "staging" in past.text(0)
     app.click_row(past)
-    assert app.run(lambda: app.click("Run Again", history)) == "[staging.example] 0\n"
+    assert app.run(lambda: app.click("Run Again")) == "[staging.example] 0\n"
 
 
 def test_the_form_names_the_model_that_the_environment_sets(app, write):

@@ -3,11 +3,11 @@ import json
 import pytest
 from PySide6.QtWidgets import QLineEdit, QTreeWidget
 
+from tests.support import inside
 from tests.support.keyrings import files_holding
 from tests.support.processes import gptstudio
 from tests.support.widgets import shown
 
-PAST_RUNS = "Past runs and their calls"
 GREET = (
     'Name: Greet\nParam: who: x\nParam: password: x\nContext: Day\n#!/bin/sh\necho "$WHO ${#PASSWORD} $EXTRA"',
     "Name: Day\n#!sys.echo\nMonday",
@@ -20,12 +20,17 @@ def run_with(app, **values):
     return app.run()
 
 
+def listed(app):
+    rows = (row for row in app.rows("Runs and their calls") if not row.isHidden())
+    return [f"{row.text(0)} {inside.arguments_of(row)}" for row in rows]
+
+
 def history_of(app, rows):
-    app.press("Ctrl+7")
-    app.expect(lambda: len(app.rows(PAST_RUNS)), rows)
+    app.press("Ctrl+L", "Ctrl+7")
+    app.expect(lambda: len(app.past_runs), rows)
     if rows:
         app.until(app.button("Run Again").isEnabled)
-    return app.front_pane("History")
+    return app.front_pane("Runs")
 
 
 def test_a_past_run_is_found_and_read_in_the_next_launch(launch):
@@ -36,15 +41,15 @@ def test_a_past_run_is_found_and_read_in_the_next_launch(launch):
     first.quit()
     app = launch()
     pane = history_of(app, 2)
-    assert [row.text(0) for row in app.rows(PAST_RUNS)] == ["Greet · who: <b>Bob</b>", "Greet · who: Ada"]
+    assert listed(app) == ["Greet who: <b>Bob</b>", "Greet who: Ada"]
     app.expect(lambda: app.output, "<b>Bob</b> 0 \n")
     app.type("ADA monday")
     app.expect(lambda: app.output, "Ada 0 \n")
-    assert (len(app.rows(PAST_RUNS)), app.status[:6]) == (1, "exit 0")
+    assert (len(app.past_runs), app.status[:6]) == (1, "exit 0")
     app.press("Down", "Right", "Down")
-    assert app.find(PAST_RUNS, QTreeWidget).currentItem().text(0) == "Day · context"
+    assert app.find("Runs and their calls", QTreeWidget).currentItem().text(0) == "Day · context"
     app.expect(lambda: app.output, "Monday")
-    app.fill("Search history", "nobody")
+    app.fill("Search runs", "nobody")
     app.says("No run matches.", pane)
     assert (app.output, app.button("Run Again").isEnabled()) == ("", False)
 
@@ -57,7 +62,7 @@ def test_running_again_asks_for_the_secret_and_uses_the_text_of_now(app, tmp_pat
     assert list(app.fields(app.dialog())) == ["password (argument)"]
     app.type("zq1")
     assert app.run(lambda: app.answer("OK")) == "now Ada 3 \n"
-    assert len(app.rows("Runs and their calls")) == 2
+    assert (len(app.runs), len(app.past_runs)) == (1, 1)
     history_of(app, 2)
     assert files_holding("first-secret", tmp_path) == files_holding("zq1", tmp_path) == []
 
@@ -67,8 +72,8 @@ def test_a_run_of_the_command_line_appears_and_opens_in_its_form(app, write):
     history_of(app, 0)
     gptstudio("run", "--sub-tool", "echo", "--timeout", "90", "far", '{"n": 1.50}')
     app.expect(lambda: app.output, "1.50\n")
-    assert app.rows(PAST_RUNS)[0].text(0) == "Echo · n: 1.50"
-    app.click("Open its tool, with this input in the form")
+    assert listed(app) == ["Echo n: 1.50"]
+    app.do_with_run("Open in the Form")
     app.expect(lambda: (app.title, app.values(app.form)), ("Echo", {"n": "1.50"}))
     app.unfold_options()
     assert app.value("Time limit, in seconds") == "90"
@@ -104,12 +109,12 @@ def test_history_is_cleared_or_turned_off_only_after_asking(app, tmp_path, home,
     app.open_text(*GREET)
     run_with(app, who="Lovelace")
     history_of(app, 1)
-    app.click("Clear history")
+    app.do_with_run("Clear History…")
     app.answer("Cancel")
     assert files_holding("Lovelace", tmp_path) == [home / ".local/share/gptstudio/history.sqlite3"]
-    app.click("Clear history")
+    app.do_with_run("Clear History…")
     app.answer("Clear")
-    app.expect(lambda: app.rows(PAST_RUNS), [])
+    app.expect(lambda: app.past_runs, [])
     assert files_holding("Lovelace", tmp_path) == []
     run_with(app, who="Babbage")
     history_of(app, 1)
@@ -117,7 +122,7 @@ def test_history_is_cleared_or_turned_off_only_after_asking(app, tmp_path, home,
     app.settings_window()
     app.choose("History", "Off")
     assert "Turn history off" in app.answer("Remove")
-    app.expect(lambda: app.rows(PAST_RUNS), [])
+    app.expect(lambda: app.past_runs, [])
     app.rest()
     assert (files_holding("Babbage", tmp_path), json.loads(settings_file.read_text())["historyMegabytes"]) == ([], 0)
 
@@ -150,11 +155,47 @@ def test_clearing_makes_forms_forget_at_once(launch):
     first.quit()
     app = launch()
     history_of(app, 1)
-    app.click("Clear history")
+    app.do_with_run("Clear History…")
     app.answer("Clear")
-    app.expect(lambda: app.rows(PAST_RUNS), [])
+    app.expect(lambda: app.past_runs, [])
     app.open(path)
     app.go_to(1)
     assert (app.value("who"), app.values(app.form)) == ("", {})
     app.press("Ctrl+1", "Ctrl+E")
     assert app.field("who").hasFocus()
+
+
+@pytest.fixture
+def mixed(app):
+    """A run of the window, one of the command line, and another of the window."""
+    path = app.open_text(*GREET)
+    run_with(app, who="Ada")
+    gptstudio("run", str(path), '{"who": "Bob"}')
+    run_with(app, who="Cy")
+    app.expect(lambda: listed(app), ["Greet who: Cy", "Greet who: Bob", "Greet who: Ada"])
+
+
+def test_past_and_present_runs_are_listed_once_each_and_searched_together(app, mixed):
+    app.fill("Search runs", "ada monday")
+    app.expect(lambda: (listed(app), app.output), (["Greet who: Ada"], "Ada 0 \n"))
+    assert run_with(app, who="Di") == "Di 0 \n"
+    app.expect(lambda: len(listed(app)), 4)
+
+
+def test_a_run_of_the_window_is_compared_with_one_of_history(app, mixed):
+    app.press("Ctrl+8")
+    app.says("What differs: input, result.")
+
+
+def test_clearing_the_list_leaves_its_runs_in_history(app, mixed):
+    app.press("Ctrl+L")
+    assert (listed(app), app.output) == ([], "")
+    app.click("Show Earlier Runs")
+    app.expect(lambda: len(app.past_runs), 3)
+
+
+def test_a_run_that_the_window_still_has_runs_again_without_asking_and_shows_no_secret(app):
+    app.open_text(*GREET)
+    run_with(app, who="Ada", password="first-secret")
+    assert app.run(lambda: app.click("Run Again")) == "Ada 12 \n"
+    assert "first-secret" not in "".join(listed(app))

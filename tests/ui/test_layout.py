@@ -17,8 +17,8 @@ MAIN_AREA, FOLD = "Take the editor's place, or give it back", "Fold or unfold th
 def panes(app):
     app.open_text('Param: a: b\n#!sys.echo\n[{"a": 1}]')
     app.run()
-    app.button("Table")
-    return {"tree": app.tree, "editor": app.editor, "console": app.pane("Console"), "form": app.form}
+    app.field("Show as")
+    return {"tree": app.tree, "editor": app.editor, "console": app.pane("Runs"), "form": app.form}
 
 
 def visible(panes):
@@ -144,7 +144,7 @@ def test_a_chat_gets_more_room_than_the_editor(app, model):
     resize(app, 1280, 720)
     app.open_text("Name: Guide\nChat: true\nTalk.")
     app.start()
-    app.until(lambda: app.pane("Console").height() > 2 * app.editor.height())
+    app.until(lambda: app.pane("Runs").height() > 2 * app.editor.height())
 
 
 def test_every_pane_fits_the_smallest_window(app, panes):

@@ -114,7 +114,7 @@ def test_a_server_that_cannot_start_says_why(app):
     app.open_text(shell_block("echo no licence >&2; exit 3"))
     app.pane("Services")
     app.run(lambda: app.menu("Run", "Connect to the MCP Server"))
-    app.says("no licence", app.front_pane("Console"))
+    app.says("no licence", app.front_pane("Runs"))
     app.says("The server exited with code 3", app.form)
     assert app.labels(*COUNTER) == ["Connect"]
 
@@ -192,9 +192,9 @@ def test_a_call_is_kept_in_history_and_as_a_test(app, connected, work):
     assert "tool: add_up" in tests.read_text()
     app.fill("n", "8")
     app.pick("tool.gpt", "other")
-    app.pane("History")
+    app.recall_runs()
     app.expect(lambda: app.output, "total 7")
-    app.click("Open its tool, with this input in the form")
+    app.do_with_run("Open in the Form")
     app.expect(lambda: (app.title, app.values(app.form).get("n")), ("add_up", "7"))
 
 

@@ -124,7 +124,6 @@ def test_reasoning_is_folded_above_the_output_here_and_in_history(app, model):
     app.expect(lambda: app.output, "Four.")
     assert app.run() == "Plain."
     assert not named(app.window, "Reasoning")
-    app.pane("History")
-    app.click_row(app.until(lambda: app.rows("Past runs and their calls")[1:])[0])
+    app.click_row(app.recall_runs(2)[1])
     app.click("Reasoning")
     assert app.value("The model's reasoning") == "Two and two."

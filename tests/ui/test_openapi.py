@@ -80,8 +80,7 @@ def test_drop_a_document_and_run_an_operation_from_its_typed_form(app, pets, api
     assert reply.startswith("404 Not Found")
     assert "X-Trace: <b>7</b>\n\nno such kind" in reply
     app.says("s · 12 bytes")
-    app.pane("History")
-    app.click_row(app.until(lambda: app.rows("Past runs and their calls"))[0])
+    app.click_row(app.recall_runs()[0])
     assert exchange(app) == [request, reply]
 
 
@@ -91,8 +90,7 @@ def test_the_server_field_is_remembered_and_history_names_the_host(app, launch, 
     app.fill("Server", f"{api.url}/mine")
     assert address(app) == f"GET {api.url}/mine/pets"
     app.run()
-    app.pane("History")
-    assert app.until(lambda: app.rows("Past runs and their calls"))[0].text(0).endswith(api.url.removeprefix("http://"))
+    assert app.recall_runs()[0].text(0).endswith(api.url.removeprefix("http://"))
     app.quit()
     again = launch(pets)
     again.pick("pets.yaml", "Shop", "countStock")

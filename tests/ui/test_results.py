@@ -65,7 +65,7 @@ def test_odd_values_are_shown_sorted_copied_and_saved(app, work):
     app.choose_path(saved := work / "odd.csv")
     app.until(saved.exists)
     assert len(saved.read_bytes().splitlines()) == len(cells) + 1
-    app.click("Tree")
+    app.choose("Show as", "Tree")
     app.click("Copy all of it as JSON")
     app.until(lambda: "[\n      []" in QApplication.clipboard().text())
 
@@ -74,9 +74,9 @@ def test_the_views_are_reached_by_keys(app):
     run_giving(app, PEOPLE)
     table(app)
     app.press("Ctrl+3")
-    tab = app.button("Tree")
-    app.until(lambda: tab.hasFocus() or app.press("Shift+Tab"))
-    app.press("Space")
+    forms = app.field("Show as")
+    app.until(lambda: forms.hasFocus() or app.press("Shift+Tab"))
+    app.press("Down")
     app.find("JSON tree", QTreeWidget)
 
 
@@ -96,7 +96,7 @@ def test_other_json_is_a_tree_with_search_and_copy_path(app):
 def test_the_view_that_was_chosen_comes_back_for_that_tool_alone(launch, app):
     path = app.open_text(*(f"Name: {name}\n#!sys.echo\n{json.dumps(PEOPLE)}" for name in "ab"))
     app.run()
-    app.click("Tree")
+    app.choose("Show as", "Tree")
     app.quit()
     later = launch(path)
     later.run()
@@ -106,29 +106,37 @@ def test_the_view_that_was_chosen_comes_back_for_that_tool_alone(launch, app):
     assert names(later) == ["Grace", "=Ada", "alan"]
 
 
+def test_the_forms_of_a_result_share_one_tab(app):
+    run_giving(app, PEOPLE)
+    table(app)
+    assert (app.button("Output").isChecked(), app.value("Show as"), named(app.window, "Table")) == (True, "Table", None)
+    app.choose("Show as", "Text")
+    assert (app.button("Output").isChecked(), app.output_view.isVisible()) == (True, True)
+    app.click("Input")
+    assert not named(app.window, "Show as")
+
+
 def test_a_failed_call_stays_on_its_output(app):
     app.open_text("""#!/bin/sh\necho '[{"a": 1}]'; exit 1""")
     app.run()
-    app.button("Table")
+    app.field("Show as")
     assert app.output_view.isVisible()
 
 
 def test_history_has_the_same_views(app):
     run_giving(app, PEOPLE)
-    history = app.pane("History")
-    app.click_row(app.until(lambda: history.findChild(QTreeWidget).topLevelItem(0)))
-    assert len(cells_of(app.find("The table", QTableView, history))) == len(PEOPLE)
+    app.click_row(app.recall_runs()[0])
+    assert len(cells_of(app.find("The table", QTableView))) == len(PEOPLE)
 
 
 def test_the_end_of_a_result_that_history_has_cut_does_not_pass_for_the_whole_table(app):
     app.open_text("""#!python3\nprint(('{"text": "%s"}\\n' % ('x' * 1000)) * 1100)""")
     app.run()
     table(app)
-    history = app.pane("History")
-    app.click_row(app.until(lambda: history.findChild(QTreeWidget).topLevelItem(0)))
+    app.click_row(app.recall_runs()[0])
     app.until(lambda: app.output.startswith("History has not kept the first"))
     app.rest()
-    assert not named(history, "Table")
+    assert not named(app.window, "Show as")
 
 
 @pytest.mark.parametrize("model", ["tiny"], indirect=True)
@@ -187,7 +195,7 @@ def test_every_row_of_a_large_result_is_reachable(app):
     app.run()
     model = table(app).model()
     assert (model.rowCount(), model.index(29_999, 0).data()) == (30_000, "29999")
-    app.click("Tree")
+    app.choose("Show as", "Tree")
     assert [row.text(0) for row in rows_of(app.find("JSON tree", QTreeWidget))][-1] == "20,000 … 29,999"
     assert not named(app.window, "The table")
 

@@ -65,7 +65,7 @@ def test_a_run_that_writes_nothing_has_no_files_tab(app):
     app.open_text("#!sys.echo\nhi")
     app.run()
     app.rest()
-    assert not named(app.pane("Console"), "Files")
+    assert not named(app.pane("Runs"), "Files")
 
 
 def test_a_preview_masks_the_runs_secrets(app):
@@ -79,12 +79,12 @@ def test_open_gives_the_desktop_a_document_but_never_a_script(app, desktop):
     app.open_text(f"{IN_WORKSPACE}echo a >a.csv; echo 'echo hi' >b.sh; pwd")
     files = files_of_a_run(app)
     workspace = app.output.strip()
-    app.click("Open", app.pane("Console"))
+    app.click("Open", app.pane("Runs"))
     app.expect(desktop.read_text, f"{workspace}/a.csv\n")
     app.click("Reveal")
     app.expect(desktop.read_text, f"{workspace}/a.csv\n{workspace}\n")
     app.click_row(files["b.sh"])
-    app.click("Open", app.pane("Console"))
+    app.click("Open", app.pane("Runs"))
     app.expect(lambda: app.path.name, "b.sh")
     app.until(lambda: not any(map(is_opener, psutil.Process().children())))
 
@@ -94,6 +94,6 @@ def test_with_no_file_manager_reveal_says_where_the_folder_is(app, desktop, writ
     app.open_text(f"{IN_WORKSPACE}echo a >a.txt")
     files_of_a_run(app)
     app.click("Reveal")
-    app.says("No file manager could be opened", app.pane("Console"))
+    app.says("No file manager could be opened", app.pane("Runs"))
     app.pick_from_menu(app.item("tool.gpt"), "Show in File Manager")
     app.says(f"No file manager could be opened. The folder is {work}")

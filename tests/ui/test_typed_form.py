@@ -47,6 +47,7 @@ def test_each_kind_of_field_gives_its_type(app):
     app.click("Show the fields of address")
     app.type("High St")
     app.fill("address.floor", "1.50")
+    app.focus("gift")
     app.click("Send gift as null")
     app.fill("more", '{"a": [1]}')
     assert app.run() == (

@@ -19,6 +19,7 @@ from gptstudio.history.store import History
 from gptstudio.runtime.events import Role
 from gptstudio.storage.datasets import Datasets, Element
 from gptstudio.storage.workspaces import Workspace
+from tests.support import inside
 from tests.support.models import Says
 from tests.support.processes import gptstudio
 
@@ -65,7 +66,9 @@ def test_the_window_has_its_session_draft_form_and_history_and_takes_back_the_cu
     assert (app.path, app.text) == (work / "guide.gpt", "# unsaved\n" + (work / "guide.gpt").read_text())
     app.expect(lambda: app.value("question"), "Umbrella?")
     app.press("Ctrl+7")
-    app.expect(lambda: [row.text(0) for row in app.rows("Past runs and their calls")], ["Guide · question: Umbrella?"])
+    app.expect(
+        lambda: [(row.text(0), inside.arguments_of(row)) for row in app.past_runs], [("Guide", "question: Umbrella?")]
+    )
 
 
 def test_settings_keep_their_values(bench, work):

@@ -57,11 +57,11 @@ def test_open_a_registry_pick_a_tool_type_run_and_watch(app, write, work):
     app.until(lambda: app.status.startswith("exit 0 · ") and app.status.endswith(" · 2 lines"))
 
 
-@pytest.mark.parametrize("target", ["Editor", "Tools", "Filter tools", "a", "Console"])
+@pytest.mark.parametrize("target", ["Editor", "Tools", "Filter tools", "a", "Runs"])
 def test_a_drop_anywhere_opens_and_runs_nothing(app, write, work, target):
     app.open_text("Param: a: b\n#!/bin/sh", name="first.gpt")
     dropped, index = write("é dropped.gpt", "#!/bin/sh\ntouch ran"), write("kit/index.yaml")
-    app.drop(app.pane(target) if target == "Console" else app.find(target), index, dropped)
+    app.drop(app.pane(target) if target == "Runs" else app.find(target), index, dropped)
     assert (app.path, app.editor.hasFocus()) == (dropped, True)
     assert {"kit", "é dropped.gpt"} <= set(app.labels())
     assert (app.has_unsaved_files, app.value("Filter tools"), app.runs, (work / "ran").exists()) == (

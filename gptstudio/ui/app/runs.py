@@ -1,6 +1,6 @@
 """The runs of this window. Any feature may start one, and any pane may show them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -53,8 +53,6 @@ class RunController(QObject):
         self.chats = Chats(self, documents)
         self.kept: dict[Call, Run] = {}
         """The runs by their first calls, from the oldest to the newest."""
-        self.picked: list[Call] = []
-        """The first calls of all the runs that have a selected row in the console."""
         self._with_pauses: Callable[[Action], Action] = lambda action: action
         self.move_to_sandbox: Callable[[Run, str], None] | None = None
         self._starters: dict[Call, Callable[[RunRequest], Run]] = {}
@@ -97,9 +95,6 @@ class RunController(QObject):
     def select(self, first_call: "Call | None") -> None:
         self._selected = first_call
         self.changed.emit()
-
-    def pick(self, first_calls: "Iterable[Call]") -> None:
-        self.picked = list(dict.fromkeys(first_calls))
 
     def form_request(self, *, needs_input: bool = True) -> "RunRequest | None":
         """What the form asks for, in the workspace and the environment of the tool's registry."""

@@ -13,21 +13,23 @@ from PySide6.QtWidgets import QTreeWidgetItem
 
 from gptstudio.formats.json_values import as_text
 from gptstudio.results.reading import Reading
-from gptstudio.runtime.events import Call, CallFinished, Role, Tokens
+from gptstudio.runtime.events import PAUSE, Call, CallFinished, Role, Tokens
 from gptstudio.runtime.inputs import json_object
 from gptstudio.runtime.outcome import Ending, Outcome
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.spool import Spool, Stream
 from gptstudio.ui.calls.transcript import Transcript
 from gptstudio.ui.style.icons import icon
-from gptstudio.ui.widgets.basic import counted, popup_menu, tooltip
-from gptstudio.ui.widgets.tree import AT_END, Index, Tree
+from gptstudio.ui.widgets.basic import counted, popup_menu
+from gptstudio.ui.widgets.tree import Index, Tree
 
 if TYPE_CHECKING:
     from gptstudio.history.records import PastRun
     from gptstudio.history.requests import Gap
 
 _PLAIN_ROLES = (Role.RUN, Role.SET_UP, Role.MODEL, Role.CALLED)
+_LONGEST_INPUT = 20_000
+_LONGEST_ARGUMENTS = 300
 
 
 class CallTree(Tree):
@@ -52,9 +54,25 @@ class CallTree(Tree):
             popup_menu(self, entries).popup(event.globalPos())
 
 
-class CallItem(QTreeWidgetItem):
-    def __init__(self, call: Call, caller: "CallItem | None") -> None:
+class CallRow(QTreeWidgetItem):
+    def __init__(self, input_: str, started: float) -> None:
         super().__init__()
+        self._input = input_
+        self.started = started
+
+    @cached_property
+    def arguments(self) -> str:
+        """The start of the input, on one line."""
+        return input_line(self._input[:_LONGEST_INPUT])[:_LONGEST_ARGUMENTS]
+
+    def particulars(self) -> str:
+        """What its tooltip says beyond the row's own text."""
+        raise NotImplementedError
+
+
+class CallItem(CallRow):
+    def __init__(self, call: Call, caller: "CallItem | None") -> None:
+        super().__init__(call.input, time.time())
         self.call = call
         self._caller = caller
         self.request: RunRequest | None = None
@@ -68,7 +86,6 @@ class CallItem(QTreeWidgetItem):
         self.outcome: Outcome | None = None
         self.reading: Reading | None = None
         """The forms that the result can take. A panel works them out, and they last while it shows this call."""
-        self.started = time.time()
         self.is_timed = True
         """Whether the start is known. The first version of history did not keep it."""
         self.is_cut = False
@@ -80,8 +97,6 @@ class CallItem(QTreeWidgetItem):
         for item in self.lineage() if call.role is Role.MODEL else ():
             item.requests.append(self)
         self.setText(0, call.name if call.role in _PLAIN_ROLES else f"{call.name} · {call.role.value}")
-        self.setToolTip(0, tooltip(self.text(0)))
-        self.setTextAlignment(1, AT_END)
         self.refresh()
 
     @property
@@ -110,6 +125,11 @@ class CallItem(QTreeWidgetItem):
         return self._seconds if self.outcome else max(time.time() - self.started, 0)
 
     @property
+    def start(self) -> float:
+        """In seconds after that of its run."""
+        return max(self.started - self.root.started, 0)
+
+    @property
     def duration(self) -> str:
         return duration_text(self.seconds, is_final=bool(self.outcome))
 
@@ -133,6 +153,13 @@ class CallItem(QTreeWidgetItem):
         spool = Spool()
         spool.append(Stream.STDOUT, self.call.input.encode(errors="replace"))
         return Transcript(spool)
+
+    def particulars(self) -> str:
+        if not self._caller:
+            return f"Started at {time.strftime('%X', time.localtime(self.started))}"
+        paused = self.call.details.get(PAUSE, {}).get("seconds")
+        pause = f", and was paused for the first {duration_text(paused)}" if paused else ""
+        return f"Started {duration_text(self.start)} into the run{pause}" if self.is_timed else ""
 
     def discard(self) -> None:
         if "input" in vars(self):

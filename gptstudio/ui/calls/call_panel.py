@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QComboBox, QProgressBar, QWidget
 
 from gptstudio.results.places import LinkFinder
 from gptstudio.runtime.events import SET_UP, Progressed
@@ -15,13 +15,16 @@ from gptstudio.ui.calls.call_views import CallPage, CallView, CallViews
 from gptstudio.ui.calls.panel import OutputPanel
 from gptstudio.ui.calls.result_views import RESULT_VIEWS, ReasoningFoldout, read_result
 from gptstudio.ui.calls.transcript import Transcript
-from gptstudio.ui.widgets.basic import STRETCH, ElidedLabel, row
+from gptstudio.ui.widgets.basic import STRETCH, ElidedLabel, framed, row, styled
 from gptstudio.ui.widgets.notices import Picture
 from gptstudio.ui.widgets.view_switch import ViewSwitch
 
 OUTPUT, INPUT = "Output", "Input"
+_BEST_FORM = "Best"
+"""What is remembered of a click on Output. Its own name stands for the plain text, among the forms."""
+_TEXT = "Text"
 _ROOM_TO_GROW = 90
-_ROOM_FOR_BUTTONS = 205
+_ROOM_FOR_BUTTONS = 185
 _USUAL_STATUS = "exit 0 · 100 ms · 100 lines"
 _STEPS = 1000
 
@@ -39,10 +42,17 @@ class CallPanel(OutputPanel):
         self.status = ElidedLabel("", Qt.TextElideMode.ElideRight)
         self.status.setContentsMargins(4, 0, 10, 0)
         self._switch = ViewSwitch()
-        self._switch.clicked.connect(self.choose)
+        self._switch.clicked.connect(self._choose_tab)
+        self._forms = styled(QComboBox(), "slim")
+        self._forms.setAccessibleName("Show as")
+        self._forms.setToolTip("Show the output in another form")
+        self._forms.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self._forms.activated.connect(lambda: self.choose(self._forms.currentData()))
+        self._tabs = framed(row(self._switch, self._forms, spacing=4))
+        self._offered: list[CallView] = []
         self._preview = ElidedLabel("excerpt", Qt.TextElideMode.ElideRight, shortest=24)
         self._preview.setContentsMargins(6, 0, 6, 0)
-        super().__init__(self._switch, self._preview, self._picture, self.status)
+        super().__init__(self._tabs, self._preview, self._picture, self.status)
         self._progress = ProgressStrip()
         self.rows.insertWidget(self.rows.indexOf(self.view), self._progress)
         self._reasoning = ReasoningFoldout()
@@ -88,11 +98,14 @@ class CallPanel(OutputPanel):
         has_reasoning = not isinstance(self._page, CallPage) or self._page.has_reasoning_above
         self._reasoning.show_requests(self._item.requests if self._item and has_reasoning else ())
         if item := self._item:
-            if [view.title for view in self._suitable(item)] != self._switch.titles[1:-1]:
+            if self._suitable(item) != self._offered:
                 self._show()
             self._picture.show_icon(item.picture)
             amount = "" if self._shows_input else f" · {item.amount}"  # Only the output in view is counted.
             self._set_status(f"{item.state} · {item.duration}{amount}", may_grow=not item.outcome)
+
+    def _choose_tab(self, title: str) -> None:
+        self.choose(_BEST_FORM if title == OUTPUT else title)
 
     def _leave_call(self) -> None:
         self._tasks.cancel("read")
@@ -112,11 +125,11 @@ class CallPanel(OutputPanel):
 
     def _place_switch(self) -> int:
         """In a narrow panel the tabs get a row of their own. Gives the width that is left for the status."""
-        beside = self.width() - _ROOM_FOR_BUTTONS - self._switch.sizeHint().width()
+        beside = self.width() - _ROOM_FOR_BUTTONS - self._tabs.sizeHint().width()
         fits = beside >= self.fontMetrics().horizontalAdvance(_USUAL_STATUS)
-        if (home := self.tools if fits else self._own_row).indexOf(self._switch) < 0:
-            (self._own_row if fits else self.tools).removeWidget(self._switch)
-            home.insertWidget(0, self._switch)
+        if (home := self.tools if fits else self._own_row).indexOf(self._tabs) < 0:
+            (self._own_row if fits else self.tools).removeWidget(self._tabs)
+            home.insertWidget(0, self._tabs)
             self.tools.removeWidget(self._preview)
             self.tools.insertWidget(1 if fits else 2, self._preview, 1)
         if fits:
@@ -145,10 +158,24 @@ class CallPanel(OutputPanel):
         choice = self._views.choice(item.tool_key)
         if choice in (OUTPUT, *(view.title for view in views)):
             return choice
-        return next((view.title for view in reversed(views) if view.leads(item)), OUTPUT)
+        among = [view for view in views if choice != _BEST_FORM or view in RESULT_VIEWS]
+        return next((view.title for view in reversed(among) if view.leads(item)), OUTPUT)
+
+    def _show_tabs(self, views: list[CallView], title: str) -> None:
+        """The forms of the result share one tab, beside which a list offers the others."""
+        self._offered = views
+        forms = [OUTPUT, *(view.title for view in views if view in RESULT_VIEWS)]
+        others = [view.title for view in views if view not in RESULT_VIEWS]
+        self._switch.show_titles([OUTPUT, *others, INPUT], OUTPUT if title in forms else title)
+        if forms != list(map(self._forms.itemData, range(self._forms.count()))):
+            self._forms.clear()
+            for form in forms:
+                self._forms.addItem(_TEXT if form == OUTPUT else form, form)
+        self._forms.setCurrentIndex(self._forms.findData(title))
+        self._forms.setVisible(title in forms and len(forms) > 1)
 
     def _show(self) -> None:
-        for part in (self._picture, self.status, self._switch):
+        for part in (self._picture, self.status, self._tabs):
             part.setVisible(bool(self._item))
         if not (item := self._item):
             self.view.placeholder = ""
@@ -159,7 +186,7 @@ class CallPanel(OutputPanel):
             return
         views = self._suitable(item)
         title = self._title_for(item, views)
-        self._switch.show_titles([OUTPUT, *(view.title for view in views), INPUT], title)
+        self._show_tabs(views, title)
         self.view.placeholder = (
             "No input." if title == INPUT else "No output." if item.outcome else "Waiting for output…"
         )

@@ -31,7 +31,7 @@ class CallPage(Page):
 
 
 class CallView(NamedTuple):
-    """A tab of the panel that shows the selected call, in the console and in history."""
+    """A tab of the panel that shows the selected call."""
 
     title: str
     suits: "Callable[[CallItem], object]"
@@ -45,7 +45,7 @@ class CallView(NamedTuple):
 
 
 class CallAction(NamedTuple):
-    """An entry in the menu of a call's row, in the console and in history."""
+    """An entry in the menu of a call's row."""
 
     title: str
     suits: "Callable[[CallItem], object]"

@@ -1,9 +1,10 @@
-"""The console shows the window's runs, their calls and their output."""
+"""The console: the runs of this window and of history, with their calls and their output."""
 
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
 
 from gptstudio.ui.app.app import App
 from gptstudio.ui.calls.call_views import CallView
@@ -14,7 +15,7 @@ from gptstudio.ui.widgets.notices import Hint
 if TYPE_CHECKING:
     from gptstudio.ui.calls.call_views import CallPage
     from gptstudio.ui.calls.panel import OutputPanel
-    from gptstudio.ui.console.pane import ConsolePane
+    from gptstudio.ui.console.pane import RunsPane
 
 _AFTER_THE_TREE_MS = 300
 
@@ -22,25 +23,41 @@ _AFTER_THE_TREE_MS = 300
 def contribute(app: App) -> None:
     runs = app.runs
 
-    def build() -> "ConsolePane":
-        from gptstudio.ui.console.pane import ConsolePane
+    def build() -> "RunsPane":
+        from gptstudio.ui.console.pane import RunsPane
+        from gptstudio.ui.console.repeater import RunRepeater
 
         _add_files_view(app)
-        console = ConsolePane(runs, app.call_views)
-        console.test_requested.connect(partial(app.commands.trigger, Intent.SAVE_TEST))
-        console.comparison_requested.connect(partial(app.commands.trigger, Intent.COMPARE_RUNS))
-        console.models_requested.connect(partial(app.commands.trigger, Intent.MODEL_SETTINGS))
-        return console
+        hint = Hint("command", f"Run a tool with {app.commands[Intent.RUN].key_text}, and its output appears here.")
+        content = RunsPane(runs, app.backend.history, app.call_views, hint)
+        repeater = RunRepeater(app.window, runs, app.documents, app.navigation, app.selection)
+        content.run_requested.connect(repeater.run_again)
+        content.edit_requested.connect(repeater.open_in_form)
+        content.test_requested.connect(partial(app.commands.trigger, Intent.SAVE_TEST))
+        content.models_requested.connect(partial(app.commands.trigger, Intent.MODEL_SETTINGS))
+        content.refused.connect(app.window.say)
+        app.quitting.connect(content.browser.shut_down)
+        return content
 
-    hint = Hint("command", f"Run a tool with {app.commands[Intent.RUN].key_text}, and its output appears here.")
-    pane = app.window.add_pane(Area.BOTTOM, "Console", build, hint=hint)
+    def build_size_setting() -> QWidget:
+        from gptstudio.ui.console.size_setting import SizeSetting
+
+        return SizeSetting(app.backend.history)
+
+    def search() -> None:
+        pane.reveal()
+        pane.content().browser.show_earlier()
+
+    pane = app.window.add_pane(Area.BOTTOM, "Runs", build)
     # It must hear a run's first event. The tree should not wait for it, and nor should the first output.
     app.documents.about_to_run.connect(lambda: pane.content())
     app.started.connect(lambda: QTimer.singleShot(_AFTER_THE_TREE_MS, pane, pane.content))
-    runs.changed.connect(lambda: pane.show_hint(not runs.kept))
     runs.tool_started.connect(pane.reveal)
+    app.settings_pages.add_to_general(20, build_size_setting)
     app.commands.add(
-        Command("Console", pane.focus, (Menu.VIEW, 310), keys=("Ctrl+3",)),
+        Command("Runs", pane.focus, (Menu.VIEW, 310), keys=("Ctrl+3",)),
+        Command("Search Runs", search, (Menu.GO, 190), keys=("Ctrl+7",)),
+        Command("Compare Runs", lambda: pane.content().compare(), (Menu.DEBUG, 330), keys=("Ctrl+8",), icon="compare"),
         Command(
             "Stop",
             runs.stop,
@@ -52,7 +69,7 @@ def contribute(app: App) -> None:
             toolbar=220,
             intent=Intent.STOP,
         ),
-        Command("Clear the Console", runs.clear, (Menu.RUN, 140), keys=("Ctrl+L",), icon="trash"),
+        Command("Clear Finished Runs", lambda: pane.content().clear(), (Menu.RUN, 140), keys=("Ctrl+L",), icon="trash"),
     )
     _find_in_output(app)
 

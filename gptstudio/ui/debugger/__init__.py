@@ -1,4 +1,4 @@
-"""Finding out why a run did what it did: the inspector, the timeline, breakpoints, and runs side by side."""
+"""Finding out why a run did what it did: the inspector, breakpoints, and runs side by side."""
 
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -8,7 +8,7 @@ from gptstudio.ui.app.app import App
 from gptstudio.ui.calls.call_views import CallAction, CallView
 from gptstudio.ui.debugger.breakpoints import Breakpoints
 from gptstudio.ui.debugger.pauses import Pauses
-from gptstudio.ui.shell.commands import Command, Intent, Menu
+from gptstudio.ui.shell.commands import Command, Menu
 from gptstudio.ui.shell.panes import Area
 
 if TYPE_CHECKING:
@@ -42,11 +42,6 @@ def _add_inspecting(app: App) -> None:
 
         return Inspector(requests())
 
-    def build_timeline() -> "CallPage":
-        from gptstudio.ui.debugger.timeline import Timeline
-
-        return Timeline()
-
     def is_request(item: "CallItem") -> bool:
         return item.call.is_preview or item.requests[:1] == [item]
 
@@ -60,7 +55,6 @@ def _add_inspecting(app: App) -> None:
             is_large=True,
         )
     )
-    views.add(CallView("Timeline", lambda item: item.callees and item.is_timed, build_timeline))
     views.actions.append(
         CallAction(
             "Run Again from Here", lambda item: requests().can_repeat(item), lambda item: requests().repeat(item)
@@ -166,14 +160,5 @@ def _add_comparing(app: App) -> None:
             lambda: comparer().run_on_models(),
             (Menu.DEBUG, 320),
             when=lambda: _is_on_prompt(app),
-        ),
-        Command(
-            "Compare Runs",
-            lambda: comparer().show_picked(),
-            (Menu.DEBUG, 330),
-            keys=("Ctrl+8",),
-            icon="compare",
-            when=lambda: len(app.runs.kept) > 1,
-            intent=Intent.COMPARE_RUNS,
         ),
     )

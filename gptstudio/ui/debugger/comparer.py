@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
-from gptstudio.history.comparison import MOST_COMPARED
-from gptstudio.history.records import PastRun, Snapshot
+from gptstudio.history.comparison import MOST_COMPARED, as_past
+from gptstudio.history.records import PastRun
 from gptstudio.runtime.run import Run
 from gptstudio.ui.app.app import App
 from gptstudio.ui.background import Tasks
@@ -15,7 +15,6 @@ from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.forms.model_input import ModelList
 from gptstudio.ui.shell.panes import LazyPane
 
-_ROOM = 2**20
 _PURPOSE = "The input in the form runs on each of these at once, and the runs are then shown side by side."
 
 
@@ -34,19 +33,6 @@ class Comparer:
         else:
             self._tasks.start(self._pane.content().show_runs(runs), replacing="show")
             self._pane.focus()
-
-    def show_picked(self) -> None:
-        """The console's selected runs. One alone comes with the run of its tool before it."""
-        controller = self._app.runs
-        kept = list(controller.kept.values())
-        picked = [run for run in kept if run.call in controller.picked]
-        if len(picked) == 1:
-            tool, earlier = picked[0].request.tool.key, kept[: kept.index(picked[0])]
-            picked[:0] = [run for run in earlier if run.request.tool.key == tool and not run.call.is_preview][-1:]
-        if any(run in controller.running for run in picked):
-            self._app.window.say("A run can be compared once it has finished.")
-        else:
-            self.show([_as_past(run) for run in picked[: MOST_COMPARED + 1]])
 
     async def run_on_models(self) -> None:
         app = self._app
@@ -70,12 +56,8 @@ class Comparer:
         while waiting := [run for run in runs if run not in finished]:
             self._pane.content().show_waiting([run.request.model for run in waiting], stop)
             await asyncio.wait([run.finished for run in waiting], return_when=asyncio.FIRST_COMPLETED)
-            finished |= {run: _as_past(run) for run in waiting if run.finished.done()}
+            finished |= {run: as_past(run) for run in waiting if run.finished.done()}
         await self._pane.content().show_runs([finished[run] for run in runs])
-
-
-def _as_past(run: Run) -> PastRun:
-    return Snapshot(run, "window", _ROOM).record()
 
 
 class ModelsDialog(FormDialog):

@@ -58,7 +58,6 @@ class Intent(Enum):
     STOP = auto()
     RUN_TESTS = auto()
     SAVE_TEST = auto()
-    COMPARE_RUNS = auto()
     MODEL_SETTINGS = auto()
     REGISTRY_SETTINGS = auto()
     ENVIRONMENTS = auto()

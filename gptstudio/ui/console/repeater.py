@@ -8,6 +8,7 @@ from gptstudio.kinds import SOURCES
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.resolver import NotFetchedError, Resolver
 from gptstudio.library.server_tools import NotConnectedError
+from gptstudio.runtime.request import RunRequest
 from gptstudio.ui.app.documents import OpenDocuments
 from gptstudio.ui.app.navigation import Navigation
 from gptstudio.ui.app.runs import RunController
@@ -44,8 +45,7 @@ class RunRepeater(QObject):
 
         self._tasks.start(run())
 
-    def open_in_form(self, past: PastRequest) -> None:
-        request = past.request
+    def open_in_form(self, request: RunRequest) -> None:
         try:
             texts, listings = self._documents.texts(), self._selection.listings
             resolver = Resolver(SOURCES, texts, is_usable=lambda _: False, listings=listings)
@@ -58,7 +58,7 @@ class RunRepeater(QObject):
             self._window.say(f"“{request.tool.title}” is no longer there, or is not a file on this machine.")
             return
         self._go_to(found)
-        self._runs.form_requested.emit(past.for_form())
+        self._runs.form_requested.emit(request)
 
     def _go_to(self, found: LoadedTool) -> None:
         path, document = found.file.path, found.file.document
