@@ -259,8 +259,8 @@ class Driver(Person):
         self.click(next(each for each in shown(self.form, QAbstractButton) if each.text().startswith("Folder, var")))
         self.turn()
 
-    def add_variable(self, name, value):
-        self.click("Add Variable")
+    def add_variable(self, name, value, button="Add Variable"):
+        self.click(button)
         self.type(name)
         self.press("Tab")
         self.type(value)
@@ -278,6 +278,7 @@ class Driver(Person):
 
     def recall_runs(self, count=1):
         """Clear the finished runs, and wait for this many to be back from history, with the first one read."""
+        self.activate(self.window)
         self.press("Ctrl+L", "Ctrl+7")
         self.until(lambda: len(self.past_runs) >= count and self.button("Run Again").isEnabled())
         return self.past_runs

@@ -42,7 +42,7 @@ def pick(app, title):
 
 
 def edit(app, name=None):
-    dialog = app.settings("Environments")
+    dialog = app.settings("Variables")
     if name:
         app.choose("Environment to edit", name)
         app.button("Add Variable", dialog)
@@ -82,7 +82,7 @@ def test_a_choice_that_has_gone_runs_nothing_and_a_fault_leads_to_its_line(app, 
     file.write_text(TEXT.replace("true", "hunter2"))
     popup = offered(app)
     fault, *names = (action for action in popup.actions() if action.text())
-    assert [each.text() for each in names] == ["No environment", "staging (missing)", "Edit Environments…"]
+    assert [each.text() for each in names] == ["No environment", "staging (missing)", "Edit Variables…"]
     fault.trigger()
     popup.close()
     assert (app.path, app.line) == (file, 10)

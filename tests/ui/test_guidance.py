@@ -109,6 +109,17 @@ def test_any_tool_is_found_by_letters_or_description(app, write, work):
         app.activate(app.window)
 
 
+def test_the_users_tools_come_before_the_examples(launch):
+    app = launch()
+    app.open_text("Name: Greet the World\n#!sys.echo", "Name: other\n#!sys.echo")
+    assert [row.text(0) for row in app.rows("Tools")[:2]] == ["tool.gpt", "Examples"]
+    app.go_to(4)
+    app.press("Ctrl+P")
+    app.dialog()
+    app.type("greet\n")
+    app.expect(lambda: app.title, "Greet the World")
+
+
 def test_the_graph_labels_its_edges_and_opens_a_tool(app, write, work):
     library, user = registry(app, write, work)
     app.open(user)

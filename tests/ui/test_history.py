@@ -158,6 +158,7 @@ def test_clearing_makes_forms_forget_at_once(launch):
     app.do_with_run("Clear History…")
     app.answer("Clear")
     app.expect(lambda: app.past_runs, [])
+    app.rest()
     app.open(path)
     app.go_to(1)
     assert (app.value("who"), app.values(app.form)) == ("", {})

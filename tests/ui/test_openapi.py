@@ -114,7 +114,7 @@ def test_an_environments_server_is_asked_for_once_and_can_be_edited(app, write, 
     app.finish()
     assert f"api.json: {api.url}/2" in file.read_text()
     app.run()
-    dialog = app.settings("Environments")
+    dialog = app.settings("Variables")
     app.fill(app.find("Server's URL", within=dialog), f"{api.url}/3")
     app.close_settings()
     assert address(app) == f"GET {api.url}/3/a"

@@ -11,7 +11,7 @@ def listed(app):
 
 def test_parameters_are_added_typed_and_run(app):
     app.open_text(TOOL)
-    app.pane("Parameters")
+    app.pane("Properties")
     app.choose("Type", "Choice")
     assert app.value("Choices") == "new\nold"
     app.fill("Default", "any")
@@ -39,7 +39,7 @@ def test_parameters_are_added_typed_and_run(app):
 def test_each_change_is_one_step_to_undo_and_the_pane_follows_the_text(app):
     app.open_text(TOOL)
     before = app.text
-    app.pane("Parameters")
+    app.pane("Properties")
     app.focus("Description")
     app.type(" or so")
     app.choose("Type", "Date")
@@ -56,7 +56,7 @@ def test_each_change_is_one_step_to_undo_and_the_pane_follows_the_text(app):
 def test_what_cannot_be_written_is_said_and_the_file_stays(app):
     app.open_text(*typed({"properties": {"a": {"pattern": "x"}, "b": {"oneOf": [{"type": "integer"}]}}}))
     before = app.text
-    app.pane("Parameters")
+    app.pane("Properties")
     assert listed(app) == [("a", "Text"), ("b", "As written in the file")]
     app.paste_over("Pattern", "(")
     app.says("Not written: it is no regular expression")
@@ -70,9 +70,17 @@ def test_what_cannot_be_written_is_said_and_the_file_stays(app):
 
 def test_a_parameter_that_has_just_gone_from_the_text_is_not_written(app):
     app.open_text(TOOL)
-    app.pane("Parameters")
+    app.pane("Properties")
     description, editor = app.field("Description"), app.editor
     editor.selectAll()
     editor.insertPlainText("Name: pick")  # The pane hears of it only once it is parsed.
     description.insertPlainText("x")
     assert app.text == "Name: pick"
+
+
+def test_parameters_and_metadata_are_edited_in_one_pane(app):
+    app.open_text("Name: a\n#!sys.echo\nhi")
+    app.pane("Properties")
+    app.fill("New parameter's name", "city\n")
+    app.fill("New metadata key", "category\nMaps")
+    assert {"Param: city:", "Metadata: category: Maps"} <= set(map(str.strip, app.text.splitlines()))

@@ -19,7 +19,7 @@ def test_no_planted_secret_reaches_a_file_through_the_window(app, seed, write, w
     source = tmp_path_factory.mktemp("elsewhere") / ".env"
     source.write_text("".join(f"{name}='{value}'\n" for name, value in imported.variables.items()))
     write("gptstudio.environments.yaml", "version: 1\nenvironments:\n  staging:\n")
-    dialog = app.settings("Environments")
+    dialog = app.settings("Variables")
     app.click("Import .env…", dialog)
     app.choose_path(source)
     app.says("Imported 11 variables, 11 of them into the keyring.", dialog)

@@ -166,7 +166,7 @@ def test_a_listed_auth_provider_with_no_block_gets_one(app, write, work):
 
 def test_plain_metadata_is_edited_on_its_line_or_in_its_block(app, write):
     app.open(write("tool.gpt", PROVIDER))
-    app.expect(lambda: list(app.fields(app.pane("Metadata"))), ["category", "icon", "New metadata key"])
+    app.expect(lambda: list(app.fields(app.pane("Properties"))), ["category", "icon", "New metadata key"])
     append(app, "category", " and more")
     app.fill("icon", "b.svg")
     app.fill("New metadata key", "noUserAuth\nacme")

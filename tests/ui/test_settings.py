@@ -117,9 +117,9 @@ def test_a_workspace_lasts_and_can_be_cleared_or_chosen(app, write, work):
 def test_saved_variables_outlast_the_window_and_secret_ones_stay_off_the_disk(launch, tmp_path, secrets_store):
     app = launch()
     path = app.open_text('#!/bin/bash\necho "$REGION $API_TOKEN ${#API_TOKEN}"')
-    app.settings("Registries")
+    app.settings("Variables")
     for name, value in (("REGION", "north"), ("API_TOKEN", SECRET), ("DSN", SECRET)):
-        app.add_variable(name, value)
+        app.add_variable(name, value, "Add Saved Variable")
     app.rest()
     assert files_holding(SECRET, tmp_path) == []
     app.click(app.beside(QApplication.focusWidget(), "Secret: masked in output, and stored only in the keyring"))

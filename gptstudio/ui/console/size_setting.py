@@ -20,7 +20,7 @@ class SizeSetting(QWidget):
             self._box.addItem(f"Up to {size:,} MB" if size else "Off", size)
         self._show_size()
         self._box.activated.connect(lambda: self._tasks.start(self._limit(), replacing="limit"))
-        about = label("Past this size the oldest runs go. The History pane can clear it.", "muted", wraps=True)
+        about = label("Past this size the oldest runs go. The menu of the Runs pane clears it.", "muted", wraps=True)
         self.setLayout(column(row(titled("History", self._box), STRETCH), about, spacing=4))
 
     async def _limit(self) -> None:

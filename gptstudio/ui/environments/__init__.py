@@ -1,4 +1,4 @@
-"""A registry's environments: the toolbar's picker, and the page that edits them."""
+"""A registry's variables: the toolbar's picker of environments, and the page that edits those and the saved ones."""
 
 from PySide6.QtWidgets import QToolBar, QWidget
 
@@ -9,14 +9,15 @@ from gptstudio.ui.shell.commands import Command, Intent, Menu
 
 def contribute(app: App) -> None:
     def build_page() -> QWidget:
-        from gptstudio.ui.environments.page import EnvironmentsPage
+        from gptstudio.ui.environments.page import VariablesPage
 
-        page = EnvironmentsPage(app.backend.engine.services, app.files, app.environments)
+        page = VariablesPage(app.backend.engine.services, app.files, app.environments)
+        page.saved_variables.saved.connect(app.registries.variables_changed)
         page.file_requested.connect(lambda path: app.navigation.open([path]))
         app.settings_pages.opening.connect(lambda: page.show_registry(picker.root))
         return page
 
-    edit = app.settings_pages.add("Environments", "environment", 25, build_page)
+    edit = app.settings_pages.add("Variables", "environment", 25, build_page)
     picker = EnvironmentPicker(app, edit)
     app.started.connect(lambda: [toolbar.addWidget(picker) for toolbar in app.window.findChildren(QToolBar, "toolbar")])
     app.commands.add(
@@ -28,5 +29,5 @@ def contribute(app: App) -> None:
             icon="environment",
             when=lambda: picker.root,
         ),
-        Command("Edit Environments…", edit, (Menu.SETTINGS, 125), intent=Intent.ENVIRONMENTS),
+        Command("Variables and Environments…", edit, (Menu.SETTINGS, 125), intent=Intent.VARIABLES),
     )

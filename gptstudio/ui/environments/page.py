@@ -1,4 +1,4 @@
-"""The page of Settings that edits a registry's file of environments, and their secrets in the keyring."""
+"""The page of Settings that edits a registry's saved variables, its file of environments, and their secrets."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping
@@ -24,6 +24,7 @@ from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.app.environments import ChosenEnvironments
 from gptstudio.ui.app.file_edits import FileEdits
 from gptstudio.ui.background import Tasks
+from gptstudio.ui.environments.saved import SavedVariables
 from gptstudio.ui.environments.servers import ServerTable
 from gptstudio.ui.environments.table import VariableTable
 from gptstudio.ui.forms.dialog import FormDialog
@@ -38,12 +39,13 @@ ROW_LIMIT = 200
 _EMPTY = "An environment is a named set of variables, such as staging or production, with credentials of its own."
 
 
-class EnvironmentsPage(QWidget):
+class VariablesPage(QWidget):
     file_requested = Signal(Path)
 
     def __init__(self, services: Services, files: FileEdits, chosen: ChosenEnvironments) -> None:
         super().__init__()
         self._store = services.credentials
+        self._config = services.config
         self._files = files
         self._chosen = chosen
         self._tasks = Tasks(self)
@@ -54,6 +56,8 @@ class EnvironmentsPage(QWidget):
         self._shown = NO_ENVIRONMENT
         self._secrets: Mapping[str, str] = {}
         self._is_edited = False
+        self._title = label(role="title", wraps=True)
+        self.saved_variables = SavedVariables()
         self._about = label(role="muted", wraps=True)
         self._banner = Banner()
         self._names = QComboBox()
@@ -76,6 +80,8 @@ class EnvironmentsPage(QWidget):
         """An edit that could not be saved stays in view."""
         if self._save():
             self._root, self._shown = root, NO_ENVIRONMENT
+            self._title.setText(f"Variables of {root.name}" if root else "Variables")
+            self.saved_variables.show_registry(self._config.registry(root) if root else None)
             if self.isVisible():
                 self._load()
 
@@ -98,14 +104,15 @@ class EnvironmentsPage(QWidget):
         )
         self._form = framed(
             column(
-                column(label("Variables", "name"), self._table, buttons),
+                column(self._table, buttons),
                 self._servers,
                 column(label("Default model", "name"), self._model),
                 spacing=18,
             )
         )
-        self._details = framed(column(names, self._form, STRETCH, spacing=18))
-        content = column(label("Environments", "title"), self._about, self._banner, margins=18, spacing=10)
+        self._details = framed(column(names, self._form, STRETCH, spacing=10))
+        by_environment = column(label("By environment", "name"), self._about)
+        content = column(self._title, self.saved_variables, by_environment, self._banner, margins=18, spacing=14)
         for part in (self._details, self._hint):
             content.addWidget(part, 1)
         content.addStretch()

@@ -82,4 +82,4 @@ class EnvironmentPicker(QToolButton):
             action.setCheckable(True)
             action.setChecked(name == chosen)
         self._menu.addSeparator()
-        self._menu.addAction("Edit Environments…", self._edit)
+        self._menu.addAction("Edit Variables…", self._edit)

@@ -2,13 +2,14 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.guidance.search import best_matches, files_of
+from gptstudio.library.examples import is_example
 from gptstudio.library.outline import FileOutline
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.place import Place
@@ -39,7 +40,7 @@ async def pick_place(parent: QWidget, outlines: Mapping[Path, FileOutline], root
     async def find(text: str) -> list[Choice[Place]]:
         at_line = re.fullmatch(r"(.+):(\d{1,9})", text)
         named = await asyncio.shield(listing) if text else _tools(outlines)
-        places = await asyncio.to_thread(best_matches, named, at_line[1] if at_line else text)
+        places = await asyncio.to_thread(_own_first, named, at_line[1] if at_line else text)
         return [row_of(place, int(at_line[2]) if at_line else None).as_choice() for place in places]
 
     listing = asyncio.ensure_future(asyncio.to_thread(list_all))
@@ -74,6 +75,15 @@ async def pick_command(parent: QWidget, commands: list[Command]) -> Command | No
         return list(map(choice_of, best_matches(named, text, len(commands))))
 
     return await Picker(parent, "Commands", "Part of a command's name", find).choice()
+
+
+def _own_first(named: Iterable[_Named], text: str) -> list[Place]:
+    """The examples and the built-in tools follow the user's own matches."""
+    own: list[_Named] = []
+    others: list[_Named] = []
+    for each in named:
+        (own if each[0].path.is_absolute() and not is_example(each[0].path) else others).append(each)
+    return [*best_matches(own, text), *best_matches(others, text)]
 
 
 def _tools(outlines: Mapping[Path, FileOutline]) -> Iterator[_Named]:

@@ -24,8 +24,8 @@ _AT_LAUNCH_MS = 300
 """The tree comes first, and the end of its scan cuts this wait short."""
 _COMMANDS = {
     Remedy.MODEL_SETTINGS: Intent.MODEL_SETTINGS,
-    Remedy.REGISTRY_SETTINGS: Intent.REGISTRY_SETTINGS,
-    Remedy.ENVIRONMENT: Intent.ENVIRONMENTS,
+    Remedy.REGISTRY_SETTINGS: Intent.VARIABLES,
+    Remedy.ENVIRONMENT: Intent.VARIABLES,
 }
 
 

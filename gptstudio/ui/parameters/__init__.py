@@ -1,4 +1,4 @@
-"""The Parameters pane, which writes the current tool's `Param:` lines and its `inputSchema`."""
+"""The Properties pane, which writes the current tool's `Param:` lines, its `inputSchema` and its other metadata."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,17 +9,16 @@ from gptstudio.ui.shell.panes import Area
 
 def contribute(app: App) -> None:
     def build() -> QWidget:
-        from gptstudio.ui.parameters.pane import ParametersPane
+        from gptstudio.ui.parameters.pane import PropertiesPane
 
-        parameters = ParametersPane(app.selection, app.documents)
-        parameters.line_requested.connect(app.navigation.go_to_line)
-        return parameters
+        properties = PropertiesPane(app.selection, app.documents)
+        properties.parameters.line_requested.connect(app.navigation.go_to_line)
+        return properties
 
-    def has_parameters_to_edit() -> bool:
-        current, buffer = app.selection.tool, app.documents.current
-        is_written = current and not (current.is_builtin or current.is_provider or current.tool.schema)
-        return bool(is_written and buffer and buffer.holds_tools)
+    def can_edit() -> bool:
+        buffer = app.documents.current
+        return bool(app.selection.is_on_own_tool and buffer and buffer.holds_tools)
 
-    pane = app.window.add_pane(Area.RIGHT, "Parameters", build, is_offered=False)
-    app.selection.tool_changed.connect(lambda: pane.offer(has_parameters_to_edit()))
-    app.commands.add(Command("Parameters", pane.focus, (Menu.VIEW, 232), when=has_parameters_to_edit))
+    pane = app.window.add_pane(Area.RIGHT, "Properties", build, is_offered=False)
+    app.selection.tool_changed.connect(lambda: pane.offer(can_edit()))
+    app.commands.add(Command("Properties", pane.focus, (Menu.VIEW, 232), when=can_edit))

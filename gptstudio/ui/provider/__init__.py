@@ -1,10 +1,8 @@
-"""The Provider pane with its Describe and Configure sides, providers' badges, and the Metadata pane."""
+"""The Provider pane with its Describe and Configure sides, and providers' badges."""
 
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from PySide6.QtWidgets import QWidget
 
 from gptstudio.config.general import REMOTE_ICONS
 from gptstudio.ui.app.app import App
@@ -64,18 +62,3 @@ def contribute(app: App) -> None:
     )
     app.commands.take_over(Intent.FOCUS_FORM, lambda: pane.content().focus_first_field(), when=lambda: pane.is_in_front)
     app.settings_pages.add_switch(40, REMOTE_ICONS, "Load icons from the web")
-    _add_metadata(app)
-
-
-def _add_metadata(app: App) -> None:
-    def build() -> QWidget:
-        from gptstudio.ui.provider.metadata_pane import MetadataPane
-
-        return MetadataPane(app.selection, app.documents)
-
-    def offer() -> None:
-        buffer = app.documents.current
-        pane.offer(bool(app.selection.is_on_own_tool and buffer and buffer.holds_tools))
-
-    pane = app.window.add_pane(Area.RIGHT, "Metadata", build, is_offered=False)
-    app.selection.tool_changed.connect(offer)

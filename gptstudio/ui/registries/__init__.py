@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.ui.app.app import App
-from gptstudio.ui.shell.commands import Command, Intent, Menu
+from gptstudio.ui.shell.commands import Command, Menu
 
 if TYPE_CHECKING:
     from gptstudio.ui.registries.creator import Creator
@@ -29,7 +29,6 @@ def contribute(app: App) -> None:
         from gptstudio.ui.registries.settings_page import RegistryPage
 
         page = RegistryPage(app.backend.config)
-        page.variables_saved.connect(app.registries.variables_changed)
         app.settings_pages.opening.connect(lambda: page.show_registries(app.selection.registries))
         return page
 
@@ -43,12 +42,6 @@ def contribute(app: App) -> None:
             icon="command",
         ),
         Command("New Registry…", lambda: creator().registry(), (Menu.FILE, 150), icon="registry"),
-        Command(
-            "Workspace and Variables…",
-            open_page,
-            (Menu.SETTINGS, 120),
-            icon="registry",
-            intent=Intent.REGISTRY_SETTINGS,
-        ),
+        Command("Workspace and Permissions…", open_page, (Menu.SETTINGS, 120), icon="registry"),
     )
     app.tree_rows.add_to_menu(310, lambda menu, row: index_menu().extend(menu, row))

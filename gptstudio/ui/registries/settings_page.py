@@ -1,20 +1,17 @@
-"""A registry's workspace, its saved variables, its local copies of repositories, and what it has been permitted."""
+"""A registry's workspace, its local copies of repositories, and what it has been permitted."""
 
 import asyncio
 import shutil
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QApplication, QBoxLayout, QCheckBox, QComboBox, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QWidget
 
 from gptstudio.config.config import Config
-from gptstudio.config.registries import CALL, RegistrySettings, Variable
+from gptstudio.config.registries import CALL, RegistrySettings
 from gptstudio.formats.problems import cause_of
 from gptstudio.library.files import is_folder
-from gptstudio.storage.vault import NOT_KEPT
 from gptstudio.ui.background import Tasks
-from gptstudio.ui.forms.variables import VariableList
 from gptstudio.ui.registries.local_copies import LocalCopiesList
 from gptstudio.ui.shell.desktop import reveal
 from gptstudio.ui.widgets.basic import (
@@ -43,14 +40,11 @@ _IN_SANDBOX = {
 
 
 class RegistryPage(QWidget):
-    variables_saved = Signal()
-
     def __init__(self, config: Config) -> None:
         super().__init__()
         self._config = config
         self._tasks = Tasks(self)
         self._roots: list[Path] = []
-        self._edited: RegistrySettings | None = None
         self.picker = QComboBox()
         self.picker.setAccessibleName("Registry")
         self.picker.setPlaceholderText("Open a registry or a file first")
@@ -59,16 +53,10 @@ class RegistryPage(QWidget):
         self.banner = Banner()
         self.workspace = ElidedLabel("")
         self.default_button = button("Use the Default", lambda: self._set_workspace(None))
-        self.variables = VariableList()
-        self.variables.changed.connect(self._note_edit)
-        if isinstance(app := QApplication.instance(), QApplication):
-            app.focusChanged.connect(self._note_focus)
         self.permissions: dict[str, QCheckBox] = {}
         self._permission_boxes = column()
         self.copies = LocalCopiesList()
-        self._details = framed(
-            column(self._workspace_part(), self._variables_part(), self.copies, self._permissions_part(), spacing=20)
-        )
+        self._details = framed(column(self._workspace_part(), self.copies, self._permissions_part(), spacing=20))
         content = column(
             label("Registries", "title"), self.picker, self.banner, self._details, STRETCH, margins=18, spacing=14
         )
@@ -101,27 +89,15 @@ class RegistryPage(QWidget):
         )
         return column(label("Workspace", "name"), about, self.workspace, buttons)
 
-    def _variables_part(self) -> QBoxLayout:
-        about = "Every run and daemon of this registry gets these. Those marked with the key go in the system keyring."
-        return column(label("Saved variables", "name"), label(about, "muted", wraps=True), self.variables)
-
     def _permissions_part(self) -> QBoxLayout:
         return column(label("Permissions", "name"), self._permission_boxes)
 
     def _show(self) -> None:
-        self._save_variables()
         registry = self._registry
         self.banner.say("")
         self._show_workspace()
         self.copies.show_registry(registry)
         self._show_permissions(registry.permitted)
-        self.variables.setEnabled(False)
-
-        async def load() -> None:
-            self.variables.set_variables(await registry.variables())
-            self.variables.setEnabled(True)
-
-        self._tasks.start(load(), replacing="load")
 
     def _show_permissions(self, permitted: list[str]) -> None:
         while self.permissions:
@@ -174,26 +150,6 @@ class RegistryPage(QWidget):
                 self.banner.say("The workspace is empty.")
             except OSError as error:
                 self.banner.say(f"{error.filename}: {cause_of(error)}", is_error=True)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._save_variables()
-
-    def _note_edit(self) -> None:
-        self._edited = self._registry
-
-    def _note_focus(self, _old: QWidget | None, new: QWidget | None) -> None:
-        """Saving waits until the list is left, so that a value is not written plainly before it is marked secret."""
-        if not (new and self.variables.isAncestorOf(new)):
-            self._save_variables()
-
-    def _save_variables(self) -> None:
-        async def save(registry: RegistrySettings, variables: list[Variable]) -> None:
-            self.banner.say("" if await registry.set_variables(variables) else NOT_KEPT)
-            self.variables_saved.emit()
-
-        registry, self._edited = self._edited, None
-        if registry and not self.variables.fault:
-            self._tasks.start(save(registry, self.variables.variables()))
 
     def _save_permissions(self) -> None:
         self._registry.set_permitted([action for action, box in self.permissions.items() if box.isChecked()])

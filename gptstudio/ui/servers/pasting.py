@@ -62,7 +62,7 @@ def _apply(app: App, buffer: Buffer, paste: Paste) -> dict[str, str]:
     if secrets := {name: value for name, value in paste.secrets.items() if value}:
         words.append(f"Kept out of the file, as secret variables of the registry: {', '.join(secrets)}.")
     if blanks := paste.secrets.keys() - secrets:
-        words.append(f"Still to be given a value, in Settings under Registries: {', '.join(sorted(blanks))}.")
+        words.append(f"Still to be given a value, in Settings under Variables: {', '.join(sorted(blanks))}.")
     if paste.left_out:
         words.append(f"Left out, since GPT Studio has no use for them: {', '.join(paste.left_out)}.")
     (buffer.say if words[1:] else app.window.say)(" ".join(words))

@@ -38,7 +38,7 @@ class RootNodes:
         }
         nodes = [
             collection_node(collection, self._files[root]) if collection else pending_node(root)
-            for root, collection in collections.items()
+            for root, collection in sorted(collections.items(), key=lambda pair: pair[0] == EXAMPLES)
         ]
         names = Counter(node.label for node in nodes)
         nodes = [_with_its_folder(node) if names[node.label] > 1 else node for node in nodes]

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.formats.edits import EditError
@@ -13,11 +14,11 @@ from gptstudio.ui.app.selection import Selection
 from gptstudio.ui.forms.inputs import Input, LineInput, TextInput
 from gptstudio.ui.forms.schema_form import Field
 from gptstudio.ui.style.icons import icon
-from gptstudio.ui.widgets.basic import STRETCH, button, column, discard, icon_button, label, line_edit, row, scrolling
+from gptstudio.ui.widgets.basic import button, column, discard, icon_button, label, line_edit, row
 from gptstudio.ui.widgets.notices import Banner
 
 
-class MetadataPane(QWidget):
+class MetadataForm(QWidget):
     def __init__(self, selection: Selection, documents: OpenDocuments) -> None:
         super().__init__()
         self._selection = selection
@@ -32,14 +33,15 @@ class MetadataPane(QWidget):
         self.new_key = line_edit("New metadata key", "New key")
         self.new_key.returnPressed.connect(self._add)
         adding = row(self.new_key, button("Add", self._add, icon("add")))
-        self.setLayout(
-            column(scrolling(column(self._hint, self._rows, adding, self.banner, STRETCH, margins=14, spacing=14)))
-        )
+        self.setLayout(column(self._hint, self._rows, adding, self.banner, spacing=14))
+        self.setFocusProxy(self.new_key)
         selection.tool_changed.connect(self._follow_tool)
+
+    def showEvent(self, event: QShowEvent) -> None:
         self._follow_tool()
 
     def _follow_tool(self) -> None:
-        if not (current := self._selection.tool):
+        if not (self.isVisible() and (current := self._selection.tool)):
             return
         found = {
             source.key: source
