@@ -112,8 +112,8 @@ def test_the_inspector_shows_each_request_now_and_in_the_next_launch(app, launch
         assert is_in_order(inspected(app, "Tools"), "look", "called in the reply", " tokens", "Looks up", '"a word"')
         app.choose("Request", "Request 2")
         assert is_in_order(inspected(app, "Messages"), "Find a.", "Its result", "found a", "Reply", "Done.")
-        assert '"Done."' in inspected(app, "JSON Received")
-        assert inspected(app, "JSON Sent").startswith("POST")
+        assert '"Done."' in inspected(app, "Received")
+        assert inspected(app, "Sent").startswith("POST")
         QApplication.clipboard().clear()
         app.click("Copy what this part shows")
         assert json.loads(app.until(QApplication.clipboard().text)) == model.requests[1]
@@ -137,7 +137,7 @@ def test_the_inspector_shows_a_refusal_and_no_secret(app, model):
     app.open_text("Credential: key\nContext: c\nGo.", "Name: c\n#!printenv CODE", key)
     app.run()
     app.click_row(requests_of(app.runs[0])[0])
-    for part in ("Messages", "JSON Sent", "JSON Received"):
+    for part in ("Messages", "Sent", "Received"):
         text = inspected(app, part)
         assert (MASK in text, "very-secret" in text, "test-key" in text) == (True, False, False)
     assert is_in_order(inspected(app, "Messages"), "Reply", "Failed", f"no, {MASK}")
@@ -189,7 +189,7 @@ def test_a_preview_asks_no_model_and_opens_on_the_request(app, model):
     app.go_to(1)
     app.run(lambda: app.menu("Debug", "Preview Request"))
     assert is_in_order(text_of(app, REQUEST), "no model was asked", "It is Friday.", "Find a.")
-    assert "It is Friday." in inspected(app, "JSON Sent")
+    assert "It is Friday." in inspected(app, "Sent")
     assert (app.runs[0].text(0), state_of(app.runs[0]), len(model.requests)) == ("main · preview", "not sent", 1)
     assert not named(app.window, "Run Again from Here")
     app.go_to(LOOK_LINE)

@@ -72,7 +72,7 @@ class CallRow(QTreeWidgetItem):
 
 class CallItem(CallRow):
     def __init__(self, call: Call, caller: "CallItem | None") -> None:
-        super().__init__(call.input, time.time())
+        super().__init__("" if call.role is Role.MODEL else call.input, time.time())
         self.call = call
         self._caller = caller
         self.request: RunRequest | None = None

@@ -16,6 +16,7 @@ _LONGEST_NAME = 300
 _ICON_ROOM = 26
 _MARGIN = 6
 _LEAST_FOR_ARGUMENTS = 36
+_LEAST_FOR_TIME = 120
 _BEFORE_A_PART = re.compile(r"(?<=[_./])(?=[^\W\d])|(?<=[a-z])(?=[A-Z])")
 _TINTS = {Role.MODEL: "purple", Role.CALLED: "green", Role.BODY: "faint"}
 _BAR_LEFT = 54
@@ -40,7 +41,7 @@ class _RowPainter(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
-        row, metrics, time = self._tree.itemFromIndex(index), self._tree.fontMetrics(), _time_of(index)
+        row, metrics, time = self._tree.itemFromIndex(index), self._tree.fontMetrics(), self._time_of(index)
         place, (name, room, needed) = option.rect.adjusted(_ICON_ROOM, 0, -_MARGIN, 0), self._fit(index)
         painter.save()
         painter.setPen(colour("muted"))
@@ -62,12 +63,9 @@ class _RowPainter(QStyledItemDelegate):
 
     def _fit(self, index: Index) -> tuple[str, QRect, int]:
         """The name, its room, and the width that it takes. It wraps between words, and one that is too long is cut."""
-        metrics, name, above = self._tree.fontMetrics(), index.data()[:_LONGEST_NAME] or " ", index
-        time_width = max(map(metrics.horizontalAdvance, (_time_of(index), "000 ms")))
-        width = self._tree.columnWidth(0) - _ICON_ROOM - time_width - 2 * _MARGIN
-        while above.isValid():
-            above, width = above.parent(), width - self._tree.indentation()
-        room = QRect(0, 0, max(width, 40), metrics.height())
+        metrics, name, time = self._tree.fontMetrics(), index.data()[:_LONGEST_NAME] or " ", self._time_of(index)
+        time_width = max(map(metrics.horizontalAdvance, (time, "000 ms"))) + _MARGIN if time else 0
+        room = QRect(0, 0, max(self._width_of(index) - time_width, 40), metrics.height())
         if (needed := metrics.horizontalAdvance(name)) < room.width():
             return name, room, needed
         breakable = _BEFORE_A_PART.sub("\u200b", name)
@@ -76,6 +74,16 @@ class _RowPainter(QStyledItemDelegate):
             return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room.width()), room, room.width()
         room.setHeight(wrapped.height())
         return breakable, room, room.width()
+
+    def _width_of(self, index: Index) -> int:
+        width = self._tree.columnWidth(0) - _ICON_ROOM - _MARGIN
+        while index.isValid():
+            index, width = index.parent(), width - self._tree.indentation()
+        return width
+
+    def _time_of(self, index: Index) -> str:
+        """A narrow list is for the names."""
+        return str(index.sibling(index.row(), 1).data() or "") if self._width_of(index) >= _LEAST_FOR_TIME else ""
 
 
 def bars_of(item: CallItem) -> list[tuple[float, float, str]]:
@@ -89,10 +97,6 @@ def bars_of(item: CallItem) -> list[tuple[float, float, str]]:
     if PAUSE in item.call.details:
         bars.append((item.call.details[PAUSE].get("seconds", item.seconds), "amber"))
     return [(start, min(seconds / whole, 1 - start), tint) for seconds, tint in bars]
-
-
-def _time_of(index: Index) -> str:
-    return str(index.sibling(index.row(), 1).data() or "")
 
 
 class CallList(CallTree):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QProgressBar, QWidget
+from PySide6.QtWidgets import QComboBox, QProgressBar, QSizePolicy, QWidget
 
 from gptstudio.results.places import LinkFinder
 from gptstudio.runtime.events import SET_UP, Progressed
@@ -24,8 +24,7 @@ _BEST_FORM = "Best"
 """What is remembered of a click on Output. Its own name stands for the plain text, among the forms."""
 _TEXT = "Text"
 _ROOM_TO_GROW = 90
-_ROOM_FOR_BUTTONS = 185
-_USUAL_STATUS = "exit 0 · 100 ms · 100 lines"
+_LEAST_STATUS = "exit 0 · 100 ms"
 _STEPS = 1000
 
 
@@ -49,6 +48,7 @@ class CallPanel(OutputPanel):
         self._forms.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self._forms.activated.connect(lambda: self.choose(self._forms.currentData()))
         self._tabs = framed(row(self._switch, self._forms, spacing=4))
+        self._tabs.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         self._offered: list[CallView] = []
         self._preview = ElidedLabel("excerpt", Qt.TextElideMode.ElideRight, shortest=24)
         self._preview.setContentsMargins(6, 0, 6, 0)
@@ -125,16 +125,18 @@ class CallPanel(OutputPanel):
 
     def _place_switch(self) -> int:
         """In a narrow panel the tabs get a row of their own. Gives the width that is left for the status."""
-        beside = self.width() - _ROOM_FOR_BUTTONS - self._tabs.sizeHint().width()
-        fits = beside >= self.fontMetrics().horizontalAdvance(_USUAL_STATUS)
+        tabs = self._tabs.sizeHint().width() + self.tools.spacing()
+        buttons = (
+            self.tools.minimumSize().width() - self.status.minimumWidth() - tabs * (self.tools.indexOf(self._tabs) >= 0)
+        )
+        beside = self.width() - buttons - tabs
+        fits = beside >= self.fontMetrics().horizontalAdvance(_LEAST_STATUS)
         if (home := self.tools if fits else self._own_row).indexOf(self._tabs) < 0:
             (self._own_row if fits else self.tools).removeWidget(self._tabs)
             home.insertWidget(0, self._tabs)
             self.tools.removeWidget(self._preview)
             self.tools.insertWidget(1 if fits else 2, self._preview, 1)
-        if fits:
-            return beside
-        return self.width() - (self.tools.minimumSize().width() - self.status.minimumWidth())
+        return beside if fits else beside + tabs
 
     def _set_status(self, text: str, *, may_grow: bool) -> None:
         """The status has a fixed size, with room to spare: otherwise each frame of a flood would move the buttons."""

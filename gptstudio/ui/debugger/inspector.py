@@ -18,7 +18,7 @@ from gptstudio.ui.widgets.view_switch import ViewSwitch
 
 _AGAIN = "Run Again from Here"
 _AROUND_TEXT = 70
-_RAW = {"JSON Sent": SENT, "JSON Received": RECEIVED}
+_RAW = {"Sent": SENT, "Received": RECEIVED}
 _WRITTEN_OUT = {"Messages": request_markup.messages, "Tools": request_markup.tools}
 
 

@@ -37,7 +37,6 @@ from gptstudio.ui.widgets.basic import (
     button,
     column,
     framed,
-    icon_button,
     label,
     row,
     scrolling,
@@ -83,7 +82,7 @@ class FormPane(QWidget):
         models.settings.watch(DEFAULT_MODEL, self._show_usual_model)
         environments.changed.connect(self._show_usual_model)
         self.run_button = button("Run", self.run_requested.emit, icon("run", "on_button"), "primary")
-        self.copy_button = icon_button("copy", "Copy as Command", self.copy_requested.emit)
+        self.copy_button = button("Copy as Command", self.copy_requested.emit, icon("copy"), "quiet")
         title = row(self._picture, self.title, self.form.switch, spacing=8)
         title.setStretch(1, 1)
         fields = column(
@@ -104,7 +103,7 @@ class FormPane(QWidget):
         within.addLayout(fields)  # Only now: Qt restyles every field each time that a widget around it gains a parent.
         self._objection = Banner(margins=6)
         self.form.changed.connect(self._objection.hide)
-        self._buttons = row(self.copy_button, STRETCH, self.run_button, margins=(14, 6, 14, 6))
+        self._buttons = row(self.copy_button, STRETCH, self.run_button, margins=(6, 6, 14, 6))
         footer = framed(self._buttons, "footer")
         whole.addWidget(self._objection)
         whole.addWidget(footer)

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget
 
 from gptstudio.ui.background import Tasks
@@ -116,6 +116,9 @@ class MainWindow(QMainWindow):
             QTimer.singleShot(0, self, self._become_ready)
         return False
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_right_pane()
+
     def focusNextPrevChild(self, forwards: bool) -> bool:
         return step_focus(self.centralWidget() or self, forwards=forwards)
 
@@ -174,7 +177,10 @@ class MainWindow(QMainWindow):
         if self._maximiser.dock_of(self.focusWidget()) is not self._drawer:
             self.focus_area(Area.BOTTOM)
         areas = [Area.CENTRE, Area.LEFT] if self.width() < _NARROW else [Area.CENTRE]
+        left, middle, right = self._columns.sizes()
         self._maximiser.cover([self.docks[area] for area in areas])
+        if Area.LEFT in areas:  # Or the form would get a part of the tree's width.
+            self._columns.setSizes([0, left + middle, right])
 
     def _offer_maximising(self) -> None:
         command = Command(
@@ -192,6 +198,7 @@ class MainWindow(QMainWindow):
             way_back = f"{command.key_text} brings the other panes back."
             self.statusBar().showMessage(way_back if self._is_maximised() else "")
             self.commands.refresh()
+            self._fit_right_pane()
 
         self._maximiser.changed.connect(show_state)
         self._drawer.main_area_toggled.connect(self._toggle_main_area)
@@ -199,7 +206,11 @@ class MainWindow(QMainWindow):
 
     def _fit_right_pane(self) -> None:
         """A wide pane borrows from the editor for as long as it is in front."""
-        pane, widths = self.docks[Area.RIGHT].currentWidget(), self._usual_widths or self._columns.sizes()
+        pane, widths = self.docks[Area.RIGHT].currentWidget(), self._columns.sizes()
+        if self._maximiser.covered or not self.isVisible():
+            return
+        if usual := self._usual_widths:
+            widths = [width * sum(widths) // sum(usual) for width in usual]
         left, middle, right = widths
         more = min(pane.wanted_width - right, middle - _LEAST_EDITOR_WIDTH) if isinstance(pane, LazyPane) else 0
         if more > 0 or self._usual_widths:

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QLayout, QScrollArea, QWidget
 
 _DIRECT = Qt.FindChildOption.FindDirectChildrenOnly
+_AROUND_A_DIALOG = QSize(0, 40)
+"""For its title bar."""
 
 
 def step_focus(root: QWidget, *, forwards: bool) -> bool:
@@ -23,6 +26,10 @@ def step_focus(root: QWidget, *, forwards: bool) -> bool:
 
 
 class Dialog(QDialog):
+    def showEvent(self, event: QShowEvent) -> None:
+        self.resize(self.size().boundedTo(self.screen().availableSize() - _AROUND_A_DIALOG))
+        super().showEvent(event)
+
     def focusNextPrevChild(self, forwards: bool) -> bool:
         return step_focus(self, forwards=forwards)
 
