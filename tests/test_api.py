@@ -1,5 +1,6 @@
 """What is public. A program that passes here must pass in every later release."""
 
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -102,17 +103,16 @@ def test_a_built_in_from_the_registry_still_needs_approval(write, work, model):
     assert not (work / "out.txt").exists()
 
 
-def test_the_manuals_examples_run(write):
-    write("greet.gpt", 'Name: Greet\nParam: who: A name\n#!/bin/sh\necho "Hello, $WHO"; echo noted >&2')
+def test_the_manuals_examples_run():
+    shutil.copytree(resource("examples", "greeting"), "resources/examples/greeting")
     page = (resource().parent / "docs/python-api.md").read_text()
     program = "\n".join(block.partition("```")[0] for block in page.split("```python\n")[1:])
     done = subprocess.run([sys.executable, "-W", "error", "-c", program], capture_output=True, text=True, check=True)
     assert done.stdout.splitlines() == [
         "Greet ['who']",
-        "0 Hello, Ada",
-        "",
+        "0 True",
         "Sunny in Oslo",
-        '["greet.gpt"]',
+        '["resources/"]',
         "gone.txt does not exist",
     ]
 

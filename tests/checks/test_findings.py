@@ -197,7 +197,12 @@ def test_an_encoding_that_gptscript_misreads(write, encoding):
 
 def test_the_docs_have_a_line_for_every_code():
     page = (Path(__file__).parents[2] / "docs" / "checks.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| `([a-z-]+)` \| (\w+) \|", page, re.MULTILINE)
+    rows = [
+        (code, severity.lower())
+        for severity, section in re.findall(r"(?ms)^## (Error|Warning)s$(.*?)(?=^## |\Z)", page)
+        for cell in re.findall(r"(?m)^\| (`.+?) \|", section)
+        for code in re.findall("`(.+?)`", cell)
+    ]
     assert sorted(rows) == sorted((code.name, code.severity.value) for code in all_codes())
 
 

@@ -58,13 +58,33 @@ def test_every_page_shows_whole(manual):
 def test_a_link_opens_its_page_at_its_heading(app, manual):
     pages, view = manual
     view.anchorClicked.emit("running.md#differences-from-gptscript")
-    assert pages.currentItem().text() == "Running tools"
+    assert pages.currentItem().text() == "Running scripts"
     assert view.verticalScrollBar().value() > view.verticalScrollBar().maximum() / 2
 
 
 def test_a_search_leaves_the_pages_with_its_words_and_marks_them(app, manual):
     pages, view = manual
     app.fill(app.field("Search the manual", view.window()), "postgresTABLEprefix")
-    assert (listed(pages), view.textCursor().selectedText()) == (["Providers"], "postgresTablePrefix")
+    assert (listed(pages), view.textCursor().selectedText()) == (["Writing a provider"], "postgresTablePrefix")
     app.type(" zebra")
     assert (listed(pages), app.is_saying("No page has these words", view.window())) == ([], True)
+
+
+def opening_of(page):
+    return (CHECKOUT / "docs" / page).read_text("utf-8").partition("\n## ")[0]
+
+
+def test_the_steps_that_open_the_page_on_editing(app):
+    steps = r"Press (\S+), type `(.+?)`, and press (\w+)\.\n2\. Put the cursor on `(.+?)`, and press (\w+)"
+    finder, tool, confirm, script, follow = re.search(steps, opening_of("editing.md")).groups()
+    app.menu("Help", "Open the Examples")
+    app.rest()
+    app.press(finder)
+    app.type(tool)
+    app.rest()
+    app.press(confirm)
+    app.expect(lambda: app.title, tool)
+    app.focus(app.editor).setTextCursor(app.editor.document().find(script))
+    app.press("Left", "Right", follow)
+    app.expect(lambda: app.path.name, script)
+    assert app.title == tool

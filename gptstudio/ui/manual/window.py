@@ -14,8 +14,11 @@ from gptstudio.ui.widgets.basic import column, framed, label, row, search_edit
 from gptstudio.ui.widgets.focus import Dialog
 
 FOLDER = resource().with_name("docs")
-_FIRST = ("tutorial", "window", "registries", "editing", "inputs", "results", "format", "running", "prompts")
-_LAST = ("command-line", "python-api", "desktop", "storage", "limits", "performance", "architecture")
+_ORDER = (
+    *("tutorial", "window", "results", "format", "inputs", "running", "registries", "editing", "credentials"),
+    *("environments", "prompts", "openapi", "mcp", "sandbox", "debugging", "testing", "serving", "teams", "providers"),
+    *("sdk", "desktop", "command-line", "python-api", "checks", "limits", "storage", "performance", "architecture"),
+)
 
 
 class Page(NamedTuple):
@@ -24,10 +27,8 @@ class Page(NamedTuple):
 
 
 def read_pages() -> dict[str, Page]:
-    """By the names of their files: what everyone needs, then the other topics by the alphabet, then the reference."""
-    files = {file.stem: file for file in sorted(FOLDER.glob("*.md"))}
-    order = (*_FIRST, *(name for name in files if name not in (*_FIRST, *_LAST)), *_LAST)
-    texts = {files[name].name: files[name].read_text("utf-8") for name in sorted(files, key=order.index)}
+    """By the names of their files, in the order in which a user comes to need them. The reference is last."""
+    texts = {f"{name}.md": (FOLDER / f"{name}.md").read_text("utf-8") for name in _ORDER}
     return {name: Page(text.partition("\n")[0].removeprefix("# "), text) for name, text in texts.items()}
 
 
