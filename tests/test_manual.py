@@ -21,7 +21,7 @@ from tests.support.sdks import NOT_INSTALLED, PYTHON_SDK, is_installed
 
 DOCS = resource().with_name("docs")
 # The window's tests follow the first three. The last opens with the benchmarks, which take minutes.
-ELSEWHERE = ("tutorial", "window", "editing", "results", "desktop", "performance")
+ELSEWHERE = ("tutorial", "window", "editing", "desktop", "performance")
 PAGES = sorted(page.stem for page in DOCS.glob("*.md") if page.stem not in ELSEWHERE)
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the commands are a Unix shell's")

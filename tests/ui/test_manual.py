@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser
+from PySide6.QtWidgets import QDialog, QListWidget, QTableView, QTextBrowser
 
 from gptstudio.storage.folders import resource
 from tests.support.widgets import shown
@@ -41,7 +41,8 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_readme_lists_every_page():
-    linked = re.findall(r"(?m)^\| \[.+?\]\(docs/(.+?)\)", (CHECKOUT / "README.md").read_text("utf-8"))
+    table = (CHECKOUT / "README.md").read_text("utf-8").partition("\n## Manual\n")[2]
+    linked = re.findall(r"\]\(docs/(.+?)\)", table)
     assert sorted(linked) == [page.name for page in PAGES]
 
 
@@ -80,11 +81,22 @@ def test_the_steps_that_open_the_page_on_editing(app):
     app.menu("Help", "Open the Examples")
     app.rest()
     app.press(finder)
+    app.dialog()
     app.type(tool)
-    app.rest()
     app.press(confirm)
     app.expect(lambda: app.title, tool)
+    app.activate(app.window)
     app.focus(app.editor).setTextCursor(app.editor.document().find(script))
     app.press("Left", "Right", follow)
     app.expect(lambda: app.path.name, script)
     assert app.title == tool
+
+
+def test_the_example_that_opens_the_page_on_the_window(app):
+    steps = r"(?s)\ngptstudio (\S+)\n.*Press (\S+), and .* starts with `(.+?)`"
+    path, keys, first = re.search(steps, opening_of("window.md")).groups()
+    app.open(CHECKOUT / path)
+    app.expect(lambda: app.title, "Planets")
+    app.run(lambda: app.press(keys))
+    table = app.until(lambda: next(iter(shown(app.window, QTableView)), None))
+    app.expect(lambda: table.model().index(0, 0).data(), first)

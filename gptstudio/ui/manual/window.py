@@ -15,7 +15,7 @@ from gptstudio.ui.widgets.focus import Dialog
 
 FOLDER = resource().with_name("docs")
 _ORDER = (
-    *("tutorial", "window", "results", "format", "inputs", "running", "registries", "editing", "credentials"),
+    *("tutorial", "window", "format", "inputs", "running", "registries", "editing", "credentials"),
     *("environments", "prompts", "openapi", "mcp", "sandbox", "debugging", "testing", "serving", "teams", "providers"),
     *("sdk", "desktop", "command-line", "python-api", "checks", "limits", "storage", "performance", "architecture"),
 )
