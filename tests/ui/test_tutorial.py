@@ -61,6 +61,8 @@ def test_the_tutorial(app, model_server):
     app.focus(app.editor).moveCursor(QTextCursor.MoveOperation.End)
     app.press("Left", "Left", "F12")
     app.expect(lambda: app.path.name, "main.py")
+    app.edit('"3"', '"4"')
+    assert len(json.loads(app.run())) == 4
     type_at_a_terminal(running)
 
     dialog = app.settings("Models")
@@ -90,6 +92,12 @@ def test_the_tutorial(app, model_server):
     app.says("2 passed")
     type_at_a_terminal(testing)
     assert len(model_server.requests) == 2
+    app.edit("one sentence", "a few words")
+    app.press("Ctrl+T")
+    app.says("The recording is stale")
+    model_server.script = [calls(("commonWords", {"text": SENTENCE, "top": "1"})), Says(VERDICT)]
+    app.click("Record Again")
+    app.says("2 passed")
 
     async def use(client):
         names = [tool.name for tool in (await client.list_tools()).tools]
