@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.agent.offers import offered_name
-from gptstudio.language.schema import input_schema
+from gptstudio.language.schema import input_schema, schema_fault
 from gptstudio.library.files import absolute
 from gptstudio.library.index import IndexEntry
 from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.tool_ref import file_title
+from gptstudio.review.contracts import contract_differences
 from gptstudio.review.interface import EntryKey, Interface, role_of
 from gptstudio.review.matching import Matching
 from gptstudio.review.pairing import likely_pairs
-from gptstudio.review.schemas import Difference, reworded, schema_differences
+from gptstudio.review.schemas import Difference, SchemaComparison, reworded
 from gptstudio.review.sharing import credential_differences, sharing_differences
 from gptstudio.review.snapshot import snapshot
 from gptstudio.review.variables import variable_differences, variables_of
@@ -32,6 +33,13 @@ class Change(NamedTuple):
     new: LoadedTool | None = None
 
 
+def _fault_of(tool: LoadedTool) -> str:
+    """Why its input cannot be known, which keeps it from running."""
+    if fault := tool.file.document.fault_in(tool.tool):
+        return fault.message
+    return f"its inputSchema cannot be read: {error}" if (error := schema_fault(tool.tool)) else ""
+
+
 def compare_with_revision(path: Path, revision: str, copies: LocalCopies) -> "Comparison":
     """Raises `GitError`."""
     with snapshot(path, revision, copies) as base:
@@ -42,6 +50,7 @@ class Comparison:
     def __init__(self, old: Interface, new: Interface) -> None:
         self.old, self.new = old, new
         self.matching = Matching(old, new)
+        self._results = SchemaComparison(of_results=True)
         self._listed = {entry.file for each in (old, new) for entry in each.entries.values()}
         found = dict.fromkeys([*self._entry_changes(), *self._file_changes(), *self._tool_changes()])
         self.changes = sorted(found, key=lambda change: (change.file, change.line))
@@ -118,10 +127,12 @@ class Comparison:
             yield from reworded("it", old.tool.description, new.tool.description)
             yield from sharing_differences(self.matching, old, new)
         yield from credential_differences(self.matching, old, new)
-        if old.tool.route != new.tool.route and old.tool.route and new.tool.route:
-            yield Difference(f"now sends {new.tool.route}, in place of {old.tool.route}")
+        if (fault := _fault_of(new)) and not _fault_of(old):
+            yield from [Difference(f"can no longer run: {fault}", True)] * (not new.file.error)
+            return
         if (before := input_schema(old.tool)) != (after := input_schema(new.tool)):
-            yield from schema_differences(before, after)
+            yield from SchemaComparison(of_results=False).differences("the input", before, after)
+        yield from contract_differences(old, new, self._results)
         yield from variable_differences(variables_of(old), variables_of(new))
 
     def _naming(self, old: LoadedTool, new: LoadedTool) -> Iterator[Difference]:

@@ -1,5 +1,6 @@
-"""How two schemas of an input differ. That is breaking if a call that was valid may now fail or act otherwise."""
+"""How two schemas differ. Callers break if an input has become narrower, or a result wider."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ _RULES = ("pattern", "format", "multipleOf", "uniqueItems", "prefixItems", "cont
 _CONDITIONS = ("dependentRequired", "dependentSchemas", "if", "then", "else", "patternProperties")
 _WIDER_FORMATS = [("int32", "int64"), ("float", "double")]
 _LONGEST_QUOTE = 200
+# In some APIs every result leads to every schema. Past this, a shared part's change shows in one result only.
+_MOST_VISITS = 20_000
 
 
 class Difference(NamedTuple):
@@ -30,38 +33,68 @@ def reworded(subject: str, old: str, new: str) -> Iterator[Difference]:
         yield Difference(f"{subject} is now described as {quoted(new)}" if new else f"{subject} lost its description")
 
 
-def schema_differences(old: Schema, new: Schema) -> Iterator[Difference]:
-    return _Comparison().of(Shape(old), Shape(new), "")
+class SchemaComparison:
+    """It compares inputs, or else results."""
 
-
-class _Comparison:
-    def __init__(self) -> None:
+    def __init__(self, *, of_results: bool) -> None:
+        self._of_results = of_results
+        self._take = "give" if of_results else "take"
+        self._whole = ""
+        self._waiting = deque[tuple[Shape, Shape, str]]()
         self._entered: dict[tuple[int, ...], object] = {}
         """Each part is compared once, which ends a recursive schema. It is kept here so that its id stays its own."""
+        self._visits = 0
 
-    def of(self, old: Shape, new: Shape, path: str) -> Iterator[Difference]:
-        subject = f"parameter '{path}'" if path else "the input"
-        if path:
+    def differences(self, whole: str, old: Schema, new: Schema) -> Iterator[Difference]:
+        """`whole` is what the two describe, such as "the input"."""
+        if self._visits < _MOST_VISITS:
+            self._entered.clear()
+        self._whole = whole
+        self._waiting.append((Shape(old), Shape(new), ""))
+        while self._waiting:
+            yield from self._of(*self._waiting.popleft())
+
+    def _subject(self, path: str) -> str:
+        if not path:
+            return self._whole
+        return f"'{path}' in {self._whole}" if self._of_results else f"parameter '{path}'"
+
+    def _change(self, text: str, *, narrows: bool = False, widens: bool = False) -> Difference:
+        return Difference(text, widens if self._of_results else narrows)
+
+    def _gain(self, subject: str, what: str) -> Difference:
+        return self._change(f"{subject} now {self._take}s {what}", widens=True)
+
+    def _loss(self, subject: str, what: str) -> Difference:
+        return self._change(f"{subject} no longer {self._take}s {what}", narrows=True)
+
+    def _of(self, old: Shape, new: Shape, path: str) -> Iterator[Difference]:
+        subject = self._subject(path)
+        if path and not self._of_results:
             yield from reworded(subject, old.get("description", ""), new.get("description", ""))
             yield from _default(subject, old, new)
-        if old.is_nullable != new.is_nullable and not new.takes_any_type:
-            yield Difference(f"{subject} {'no longer' if old.is_nullable else 'now'} takes null", old.is_nullable)
+        if old.is_nullable and not (new.is_nullable or new.takes_any_type):
+            yield self._loss(subject, "null")
+        elif new.is_nullable and not (old.is_nullable or old.takes_any_type):
+            yield self._gain(subject, "null")
         if old.variants or new.variants:
             yield from self._variants(subject, old, new, path)
             return
         if old.type != new.type:
-            is_wider = not new.type or (old.type, new.type) == ("integer", "number")
-            yield Difference(f"{subject} changed type from {old.type or 'any'} to {new.type or 'any'}", not is_wider)
-            if not is_wider:
+            narrows, widens = not _takes_type(new, old), not _takes_type(old, new)
+            text = f"{subject} changed type from {old.type or 'any'} to {new.type or 'any'}"
+            yield (change := self._change(text, narrows=narrows, widens=widens))
+            if change.is_breaking:
                 return
-        yield from _choices(subject, old, new)
-        yield from _constraints(subject, old, new)
+        yield from self._choices(subject, old, new)
+        yield from self._constraints(subject, old, new)
         yield from self._members(old, new, path)
         yield from self._others(subject, old, new, path)
 
     def _is_first_visit(self, *parts: object) -> bool:
         is_first = (key := tuple(map(id, parts))) not in self._entered
         self._entered[key] = parts
+        self._visits += is_first
         return is_first
 
     def _members(self, old: Shape, new: Shape, path: str) -> Iterator[Difference]:
@@ -71,7 +104,7 @@ class _Comparison:
             )
 
         def subject(name: str) -> str:
-            return f"parameter '{within}{name}'"
+            return self._subject(within + name)
 
         within = f"{path}." if path else ""
         before, after = (dict.fromkeys([*shape.properties, *sorted(shape.required)]) for shape in (old, new))
@@ -83,44 +116,72 @@ class _Comparison:
             if now != name:
                 yield Difference(f"{subject(name)} was renamed to '{now}'", True)
             if (was_required := name in old.required) != (now in new.required):
-                mark = "optional" if was_required else "required"
-                yield Difference(f"{subject(now)} is now {mark}", _must_be_given(new, now))
+                text = f"{subject(now)} is now {'optional' if was_required else 'required'}"
+                yield self._change(text, narrows=_must_be_given(new, now), widens=was_required)
             if name not in old.properties or self._is_first_visit(old.properties[name], new.properties.get(now)):
-                yield from self.of(old.member(name), new.member(now), within + now)
+                self._waiting.append((old.member(name), new.member(now), within + now))
         kept = set(pairs.values())
         for name in (each for each in after if each not in kept):
             mark = "required" if name in new.required else "optional"
-            yield Difference(f"{mark} {subject(name)} was added", _must_be_given(new, name))
+            yield self._change(f"{mark} {subject(name)} was added", narrows=_must_be_given(new, name))
 
     def _others(self, subject: str, old: Shape, new: Shape, path: str) -> Iterator[Difference]:
-        """An array's items, and the members that an object does not name."""
+        """An array's items, and the members that an object does not name. Callers pass over those in a result."""
         for keyword, suffix in (("items", "[]"), ("additionalProperties", ".*")):
             before, after = old.keywords.get(keyword), new.keywords.get(keyword)
             if (before is False) != (after is False):
-                yield Difference(f"{subject} {'no longer' if after is False else 'now'} takes others", after is False)
+                text = f"{subject} {'no longer' if after is False else 'now'} {self._take}s others"
+                yield self._change(text, narrows=after is False)
             elif (before or after) and self._is_first_visit(before, after):
-                yield from self.of(Shape(before, old.root), Shape(after, new.root), path + suffix)
+                self._waiting.append((Shape(before, old.root), Shape(after, new.root), path + suffix))
 
     def _variants(self, subject: str, old: Shape, new: Shape, path: str) -> Iterator[Difference]:
-        before, after = old.variants or [old], new.variants or [new]
+        """Each input of before needs a match now, and each result of now needs one before."""
+        sides = [old.variants or [old], new.variants or [new]]
+        needed, offered = reversed(sides) if self._of_results else sides
+        unmatched, spare = (self._gain, self._loss) if self._of_results else (self._loss, self._gain)
         kept = set()
-        for variant in before:
-            match = max(after, key=lambda other: _variant_likeness(variant, other))
+        for variant in needed:
+            match = max(offered, key=lambda other: _variant_likeness(variant, other))
             if _variant_likeness(variant, match)[0]:
                 kept.add(match)
-                yield from (each for each in self.of(variant, match, path) if each.is_breaking or variant.properties)
+                found = self._of(match, variant, path) if self._of_results else self._of(variant, match, path)
+                yield from (each for each in found if each.is_breaking or variant.properties)
             else:
-                yield Difference(f"{subject} no longer takes {variant.title or variant.type or 'any type'}", True)
-        yield from (Difference(f"{subject} now takes {each.title or each.type}") for each in after if each not in kept)
+                yield unmatched(subject, variant.title or variant.type or "any type")
+        yield from (spare(subject, each.title or each.type or "any type") for each in offered if each not in kept)
+
+    def _choices(self, subject: str, old: Shape, new: Shape) -> Iterator[Difference]:
+        before, after = (dict.fromkeys(dumps(choice.value) for choice in shape.choices) for shape in (old, new))
+        if before and after:
+            if gone := [each for each in before if each not in after]:
+                yield self._loss(subject, ", ".join(gone))
+            if come := [each for each in after if each not in before]:
+                yield self._change(f"{subject} now also {self._take}s {', '.join(come)}", widens=True)
+        elif after:
+            yield self._change(f"{subject} now {self._take}s only {', '.join(after)}", narrows=True)
+        elif before:
+            yield self._change(f"{subject} is no longer limited to its choices", widens=True)
+
+    def _constraints(self, subject: str, old: Shape, new: Shape) -> Iterator[Difference]:
+        for keyword in (*_LOWER_LIMITS, *_UPPER_LIMITS, *_RULES, *_CONDITIONS):
+            if not is_same(before := old.keywords.get(keyword), after := new.keywords.get(keyword)):
+                narrows, widens = _is_tighter(keyword, before, after), _is_tighter(keyword, after, before)
+                yield self._change(
+                    _changed(f"the {keyword} of {subject}", before, after), narrows=narrows, widens=widens
+                )
+
+
+def _takes_type(shape: Shape, other: Shape) -> bool:
+    return shape.type in (other.type, "") or (other.type, shape.type) == ("integer", "number")
 
 
 def _variant_likeness(old: Shape, new: Shape) -> tuple[bool, bool, bool, float]:
     """The first member says whether the new one can stand for the old one at all."""
-    takes_type = new.type in (old.type, "") or (old.type, new.type) == ("integer", "number")
     agrees = all(is_same(value, new.constants.get(name, value)) for name, value in old.constants.items())
     is_same_one = old.keywords == new.keywords
     return (
-        takes_type and agrees,
+        _takes_type(new, old) and agrees,
         is_same_one,
         old.title == new.title,
         overlap(old.properties.keys(), new.properties.keys()),
@@ -137,27 +198,6 @@ def _default(subject: str, old: Shape, new: Shape) -> Iterator[Difference]:
         yield Difference(_changed(f"the default of {subject}", before, after), before is not None)
     if new.get("deprecated", False) and not old.get("deprecated", False):
         yield Difference(f"{subject} is now deprecated")
-
-
-def _choices(subject: str, old: Shape, new: Shape) -> Iterator[Difference]:
-    before, after = (dict.fromkeys(dumps(choice.value) for choice in shape.choices) for shape in (old, new))
-    if before and after:
-        if gone := [each for each in before if each not in after]:
-            yield Difference(f"{subject} no longer takes {', '.join(gone)}", True)
-        if come := [each for each in after if each not in before]:
-            yield Difference(f"{subject} now also takes {', '.join(come)}")
-    elif after:
-        yield Difference(f"{subject} now takes only {', '.join(after)}", True)
-    elif before:
-        yield Difference(f"{subject} is no longer limited to its choices")
-
-
-def _constraints(subject: str, old: Shape, new: Shape) -> Iterator[Difference]:
-    for keyword in (*_LOWER_LIMITS, *_UPPER_LIMITS, *_RULES, *_CONDITIONS):
-        if not is_same(before := old.keywords.get(keyword), after := new.keywords.get(keyword)):
-            yield Difference(
-                _changed(f"the {keyword} of {subject}", before, after), _is_tighter(keyword, before, after)
-            )
 
 
 def _is_tighter(keyword: str, before: Any, after: Any) -> bool:

@@ -1,11 +1,13 @@
 """The one record of a kind of tool."""
 
+from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
 from gptstudio.library.sources import Source
 
 if TYPE_CHECKING:
+    from gptstudio.formats.shapes import Schema
     from gptstudio.library.program import LoadedTool
     from gptstudio.library.server_tools import Listing
     from gptstudio.runtime.call import CallContext
@@ -17,6 +19,20 @@ class BodyIcon(NamedTuple):
     name: str
     """A file of resources/icons."""
     tint: str
+
+
+class Contract(NamedTuple):
+    """What an API's clients rely on, beside the schema of a tool's input."""
+
+    server: str
+    places: Mapping[str, str]
+    """How each argument is sent, as in "in the query"."""
+    media_types: list[str]
+    """Those that a request's body may have."""
+    scopes: Mapping[str, tuple[str, ...]]
+    """Those that a token needs, by the name of its scheme."""
+    replies: Mapping[str, Mapping[str, "Schema"]]
+    """By status, and then by media type."""
 
 
 class Kind(Source):
@@ -44,6 +60,10 @@ class Kind(Source):
     def is_outside(self, tool: "LoadedTool") -> bool:
         """Whether the tool's result comes from outside its author's code, so that a test's recording keeps it."""
         return False
+
+    def contract(self, tool: "LoadedTool") -> Contract | None:
+        """For a tool that stands for an operation of an API."""
+        return None
 
     async def review(self, context: "CallContext") -> str | None:
         """What the user must see and approve before a model may make this call, if anything."""

@@ -42,6 +42,7 @@ def provider(**meta):
 
 def api(name="listPets", path="/pets", schemas=None, **operation):
     keys = {each: {"type": "apiKey", "in": "header", "name": each} for each in ("a", "b")}
+    keys["oauth"] = {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": "https://pets.test/token"}}}
     document = {
         "openapi": "3.0.0",
         "servers": [{"url": "https://pets.test"}],
@@ -247,7 +248,7 @@ def test_a_providers_settings(changes):
     [
         (api(), []),
         (api("pets"), ["!listPets: was renamed to 'pets'"]),
-        (api(path="/v2/pets"), ["listPets: now sends POST /v2/pets, in place of POST /pets"]),
+        (api(path="/v2/pets"), ["!listPets: now sends POST /v2/pets, in place of POST /pets"]),
         (api("addShop", "/shops"), ["!listPets: the tool was removed", "addShop: the tool was added"]),
         (
             api(parameters=[{"name": "n", "in": "query", "required": True}]),
@@ -298,3 +299,110 @@ def test_in_a_registry_only_a_document_that_is_named_counts(changes):
     files = {"index.yaml": INDEX, "mail/tool.gpt": "Name: Mail\nTools: ../api.json\n\nHi"}
     old, new = files | api() | {"stray.json": api()["api.json"]}, files | api("pets")
     assert changes(old, new) == ["!listPets: was renamed to 'pets'"]
+
+
+def reply(schema, status="200", media_type="application/json"):
+    return {status: {"content": {media_type: {"schema": schema}}}}
+
+
+def query(**more):
+    return [{"name": "q", "in": "query", "schema": {"type": "array"}} | more]
+
+
+@pytest.mark.parametrize(
+    ("key", "old", "new", "expected"),
+    [
+        ("security", [{"oauth": ["a"]}], [{"oauth": ["a", "b"]}], ["!now needs the scope 'b' of oauth"]),
+        ("security", [{"oauth": ["a"]}], [{"oauth": []}], ["no longer needs the scope 'a' of oauth"]),
+        (
+            "parameters",
+            query(),
+            query(explode=False),
+            ["!parameter 'q' is now sent in the query (form), and not in the query (form, exploded)"],
+        ),
+        ("parameters", query(schema={}), query(schema={}, explode=False), []),
+        (
+            "parameters",
+            query(schema={}),
+            query(schema={}, **{"in": "header"}),
+            ["!parameter 'q' is now sent in the header, and not in the query"],
+        ),
+        (
+            "requestBody",
+            reply({"type": "object"})["200"],
+            reply({"type": "object"}, media_type="multipart/form-data")["200"],
+            ["!no longer takes a body of application/json", "now takes a body of multipart/form-data"],
+        ),
+        (
+            "servers",
+            [],
+            [{"url": "https://pets.test/2"}],
+            ["now goes to https://pets.test/2, in place of https://pets.test"],
+        ),
+        ("responses", reply({}), reply({}, "201"), ["!the 200 reply was removed", "the 201 reply was added"]),
+        ("responses", reply({}) | reply({}, "404"), reply({}), ["the 404 reply was removed"]),
+        (
+            "responses",
+            reply({}),
+            reply({}, media_type="text/csv"),
+            ["!the 200 reply is no longer given as application/json"],
+        ),
+        ("responses", reply({}, media_type="*/*"), reply({}), []),
+    ],
+)
+def test_a_change_in_what_an_operation_sends_or_gets(changes, key, old, new, expected):
+    assert [each.replace("listPets: ", "") for each in changes(api(**{key: old}), api(**{key: new}))] == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ({"properties": {"a": {}}}, {"properties": {}}, "!'x.a' in the result was removed"),
+        ({"properties": {}}, {"properties": {"a": {}}, "required": ["a"]}, "required 'x.a' in the result was added"),
+        (
+            {"properties": {"a": {}}, "required": ["a"]},
+            {"properties": {"a": {}}},
+            "!'x.a' in the result is now optional",
+        ),
+        ({"type": "integer"}, {"type": "number"}, "!'x' in the result changed type from integer to number"),
+        ({"type": "number"}, {"type": "integer"}, "'x' in the result changed type from number to integer"),
+        ({"type": "string"}, {"type": ["string", "null"]}, "!'x' in the result now gives null"),
+        ({"type": "string"}, {"type": ["string", "array"]}, "!'x' in the result now gives array"),
+        ({"type": ["string", "array"]}, {"type": "string"}, "'x' in the result no longer gives array"),
+        ({"enum": [1]}, {"enum": [1, 2]}, "!'x' in the result now also gives 2"),
+        ({"enum": [1, 2]}, {"enum": [1]}, "'x' in the result no longer gives 2"),
+        ({"maxLength": 2}, {"maxLength": 3}, "!the maxLength of 'x' in the result changed from 2 to 3"),
+    ],
+)
+def test_a_result_breaks_callers_by_becoming_wider(changes, old, new, expected):
+    def giving(schema):
+        return (
+            f"{SEND}---\n!metadata:Send:outputSchema\n{json.dumps({'type': 'object', 'properties': {'x': schema}})}\n"
+        )
+
+    assert [each.replace("Send: ", "") for each in changes(giving(old), giving(new))] == [expected]
+
+
+def test_a_reply_is_compared_through_a_long_ring_of_schemas(changes):
+    def ring(leaf):
+        schemas = {
+            f"S{at}": {"properties": {"n": {"$ref": f"#/components/schemas/S{(at + 1) % 600}"}}} for at in range(600)
+        }
+        schemas["S599"]["properties"]["leaf"] = {"type": leaf}
+        return api(responses=reply({"$ref": "#/components/schemas/S0"}), schemas=schemas)
+
+    assert changes(ring("string"), ring("integer")) == [
+        f"!listPets: '{'n.' * 599}leaf' in the 200 reply changed type from string to integer"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (typed({"type": "integer"}), typed({}).replace("{}", "{oops")),
+        (api(parameters=query()), api(parameters=query(schema={"$ref": "#/gone"}))),
+    ],
+)
+def test_an_input_that_can_no_longer_be_read_is_not_taken_for_a_wider_one(changes, old, new):
+    (change,) = changes(old, new)
+    assert (change[0], "can no longer run" in change) == ("!", True)

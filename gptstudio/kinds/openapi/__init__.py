@@ -9,7 +9,7 @@ from gptstudio.formats.json_values import GAP
 from gptstudio.language.body import BodyKind
 from gptstudio.language.document import Diagnostic, Document, FaultScope, Tool
 from gptstudio.library.files import is_tool_file
-from gptstudio.runtime.kind import BodyIcon, Kind
+from gptstudio.runtime.kind import BodyIcon, Contract, Kind
 
 if TYPE_CHECKING:
     from gptstudio.library.program import LoadedTool
@@ -70,6 +70,13 @@ class OpenApi(Kind):
 
     def is_outside(self, tool: "LoadedTool") -> bool:
         return True
+
+    def contract(self, tool: "LoadedTool") -> Contract | None:
+        if tool.tool.body.kind is not BodyKind.OPENAPI:
+            return None
+        from gptstudio.kinds.openapi.contract import contract_of
+
+        return contract_of(tool)
 
     async def review(self, context: "CallContext") -> str | None:
         from gptstudio.kinds.openapi.calling import review_operation

@@ -13,7 +13,7 @@ from gptstudio.formats.spans import Span
 from gptstudio.kinds.openapi.operation import Api, Operation
 from gptstudio.kinds.openapi.parts import DocumentError, Members, read_part
 from gptstudio.kinds.openapi.refs import Refs
-from gptstudio.kinds.openapi.schemas import unusable_rules
+from gptstudio.kinds.openapi.schemas import ReplySchemas, unusable_rules
 from gptstudio.language.body import Body, BodyKind
 from gptstudio.language.directives import Directive
 from gptstudio.language.document import Diagnostic, Document, Entry, FaultScope, Parameter, Tool
@@ -48,6 +48,7 @@ class ApiDocument(SourceDocument):
     def __init__(self, api: Api, placed: list[Placed], faults: list[tuple[DocumentError, int]]) -> None:
         self.api: Final = api
         self.parts = api.refs.stamps
+        self.reply_schemas: Final = ReplySchemas(api.refs)
         self.operations: Final = dict(_named(placed))
         """Each operation, by the name of its tool."""
         tools = [_tool(name, each, api) for name, each in self.operations.items()]

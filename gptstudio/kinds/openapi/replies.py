@@ -9,7 +9,7 @@ from gptstudio.formats.validation import faults_in
 from gptstudio.kinds.openapi.bodies import Format, essence, is_within
 from gptstudio.kinds.openapi.operation import Operation
 from gptstudio.kinds.openapi.parts import DocumentError, Members
-from gptstudio.kinds.openapi.schemas import reply_schema
+from gptstudio.kinds.openapi.schemas import ReplySchemas
 
 
 class UncheckedError(Exception):
@@ -34,7 +34,7 @@ def _differences(operation: Operation, status: int, media_type: str, body: bytes
     if not key:
         yield f"the status is {status}, and the document has only {', '.join(operation.replies)}"
         return
-    content = _content_of(operation, operation.api.refs.followed(replies[key]))
+    content = content_of(operation, operation.api.refs.followed(replies[key]))
     if not content or operation.method == "HEAD" or status in (204, 304):
         return
     if body == b"":
@@ -48,7 +48,7 @@ def _differences(operation: Operation, status: int, media_type: str, body: bytes
         yield from _faults(operation, written, body)
 
 
-def _content_of(operation: Operation, reply: Members) -> dict[str, Members]:
+def content_of(operation: Operation, reply: Members) -> dict[str, Members]:
     """What holds the schema, by media type."""
     if not operation.api.is_swagger:
         return {essence(each): reply.mapping("content").mapping(each) for each in reply.mapping("content")}
@@ -61,7 +61,7 @@ def _content_of(operation: Operation, reply: Members) -> dict[str, Members]:
 def _faults(operation: Operation, written: Any, body: bytes | None) -> list[str]:
     if body is None:
         raise UncheckedError("the body is too large")
-    schema = reply_schema(operation.api.refs, written, operation.written)
+    schema = ReplySchemas(operation.api.refs).of(written, operation.written)
     if schema.get("format") == "binary":
         return []
     try:

@@ -1,5 +1,6 @@
 """A document's schemas as plain JSON Schema, with each `$ref` put in its place."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -180,21 +181,37 @@ class _Referrer(Inliner):
 
     _hiding = "writeOnly"
 
-    def __init__(self, refs: Refs, operation: Members, targets: dict[int, Any]) -> None:
+    def __init__(self, refs: Refs, operation: Members, name_of: Callable[[Members], str]) -> None:
         super().__init__(refs, {}, operation)
-        self._targets = targets
+        self._name_of = name_of
 
     def _target(self, written: Members) -> _Made:
-        self._targets.setdefault(id(target := self._refs.target(written)), target)
-        return _Made({REF: f"#/$defs/{id(target)}"})
+        return _Made({REF: f"#/$defs/{self._name_of(written)}"})
 
 
-def reply_schema(refs: Refs, written: Any, operation: Members) -> Schema:
-    targets: dict[int, Any] = {}
-    schema, definitions = _Referrer(refs, operation, targets).schema(written), dict[int, Schema]()
-    while waiting := targets.keys() - definitions.keys():
-        definitions |= {each: _Referrer(refs, operation, targets).schema(targets[each]) for each in waiting}
-    return schema | {"$defs": {str(number): each for number, each in definitions.items()}}
+class ReplySchemas:
+    """The schemas that it makes share their `$defs`."""
+
+    def __init__(self, refs: Refs) -> None:
+        self._refs = refs
+        self._names: dict[int, str] = {}
+        self._definitions: dict[str, Schema] = {}
+        self._waiting: list[tuple[str, Any]] = []
+
+    def of(self, written: Any, operation: Members) -> Schema:
+        schema = _Referrer(self._refs, operation, self._name_of).schema(written)
+        while self._waiting:
+            name, target = self._waiting.pop()
+            self._definitions[name] = _Referrer(self._refs, operation, self._name_of).schema(target)
+        return schema | {"$defs": self._definitions}
+
+    def _name_of(self, reference: Members) -> str:
+        if id(target := self._refs.target(reference)) not in self._names:
+            name = re.sub(r"[^A-Za-z0-9.-]", "_", reference.text(REF).rpartition("/")[2])
+            name += f"_{len(self._names)}" * (name in self._definitions)
+            self._names[id(target)], self._definitions[name] = name, {}
+            self._waiting.append((name, target))
+        return self._names[id(target)]
 
 
 def _type_of(written: Members) -> Schema:
