@@ -1,5 +1,6 @@
 """Findings in the formats that other programs read."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -56,9 +57,15 @@ def _result(finding: Finding) -> dict[str, object]:
     return {
         "ruleId": finding.code,
         "level": finding.severity.value,
-        "message": {"text": finding.message},
+        "message": {"text": _as_plain_text(finding.message)},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
     }
+
+
+def _as_plain_text(message: str) -> str:
+    """SARIF reads `[a](b)` as a link, and `{0}` as the place of an argument."""
+    message = re.sub(r"[][\\]", r"\\\g<0>", message) if "](" in message else message
+    return re.sub(r"\{\d+\}", r"{\g<0>}", message)
 
 
 def _in_checkout(path: Path) -> Path:

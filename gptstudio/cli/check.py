@@ -37,7 +37,7 @@ def main(options: Namespace) -> int:
         from gptstudio.review.git import GitError
 
         try:
-            found = {root: new_findings(each, root, options.base, copies) for root, each in found.items()}
+            found = {root: new_findings(each, root, options.base, copies, say) for root, each in found.items()}
         except GitError as error:
             return refuse(error)
     findings = list(dict.fromkeys(finding for each in found.values() for finding in each))

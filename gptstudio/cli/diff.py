@@ -35,7 +35,8 @@ def main(options: Namespace) -> int:
     paths = options.paths or ["."]
     if len(paths) != (2 if options.base is None else 1):
         return refuse("give OLD and NEW, or --base REV and one PATH")
-    if missing := missing_path_problem(paths):
+    # What has been removed since a revision is a change like any other.
+    if (missing := missing_path_problem(paths)) and options.base is None:
         return refuse(missing)
     roots = [collection_root(absolute(path)) for path in paths]
     if is_folder(roots[0]) != is_folder(roots[-1]):
@@ -45,12 +46,12 @@ def main(options: Namespace) -> int:
         if options.base is None:
             comparison = Comparison(Interface(roots[0], copies), Interface(roots[1], copies))
         else:
-            comparison = compare_with_revision(roots[0], options.base, copies)
+            comparison = compare_with_revision(roots[0], options.base, copies, say)
     except GitError as error:
-        return refuse(error)
+        return refuse(missing or error)
     old, new, changes = comparison.old, comparison.new, comparison.changes
     if not any((old.files, old.is_registry, new.files, new.is_registry, new.faults)):
-        return refuse(f"there are no tools in {' or '.join(paths)}")
+        return refuse(missing or f"there are no tools in {' or '.join(paths)}")
     for path in sorted(old.faults.keys() & new.faults.keys()):
         say(f"{new.faults[path]}; so it may not be compared in full")
     if options.format == "json":

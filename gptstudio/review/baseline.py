@@ -15,7 +15,7 @@ from gptstudio.formats.problems import FileError
 from gptstudio.kinds import SOURCES
 from gptstudio.language.document import Document
 from gptstudio.library.local_copies import LocalCopies
-from gptstudio.review.snapshot import Snapshot, snapshot
+from gptstudio.review.snapshot import Snapshot, Warn, snapshot
 
 # These parts of a message change with what is around a mistake, while the mistake stays.
 _CIRCUMSTANCES = r"(?<=line )\d+|(?<=:)\d+(?=:)|; did you mean .*|, which has: .*|, only: .*"
@@ -29,23 +29,28 @@ class _Mistake(NamedTuple):
     file: str
     tool: str
     line: str
+    has_moved: bool
+    """Whether its file is on one side only."""
 
 
 _SAMENESS: list[Callable[[_Mistake], object]] = [
     lambda each: each,
     lambda each: (each.what, each.file, each.tool),
     lambda each: (each.what, each.file),
-    lambda each: (each.what, each.line),
+    lambda each: (each.what, each.line, each.tool or each.has_moved or each.file),
+    lambda each: (each.what, each.line, each.has_moved or each.file),
 ]
-"""Ever looser ways of being the same: moved within a tool, edited, in another tool, or in another file."""
+"""Ever looser ways of being the same: moved within a tool, edited, in another tool, or moved with its tool or file."""
 
 
-def new_findings(findings: list[Finding], root: Path, revision: str, copies: LocalCopies) -> list[Finding]:
+def new_findings(
+    findings: list[Finding], root: Path, revision: str, copies: LocalCopies, warn: Warn = lambda _: None
+) -> list[Finding]:
     """Of the findings in `root`, the new ones. Each old one excuses one at most. Raises `GitError`."""
-    with snapshot(root, revision, copies) as base:
+    with snapshot(root, revision, copies, warn) as base:
         before = check_path(base.path, {}, base.copies) if findings and base.path.exists() else []
-        old = _mistakes(before, base.path, base)
-        new = _mistakes(findings, root, base)
+        old = _mistakes(before, base.path, root, base)
+        new = _mistakes(findings, root, base.path, base)
     for key_of in _SAMENESS:
         waiting = defaultdict[object, list[Finding]](list)
         for finding, mistake in old.items():
@@ -56,7 +61,7 @@ def new_findings(findings: list[Finding], root: Path, revision: str, copies: Loc
     return list(new)
 
 
-def _mistakes(findings: Iterable[Finding], root: Path, base: Snapshot) -> dict[Finding, _Mistake]:
+def _mistakes(findings: Iterable[Finding], root: Path, other_root: Path, base: Snapshot) -> dict[Finding, _Mistake]:
     @cache
     def document_of(path: Path) -> Document:
         with suppress(FileError):
@@ -64,15 +69,16 @@ def _mistakes(findings: Iterable[Finding], root: Path, base: Snapshot) -> dict[F
         return Document("")
 
     def mistake(finding: Finding) -> _Mistake:
-        message = finding.message.replace(str(base.top), str(base.work_tree)).replace(f"{Path.cwd()}{os.sep}", "")
+        message = base.as_in_work_tree(finding.message).replace(f"{Path.cwd()}{os.sep}", "")
         document = document_of(finding.path)
         index = document.index_at(finding.line)
         start = document.line_starts[min(finding.line, len(document.line_starts)) - 1]
         return _Mistake(
             (finding.code, re.sub(_CIRCUMSTANCES, "", message)),
-            os.path.relpath(finding.path, root),
+            file := os.path.relpath(finding.path, root),
             "" if index is None else document.tools[index].name,
             document.text[start : start + _LONGEST_LINE].partition("\n")[0].strip(),
+            not (other_root / file).exists(),
         )
 
     return {finding: mistake(finding) for finding in findings}

@@ -17,7 +17,7 @@ from gptstudio.review.matching import Matching
 from gptstudio.review.pairing import likely_pairs
 from gptstudio.review.schemas import Difference, SchemaComparison, reworded
 from gptstudio.review.sharing import credential_differences, sharing_differences
-from gptstudio.review.snapshot import snapshot
+from gptstudio.review.snapshot import Warn, snapshot
 from gptstudio.review.variables import variable_differences, variables_of
 
 
@@ -40,9 +40,9 @@ def _fault_of(tool: LoadedTool) -> str:
     return f"its inputSchema cannot be read: {error}" if (error := schema_fault(tool.tool)) else ""
 
 
-def compare_with_revision(path: Path, revision: str, copies: LocalCopies) -> "Comparison":
+def compare_with_revision(path: Path, revision: str, copies: LocalCopies, warn: Warn = lambda _: None) -> "Comparison":
     """Raises `GitError`."""
-    with snapshot(path, revision, copies) as base:
+    with snapshot(path, revision, copies, warn) as base:
         return Comparison(Interface(base.path, base.copies), Interface(path, copies))
 
 

@@ -1,12 +1,13 @@
 """Reading a repository's history through the `git` program.
 
-Only commands that read objects are used. Those that look at the work tree or the index, such as `git status`, start
-the filters and monitors that a repository's own configuration names, and opening a folder must run nothing.
+Commands that read the work tree's files, such as `git status`, are not used. They start the filters that a
+repository's own configuration names, and opening a folder must run nothing. Its monitor is turned off for that reason.
 """
 
 import os
 import subprocess
 from collections.abc import Iterable
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -35,6 +36,7 @@ class TreeFile(NamedTuple):
 
 class Repository(NamedTuple):
     top: Path
+    is_bare: bool = False
 
     @classmethod
     def around(cls, path: Path) -> "Repository":
@@ -45,13 +47,38 @@ class Repository(NamedTuple):
     def git_folder(self) -> Path:
         return Path(os.fsdecode(self._git("rev-parse", "--absolute-git-dir")).removesuffix("\n"))
 
+    def submodule(self, path: PurePosixPath) -> "Repository | None":
+        """Git keeps the history of one that has been removed, unless it was never fetched."""
+        if checkout_of(self.top / path) == self.top / path:
+            return Repository(self.top / path)
+        return Repository(kept, is_bare=True) if is_folder(kept := self.git_folder() / "modules" / path) else None
+
     def commit(self, revision: str) -> str:
+        """As for `git diff`, `main...` is the commit at which this branch left main."""
+        one, dots, other = revision.partition("...")
+        if dots:
+            ends = [self.commit(each or "HEAD") for each in (one, other)]
+            try:
+                return self._git("merge-base", *ends).decode().strip()
+            except GitError:
+                raise GitError(f"this clone has no commit that both ends of '{revision}' share; fetch more") from None
         try:
             return self._git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").decode().strip()
         except GitError:
             self.git_folder()  # A repository that git refuses is not one that lacks a revision.
             advice = "in a shallow clone, as in CI, fetch it first"
             raise GitError(f"{self.top} has no revision '{revision}'; {advice}") from None
+
+    def is_behind(self, commit: str) -> bool:
+        """Whether a commit has history that HEAD lacks."""
+        with suppress(GitError):
+            return bool(self._git("rev-list", "-1", commit, "^HEAD", "--"))
+        return False
+
+    def ignored(self) -> list[PurePosixPath]:
+        """The files and whole folders of the work tree that no commit is meant to have."""
+        listed = self._git("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
+        return list(map(PurePosixPath, os.fsdecode(listed).split("\0")[:-1]))
 
     def branches(self) -> list[str]:
         """The local branches and then the remote ones, the last to change first."""
@@ -84,7 +111,15 @@ class Repository(NamedTuple):
         if not (git := program_on_path("git", variables.get("PATH", os.defpath))):
             raise GitError("git is not installed, or not on PATH")
         done = subprocess.run(
-            [git, "-C", self.top, *arguments],
+            [
+                git,
+                "-C",
+                self.top,
+                "-c",
+                "core.fsmonitor=",
+                *["--git-dir=.", "--work-tree=."] * self.is_bare,
+                *arguments,
+            ],
             input=given.encode(),
             capture_output=True,
             env=variables,

@@ -1,5 +1,6 @@
 import pytest
 
+from gptstudio.checks.reports import as_sarif
 from gptstudio.checks.runner import check_path
 from gptstudio.library.local_copies import NO_SETTINGS
 from gptstudio.review.baseline import new_findings
@@ -122,3 +123,79 @@ def test_a_finding_that_names_another_file_and_line_stays_old(write, work):
     commit(work)
     write("b.gpt", "# A note\nChat: maybe\n\nHi")
     assert (len(check_path(work)), new_in(work)) == (2, [])
+
+
+def changes_in(path, revision="HEAD", warn=lambda _: None):
+    return [(each.text, each.is_breaking) for each in compare_with_revision(path, revision, NO_SETTINGS, warn).changes]
+
+
+@pytest.mark.parametrize(("old", "new"), [("one", "deep/other"), ("one/a.gpt", "deep/b.gpt")])
+def test_the_path_itself_may_have_been_moved(write, work, old, new):
+    write("one/a.gpt", f"Param: to: x\n{OLD}"), write("deep/keep.txt")
+    commit(work)
+    (work / old).rename(work / new)
+    assert (new_in(work / new), changes_in(work / new)) == ([], [])
+    write(new if new.endswith(".gpt") else f"{new}/a.gpt", OLD)
+    assert changes_in(work / new) == [("parameter 'to' was removed", True)]
+
+
+def test_a_path_that_is_gone_has_lost_its_tools(write, work):
+    path = write("a.gpt", OLD)
+    commit(work)
+    path.unlink()
+    assert changes_in(path) == [("the tool was removed", True)]
+
+
+def test_a_link_is_compared_with_where_it_led_then(write, work):
+    write("v1/a.gpt", OLD), write("v2/a.gpt", OLD.replace("Old", "New"))
+    (link := work / "latest").symlink_to("v1")
+    commit(work)
+    link.unlink(), link.symlink_to("v2")
+    assert changes_in(link) == [("was renamed to 'New'", True)]
+
+
+def test_what_git_ignores_or_lies_beside_the_repository_is_no_change(write, work):
+    (
+        write("beside/b.gpt", "Name: B\nTools: ./lost\n\nHi"),
+        write("repo/a.gpt", "Name: A\nShare Tools: ../beside/b.gpt\n"),
+    )
+    write("repo/.gitignore", "scratch\n"), write("repo/scratch/a.gpt", OLD.replace("Old", "A"))
+    (work / "repo" / "lib").symlink_to("../beside")
+    commit(work / "repo")
+    assert (len(check_path(work / "repo")), new_in(work / "repo"), changes_in(work / "repo")) == (2, [], [])
+    assert new_in(work / "repo" / "scratch") == [("a.gpt", 2, "unknown-reference")]
+
+
+def test_three_dots_leave_out_what_the_other_branch_has_gained(write, work):
+    write("a.gpt", OLD)
+    commit(work)
+    git(work, "branch", "mine")
+    write("b.gpt", "Name: B\n\nHi")
+    commit(work)
+    git(work, "checkout", "-q", "mine")
+    assert changes_in(work, "main", (said := []).append) == [("the tool was removed", True)]
+    assert (changes_in(work, "main...", said.append), len(said), "give 'main...'" in said[0]) == ([], 1, True)
+
+
+def test_a_submodule_that_was_removed_is_read_from_what_git_has_kept(write, work):
+    write("origin/tool.gpt", OLD), write("repo/keep.txt")
+    commit(work / "origin"), commit(repo := work / "repo")
+    git(repo, "-c", "protocol.file.allow=always", "submodule", "add", "-q", "../origin", "module")
+    commit(repo)
+    git(repo, "rm", "-q", "module")
+    assert changes_in(repo) == [("the tool was removed", True)]
+    (repo / ".git" / "modules").rename(work / "elsewhere")
+    assert (changes_in(repo, "HEAD", (said := []).append), "module is not compared" in said[0]) == ([], True)
+
+
+def test_a_fixed_finding_does_not_excuse_the_same_slip_in_another_files_tool(write, work):
+    write("a.gpt", OLD), write("b.gpt", "Name: B\n\nHi")
+    commit(work)
+    write("a.gpt", "Name: Old\n\nHi"), write("b.gpt", OLD.replace("Old", "B"))
+    assert new_in(work) == [("b.gpt", 2, "unknown-reference")]
+
+
+def test_sarif_has_no_link_or_placeholder_that_a_file_wrote(write, work):
+    write("a.gpt", "Tools: ./[a](b){0}\n\nHi")
+    (result,) = as_sarif(check_path(work))["runs"][0]["results"]
+    assert result["message"]["text"].endswith(r"'./\[a\](b){{0}}'")
