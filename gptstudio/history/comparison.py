@@ -187,7 +187,9 @@ def _settings(run: PastRun) -> str:
 
 def _outcome(run: PastRun) -> str:
     outcome = (call := run.calls[0]).outcome
-    return "\n".join(filter(None, [str(outcome), outcome.message, _written(call, Stream.STDERR)]))
+    return "\n".join(
+        filter(None, ["done" if outcome.is_success else str(outcome), outcome.message, _written(call, Stream.STDERR)])
+    )
 
 
 _SUBJECTS: list[tuple[str, Callable[[PastRun], str], bool]] = [

@@ -14,6 +14,10 @@ PAUSE = "pause"
 """The kind of a paused call's details: `seconds` once it has gone on, and `input` or `isMadeUp` if it was changed."""
 LOADING = "loading"
 """The kind of a model request's details that has the `seconds` before its start in which its client was made ready."""
+WAITS = "waits"
+"""The kind of a run's details that has the `spans` in which it waited for the user, in seconds from its start."""
+FIXING = "fixing"
+"""The kind of the empty details of a run that only sets up what its tool needs."""
 NO_SUCH_TOOL = "noSuchTool"
 """The kind of the empty details of a model's call by a name that it was not offered."""
 SET_UP = "setUp"
@@ -78,6 +82,10 @@ class Call:
     @property
     def is_preview(self) -> bool:
         return PREVIEW in self.details
+
+    @property
+    def is_fixing(self) -> bool:
+        return FIXING in self.details
 
 
 def input_after_pause(input_: str, details: Mapping[str, Any]) -> str:
@@ -151,6 +159,7 @@ def seconds_delayed(calls: Iterable[tuple[float, Mapping[str, Any]]]) -> float:
     for start, details in calls:
         paused, loading = (details.get(kind, {}).get("seconds", 0) for kind in (PAUSE, LOADING))
         delays.append((start - loading, start + paused))
+        delays += ((start + first, start + last) for first, last in details.get(WAITS, {}).get("spans", ()))
     total, reached = 0.0, -inf
     for start, end in sorted(delays):
         total += max(end - max(start, reached), 0)

@@ -26,7 +26,7 @@ from gptstudio.runtime.outcome import STOPPED, SUCCESS, CallError, Ending, Outco
 from gptstudio.runtime.output.call_output import CallOutput, Sink
 from gptstudio.runtime.questions.messages import Message
 from gptstudio.runtime.questions.permissions import Permissions
-from gptstudio.runtime.questions.user import User
+from gptstudio.runtime.questions.user import Nobody, TimedUser, User
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.sandbox import outside
 from gptstudio.runtime.services import Services
@@ -104,6 +104,8 @@ class Run:
         self._finished_spools = FinishedSpools()
         self._why_stopped: Outcome | None = None
         self.call = Call(self.title, Role.RUN, self.shown_input(_whole_input(request)), Spool(), None)
+        if not isinstance(user, Nobody):
+            self.scope.user = TimedUser(user, self.call)
         self.output = CallOutput(self.call, self.secrets, self._tell, sink)
         self._task = self._loop.create_task(self._perform(work))
         self._task.add_done_callback(self._finish)

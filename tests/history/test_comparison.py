@@ -1,9 +1,11 @@
+import asyncio
 import random
 
 import pytest
 
 from gptstudio.history.comparison import LONGEST_TEXT, Cost, compared, marked
 from gptstudio.runtime.events import LOADING, PAUSE
+from gptstudio.runtime.questions.user import Consent
 from tests.history.test_history import Kept
 from tests.support.models import Says, calls
 
@@ -67,3 +69,25 @@ def test_pauses_and_loading_do_not_count_and_those_that_overlap_count_once(bench
     assert Cost.of(run._replace(calls=(whole, *pauses))).seconds == 5
     request = whole._replace(parent=0, start=6, details={LOADING: {"seconds": 3}})
     assert Cost.of(run._replace(calls=(whole, *pauses, request))).seconds == 3
+
+
+@pytest.mark.parametrize(
+    ("method", "reply", "tool"),
+    [
+        ("approve", Consent.ONCE, "Tools: sys.exec\nGo."),
+        ("answer", {}, "Tools: sys.prompt\nGo."),
+        ("chat", None, "Chat: true\nGo."),
+    ],
+)
+def test_waiting_for_the_user_does_not_count(bench, model, monkeypatch, method, reply, tool):
+    async def slowly(*_):
+        await asyncio.sleep(0.2)
+        return reply
+
+    monkeypatch.setattr(bench.user, method, slowly)
+    asking = {"approve": [calls(("exec", {"command": "echo"}))], "answer": [calls(("prompt", {"message": "Sure?"}))]}
+    model.script = [*asking.get(method, []), Says("Done.")]
+    (kept := Kept(bench)).run(tool)
+    run = kept.last()
+    plain = run._replace(calls=(run.calls[0]._replace(details={}), *run.calls[1:]))
+    assert Cost.of(plain).seconds - Cost.of(run).seconds >= 0.18

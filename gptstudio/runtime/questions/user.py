@@ -1,17 +1,20 @@
 """How the engine asks the user. The window and the terminal each implement `User`."""
 
 import json
-from collections.abc import Mapping
+import time
+from collections.abc import Awaitable, Mapping
 from contextlib import suppress
 from enum import Enum
 from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from gptstudio.runtime.events import Call
+from gptstudio.runtime.events import WAITS, Call
 from gptstudio.runtime.outcome import CallError, NotStartedError
 from gptstudio.runtime.processes.process import Terminal
 from gptstudio.runtime.questions.messages import Message
 from gptstudio.secrets.masking import Secrets
+
+T = TypeVar("T")
 
 
 class Field(NamedTuple):
@@ -130,6 +133,43 @@ class Nobody:
 
     async def permit(self, permission: Permission) -> bool:
         raise NotStartedError(f"{permission.question} There is nobody to ask; {self._remedy.format(grant='install')}")
+
+
+class TimedUser:
+    """A user whose time to answer goes in a run's details, since it is no part of the run's own time."""
+
+    def __init__(self, user: User, run: Call) -> None:
+        self._user = user
+        self._run = run
+        self._began = time.monotonic()
+
+    @property
+    def can_chat(self) -> bool:
+        return self._user.can_chat
+
+    @property
+    def terminal(self) -> Terminal | None:
+        return self._user.terminal
+
+    async def chat(self, run: Call, name: str) -> Message | str | None:
+        return await self._timed(self._user.chat(run, name))
+
+    async def approve(self, approval: Approval) -> Consent:
+        return await self._timed(self._user.approve(approval))
+
+    async def answer(self, question: Question) -> Mapping[str, str]:
+        return await self._timed(self._user.answer(question))
+
+    async def permit(self, permission: Permission) -> bool:
+        return await self._timed(self._user.permit(permission))
+
+    async def _timed(self, reply: Awaitable[T]) -> T:
+        asked = time.monotonic()
+        try:
+            return await reply
+        finally:
+            span = [round(moment - self._began, 3) for moment in (asked, time.monotonic())]
+            self._run.details[WAITS] = {"spans": [*self._run.details.get(WAITS, {}).get("spans", ()), span]}
 
 
 def read_question(asker: str, request: Mapping[str, Any]) -> Question:
