@@ -117,3 +117,15 @@ def test_an_empty_folder_is_watched_and_so_is_the_place_of_one_that_is_gone(app,
     app.turn()
     write("kit/back.gpt", "Name: b")
     app.until(lambda: app.labels("kit") == ["back.gpt"])
+
+
+def test_the_second_view_comes_back_until_it_is_closed(app, launch):
+    app.open_text("Name: left", name="a.gpt")
+    app.menu("View", "Split the Editor")
+    app.open_text("Name: right", name="b.gpt")
+    app.quit()
+    again = launch()
+    assert (again.value("Editor", again.find("Second view")), again.title) == ("Name: left\n", "right")
+    again.click("Close the second view")
+    again.quit()
+    assert not launch().command("View", "Split the Editor").isChecked()

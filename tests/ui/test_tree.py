@@ -143,3 +143,29 @@ def test_a_builtin_runs_from_its_form(app, write):
     app.pick("Built-in", "sys.read")
     app.fill("filename", str(write("a.txt", "its text")))
     assert (app.run(), app.editor.isReadOnly(), app.selected) == ("its text", True, ["sys.read"])
+
+
+def test_filtering_shows_the_first_match(app, write, work):
+    for number in range(90):
+        write(f"tool{number:02}.gpt", "Name: saw")
+    app.open(work)
+    app.pick("work", "tool89.gpt")
+    assert app.tree.verticalScrollBar().value() > 0
+    app.fill("Filter tools", "tool")
+    app.turn()
+    assert app.tree.verticalScrollBar().value() == 0
+
+
+def test_a_folded_registry_stays_so_through_a_filter_and_a_restart(app, registry, launch):
+    app.pick("work", "Tools", "memory")
+    app.item("work").setExpanded(False)
+    app.fill("Filter tools", "rules")
+    app.press("Escape")
+    app.item("work").setExpanded(False)
+    app.quit()
+    again = launch()
+    again.rest()
+    assert (again.title, again.item("work").isExpanded()) == ("Memory", False)
+    again.item("work").setExpanded(True)
+    again.quit()
+    assert launch().item("work").isExpanded()

@@ -26,6 +26,10 @@ class SessionState:
     """The cursor's line in each open file."""
     current: Path | None = None
     layout: Layout | None = None
+    folded: list[Path] = field(default_factory=list)
+    """The roots whose rows are closed."""
+    beside: Path | None = None
+    """The file in the editor's second view."""
 
 
 _SESSION = Setting("session", SessionState, SessionState())
@@ -44,10 +48,28 @@ class Session(QObject):
     @property
     def roots(self) -> list[Path]:
         """The registries, folders and files that the tree holds."""
-        return [EXAMPLES if path == _EXAMPLES_NAME else path for path in self._store.get(_SESSION).roots]
+        return _read(self._store.get(_SESSION).roots)
 
     def keep_roots(self, roots: list[Path]) -> None:
-        self._update(roots=[_EXAMPLES_NAME if path == EXAMPLES else path for path in roots])
+        self._update(roots=_written(roots))
+
+    @property
+    def folded(self) -> list[Path]:
+        return _read(self._store.get(_SESSION).folded)
+
+    def keep_folded(self, roots: list[Path]) -> None:
+        self._update(folded=_written(roots))
+
+    @property
+    def current(self) -> Path | None:
+        return self._store.get(_SESSION).current
+
+    @property
+    def beside(self) -> Path | None:
+        return self._store.get(_SESSION).beside
+
+    def keep_beside(self, file: Path | None) -> None:
+        self._update(beside=file)
 
     @property
     def recent(self) -> list[Path]:
@@ -80,3 +102,11 @@ class Session(QObject):
         before = self._store.get(_SESSION)
         if repr(after := replace(before, **changes)) != repr(before):  # The order of tabs counts.
             self._store.set(_SESSION, after)
+
+
+def _read(roots: list[Path]) -> list[Path]:
+    return [EXAMPLES if path == _EXAMPLES_NAME else path for path in roots]
+
+
+def _written(roots: list[Path]) -> list[Path]:
+    return [_EXAMPLES_NAME if path == EXAMPLES else path for path in roots]

@@ -109,6 +109,13 @@ def _add_view_commands(app: App, area: EditorArea) -> None:
             area.switch_sides()
         app.window.focus_area(Area.CENTRE)
 
+    def keep_split() -> None:
+        app.session.keep_beside(area.side.view.buffer.path if area.side else None)
+
+    def restore_split() -> None:
+        if (file := app.session.beside) and (buffer := app.documents.find(file)):
+            area.show_beside(buffer)
+
     has_tabs, split = area.tabs.count, area.toggle_split
     onwards, back = partial(area.tabs.step, 1), partial(area.tabs.step, -1)
     app.commands.add(
@@ -118,6 +125,9 @@ def _add_view_commands(app: App, area: EditorArea) -> None:
         Command("Previous File", back, (Menu.GO, 340), ("Ctrl+PgUp", "Ctrl+Shift+Tab"), when=has_tabs),
     )
     area.split_changed.connect(app.commands.refresh)
+    area.split_changed.connect(keep_split)
+    app.documents.moved.connect(lambda: keep_split())
+    app.started.connect(restore_split)
 
 
 def _assist_views(app: App, area: EditorArea) -> None:

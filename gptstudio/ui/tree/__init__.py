@@ -8,7 +8,9 @@ from gptstudio.ui.tree.pane import TreePane
 
 def contribute(app: App) -> None:
     pane = app.window.add_pane(
-        Area.LEFT, "Tools", lambda: TreePane(app.registries, app.selection, app.navigation, app.tree_rows, app.logos)
+        Area.LEFT,
+        "Tools",
+        lambda: TreePane(app.registries, app.selection, app.navigation, app.tree_rows, app.logos, app.session),
     )
     tree = pane.content()
     tree.warned.connect(app.window.warn)

@@ -10,11 +10,12 @@ from gptstudio.ui.app.logos import Logos
 from gptstudio.ui.app.navigation import Navigation
 from gptstudio.ui.app.registries import OpenRegistries
 from gptstudio.ui.app.selection import Selection
+from gptstudio.ui.app.session import Session
 from gptstudio.ui.app.tree_rows import TreeRow, TreeRows
 from gptstudio.ui.place import Place
 from gptstudio.ui.shell.desktop import reveal
 from gptstudio.ui.tree.delegate import RowDelegate
-from gptstudio.ui.tree.nodes import filtered, only_ready
+from gptstudio.ui.tree.nodes import Node, filtered, only_ready
 from gptstudio.ui.tree.roots import RootNodes
 from gptstudio.ui.tree.view import NodeItem, NodeView, children_of, descendants_of
 from gptstudio.ui.widgets.basic import column, counted, icon_button, label, popup_menu, row, search_edit, show_text
@@ -25,12 +26,22 @@ class TreePane(QWidget):
     warned = Signal(str)
 
     def __init__(
-        self, registries: OpenRegistries, selection: Selection, navigation: Navigation, rows: TreeRows, logos: Logos
+        self,
+        registries: OpenRegistries,
+        selection: Selection,
+        navigation: Navigation,
+        rows: TreeRows,
+        logos: Logos,
+        session: Session,
     ) -> None:
         super().__init__()
         self._registries = registries
         self._selection = selection
         self._rows = rows
+        self._session = session
+        self._folded = set(session.folded)
+        self._resumed = session.current
+        """The file that the last session ended in. Its coming back is no reason to unfold its registry."""
         self._roots = RootNodes(registries, rows)
         self._nodes = self._roots.make()
         self._place: Place | None = None
@@ -54,6 +65,8 @@ class TreePane(QWidget):
         self.view.passed.connect(lambda place: navigation.go(place, in_passing=True))
         self.view.chosen.connect(navigation.go)
         self.view.selectionModel().selectionChanged.connect(self._tell_root)
+        self.view.itemExpanded.connect(self._keep_folds)
+        self.view.itemCollapsed.connect(self._keep_folds)
         registries.changed.connect(self._refresh)
         rows.readiness_changed.connect(self._refresh)
         rows.added_changed.connect(self._refresh_added)
@@ -105,7 +118,7 @@ class TreePane(QWidget):
             self._select()
 
     def _follow_arrival(self, selects: bool) -> None:
-        self._place = self._selection.place
+        self._place, self._resumed = self._selection.place, None
         if selects:
             self._select()
 
@@ -138,10 +151,12 @@ class TreePane(QWidget):
     def _apply_filter(self) -> None:
         self._show(afresh=True)
         self._select()
+        if self.filter.text().strip():
+            self.view.scrollToTop()
 
     def _show(self, *, afresh: bool = False) -> None:
         text = self.filter.text().strip()
-        nodes = filtered(self._nodes, text) if text else self._nodes
+        nodes = filtered(self._nodes, text) if text else list(map(self._as_left, self._nodes))
         self.view.show_nodes(nodes, afresh=afresh)
         if text:
             show_text(self.hint, "" if nodes else "No tool matches. Esc clears the filter.")
@@ -153,9 +168,27 @@ class TreePane(QWidget):
 
     def _select(self) -> None:
         """A place that is not in the tree may be there after the next scan."""
+        file = self._place and self._place.path
+        if file and file == self._resumed and any(map(file.is_relative_to, self._folded)):
+            return
         self.view.select(self._place)
+        self._keep_folds()
         current = self.view.current
         self._is_place_pending = bool(self._place) and not (current and current.node.is_at(self._place))
+
+    def _as_left(self, root: Node) -> Node:
+        return root._replace(starts_open=False) if Path(root.key) in self._folded else root
+
+    def _keep_folds(self) -> None:
+        """The filter opens rows for the while, which is not the user's choice."""
+        if self.filter.text().strip():
+            return
+        items = children_of(self.view.invisibleRootItem())
+        is_open = {Path(item.node.key): item.isExpanded() for item in items if item.node.below}
+        folded = {root for root in self._registries.collections if not is_open.get(root, root not in self._folded)}
+        if folded != self._folded:
+            self._folded = folded
+            self._session.keep_folded(sorted(folded))
 
     def _type_ahead(self, text: str) -> None:
         self.filter.setFocus()
