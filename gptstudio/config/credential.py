@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from gptstudio.language.variables import is_variable_name
 from gptstudio.secrets.policy import is_plain_setting, looks_random, names_a_secret, secret_values
@@ -86,6 +87,15 @@ class Credential(NamedTuple):
         others = [(name, value) for name, value in self.env.items() if not is_plain_setting(name, value)]
         named = [(name if names_a_secret(name) else "secret", value) for name, value in others]
         return [*secret_values(named), self.refresh_token]
+
+
+def credential_title(name: str, users: Iterable[str] | None) -> str:
+    """What to call a stored one. An API's key has its host and its scheme in one word, as gptscript names it."""
+    for user in users or ():
+        host = urlsplit(user).hostname if user.startswith(("http://", "https://")) else None
+        if host and (parts := re.fullmatch(rf"{re.escape(host)}(.+?)(?: for (\S+))?( in .+ of .+)?", name)):
+            return f"{parts[1]} for {parts[2] or host}{parts[3] or ''}"
+    return name
 
 
 def secrets_in(output: str) -> list[str]:

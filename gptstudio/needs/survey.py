@@ -28,6 +28,7 @@ from gptstudio.runtime.credentials.by_hand import credential_need, would_run
 from gptstudio.runtime.credentials.gathering import provider_needs, provider_settings
 from gptstudio.runtime.engine import Action
 from gptstudio.runtime.environment import environment_needs, starting_variables
+from gptstudio.runtime.events import FIXING
 from gptstudio.runtime.loading import load
 from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup, program_need
 from gptstudio.runtime.preparation.fetching import fetch
@@ -126,8 +127,9 @@ def fixing(need: Need) -> Action:
 
     async def fix(context: CallContext, _surveyed: LoadedTool) -> None:
         assert need.fix
+        context.output.attach(FIXING, {})
         await need.fix(context, await load(context, lambda resolver: resolver.find(need.tool, context.folder)))
-        if need.kind is not NeedKind.CREDENTIAL:  # One that is given may hold for that run only.
+        if need.kind is not NeedKind.CREDENTIAL:  # It may hold for one run only, so its keeper tells.
             context.output.note(f"Ready: {need.name}.")
 
     return fix

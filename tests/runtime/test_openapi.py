@@ -174,7 +174,7 @@ def test_a_key_is_asked_for_once_and_a_refusal_says_how_to_change_it(bench, call
         ["Bearer typed-key"] * 2,
         1,
     )
-    assert all("forget the stored credential '127.0.0.1token'" in each for each in messages)
+    assert all("forget the stored credential '127.0.0.1token' (token for 127.0.0.1)" in each for each in messages)
 
 
 def test_with_nobody_to_ask_the_variable_is_named(write, api):

@@ -46,7 +46,7 @@ def named(within, name, kind=QWidget):
 
 
 def texts(within):
-    return [label.text() for label in shown(within, QLabel) if label.text()]
+    return [label.text().replace("\N{ZERO WIDTH SPACE}", "") for label in shown(within, QLabel) if label.text()]
 
 
 def value_of(field):

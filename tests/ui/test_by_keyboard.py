@@ -76,11 +76,11 @@ def test_a_registry_is_built_without_a_mouse_or_another_program(launch, model_se
     assert app.run() == "desserts\n"
     fill_in(app, "Ctrl+Shift+T")
     app.press("Ctrl+T")
-    app.says("1 failed, 1 passed")  # The template's own test no longer fits.
+    app.says("2 passed")  # One is the template's own, which goes next.
     fill_in(app, "Ctrl+P", "reverse tests")
     app.expect(lambda: app.path.name, "tool.gpt.tests.yaml")
     fill_in(app, "Ctrl+G", "4")
-    app.press(*["Shift+Down"] * 8, "Delete", "Ctrl+S")
+    app.press(*["Shift+Down"] * 5, "Delete", "Ctrl+S")
 
     add_model(app, model.url)
     fill_in(app, "Ctrl+Shift+N", "Riddler", ["Tab"], "Prompt")

@@ -149,3 +149,10 @@ def test_a_chat_follows_a_new_file_to_the_name_that_it_is_saved_under(app, model
     app.click("Retry this reply")
     app.until(lambda: chat(app)[-1] == "HI.")
     assert model.system() == "Shout."
+
+
+def test_a_chat_that_is_over_has_ended_and_has_no_exit_code(app, model):
+    model.script = [calls(("chatFinish", {"return": "Bye."}))]
+    app.open_text(CLERK)
+    app.run()
+    assert app.status.startswith("ended · ")

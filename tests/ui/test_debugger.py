@@ -355,7 +355,7 @@ def test_a_prompt_with_an_output_filter_pauses_once_and_runs_again_with_that_fil
     run = app.start()
     paused_before(app, "main")
     app.press("F8")
-    app.expect(lambda: state_of(run), "exit 0")
+    app.expect(lambda: state_of(run), "done")
     app.press("F9")
     again = app.run(lambda: app.pick_from_menu(requests_of(run)[1], "Run Again from Here"))
     assert (again.endswith("[New.]\n"), model.results()) == (True, ["found a"])

@@ -131,3 +131,12 @@ def test_a_validation_tools_log_does_not_crowd_the_form(app, site, write):
     app.answer("OK")
     assert app.says("Wrong key") == "Wrong key\nThe console has the rest."
     app.answer("Cancel")
+
+
+def test_setting_up_is_no_run_of_the_tool_and_says_what_it_has_stored(app, site):
+    app.open(site)
+    app.click("Set Up: The credential “site”")
+    app.fill(app.field("Site key", app.dialog()), "typed-key")
+    app.answer("OK")
+    assert "Stored SITE_KEY as 'site'." in app.finish()
+    assert (app.runs[0].text(0), app.status.partition(" · ")[0]) == ("site · set-up", "done")

@@ -68,7 +68,7 @@ def test_the_question_before_fetching_offers_the_sandbox_first_and_is_then_not_a
     server.pages["/far.gpt"] = WHERE
     app.open_text(f"Context: {server.url}/far.gpt\n#!/bin/sh\necho $GPTSCRIPT_CONTEXT")
     app.start()
-    assert app.dialog().defaultButton().text() == "Fetch in the Sandbox"
+    assert app.button("Fetch in the Sandbox", app.dialog()).isDefault()
     app.answer("Fetch in the Sandbox")
     app.expect(lambda: app.output.strip(), "inside: 1")
     app.says("In the sandbox")

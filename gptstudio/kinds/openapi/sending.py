@@ -15,6 +15,7 @@ from typing import IO, Any
 
 import httpx2
 
+from gptstudio.config.credential import credential_title
 from gptstudio.kinds.openapi.bodies import CONTENT_TYPE, Format, essence
 from gptstudio.kinds.openapi.operation import Operation
 from gptstudio.kinds.openapi.request import Pairs, Request
@@ -154,7 +155,8 @@ async def _take(
         context.output.attach(CONFORMANCE, details)
     status = f"{response.status_code} {response.reason_phrase}".strip()
     if response.status_code > 299:
-        stored = ", ".join(f"'{alias}'" for secret in request.secrets for alias in secret.aliases)
+        aliases = (alias for secret in request.secrets for alias in secret.aliases)
+        stored = ", ".join(f"'{alias}' ({credential_title(alias, [request.url])})" for alias in aliases)
         hint = f"; to be asked for another key, forget the stored credential {stored}"
         is_refused = stored and response.status_code in (401, 403)
         raise CallError(f"{request.method} {request.url} answered {status}{hint if is_refused else ''}")

@@ -10,6 +10,7 @@ from gptstudio.config.credential import (
     CREDENTIAL_EXPIRATION,
     EXISTING_CREDENTIAL,
     Credential,
+    credential_title,
     rfc3339,
 )
 from gptstudio.config.providers import ProviderConfiguration, ProviderId
@@ -154,12 +155,15 @@ def _claimant(context: CallContext, tool: LoadedTool, link: Link) -> Claimant:
 
 
 async def keep(context: CallContext, name: str, credential: Credential, *, says_so: bool) -> None:
+    store, is_fixing = context.run.credentials, context.run.call.is_fixing
     if credential.is_ephemeral or not any(credential.env.values()):
-        return
-    if not await context.run.credentials.put(name, credential):
+        if is_fixing:
+            context.output.note(f"Nothing was stored for '{name}', so each run will ask for it.")
+    elif not await store.put(name, credential):
         context.output.note(NOT_KEPT)
-    elif says_so:
-        context.output.note(f"Stored {', '.join(credential.env)} as '{context.run.credentials.full_name(name)}'.")
+    elif says_so or is_fixing:
+        title = credential_title(store.full_name(name), credential.users)
+        context.output.note(f"Stored {', '.join(credential.env)} as '{title}'.")
 
 
 async def keep_for(context: CallContext, name: str, claimant: Claimant, new: Credential, *, says_so: bool) -> None:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QTreeWidgetItem
 
 from gptstudio.formats.json_values import as_text
 from gptstudio.results.reading import Reading
-from gptstudio.runtime.events import PAUSE, Call, CallFinished, Role, Tokens
+from gptstudio.runtime.events import CHAT, FIXING, PAUSE, SERVER, Call, CallFinished, Role, Tokens
 from gptstudio.runtime.inputs import json_object
 from gptstudio.runtime.outcome import Ending, Outcome
 from gptstudio.runtime.request import RunRequest
@@ -116,9 +116,16 @@ class CallItem(CallRow):
     def state(self) -> str:
         if self.outcome and self.outcome.is_success and (self.call.role is Role.MODEL or self.call.is_preview):
             return "not sent" if self.call.is_preview else "replied"
+        if self.outcome and self.outcome.is_success and self._is_no_program:
+            return "ended" if CHAT in self.call.details else "done"
         if self.call.is_paused:
             return "paused"
         return str(self.outcome or ("waiting for you" if self.call.is_waiting else "running"))
+
+    @property
+    def _is_no_program(self) -> bool:
+        """A chat, a prompt or a request to an API has no exit code to tell of."""
+        return bool(self.requests) or not self.call.details.keys().isdisjoint((CHAT, SERVER, FIXING))
 
     @property
     def seconds(self) -> float:
@@ -169,6 +176,8 @@ class CallItem(CallRow):
         self.outcome, self.started, self._seconds = event.outcome, event.started, event.seconds
         if self.call.is_preview:
             self.setText(0, f"{self.call.name} · preview")
+        elif self.call.is_fixing:
+            self.setText(0, f"{self.call.name} · {Role.SET_UP.value}")
         if event.tokens:
             for item in self.lineage():
                 item.tokens = Tokens(*map(add, item.tokens or (0, 0), event.tokens))

@@ -14,10 +14,11 @@ from gptstudio.ui.forms.builder import SUGGESTIONS
 from gptstudio.ui.forms.dialog import FormDialog
 from gptstudio.ui.forms.inputs import GrowingText
 from gptstudio.ui.results.diff_view import DiffView
-from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, label, row, styled
+from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, row, styled
 from gptstudio.ui.widgets.dialogs import shown
 from gptstudio.ui.widgets.focus import Dialog
 from gptstudio.ui.widgets.links import LinkedText
+from gptstudio.ui.widgets.names import name_label
 
 _ALTERNATIVE_CHOSEN = 2
 """A result of the dialog, beside Qt's Rejected and Accepted."""
@@ -29,7 +30,7 @@ _LONGEST_WORD = 45
 class ApprovalDialog(Dialog):
     def __init__(self, parent: QWidget, approval: Approval) -> None:
         super().__init__(parent)
-        self.setWindowTitle("GPT Studio")
+        self.setWindowTitle("Approve a Call")
         self._consent = Consent.DENIED
         self.detail = DiffView(approval.detail)
         deny, always, for_run, once = (
@@ -38,7 +39,7 @@ class ApprovalDialog(Dialog):
         )
         for_run.setToolTip(f"Allow every call of {approval.tool} until this run ends")
         always.setToolTip("For this registry, until you take it back under Settings, Registries")
-        title = label(f"“{approval.asker}” wants to call {approval.tool}", "title", wraps=True)
+        title = name_label(f"“{approval.asker}” wants to call {approval.tool}", "title")
         self.setLayout(column(title, self.detail, row(deny, STRETCH, always, for_run, once), margins=18, spacing=12))
         always.setVisible(approval.can_remember)
         self.resize(680, min(190 + approval.detail.count("\n") * self.detail.fontMetrics().height(), 560))

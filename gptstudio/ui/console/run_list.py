@@ -25,7 +25,9 @@ class PastItem(CallRow):
         self.setText(0, " · ".join(filter(None, (summary.name, summary.environment, summary.host))))
         self.setIcon(0, outcome_icon(summary.outcome))
         self.setText(1, moment_text(summary.started))
-        self.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, str(summary.outcome))
+        self.setData(
+            0, Qt.ItemDataRole.AccessibleDescriptionRole, "done" if summary.outcome.is_success else str(summary.outcome)
+        )
         if summary.has_calls:
             self.setChildIndicatorPolicy(self.ChildIndicatorPolicy.ShowIndicator)
 

@@ -4,10 +4,11 @@ from collections.abc import Awaitable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
-from gptstudio.config.credential import Credential
+from gptstudio.config.credential import Credential, credential_title
 from gptstudio.runtime.credential_store import CredentialStore
 from gptstudio.storage.vault import NOT_KEPT, Vault
 from gptstudio.ui.background import Tasks
@@ -28,6 +29,8 @@ from gptstudio.ui.widgets.basic import (
 )
 from gptstudio.ui.widgets.notices import Banner, Hint
 from gptstudio.ui.widgets.tree import Tree
+
+_NAME = Qt.ItemDataRole.UserRole
 
 
 class CredentialsPage(QWidget):
@@ -79,8 +82,9 @@ class CredentialsPage(QWidget):
         for name, credential in credentials.items():
             users = credential.users or ()
             used_by = "Nobody" if credential.users == () else ", ".join(map(_short, users))
-            texts = [name, ", ".join(credential.env), sentence(credential.state), used_by]
+            texts = [credential_title(name, users), ", ".join(credential.env), sentence(credential.state), used_by]
             item = QTreeWidgetItem(self.list, texts)
+            item.setData(0, _NAME, name)
             item.setToolTip(0, tooltip(name))
             item.setToolTip(3, tooltip("\n".join(users)))
             item.setIcon(0, icon("credential", "amber"))
@@ -92,7 +96,7 @@ class CredentialsPage(QWidget):
         self._hint.setVisible(not credentials)
 
     def _selected(self) -> str:
-        return str(self.list.currentIndex().siblingAtColumn(0).data())
+        return str(self.list.currentIndex().siblingAtColumn(0).data(_NAME))
 
     def _users(self) -> tuple[str, ...]:
         return self._credentials.get(self._selected(), Credential()).users or ()
@@ -118,9 +122,8 @@ class CredentialsPage(QWidget):
 
     async def _replace(self, name: str) -> None:
         fields = {variable: {"writeOnly": True} for variable in self._credentials[name].env}
-        answers = await FormDialog(
-            self, f"Replace {name}", "A field that you leave blank keeps its value.", fields
-        ).answers()
+        title = f"Replace “{credential_title(name, self._credentials[name].users)}”"
+        answers = await FormDialog(self, title, "A field that you leave blank keeps its value.", fields).answers()
         if answers and (typed := {variable: value for variable, value in answers.items() if value}):
             await self._change(self._store.set_values(name, typed))
 

@@ -13,6 +13,7 @@ from gptstudio.ui.app.gutter_marks import GutterMarks
 from gptstudio.ui.editor.code_edit import CodeEdit
 from gptstudio.ui.editor.picture import PictureView
 from gptstudio.ui.editor.search import SearchBar
+from gptstudio.ui.place import file_label
 from gptstudio.ui.widgets.basic import ElidedLabel, column, framed, icon_button, row, styled
 
 
@@ -69,4 +70,4 @@ class SideView(QFrame):
 
     def _name(self) -> None:
         buffer = self.view.buffer
-        self._title.setText("/".join(buffer.path.parts[-2:]) + (MODIFIED_MARK if buffer.is_modified else ""))
+        self._title.setText(file_label(buffer.path) + (MODIFIED_MARK if buffer.is_modified else ""))

@@ -236,7 +236,7 @@ class VariablesPage(QWidget):
             self._change(root, partial(edits.add, name=(name := answers["Name"].strip())))
             self._load(name)
 
-        await FormDialog(self, "New environment", "Such as staging or production.", {"Name": {}}).until_done(add)
+        await FormDialog(self, "New Environment", "Such as staging or production.", {"Name": {}}).until_done(add)
 
     async def _rename(self, root: Path) -> None:
         def rename(answers: dict[str, str]) -> None:

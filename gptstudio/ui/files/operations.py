@@ -25,7 +25,7 @@ from gptstudio.storage.moving import copy_path, moved
 from gptstudio.ui.app.app import App
 from gptstudio.ui.background import Tasks
 from gptstudio.ui.forms.dialog import FormDialog
-from gptstudio.ui.place import Place
+from gptstudio.ui.place import Place, file_labels
 from gptstudio.ui.results.diff_view import confirm_changes
 from gptstudio.ui.widgets.basic import counted, home_relative
 from gptstudio.ui.widgets.dialogs import choose
@@ -104,7 +104,7 @@ class FileOperations:
         notes += [f"Removed from {INDEX_NAME} too: {', '.join(entry.key for _, entry in entries)}"] if entries else []
         notes += [f"Its tests go with it: {', '.join(each.name for each in attached)}."] if attached else []
         if users:
-            named = ", ".join("/".join(user.parts[-2:]) for user in users[:_NAMED_USERS])
+            named = ", ".join(sorted(file_labels(users[:_NAMED_USERS]).values()))
             notes.append(
                 f"It is still used by {counted(len(users), 'file')}: {named}{'…' * (len(users) > _NAMED_USERS)}"
             )

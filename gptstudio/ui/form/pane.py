@@ -32,17 +32,8 @@ from gptstudio.ui.forms.inputs import TextInput
 from gptstudio.ui.forms.json_form import JsonForm
 from gptstudio.ui.forms.model_input import ModelInput
 from gptstudio.ui.style.icons import icon, kind_icon
-from gptstudio.ui.widgets.basic import (
-    STRETCH,
-    button,
-    column,
-    framed,
-    label,
-    row,
-    scrolling,
-    show_text,
-    tooltip,
-)
+from gptstudio.ui.widgets.basic import STRETCH, button, column, framed, label, row, scrolling, show_text, tooltip
+from gptstudio.ui.widgets.names import name_label, show_name
 from gptstudio.ui.widgets.notices import Banner, Picture
 
 _OPERATION_DESCRIPTION = 160
@@ -67,7 +58,7 @@ class FormPane(QWidget):
         self._overruled: list[ValueFault] = []
         """The faults that the user has chosen to send all the same."""
         self._picture = Picture(size=18)
-        self.title = label(role="title", wraps=True)
+        self.title = name_label(role="title")
         self.description = label(role="muted", wraps=True)
         self.banner = Banner()
         self.presets = PresetBox()
@@ -206,7 +197,7 @@ class FormPane(QWidget):
             self._objection.hide()
             self._fields.verticalScrollBar().setValue(0)
         self._picture.show_icon(kind_icon(BodyKind.BUILTIN if current.is_builtin else kind_of(tool)))
-        self.title.setText(title_of(tool, current.path))
+        show_name(self.title, title_of(tool, current.path))
         self._show_description(tool)
         self._show_problem(current)
         takes_arguments = bool(tool.parameters or (tool.schema and Shape(typed.schema).is_open))

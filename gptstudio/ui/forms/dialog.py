@@ -12,6 +12,7 @@ from gptstudio.ui.forms.schema_form import SchemaForm
 from gptstudio.ui.widgets.basic import STRETCH, column, label, row, scrolling
 from gptstudio.ui.widgets.dialogs import shown
 from gptstudio.ui.widgets.focus import Dialog
+from gptstudio.ui.widgets.names import name_label
 from gptstudio.ui.widgets.notices import Banner
 
 _TEXT = {"type": "string"}
@@ -23,7 +24,7 @@ class FormDialog(Dialog):
         self, parent: QWidget, title: str, message: str | QWidget, properties: Mapping[str, object], *more: QWidget
     ) -> None:
         super().__init__(parent)
-        self.setWindowTitle("GPT Studio")
+        self.setWindowTitle(title)
         self._act: Callable[[dict[str, str]], None] = lambda _: None
         self.banner = Banner(margins=(18, 0, 18, 6))
         self.form = SchemaForm(for_arguments=False)
@@ -34,7 +35,7 @@ class FormDialog(Dialog):
         self.buttons.rejected.connect(self.reject)
         QShortcut(QKeySequence("Ctrl+Return"), self, self.accept)
         self._content = column(
-            label(title, "title", wraps=True),
+            name_label(title, "title"),
             label(message, wraps=True) if isinstance(message, str) else message,
             self.form,
             *more,
@@ -52,7 +53,7 @@ class FormDialog(Dialog):
         width = self.width() if self.isVisible() else 460
         self._content.invalidate()
         banner = 0 if self.banner.isHidden() else self.banner.heightForWidth(width) + 6
-        self.resize(width, min(self._content.totalHeightForWidth(width) + banner + 60, 600))
+        self.resize(width, min(self._content.totalHeightForWidth(width) + banner + 60, 600, self.room.height()))
 
     def showEvent(self, event: QShowEvent) -> None:
         """A text box knows its height only once it has its width."""

@@ -25,7 +25,7 @@ def placeholder_for(shape: Shape, *, is_required: bool, is_json: bool) -> str:
         return wanted
     if examples := shape.get("examples", list[object]()):
         return f"Such as {as_text(examples[0])[:_LONGEST]}"
-    return "Required" if is_required else "Left out"
+    return "Required" if is_required else "Optional"
 
 
 def _numbers(shape: Shape) -> str:

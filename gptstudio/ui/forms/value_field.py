@@ -178,8 +178,9 @@ class ValueField(Field):
 
     def _new_chip(self, text: str) -> QToolButton:
         what = "null" if text == "null" else f"an empty {_EMPTY_WORDS.get(self.slot.shape.type, 'value')}"
-        tip = f"Send {what}. Otherwise a blank field is left out of the input."
-        chip = self.add_chip("Send null" if text == "null" else "Send empty", f"Send {self.name} as {what}", tip)
+        tip = f"Send {what}. Otherwise the tool does not get a blank field at all."
+        words = "Send as null" if text == "null" else "Send even if blank"
+        chip = self.add_chip(words, f"Send {self.name} as {what}", tip)
         chip.clicked.connect(lambda is_sent: self._send(text, is_sent))
         return chip
 

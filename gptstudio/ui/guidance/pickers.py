@@ -13,7 +13,7 @@ from gptstudio.library.examples import is_example
 from gptstudio.library.outline import FileOutline
 from gptstudio.ui.app.buffer import Buffer
 from gptstudio.ui.place import Place
-from gptstudio.ui.results.place_list import PlaceRow
+from gptstudio.ui.results.place_list import PlaceRow, as_choices
 from gptstudio.ui.shell.commands import Command
 from gptstudio.ui.style.icons import blank_icon, icon, kind_icon
 from gptstudio.ui.widgets.choice_list import Choice
@@ -41,7 +41,7 @@ async def pick_place(parent: QWidget, outlines: Mapping[Path, FileOutline], root
         at_line = re.fullmatch(r"(.+):(\d{1,9})", text)
         named = await asyncio.shield(listing) if text else _tools(outlines)
         places = await asyncio.to_thread(_own_first, named, at_line[1] if at_line else text)
-        return [row_of(place, int(at_line[2]) if at_line else None).as_choice() for place in places]
+        return as_choices([row_of(place, int(at_line[2]) if at_line else None) for place in places])
 
     listing = asyncio.ensure_future(asyncio.to_thread(list_all))
     try:
@@ -68,10 +68,10 @@ async def pick_line(parent: QWidget, buffer: Buffer) -> int | None:
 async def pick_command(parent: QWidget, commands: list[Command]) -> Command | None:
     def choice_of(command: Command) -> Choice[Command]:
         picture = icon(command.icon, command.tint) if command.icon else blank_icon()
-        return Choice(command, picture, f"{command.menu[0].title}: {command.title}", command.key_text)
+        return Choice(command, picture, f"{command.menu[0].top.title}: {command.title}", command.key_text)
 
     async def find(text: str) -> list[Choice[Command]]:
-        named = ((each, each.short_title, each.menu[0].title) for each in commands)
+        named = ((each, each.short_title, each.menu[0].top.title) for each in commands)
         return list(map(choice_of, best_matches(named, text, len(commands))))
 
     return await Picker(parent, "Commands", "Part of a command's name", find).choice()

@@ -4,7 +4,7 @@ import platform
 from functools import partial
 
 import PySide6
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
@@ -12,7 +12,7 @@ from gptstudio import __version__
 from gptstudio.ui.app.app import App
 from gptstudio.ui.shell.commands import Command, Commands, Menu
 from gptstudio.ui.style.icons import app_icon
-from gptstudio.ui.widgets.basic import STRETCH, column, label, row
+from gptstudio.ui.widgets.basic import STRETCH, column, label, row, scrolling
 from gptstudio.ui.widgets.dialogs import inform
 from gptstudio.ui.widgets.notices import Picture
 
@@ -51,8 +51,9 @@ async def _show_shortcuts(parent: QWidget, commands: Commands) -> None:
             grid.setColumnStretch(0, 1)
             grid.addWidget(label(menu.title, "name"), 0, 0)
             for index, command in enumerate(with_keys, 1):
-                grid.addWidget(label(command.short_title), index, 0)
+                grid.addWidget(label(command.short_title, wraps=True), index, 0)
                 grid.addWidget(label(command.key_text, "muted"), index, 1, Qt.AlignmentFlag.AlignRight)
             parts.append(grid)
-    columns = (column(*parts[start : start + 2], STRETCH, spacing=18) for start in range(0, len(parts), 2))
-    await inform(parent, "Keyboard Shortcuts", row(*columns, spacing=40))
+    columns = (column(*group, STRETCH, spacing=18) for group in (parts[:2], parts[2:4], parts[4:]))
+    keys = scrolling(row(*columns, margins=(0, 0, 8, 0), spacing=32))
+    await inform(parent, "Keyboard Shortcuts", column(keys), size=QSize(880, 680))

@@ -40,7 +40,7 @@ class ChoiceDialog(Dialog):
         more: QWidget | None,
     ) -> None:
         super().__init__(parent)
-        self.setWindowTitle("GPT Studio")
+        self.setWindowTitle(title)
         self._path = path
         self._environment = environment
         where = f" Its tools will run in the environment “{environment}”." if environment else ""

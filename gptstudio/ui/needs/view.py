@@ -1,6 +1,5 @@
 """The list of what a tool lacks. It takes no room when nothing is missing, except on a bundle's page."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,9 +11,11 @@ from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 from gptstudio.formats.problems import Problem, printable
 from gptstudio.library.resolver import listed
 from gptstudio.runtime.needs import Need, NeedKind, Remedy
+from gptstudio.ui.place import file_label
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import ElidedLabel, button, column, discard, framed, label, row, show_text, tooltip
 from gptstudio.ui.widgets.foldout import Foldout
+from gptstudio.ui.widgets.names import name_label
 from gptstudio.ui.widgets.notices import Picture
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 _ROWS_AT_FIRST = 4
 _MOST_ROWS = 50
-_LONG_WORD = re.compile(r"\w{24,}")
 _LOOKS = {
     NeedKind.PROGRAM: ("command", "The program {}"),
     NeedKind.REMOTE: ("http", "{}"),
@@ -48,9 +48,7 @@ class _Row(QWidget):
     def __init__(self, picture: QIcon, text: str, caption: str, action: Callable[[], object]) -> None:
         super().__init__()
         text = printable(text)[:300]
-        self.label = label(_LONG_WORD.sub(lambda word: word[0].replace("_", "_\u200b"), text), wraps=True)
-        if self.label.text() != text:  # A copy would hold the invisible places to break the line.
-            self.label.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
+        self.label = name_label(text)
         self.button = button(caption, action)
         self.button.setAccessibleName(f"{caption.rstrip('…?')}: {text}")
         line = row(Picture(picture), self.label, self.button, spacing=8)
@@ -146,7 +144,7 @@ class NeedsView(QWidget):
 
     def _problem_row(self, problem: Problem) -> _Row:
         path = Path(problem.path)
-        text = str(problem._replace(path=f"{path.parent.name}/{path.name}"))
+        text = str(problem._replace(path=file_label(path)))
         made = _Row(icon("warning", "error"), text, "Show", lambda: self.show_requested.emit(problem))
         made.button.setEnabled(path.is_absolute())
         return made

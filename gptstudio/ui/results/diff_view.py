@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Sequence
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
 from gptstudio.formats.problems import cut
 from gptstudio.language.changes import FileChange
+from gptstudio.ui.place import file_labels
 from gptstudio.ui.widgets.basic import column, label
 from gptstudio.ui.widgets.dialogs import inform
 from gptstudio.ui.widgets.plain_text import Piece, TintedText
@@ -34,14 +36,14 @@ def diff_pieces(text: str) -> list[Piece]:
 async def confirm_changes(parent: QWidget, verb: str, notes: str, changes: Sequence[FileChange]) -> bool:
     """Show changes to several files, and ask whether to make them."""
     view = DiffView(await asyncio.to_thread(_preview, changes))
-    view.setMinimumSize(720, 380)
-    return await inform(parent, verb, column(label(notes, wraps=True), view, spacing=10), agree=verb)
+    return await inform(parent, verb, column(label(notes, wraps=True), view, spacing=10), verb, size=QSize(760, 500))
 
 
 def _preview(changes: Sequence[FileChange]) -> str:
     lines: list[str] = []
+    labels = file_labels(change.path for change in changes)
     for change in changes:
-        lines += change.diff("/".join(change.path.parts[-2:])).split("\n")
+        lines += change.diff(labels[change.path]).split("\n")
         if len(lines) > _PREVIEWED_LINES:
             lines[_PREVIEWED_LINES:] = ["@@ There are more changes than can be shown."]
             break

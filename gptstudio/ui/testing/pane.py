@@ -26,7 +26,7 @@ from gptstudio.ui.app.tree_rows import Tally
 from gptstudio.ui.background import Tasks, timer
 from gptstudio.ui.calls.call_item import duration_text
 from gptstudio.ui.calls.call_views import CallViews
-from gptstudio.ui.place import Place
+from gptstudio.ui.place import Place, file_label
 from gptstudio.ui.results.diff_view import DiffView
 from gptstudio.ui.results.page import give_menu
 from gptstudio.ui.style.icons import icon
@@ -309,7 +309,7 @@ class TestsPane(QStackedWidget):
         verdict = self._current
         attempt, test = verdict.shown if verdict and verdict.attempts else None, verdict and verdict.test
         place = self._place_to_edit()
-        self._where.setText(f"{'/'.join(place.path.parts[-2:])}:{place.line}" if place else "")
+        self._where.setText(f"{file_label(place.path)}:{place.line}" if place else "")
         can_record = bool(attempt and attempt.replies and test and not is_example(test.file))
         self._record_button.setVisible(can_record)
         fault, actions = attempt.fault if attempt else "", dict[str, Callable[[], object]]()

@@ -1,5 +1,6 @@
 """Tests as rows and models as columns, with all that the selected one has done beside them."""
 
+import heapq
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -23,6 +24,8 @@ from gptstudio.ui.widgets.tree import AT_END, Index
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _LONGEST_SHOWN = 50_000
+_LONGEST_NAME = 80
+_ICON_AND_PADDING = 48
 
 
 class _Field(NamedTuple):
@@ -179,7 +182,14 @@ class ResultsGrid(Grid):
             self.setColumnHidden(number, number in self._empty)
         if not is_alike:
             self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self._widen_names()
         self.arrange()
+
+    def _widen_names(self) -> None:
+        """Only the longest few are measured, since a table may have many thousands of rows."""
+        longest = heapq.nlargest(5, map(_name, self.verdicts), key=len)
+        needed = max((self.fontMetrics().horizontalAdvance(name[:_LONGEST_NAME]) for name in longest), default=0)
+        self.setColumnWidth(0, max(self.columnWidth(0), needed + _ICON_AND_PADDING))
 
     def show_state(self, place: int, state: str) -> None:
         self._model.states[place] = state

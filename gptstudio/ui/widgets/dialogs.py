@@ -2,17 +2,20 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QDir, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QMessageBox, QWidget
+from PySide6.QtCore import QDir, QSize
+from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
 from shiboken6 import isValid
 
-from gptstudio.ui.widgets.basic import STRETCH, button, column, row
+from gptstudio.ui.widgets.basic import STRETCH, button, column, row, scrolling
 from gptstudio.ui.widgets.focus import Dialog
+from gptstudio.ui.widgets.names import name_label
 
 T = TypeVar("T")
+_QUESTION_WIDTH = 460
 
 
 async def shown(dialog: QDialog, read: Callable[[], T]) -> T:
@@ -31,20 +34,24 @@ async def shown(dialog: QDialog, read: Callable[[], T]) -> T:
 
 async def choose(parent: QWidget, question: str, detail: str, *answers: str, destructive: str = "") -> str | None:
     """Ask a question. The result is one of the answers, of which the first is the default, or None for Cancel."""
-    box = QMessageBox(parent)
-    box.setWindowTitle("GPT Studio")
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(f"{question}\n\n{detail}".strip())
-    role = QMessageBox.ButtonRole
-    buttons = {
-        text: box.addButton(text, role.DestructiveRole if text == destructive else role.AcceptRole) for text in answers
-    }
-    cancel = box.addButton(QMessageBox.StandardButton.Cancel)
-    box.setDefaultButton(cancel if answers[0] == destructive else buttons[answers[0]])
-    return await shown(box, lambda: next((text for text, each in buttons.items() if each is box.clickedButton()), None))
+    dialog = Dialog(parent)
+    dialog.setWindowTitle(answers[0].removesuffix("…"))
+    first, *others = (button(text, partial(dialog.done, number)) for number, text in enumerate(answers, 1))
+    cancel = button("Cancel", dialog.reject)
+    words = column(name_label(question, "name"), name_label(detail), STRETCH, margins=(18, 18, 18, 0), spacing=10)
+    buttons = row(*others, STRETCH, cancel, first, margins=(18, 0, 18, 14))
+    dialog.setLayout(column(scrolling(words), buttons, spacing=10))
+    for each in (first, *others, cancel):
+        each.setAutoDefault(True)
+    (default := cancel if answers[0] == destructive else first).setDefault(True)
+    default.setFocus()
+    dialog.ensurePolished()
+    width = max(_QUESTION_WIDTH, buttons.sizeHint().width())
+    dialog.resize(width, words.totalHeightForWidth(width) + buttons.sizeHint().height() + 20)
+    return await shown(dialog, lambda: (None, *answers)[dialog.result()])
 
 
-async def inform(parent: QWidget, title: str, content: QLayout, agree: str = "") -> bool:
+async def inform(parent: QWidget, title: str, content: QLayout, agree: str = "", *, size: QSize | None = None) -> bool:
     """Show something. With `agree`, ask: True if the user presses that button."""
     dialog = Dialog(parent)
     dialog.setWindowTitle(title)
@@ -55,6 +62,8 @@ async def inform(parent: QWidget, title: str, content: QLayout, agree: str = "")
     )
     dialog.setLayout(column(content, row(STRETCH, *buttons), margins=18, spacing=14))
     buttons[-1].setDefault(True)
+    if size:
+        dialog.resize(size)
     return await shown(dialog, lambda: bool(dialog.result()))
 
 

@@ -26,8 +26,14 @@ def step_focus(root: QWidget, *, forwards: bool) -> bool:
 
 
 class Dialog(QDialog):
+    @property
+    def room(self) -> QSize:
+        """The largest size at which the title bar and the buttons are both on the screen."""
+        return self.screen().availableSize() - _AROUND_A_DIALOG
+
     def showEvent(self, event: QShowEvent) -> None:
-        self.resize(self.size().boundedTo(self.screen().availableSize() - _AROUND_A_DIALOG))
+        if not event.spontaneous():
+            self.resize(self.size().boundedTo(self.room))
         super().showEvent(event)
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
