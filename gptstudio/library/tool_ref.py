@@ -33,5 +33,5 @@ class ToolRef(NamedTuple):
 
     @property
     def key(self) -> tuple[str, str]:
-        """The same value for each spelling of the name, whose letter case does not count."""
-        return self.source, (self.name or "").lower()
+        """Letter case counts, as it does for a server's tools. A run takes on its tool's own spelling."""
+        return self.source, self.name or ""

@@ -19,7 +19,7 @@ from gptstudio.runtime.bodies.daemon import start_daemon
 from gptstudio.runtime.call import CallContext, Middleware, SdkServer
 from gptstudio.runtime.credentials.gathering import saved_variables
 from gptstudio.runtime.environment import starting_variables, with_secrets
-from gptstudio.runtime.events import Listener, Role
+from gptstudio.runtime.events import Call, Listener, Role
 from gptstudio.runtime.kind import Kind
 from gptstudio.runtime.loading import load
 from gptstudio.runtime.outcome import NotStartedError
@@ -98,6 +98,10 @@ class Engine:
         run.finished.add_done_callback(lambda _: self._runs.discard(run))
         return run
 
+    def running(self, call: Call) -> Run | None:
+        """The run that began with a call, while it is under way."""
+        return next((run for run in self._runs if run.call is call), None)
+
     async def close(self) -> None:
         """End every run and every daemon."""
         for run in self._runs:
@@ -139,6 +143,8 @@ class Engine:
         run, request = context.run, context.request
         tool = await load(context, lambda resolver: resolver.find(request.tool, request.folder))
         run.title = tool.title
+        if request.tool.name and request.tool.name.lower() == (tool.ref.name or "").lower():
+            request = request._replace(tool=request.tool._replace(name=tool.ref.name))
         run.scope.request = request._replace(arguments=accepted_arguments(tool, request))
         run.type_input(tool.tool)
         try:

@@ -129,6 +129,12 @@ class Run:
             self.request.sandbox
         )
 
+    def choose_sandbox(self, action: str) -> None:
+        """Turn the sandbox on for the tool's later runs, with leave to do there what this one has asked about."""
+        if self.file and self.registry:
+            SandboxSettings(self.services.config.settings, self.file, self.registry.root).switch(is_on=True)
+            self.registry.set_permitted([*self.registry.permitted, action])
+
     @cached_property
     def registry(self) -> RegistrySettings | None:
         """The settings of the registry that the run's tool lies in. A built-in or a remote tool has none."""

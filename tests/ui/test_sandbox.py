@@ -80,3 +80,12 @@ def test_a_download_stays_in_the_sandbox_when_it_is_saved_elsewhere(app, home, w
     app.choose_path(work / "mine.gpt")
     app.expect(lambda: app.path, work / "mine.gpt")
     assert app.run().strip() == "inside: 1"
+
+
+def test_the_question_in_a_run_of_tests_offers_the_sandbox_and_they_begin_again_inside(app, server, write):
+    server.pages["/far.gpt"] = WHERE
+    write("tool.gpt.tests.yaml", "version: 1\ntests:\n- {name: where, expect: {contains: 'inside: 1'}}")
+    app.open(write("tool.gpt", f"Context: {server.url}/far.gpt\n#!/bin/sh\necho $GPTSCRIPT_CONTEXT"))
+    app.press("Ctrl+T")
+    app.answer("Fetch in the Sandbox")
+    app.says("1 passed")

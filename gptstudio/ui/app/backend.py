@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Callable, Mapping
+from copy import copy
 from typing import Protocol
 
 from PySide6.QtWidgets import QWidget
@@ -12,6 +13,7 @@ from gptstudio.composition import new_engine
 from gptstudio.config.config import Config
 from gptstudio.config.settings import Settings
 from gptstudio.history.store import History
+from gptstudio.runtime.engine import Engine
 from gptstudio.runtime.events import Call
 from gptstudio.runtime.questions.messages import Message
 from gptstudio.runtime.questions.user import Approval, Consent, Permission, Question, UnansweredError
@@ -41,6 +43,14 @@ class WindowUser:
         self._window = window
         self._runs = runs
         self._turn = asyncio.Lock()
+        self._find_run: Callable[[Call], Run | None] = lambda call: runs.kept.get(call)
+        self._move: Callable[[Run, str], None] | None = None
+
+    def for_runs_of(self, engine: Engine, move_to_sandbox: Callable[[Run, str], None]) -> "WindowUser":
+        """The same user for runs that are not the console's. The function stops one, and makes it again inside."""
+        other = copy(self)
+        other._find_run, other._move = engine.running, move_to_sandbox
+        return other
 
     async def chat(self, run: Call, name: str) -> Message | None:
         return await self._runs.chats.next_message(self._runs.kept[run], name)
@@ -58,8 +68,8 @@ class WindowUser:
 
     async def permit(self, permission: Permission) -> bool:
         detail = f"{permission.detail} You are asked once for each registry."
-        run = self._runs.kept.get(permission.run) if permission.run and sys.platform == "linux" else None
-        move, inside = self._runs.move_to_sandbox, permission.in_sandbox().action
+        run = self._find_run(permission.run) if permission.run and sys.platform == "linux" else None
+        move, inside = self._move or self._runs.move_to_sandbox, permission.in_sandbox().action
         answers = [inside, permission.action] if run and move else [permission.action]
         async with self._turn:
             answer = await choose(self._window, permission.question, detail, *answers)

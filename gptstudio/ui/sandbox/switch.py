@@ -51,9 +51,7 @@ class Switch(QObject):
 
     def move_inside(self, run: "Run", action: str) -> None:
         """Turn the sandbox on, and make a run again there, with leave to do what it has asked about."""
-        if run.file and run.registry:
-            self._of(run.file).switch(is_on=True)
-            run.registry.set_permitted([*run.registry.permitted, action])
+        run.choose_sandbox(action)
         self._app.runs.repeat(run, run.request._replace(sandbox=Policy()))
         run.stop()
 

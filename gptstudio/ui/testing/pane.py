@@ -13,6 +13,8 @@ from gptstudio.formats.problems import cause_of
 from gptstudio.library.examples import is_example
 from gptstudio.library.files import TESTS_SUFFIX
 from gptstudio.library.outline import FileOutline
+from gptstudio.runtime.questions.user import User
+from gptstudio.runtime.run import Run
 from gptstudio.saved_runs.exports import as_csv, as_json
 from gptstudio.saved_runs.finding import find_tests
 from gptstudio.saved_runs.prices import Usage
@@ -200,14 +202,31 @@ class TestsPane(QStackedWidget):
             self._set_running(True)
             try:
                 self.starting.emit(self._root)
-                await self._run(self._in_window(plan), only)
+                while await self._moves_to_sandbox(self._in_window(plan), only):
+                    pass
             finally:
                 self._set_running(False)
 
         self._tasks.cancel("read")
         self._tasks.start(work(), replacing="run")
 
-    async def _run(self, plan: Plan, only: int | None) -> None:
+    async def _moves_to_sandbox(self, plan: Plan, only: int | None) -> bool:
+        """Run the tests, unless the user answers a question with the sandbox. They must then begin again."""
+
+        def move(run: Run, action: str) -> None:
+            run.choose_sandbox(action)
+            if not scope.expired():
+                scope.reschedule(0)
+
+        try:
+            async with asyncio.timeout(None) as scope:
+                await self._run(plan, only, self._backend.user.for_runs_of(self._backend.engine, move))
+        except TimeoutError:
+            if not scope.expired():
+                raise
+        return scope.expired()
+
+    async def _run(self, plan: Plan, only: int | None, user: User) -> None:
         grid, has_failed = self.grid, False
 
         def take(place: int, verdict: Verdict) -> None:
@@ -233,7 +252,7 @@ class TestsPane(QStackedWidget):
         for place in places:
             grid.show_state(place, "waiting")
         self._show_progress()
-        suite = Suite(self._backend.engine, self._backend.user, plan, tests, report)
+        suite = Suite(self._backend.engine, user, plan, tests, report)
         await suite.run(
             [grid.verdicts[each] for each in places], take, lambda at: grid.show_state(places[at], "running")
         )
