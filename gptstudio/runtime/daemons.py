@@ -5,6 +5,7 @@ import os
 import socket
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gptstudio.library.program import LoadedTool
@@ -37,6 +38,10 @@ class DaemonRecipe(NamedTuple):
     @property
     def variables(self) -> dict[str, str]:
         return self.own._replace(given={**self.lent, **self.own.given}).for_body(self.tool, "")
+
+    @property
+    def folder(self) -> Path:
+        return self.request.folder
 
     def command(self) -> list[str]:
         return split_line(self.tool.tool.body.command, self.variables)

@@ -1,6 +1,8 @@
 """Processes that outlast a run, such as daemons: started when first needed, reused, and restarted when out of date."""
 
 import asyncio
+import os
+import re
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -12,7 +14,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast
 
 from gptstudio.library.environments import Environment
-from gptstudio.library.files import absolute, is_file, stamp_of
+from gptstudio.library.files import absolute, is_file, is_own_yaml, stamp_of
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.walking import walk
 from gptstudio.runtime.events import Call, Role
@@ -25,6 +27,9 @@ from gptstudio.secrets.masking import Secrets
 from gptstudio.storage.folders import fingerprint
 
 _SCRIPT_SUFFIXES = {".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb"}
+_DATA_SUFFIXES = {".json", ".yaml", ".yml", ".toml", ".ini", ".csv", ".tsv", ".xml", ".html", ".md", ".txt", ".sql"}
+_MANIFESTS = {"package.json", "package-lock.json", "tsconfig.json", "pyproject.toml", "requirements.txt"}
+_LAST_NAME_IN_QUOTES = re.compile(rb"""(?<=["'`/])[^"'`/\n]++(?=/?["'`])""")
 _MOST_FILES = 5000
 """A script may lie at the top of a home folder, which is too large to go through for each call."""
 _LAST_WORDS = 4000
@@ -45,6 +50,10 @@ class Recipe(Protocol):
 
     @property
     def request(self) -> RunRequest: ...
+
+    @property
+    def folder(self) -> Path:
+        """Where the command starts."""
 
     def command(self) -> Sequence[str]: ...
 
@@ -164,7 +173,7 @@ class ManagedProcess(Service, Generic[R]):
                 await self._idle.wait()
                 await self.stop()
                 self.recipe = recipe
-                self._code, self._inputs = await asyncio.to_thread(_program_files, recipe)
+                self._code, self._inputs = await asyncio.to_thread(_program_files, recipe, None)
                 self._start()
             try:
                 await self._settled.wait()
@@ -190,7 +199,7 @@ class ManagedProcess(Service, Generic[R]):
         if not self.is_alive:
             return False
         was_busy = self.is_busy
-        code, inputs = await asyncio.to_thread(_program_files, self.recipe)
+        code, inputs = await asyncio.to_thread(_program_files, self.recipe, list(self._inputs))
         is_up = self.is_alive and self._life is not None and not self._life.cancelling()
         return is_up and code == self._code and (was_busy or inputs == self._inputs)
 
@@ -250,18 +259,30 @@ class Supervisor:
             outside(watcher, process)
 
 
-def _program_files(recipe: Recipe) -> tuple[str, dict[Path, object]]:
-    """A fingerprint of the code that a command runs, and stamps of the tool's other files that it names."""
+def _program_files(recipe: Recipe, data: list[Path] | None) -> tuple[str, dict[Path, object]]:
+    """A fingerprint of the code that a command runs, and stamps of the other files that it or that code names.
+
+    The `data` files are looked for once, as the process starts. Any other file nearby may be what some tool has put
+    out, which is no reason to end a process and lose its state.
+    """
     home = recipe.tool.folder
-    named = [absolute(word, recipe.request.folder) for word in recipe.command() if "\0" not in word]
+    named = [absolute(word, recipe.folder) for word in recipe.command() if "\0" not in word]
     scripts = [path for path in named if path.suffix in _SCRIPT_SUFFIXES and is_file(path)]
     own = [path for path in named if path.is_relative_to(home) and is_file(path)]
     code = {*scripts, *filter(shutil.which, own)}
-    for script in scripts:  # A script imports its like.
-        nearby = islice(walk(home if script in own else script.parent, []), _MOST_FILES)
-        code.update(path for path in nearby if path.suffix == script.suffix and is_file(path))
-    digests = []
+    others: dict[Path, tuple[str, ...]] = {}
+    for script in scripts:
+        for path in islice(walk(top := home if script in own else script.parent, []), _MOST_FILES):
+            if path.suffix == script.suffix and is_file(path):  # A script imports its like.
+                code.add(path)
+            elif data is None and path.suffix in _DATA_SUFFIXES:
+                others[path] = path.relative_to(top).parts
+    digests, mentioned = [], set[bytes]()
     for path in sorted(code):
         with suppress(OSError):
-            digests.append(fingerprint(path.read_bytes()))
-    return fingerprint(*digests), {path: stamp_of(path) for path in own if path not in code}
+            digests.append(fingerprint(text := path.read_bytes()))
+            mentioned.update(_LAST_NAME_IN_QUOTES.findall(text) if others else ())
+    if data is None:
+        names = _MANIFESTS.union(map(os.fsdecode, mentioned))
+        data = [path for path, parts in others.items() if names.intersection(parts) and not is_own_yaml(path)]
+    return fingerprint(*digests), {path: stamp_of(path) for path in (*own, *data) if path not in code}

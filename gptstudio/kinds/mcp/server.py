@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from gptstudio.kinds.mcp.block import ServerSettings, ToolChoice
@@ -41,6 +42,10 @@ class ServerRecipe(NamedTuple):
     @property
     def block_key(self) -> BlockKey:
         return key_of(self.tool.file.path, self.tool.tool)
+
+    @property
+    def folder(self) -> Path:
+        return self.launch.folder if self.launch else self.request.folder
 
     def command(self) -> Sequence[str]:
         return self.settings.command

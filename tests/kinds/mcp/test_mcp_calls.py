@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from gptstudio.kinds.mcp import server as server_module
 from gptstudio.kinds.mcp.server import Server
 from gptstudio.runtime.events import Progressed
 from gptstudio.runtime.questions.user import Nobody
-from tests.support.mcp_blocks import STUB, block, shell_block
+from tests.support.mcp_blocks import STUB, block, canned, shell_block, tool
 from tests.support.mcp_stub import PIXEL
 from tests.support.processes import gptstudio, is_alive, on_terminal
 from tests.support.runs import gpt
@@ -174,3 +175,21 @@ def test_a_request_for_input_is_asked_until_its_answer_fits(bench):
     bench.user = Nobody("")
     run = bench.run(tool="ask")
     assert (json.loads(run.result), "nobody to ask" in run.shown) == ({"action": "cancel"}, True)
+
+
+@pytest.mark.parametrize(
+    ("changed", "restarts"),
+    [("rates.json", True), ("pages/a.md", True), ("package.json", True), ("report.json", False), ("app.log", False)],
+)
+def test_a_server_restarts_for_the_data_that_its_code_names_and_not_for_other_files(bench, write, changed, restarts):
+    write("kit/server.py", "FILES = './rates.json', 'pages', 'app.log'\n" + Path(STUB).read_text())
+    write(f"kit/{changed}", "{}")
+    first = pid(bench, block(command=sys.executable, args=["server.py"], cwd="kit"))
+    write(f"kit/{changed}", "{ }")
+    assert (pid(bench) != first) == restarts
+
+
+def test_tools_that_differ_in_case_have_a_key_each_and_a_tools_spellings_share_one(bench):
+    text = canned(tools={"tools": [tool("getUser"), tool("getuser"), tool("other")]})
+    runs = [bench.run(text, tool=name, input='{"result": {"content": []}}') for name in ("getUser", "getuser", "OTHER")]
+    assert [each.run.request.tool.key[1] for each in runs] == ["getUser", "getuser", "other"]
