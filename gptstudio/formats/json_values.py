@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
 
 from gptstudio.formats.problems import NO_BREAK_CAUSE
@@ -68,6 +69,20 @@ def loads(text: str) -> Any:
     if is_too_deep(value):
         raise NestingError
     return value
+
+
+def repeated_name(text: str) -> str | None:
+    """A name to which one object in a JSON text gives two different values. `loads` keeps only the last."""
+    repeated: list[str] = []
+
+    def checked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(last := dict(pairs)) < len(pairs):
+            repeated.extend(name for name, value in pairs if not is_same(value, last[name]))
+        return last
+
+    with suppress(ValueError, RecursionError):
+        json.loads(text, object_pairs_hook=checked, parse_int=number_of, parse_float=number_of)
+    return repeated[0] if repeated else None
 
 
 def syntax_fault(error: json.JSONDecodeError) -> str:

@@ -17,7 +17,7 @@ from gptstudio.language.schema import INPUT_SCHEMA, enforced_schema, input_schem
 from gptstudio.language.variables import spellings
 from gptstudio.library.program import LoadedTool
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.inputs import arguments_of, check_not_malformed, json_object, typed_arguments
+from gptstudio.runtime.inputs import arguments_of, check_no_repeats, check_not_malformed, json_object, typed_arguments
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.request import RunRequest
 
@@ -81,6 +81,8 @@ def accept(title: str, rules: Rules, arguments: Mapping[str, Any]) -> dict[str, 
 def accepted_input(context: CallContext, tool: LoadedTool, input_: str) -> str:
     """The input of a call, by the rules of its tool. Raises `NotStartedError`."""
     is_passed_on = context.origin.is_passed_on
+    if (tool.tool.parameters or tool.tool.schema) and input_.lstrip().startswith("{"):
+        check_no_repeats(input_)
     if tool.tool.parameters and not (tool.tool.schema or is_passed_on or tool.tool.body.kind is BodyKind.PROMPT):
         _check_undeclared(context, tool, input_)
     try:
@@ -110,6 +112,7 @@ def accepted_arguments(tool: LoadedTool, request: RunRequest) -> dict[str, Any]:
     """What `--arg`, a form or a saved run gives by name: each must be a parameter, and text stands for its value."""
     if not request.arguments:
         return {}
+    check_no_repeats(request.input)  # Adding the arguments to it would hide them.
     rules = Rules(input_schema(tool.tool))
     return typed_arguments(tool.tool, accept(tool.title, rules, request.arguments))
 

@@ -4,7 +4,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from gptstudio.formats.json_values import NESTING_LIMIT, NestingError, as_text, dumps, is_same, loads
+from gptstudio.formats.json_values import (
+    NESTING_LIMIT,
+    NestingError,
+    as_text,
+    dumps,
+    is_container,
+    is_same,
+    loads,
+    repeated_name,
+)
 from gptstudio.formats.shapes import Shape
 from gptstudio.language.document import Tool
 from gptstudio.language.references import Binding
@@ -42,6 +51,12 @@ def check_not_malformed(text: str) -> None:
         raise NotStartedError(f"the input is not valid JSON: {cause}") from None
 
 
+def check_no_repeats(text: str, what: str = "the input") -> None:
+    """Readers of JSON differ on which of a name's two values counts, and either way one is lost."""
+    if text.count(":") > 1 and (name := repeated_name(text)) is not None:
+        raise NotStartedError(f"{what} gives '{name}' twice, with different values; keep one of them")
+
+
 def arguments_of(text: str) -> dict[str, Any]:
     return json_object(text) or {}
 
@@ -62,7 +77,10 @@ def typed_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments, with each text converted to what the tool's schema says that it stands for."""
     shape = Shape(input_schema(tool) if arguments else {})
     texts = {name: value for name, value in arguments.items() if isinstance(value, str) and shape.allows_name(name)}
-    return {**arguments, **{name: shape.member(name).converted(text) for name, text in texts.items()}}
+    typed = {name: shape.member(name).converted(text) for name, text in texts.items()}
+    for name in (name for name, value in typed.items() if is_container(value)):
+        check_no_repeats(texts[name], f"'{name}'")
+    return {**arguments, **typed}
 
 
 def bound_input(link: Link, caller_input: str, *, is_credential: bool = False) -> str:

@@ -117,3 +117,18 @@ def test_a_credential_tool_that_prints_without_end_leaves_few_secrets_to_search_
     watched = bench.run("Credential: login\n#!/bin/sh\ntrue", login)
     assert "larger than the limit of 1 MiB" in watched.outcome.message
     assert len(watched.run.secrets.forms) < 300
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"input": '{"to": 1, "to": 2}'},
+        {"input": '{"a": {"to": 1, "to": 2}}'},
+        {"input": '{"to": 1, "to": 2}', "arguments": {"a": "{}"}},
+        {"arguments": {"a": '{"to": 1, "to": 2}'}},
+    ],
+)
+def test_a_name_with_two_values_in_an_input_is_refused(bench, given):
+    schema = '!metadata:t:inputSchema\n{"properties": {"a": {"type": "object"}, "to": {}}}'
+    assert "gives 'to' twice" in bench.error("Name: t\nParam: a: x\nParam: to: x\n#!sys.echo\nHi", schema, **given)
+    assert bench.result(input='{"to": 1, "to": 1}') == "Hi"
