@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from gptstudio.language.body import MCP_MARKER
 from gptstudio.language.directives import KEPT_WHEN_FALSE, ValueKind
 from gptstudio.language.document import Document, TextBlock, Tool
 from gptstudio.language.schema import parameter_schema
@@ -32,8 +33,9 @@ def tool_json(tool: Tool) -> dict[str, Any]:
                 map(trim, entry.value.split(",")) if entry.directive.takes is ValueKind.REFERENCES else [entry.value]
             )
             fields.setdefault(entry.directive.json_key, []).extend(items)
-    if tool.body.text:
-        fields["instructions"] = tool.body.text
+    if text := tool.body.text:
+        # A server in another client's file has no `#!` line, without which it would be taken for a prompt.
+        fields["instructions"] = f"{MCP_MARKER}\n{text}" if tool.body.is_block and not text.startswith("#!") else text
     if tool.metadata:
         fields["metaData"] = dict(tool.metadata)
     return fields

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gptstudio.config.sandbox import SandboxSettings
 from gptstudio.formats.problems import FileError, short_path
-from gptstudio.kinds import SOURCES
+from gptstudio.kinds import KINDS, SOURCES
 from gptstudio.library.collection import scan
 from gptstudio.library.files import INDEX_NAME, is_folder, registry_of
 from gptstudio.library.linker import Graph
@@ -23,15 +23,23 @@ from gptstudio.runtime.preparation import packages_of, prepare
 from gptstudio.runtime.preparation.fetching import fetch
 from gptstudio.runtime.request import RunRequest
 
+_STAND_IN = "Name: Prepare\n\n#!sys.echo\n"
+
 
 def preparing(root: Path) -> tuple[RunRequest, Action]:
     """A run loads its tool first, which would start an MCP server. So this one's tool is a stand-in.
 
     That takes the place of a lone file, so that the file's own settings hold, such as its sandbox.
     """
-    folder, stand_in = (root, root / "(prepare).gpt") if is_folder(root) else (root.parent, root)
-    request = RunRequest(ToolRef(str(stand_in)), folder, unsaved={stand_in: "Name: Prepare\n\n#!sys.echo\n"})
+    folder = root if is_folder(root) else root.parent
+    stand_in = root if root != folder and _may_be_gpt(root) else folder / "(prepare).gpt"
+    request = RunRequest(ToolRef(str(stand_in)), folder, unsaved={stand_in: _STAND_IN})
     return request, lambda context, _tool: _Preparation(context, root).perform()
+
+
+def _may_be_gpt(file: Path) -> bool:
+    """Not so one such as `.mcp.json`, whose name decides its kind. That has nothing to fetch or install."""
+    return not SOURCES.claimant(file, _STAND_IN)
 
 
 class _Preparation:
@@ -74,7 +82,7 @@ class _Preparation:
         apart = [
             each
             for each in collection.files
-            if not confined and SandboxSettings(settings, each, registry_of(each)).is_on
+            if not confined and _may_be_gpt(each) and SandboxSettings(settings, each, registry_of(each)).is_on
         ]
         faults += (f"{short_path(each)} runs in a sandbox of its own; prepare it by itself" for each in apart)
         for source in (*(str(each) for each in collection.files if each not in apart), *filter(find_remote, listed)):
@@ -98,8 +106,9 @@ class _Preparation:
         steps: dict[Path, tuple[str, LoadedTool]] = {}
         for tool in tools:
             try:
-                if packages := packages_of(tool, self._context.variables.for_tool(tool).all()):
-                    steps.setdefault(packages.place, (packages.title or tool.tool.body.interpreter, tool))
+                script = next(filter(None, (kind.script(tool) for kind in KINDS)), tool)
+                if packages := packages_of(script, self._context.variables.for_tool(tool).all()):
+                    steps.setdefault(packages.place, (packages.title or script.tool.body.interpreter, script))
             except FileError as error:
                 self._failures.append(str(error))
         return list(steps.values())

@@ -53,6 +53,10 @@ class Kind(Source):
         """What `run` or `connect` could not do without. This runs nothing, and uses no network."""
         return []
 
+    def script(self, tool: "LoadedTool") -> "LoadedTool | None":
+        """The script whose packages a tool of this kind gets, if it gets any. Raises `FileError`."""
+        return None
+
     def variables(self, tool: "LoadedTool") -> dict[str, bool]:
         """The variables that a tool of this kind takes its keys from, each with whether it cannot do without."""
         return {}

@@ -47,3 +47,16 @@ def test_a_file_with_a_sandbox_of_its_own_is_not_prepared_outside_it(write):
     done = gptstudio("prepare", ".")
     assert (done.returncode, "a.gpt runs in a sandbox of its own" in done.stderr) == (1, True)
     assert not list(cache_folder().glob("python*"))
+
+
+def test_a_servers_packages_are_prepared_without_starting_it(write):
+    write("requirements.txt", NOTHING)
+    write("server.gpt", '#!mcp\n{"command": "python3", "args": ["missing.py"]}')
+    done = gptstudio("prepare", "server.gpt")
+    assert (done.returncode, len(list(cache_folder().glob("python*/*/.gptstudio-ready")))) == (0, 1)
+
+
+def test_another_clients_file_has_nothing_to_prepare(write):
+    write(".mcp.json", '{"mcpServers": {"kb": {"command": "python3"}}}')
+    done = gptstudio("prepare", ".mcp.json")
+    assert (done.returncode, "There is nothing to" in done.stderr) == (0, True)

@@ -62,6 +62,11 @@ class Mcp(Kind):
 
         return await block_needs(tool, setup)
 
+    def script(self, tool: "LoadedTool") -> "LoadedTool | None":
+        from gptstudio.kinds.mcp.connecting import script_of
+
+        return script_of(tool) if tool.tool.body.kind is BodyKind.MCP else None
+
     def is_outside(self, tool: "LoadedTool") -> bool:
         return True
 

@@ -98,11 +98,20 @@ class Connector:
         return self._tokens
 
 
-async def block_needs(block: LoadedTool, setup: Setup) -> list[Need]:
+def script_of(block: LoadedTool) -> LoadedTool | None:
+    settings = _settings_of(block)
+    return _as_script(block, settings.command[0]) if settings.command and not settings.is_disabled else None
+
+
+def _settings_of(block: LoadedTool) -> ServerSettings:
     try:
-        settings, variables = read_server(block.tool.body), setup.variables.all()
+        return read_server(block.tool.body)
     except JsonError as error:
         raise FileError(block.problem(str(error), error.offset)) from None
+
+
+async def block_needs(block: LoadedTool, setup: Setup) -> list[Need]:
+    settings, variables = _settings_of(block), setup.variables.all()
     if settings.is_disabled:
         return []
     variables = _places(block) | variables

@@ -69,3 +69,9 @@ def test_a_list_of_servers_is_not_fetched_as_an_api(bench, server):
 def test_a_faulty_server_is_not_ready(write):
     write("mcp.json", VS_CODE)
     assert "not ready: old" in gptstudio("needs", "mcp.json").stdout
+
+
+def test_parse_prints_a_block_for_each_server(write):
+    write(".mcp.json", '{"mcpServers": {"kb": {"command": "x"}}}')
+    (node,) = json.loads(gptstudio("parse", ".mcp.json").stdout)["nodes"]
+    assert [node["toolNode"]["tool"][key] for key in ("name", "instructions")] == ["kb", '#!mcp\n{"command": "x"}']
