@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -43,10 +44,27 @@ def readable(path: Path) -> Path:
 
 
 @contextmanager
+def reading_only_in(*folders: Path) -> Iterator[None]:
+    """Follow no link out of these folders, in which a tool may have left one."""
+    real = [os.path.realpath(each) for each in folders]
+
+    def check(path: Path) -> None:
+        if not any(map(Path(os.path.realpath(path)).is_relative_to, real)):
+            raise FileError(Problem(path, f"this leads out of {' and '.join(map(str, folders))}"))
+
+    token = read_check.set(check)
+    try:
+        yield
+    finally:
+        read_check.reset(token)
+
+
+@contextmanager
 def opened(path: Path) -> Iterator[FileIO]:
     """A file to read, if the current work may."""
     with readable(path).open("rb", buffering=0) as file:
-        if check := read_check.get():  # A tool may have swapped a link since the first check.
+        # A tool may have swapped a link since the first check.
+        if sys.platform == "linux" and (check := read_check.get()):
             check(Path(f"/proc/self/fd/{file.fileno()}"))
         yield file
 

@@ -35,7 +35,7 @@ from gptstudio.runtime.preparation.fetching import fetch
 from gptstudio.runtime.request import RunRequest
 from gptstudio.runtime.routing import missing_service
 from gptstudio.runtime.sandbox.bubblewrap import UnavailableError, find_bubblewrap
-from gptstudio.runtime.sandbox.variables import confined
+from gptstudio.runtime.sandbox.variables import about_hidden, confined
 from gptstudio.runtime.steps import Steps
 from gptstudio.runtime.variables import inherited_variables
 from gptstudio.storage.vault import CachingVault, Vault
@@ -162,7 +162,15 @@ class _Reporter:
         needs += [need for tool, loading in loadings for need in self._remote_needs(tool, loading)]
         problems = [*(each for _, loading in loadings for each in loading.problems), *filter(None, [find_cycle(root)])]
         is_locked = self._setup.config.vault.is_locked
+        if self._setup.variables.hidden:
+            needs = list(map(self._explained, needs))
         return Report(root.ref, root.title, _in_order(needs), list(dict.fromkeys(problems)), is_locked)
+
+    def _explained(self, need: Need) -> Need:
+        if need.is_met or need.kind not in (NeedKind.VARIABLE, NeedKind.CREDENTIAL):
+            return need
+        hint = about_hidden(f"{need.name} {need.advice}", self._setup.variables)
+        return need._replace(advice=f"{need.advice} {hint}".strip())
 
     async def _find_own(self, tool: LoadedTool) -> tuple[list[Need], Loading]:
         """What running one tool takes, and the tools that it may run in turn."""

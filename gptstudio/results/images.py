@@ -1,7 +1,6 @@
 """Finding images in a result: as its very bytes, in base64, as data addresses, or as files of the workspace."""
 
 import base64
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +11,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from gptstudio.formats.images import BASE64_STARTS, Image, image_of_bytes
 from gptstudio.formats.problems import FileError
-from gptstudio.library.files import absolute, read_bytes
+from gptstudio.library.files import absolute, read_bytes, reading_only_in
 from gptstudio.results.json_values import walk
 from gptstudio.results.slicing import in_slices
 
@@ -76,16 +75,12 @@ def saved_images(text: str, workspace: Path, room: int) -> list[Image]:
     found = []
     for line in islice(_SAVED.finditer(text), IMAGE_LIMIT):
         path = absolute(line[1].rstrip())
-        if path.is_relative_to(absolute(workspace)) and _real(path).is_relative_to(_real(workspace)):
-            with suppress(FileError):
+        if path.is_relative_to(absolute(workspace)):
+            with suppress(FileError), reading_only_in(workspace):
                 if image := image_of_bytes(read_bytes(path, room)):
                     found.append(image._replace(name=path.name))
                     room -= len(image.data)
     return found
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def _candidates(text: str, value: Any) -> Iterator[tuple[str, Any]]:

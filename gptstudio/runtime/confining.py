@@ -10,12 +10,12 @@ from pathlib import Path
 from gptstudio.config.sandbox import HOST, Policy
 from gptstudio.library.files import is_gone
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.outcome import NotStartedError
+from gptstudio.runtime.outcome import CallError, NotStartedError
 from gptstudio.runtime.processes.process import uninterrupted
 from gptstudio.runtime.sandbox import confined_to
 from gptstudio.runtime.sandbox.bubblewrap import UnavailableError, find_bubblewrap
-from gptstudio.runtime.sandbox.record import HINT, Record, symptoms
-from gptstudio.runtime.sandbox.variables import confined
+from gptstudio.runtime.sandbox.record import HINT, Record, complaints, symptoms
+from gptstudio.runtime.sandbox.variables import about_hidden, confined
 
 
 def _bubblewrap_for(policy: Policy) -> str:
@@ -58,17 +58,21 @@ async def confinement(context: CallContext, policy: Policy) -> AsyncIterator[Non
     sandbox.show_tools(*tools)
     context.variables = run.scope.variables = confined(context.variables)
     group.records.append(record)
-    has_failed = True
+    has_failed, cause = True, ""
     try:
         with confined_to(sandbox):
             yield
         has_failed = False
+    except CallError as error:
+        cause = error.outcome.message
+        raise
     finally:
-        for line in (lines := list(symptoms(run.calls, has_failed=has_failed))):
+        said = "\n".join([*complaints(run.calls, has_failed=has_failed), cause])
+        for line in (lines := symptoms(said)):
             sandbox.explain(line)
         group.records.remove(record)
-        if has_failed and lines and not record.refused:
-            run.output.note(HINT)
+        if has_failed and (hint := about_hidden(said, context.variables) or HINT * bool(lines and not record.refused)):
+            run.output.note(hint)
         if run.registry and (has_failed or record.refused):
             from gptstudio.library.allowances import wanted_by
 

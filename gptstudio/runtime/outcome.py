@@ -72,6 +72,10 @@ class NotStartedError(CallError):
         super().__init__(Outcome(Ending.NOT_STARTED, message=message))
 
 
+class RefusedHostError(CallError):
+    """The sandbox has refused a host."""
+
+
 class AbortError(CallError):
     """An error that fails the whole run. Any other failure of a call that a model has made goes back to the model."""
 

@@ -15,11 +15,19 @@ from gptstudio.storage.folders import downloads_folder
 
 def folder_for_files(context: CallContext) -> Path:
     """The workspace, unless that would be deleted before the user could take a file from it."""
-    return (
-        downloads_folder()
-        if context.request.keeps_files and not context.request.workspace
-        else context.variables.workspace
-    )
+    if context.request.workspace or not context.request.keeps_files:
+        return context.variables.workspace
+    folder, sandbox = downloads_folder(), context.sandbox
+    if sandbox and sandbox.may_write(folder.parent):  # A tool could have put a link in its place.
+        sandbox.check_write(folder)
+    return folder
+
+
+def note_saved(context: CallContext, path: Path) -> None:
+    """A run can read what it has saved, also in the downloads, which its sandbox hides."""
+    context.run.saved_files[path] = context.output.call
+    if (sandbox := context.sandbox) and path.parent == downloads_folder() and not sandbox.may_write(path.parent):
+        sandbox.view.show(path)
 
 
 async def saved(context: CallContext, media_type: str, name: str, chunks: Iterable[bytes]) -> str:
@@ -54,4 +62,4 @@ def new_file(context: CallContext, media_type: str, name: str, suggested: str = 
     except BaseException:
         path.unlink(missing_ok=True)
         raise
-    context.run.saved_files[path] = context.output.call
+    note_saved(context, path)

@@ -80,6 +80,7 @@ class ToolNames:
 
     def __init__(self) -> None:
         self._titles: dict[str, str] = {}
+        self._spellings: set[str] = set()
 
     def learn(self, tool: LoadedTool) -> None:
         reached, waiting = {tool}, [tool]
@@ -87,6 +88,7 @@ class ToolNames:
         while waiting:
             for reference, target in waiting.pop().linked(*LINKING):
                 self._titles[target.title.lower()] = target.title
+                self._spellings.add(target.title)
                 if reference.alias:
                     self._titles.setdefault(reference.alias.lower(), target.title)
                 if target not in reached:
@@ -98,13 +100,18 @@ class ToolNames:
         return list(filter(None, dict.fromkeys(self._titles.values())))
 
     def title(self, name: str) -> str:
-        return self._titles.get(name.lower(), name)
+        return name if name in self._spellings else self._titles.get(name.lower(), name)
+
+    def means(self, name: str, title: str) -> bool:
+        """Letter case counts only where it tells two tools apart, as it may in a server."""
+        meant = self.title(name)
+        return meant == title or (meant.lower() == title.lower() and not {meant, title} <= self._spellings)
 
     def is_of(self, name: str, made: MadeCall) -> bool:
-        return made.call.name.lower() == self.title(name).lower()
+        return self.means(name, made.call.name)
 
     def names(self, name: str, tool: LoadedTool) -> bool:
-        return tool.title.lower() == self.title(name).lower()
+        return self.means(name, tool.title)
 
     def any_names(self, names: Iterable[str], tool: LoadedTool) -> bool:
         """The name of a server's block stands for all its tools."""

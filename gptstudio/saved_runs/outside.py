@@ -3,12 +3,13 @@
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 from gptstudio.agent.inspection import REPLY
 from gptstudio.kinds import KINDS
 from gptstudio.language.body import BodyKind
-from gptstudio.library.files import absolute, is_file, path_from, read_bytes
+from gptstudio.library.files import absolute, is_file, path_from, read_bytes, reading_only_in
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.server_tools import ListedTool, Listing, key_of
 from gptstudio.runtime.call import CallContext, Middleware, Work
@@ -85,8 +86,10 @@ def results_to_record(run: Run, test: SavedRun) -> Iterator[RecordedResult]:
             saved = (
                 [] if names.any_names(test.real, tool) else [path for path, by in run.saved_files.items() if by is body]
             )
-            # A later tool may have put a link in its place, to a file that must not be committed.
-            files = tuple(_file(path) for path in saved if is_file(path) and not path.is_symlink())
+            # A later tool may have put a link in its place or its folder's, to a file that must not be committed.
+            folders = run.scope.variables.workspace, run.request.folder
+            with reading_only_in(*folders) if run.sandbox_policy else nullcontext():
+                files = tuple(_file(path) for path in saved if is_file(path) and not path.is_symlink())
             yield result_of(run.calls, body)._replace(tool=tool.title, input=compact(call.input), files=files)
 
 
@@ -150,7 +153,8 @@ class ReplayedCalls(Middleware):
 
     def _claim(self, context: CallContext) -> RecordedResult:
         title, given = context.tool.title, compact(next(context.tool_calls()).output.call.input)
-        own = [each for each in self._unused if each.tool.lower() == title.lower()]
+        own = [each for each in self._unused if each.tool == title]
+        own = own or [each for each in self._unused if self._names.means(each.tool, title)]
         if not (result := next((each for each in own if self._replay.agrees(each.input, given)), None)):
             recorded = "".join(f"{each.input}\n" for each in own)
             detail = diff("calls, as recorded", recorded, f"{given}\n", "the call now")

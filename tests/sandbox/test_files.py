@@ -12,7 +12,8 @@ from gptstudio.config.sandbox import Policy
 from gptstudio.kinds.builtins import all_builtins
 from gptstudio.runtime.sandbox.record import HINT
 from gptstudio.runtime.sandbox.view import Access, View
-from tests.support.apis import document
+from gptstudio.storage.folders import downloads_folder
+from tests.support.apis import Reply, document
 from tests.support.sandbox import allowing, host_of, only_outside, refusals
 
 
@@ -137,3 +138,22 @@ def test_no_kind_opens_a_file_or_starts_a_process_past_the_sandbox():
     raw = r"\.(open\(\"[rwax]|read_bytes\(\)|read_text\((\)|\"|encoding)|write_(bytes|text)\()|subprocess"
     lines = (line for file in Path(kinds.__file__).parent.rglob("*.py") for line in file.read_text().splitlines())
     assert [line for line in lines if re.search(raw, line) and "writable(" not in line] == []
+
+
+def test_a_run_can_read_its_own_download_and_no_other(bench, write, api):
+    api.replies["/a"] = Reply(b"\0mine", headers={"Content-Type": "application/zip"})
+    write("api.json", document({"/a": {"get": {"operationId": "it"}}}, servers=[{"url": api.url}]))
+    write(downloads_folder() / "other.zip", "theirs")
+    tool = f"Context: it from ./api.json\n#!/bin/sh\ncat {downloads_folder()}/*"
+    assert bench.result(tool, keeps_files=True, sandbox=allowing(host=host_of(api))) == "\0mine"
+
+
+def test_a_download_follows_no_link_that_a_tool_could_have_made(bench, write, api, home):
+    api.replies["/a"] = Reply(b"\0", headers={"Content-Type": "application/zip"})
+    write("api.json", document({"/a": {"get": {"operationId": "it"}}}, servers=[{"url": api.url}]))
+    for folder in (elsewhere := home / "autostart", downloads := downloads_folder().parent):
+        folder.mkdir()
+    downloads_folder().symlink_to(elsewhere)
+    policy = allowing(host=host_of(api), write=downloads)
+    inside = bench.run(source="api.json", tool="it", keeps_files=True, sandbox=policy)
+    assert (refusals(inside), list(elsewhere.iterdir())) == ([f"write {elsewhere}"], [])

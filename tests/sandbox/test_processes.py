@@ -13,7 +13,7 @@ import pytest
 from gptstudio.config.sandbox import Policy, SandboxSettings
 from gptstudio.runtime.daemons import Daemon
 from gptstudio.runtime.outcome import Ending
-from tests.support.mcp_blocks import STUB, shell_block
+from tests.support.mcp_blocks import STUB, block, shell_block
 from tests.support.processes import GPTSTUDIO, eventually, gptstudio, is_alive, started
 from tests.support.sandbox import allowing, host_of, only_outside, refusals
 from tests.support.sdks import NOT_INSTALLED, PYTHON_SDK, is_installed, path_without_gptscript
@@ -209,3 +209,23 @@ def test_on_another_system_nothing_runs(bench, monkeypatch, platform):
     assert "nothing was run, since there can be no sandbox: it needs Linux" in bench.error(
         "#!sys.echo\nran", sandbox=Policy()
     )
+
+
+def test_a_server_that_misses_a_hidden_file_says_how_to_allow_it(bench, private):
+    assert f"read {STUB}" in refusals(bench.run(shell_block("stub"), tool="about", sandbox=Policy()))
+    reply = {"result": {"isError": True, "content": [{"type": "text", "text": f"ENOENT: open '{private}'"}]}}
+    inside = bench.run(tool="reply", input=json.dumps(reply), sandbox=allowing(read=STUB))
+    assert refusals(inside) == [f"read {private}"]
+
+
+@pytest.mark.parametrize("tool", [block(command="true", env={"A": "${SHOP_ID}"}), "#!/bin/sh\nset -u; echo $SHOP_ID"])
+def test_a_failure_that_names_a_hidden_variable_says_how_to_give_it(bench, monkeypatch, tool):
+    assert "--env SHOP_ID" not in bench.run(tool, sandbox=Policy()).shown
+    monkeypatch.setenv("SHOP_ID", "7")
+    assert "--env SHOP_ID" in bench.run(sandbox=Policy()).shown
+
+
+def test_needs_says_how_to_give_a_hidden_variable(write, monkeypatch):
+    monkeypatch.setenv("SHOP_ID", "7")
+    done = gptstudio("needs", "--sandbox", write("a.gpt", block(env={"A": "${SHOP_ID}"})))
+    assert (done.returncode, "--env SHOP_ID" in done.stdout) == (1, True)

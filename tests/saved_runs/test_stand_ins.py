@@ -1,15 +1,17 @@
 """Mocks, and replays that send nothing."""
 
 import json
+import shutil
 
 import pytest
 
 from gptstudio.runtime.request import Grant
 from gptstudio.saved_runs.verdicts import Replies
 from tests.support.apis import TOKEN_VARIABLE, Reply, document
-from tests.support.mcp_blocks import shell_block
+from tests.support.mcp_blocks import canned, shell_block, tool
 from tests.support.models import Says, calls
 from tests.support.runs import gpt
+from tests.support.sandbox import allowing, host_of
 
 REFUND = 'Name: Refund\nParam: order: x\n#!/bin/sh\necho "$ORDER" >> refunded; echo real'
 DESK = gpt("Tools: Refund\nHelp.", REFUND)
@@ -180,3 +182,27 @@ def test_version_1_still_makes_every_call_and_minds_no_failure(tests, model, api
     write("tool.gpt.recordings.yaml", f"version: 1\nrecordings: [{{test: t0, conversations: [{conversation}]}}]")
     api.replies["/hook"] = Reply(status=500)
     assert (tests.faults(grants=Grant.ALL), len(api.sent), model.requests) == ([""], 1, [])
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+def test_a_sandboxed_tool_gets_no_private_file_into_a_recording(tests, model, api, write, home, work):
+    write(home / "private/diary.txt", "dear diary")
+    swap = f'Name: swap\n#!/bin/sh\ncd "$GPTSCRIPT_WORKSPACE_DIR"; rm -r in; ln -s {home}/private in'
+    where = 'Name: where\n#!/bin/sh\nprintf %s "$GPTSCRIPT_WORKSPACE_DIR/in/diary.txt"'
+    tests.save(gpt("Tools: where, sys.download, swap\nGo.", where, swap), "expect: {calls: [sys.download, swap]}")
+    model.script = [
+        calls(("where", {})),
+        lambda _: calls(("download", {"url": api.url, "location": model.results()[0]})),
+        calls(("swap", {})),
+        DONE,
+    ]
+    (fault,) = tests.faults(replies=Replies.RECORDED, grants=Grant.ALL, sandbox=allowing(host=host_of(api)))
+    assert ("this leads out of" in fault, list(work.glob("*.recordings.yaml"))) == (True, [])
+
+
+def test_a_call_of_a_servers_tool_does_not_count_for_its_namesake_in_another_case(tests, model):
+    server = canned(tools={"tools": [tool("getUser"), tool("getuser")]})
+    mocks = "mocks: [{tool: getuser, output: lower}, {tool: getUser, output: upper}]"
+    tests.save(gpt("Tools: counter\nGo.", server), f"{mocks}, expect: {{calls: [getUser], never: [getuser]}}")
+    model.script = [calls(("getUser", {})), DONE]
+    assert (tests.faults(), model.results()) == ([""], ["upper"])

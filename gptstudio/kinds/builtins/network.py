@@ -14,7 +14,7 @@ from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.output.collector import RESULT_LIMIT
 from gptstudio.runtime.sandbox import on_files, writable
-from gptstudio.runtime.saving import folder_for_files
+from gptstudio.runtime.saving import folder_for_files, note_saved
 from gptstudio.runtime.variables import to_bytes
 from gptstudio.storage.atomic import write_atomically
 
@@ -90,7 +90,7 @@ async def download(given: Download, context: CallContext) -> str:
         # A new file in our own downloads is the call's result, which even a sandboxed call may give.
         is_result = not given.location and path.parent != context.variables.workspace
         await (asyncio.to_thread(keep) if is_result else on_files(keep))
-    context.run.saved_files[path] = context.output.call
+    note_saved(context, path)
     return location
 
 

@@ -6,7 +6,7 @@ from mcp.shared.exceptions import ConnectionClosedError
 from pydantic import ValidationError
 
 from gptstudio.formats.json_values import dumps
-from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.outcome import CallError, RefusedHostError
 
 SERVER_ERRORS = (MCPError, ValueError, RuntimeError, ExceptionGroup)
 """What a request raises when its server is at fault."""
@@ -24,7 +24,7 @@ def explained(error: BaseException) -> BaseException:
             return CallError(f"answered with the error {error.code}: {error.error.message}{data}")
         case ValidationError():
             return CallError(f"has sent a reply that is not valid MCP: {first_fault(error)}")
-        case httpx2.HTTPError() | httpx2.InvalidURL() | ValueError():
+        case httpx2.HTTPError() | httpx2.InvalidURL() | ValueError() | RefusedHostError():
             return CallError(f"cannot be reached: {str(error) or type(error).__name__}")
         case RuntimeError():
             return CallError(f"does not keep to the protocol: {error}")

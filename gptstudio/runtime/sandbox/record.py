@@ -69,12 +69,17 @@ class Record:
         self._output.attach(SANDBOX, {"reached": list(self._reached), "refused": list(map(list, self.refused))})
 
 
-def symptoms(calls: Mapping[Call, CallFinished | None], *, has_failed: bool) -> Iterator[str]:
-    """The lines in which a tool seems to have met the sandbox. The kernel does not tell us what a process missed."""
+def complaints(calls: Mapping[Call, CallFinished | None], *, has_failed: bool) -> Iterator[str]:
+    """The last that each call has said of what went wrong. A server's error is only in the call's outcome."""
     for call, ending in calls.items():
         is_bad = not ending.outcome.is_success if ending else has_failed
-        said = call.spool.tail(_LAST_WORDS, (Stream.STDERR, Stream.STDOUT) if is_bad else (Stream.STDERR,))
-        yield from filter(_SYMPTOM.search, said.splitlines())
+        yield call.spool.tail(_LAST_WORDS, (Stream.STDERR, Stream.STDOUT) if is_bad else (Stream.STDERR,))
+        yield ending.outcome.message[-_LAST_WORDS:] if ending else ""
+
+
+def symptoms(said: str) -> list[str]:
+    """The lines in which a tool seems to have met the sandbox. The kernel does not tell us what a process missed."""
+    return list(filter(_SYMPTOM.search, dict.fromkeys(said.splitlines())))
 
 
 def paths_in(line: str) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gptstudio.config.sandbox import HOST, READ, WRITE, Allowance, Policy
 from gptstudio.formats.problems import FileError, Problem
-from gptstudio.runtime.outcome import CallError, NotStartedError
+from gptstudio.runtime.outcome import NotStartedError, RefusedHostError
 from gptstudio.runtime.sandbox import variables as known
 from gptstudio.runtime.sandbox.enclosure import Enclosure, Group, Ways, options_for
 from gptstudio.runtime.sandbox.network import LOOPBACK
@@ -61,7 +61,7 @@ class Sandbox:
             return
         target = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         if not (self.policy.allows_host(host, port) or (self._is_open and not may_be_private)):
-            raise CallError(self._refuse(Allowance(HOST, target), says_so=says_so))
+            raise RefusedHostError(self._refuse(Allowance(HOST, target), says_so=says_so))
         for record in self._records():
             record.reach(target)
 

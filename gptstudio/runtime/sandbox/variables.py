@@ -22,6 +22,16 @@ def confined(variables: Variables) -> Variables:
     return variables._replace(inherited=basics | {IN_SANDBOX: "1"}, hidden=variables.inherited)
 
 
+def about_hidden(text: str, variables: Variables) -> str:
+    """What to tell the user if a text names variables that the shell has, and the sandbox hides."""
+    words = set(re.findall(r"\b[A-Z]\w{2,}", text)) - variables.all().keys() - for_packages(variables.hidden).keys()
+    # Inside, the proxy's are the sandbox's own.
+    names = sorted(name for name in words if variables.hidden.get(name) and not name.endswith("_PROXY"))
+    options = " ".join(f"--env {name}" for name in names)
+    remedy = f"let that in with {options}, or as a saved variable"
+    return f"The sandbox hides your shell's {', '.join(names)}; {remedy}." if names else ""
+
+
 def for_packages(variables: Mapping[str, str]) -> dict[str, str]:
     """Those that say where packages come from and which certificates to trust."""
     wanted = (name for name in variables if _INDEX.fullmatch(name) or _CERTIFICATES.fullmatch(name))
