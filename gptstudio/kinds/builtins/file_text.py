@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gptstudio.formats.edits import text_diff
 from gptstudio.formats.encoding import BinaryError, Encoding, EncodingError, decode_characters
-from gptstudio.library.files import is_file, read_bytes, readable
+from gptstudio.library.files import is_file, opened, read_bytes
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.variables import to_bytes
 
@@ -23,7 +23,7 @@ def bytes_for(path: Path, text: str) -> bytes:
 def _codec_of(path: Path) -> tuple[str, str]:
     codec = "utf-8"
     if is_file(path):
-        with readable(path).open("rb") as file:
+        with opened(path) as file:
             codec = Encoding.of(file.read(3)).codec
     return codec, "surrogateescape" if codec == "utf-8" else "surrogatepass"
 

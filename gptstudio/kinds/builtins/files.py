@@ -92,10 +92,9 @@ def write(given: Write, context: CallContext) -> str:
     uses_files=True,
 )
 def append(given: Write, context: CallContext) -> str:
-    path = writable(context.folder / given.filename)
-    data = bytes_for(path, given.content)
-    with path.open("ab") as file:
-        return f"Appended {file.write(data)} bytes to {given.filename}"
+    path = context.folder / given.filename
+    with writable(path).open("ab") as file:
+        return f"Appended {file.write(bytes_for(path, given.content))} bytes to {given.filename}"
 
 
 class List(Arguments):
