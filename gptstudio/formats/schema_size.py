@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from gptstudio.formats.shapes import Schema
 
@@ -14,6 +14,7 @@ OTHER_PARTS = (
     *("items", "prefixItems", "contains", "additionalProperties", "propertyNames", "unevaluatedItems"),
     *("unevaluatedProperties", "allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
 )
+_HOLDERS = frozenset(("enum", *NAMED_PARTS, *OTHER_PARTS))
 _WORTH_A_REFERENCE = 100
 _NOTES = ("description", "examples", "title")
 _SHORTENED = "This schema is shortened to fit, so nested values may have rules and members that it does not show."
@@ -38,16 +39,13 @@ def mapped(schema: Schema, change: Callable[[Schema], Any]) -> Schema:
 
     result = dict(schema)
     for key, value in schema.items():
+        if key not in _HOLDERS:
+            continue
         if key in NAMED_PARTS and isinstance(value, dict):
             result[key] = {name: changed(each) for name, each in value.items()}
         elif key in OTHER_PARTS:
             result[key] = changed(value)
     return result
-
-
-def with_definitions(schema: Schema) -> Schema:
-    """A schema that has no `$ref`, with each part that it repeats under `$defs`. Its own properties stay in place."""
-    return _Sharer().shared(schema)
 
 
 def shortened(schema: Schema, limit: int) -> Schema:
@@ -65,60 +63,81 @@ def shortened(schema: Schema, limit: int) -> Schema:
     return smaller
 
 
-class _Sharer:
-    """Equal parts get one number. Of an object or a list of choices, each use may have its own description."""
+class _Outline:
+    """What equal parts have in common. Of an object or a list of choices, each use may have its own description."""
+
+    def __init__(self, size: int, inner: list["_Outline"]) -> None:
+        self.size: int = size + sum(each.size for each in inner)
+        self.inner = inner
+
+
+class _Part(NamedTuple):
+    schema: Schema
+    """It is kept, so that no other gets its id."""
+    outline: _Outline
+    inner: list["_Part"]
+
+
+class Sharer:
+    """It compares each part only once, since the schemas of one document have most of theirs in common."""
 
     def __init__(self) -> None:
-        self._by_id: dict[int, int] = {}
-        self._by_outline: dict[str, int] = {}
-        self._sizes: list[int] = []
-        self._uses = Counter[int]()
-        self._descriptions: dict[int, set[str]] = defaultdict(set)
-        self._names: dict[int, str] = {}
-        self._definitions: Schema = {}
+        self._parts: dict[int, _Part] = {}
+        self._outlines: dict[str, _Outline] = {}
 
-    def shared(self, schema: Schema) -> Schema:
-        self._number(schema)
-        if not any(map(self._is_shared, self._uses)):
+    def with_definitions(self, schema: Schema) -> Schema:
+        """A schema that has no `$ref`, with each part that it repeats under `$defs`. Its own properties stay put."""
+        # A property that is a plain value, as most parameters are, holds nothing to share.
+        nested: list[_Part] = []
+        mapped(schema, lambda each: nested.append(self._part(each)) if _has_parts(each) else None)
+        uses, descriptions = Counter(each.outline for each in nested), defaultdict[_Outline, set[str]](set)
+        seen = {id(each): each for each in nested}
+        for part in (waiting := list(seen.values())):
+            if part.outline not in descriptions:
+                uses.update(part.outline.inner)
+            descriptions[part.outline].add(part.schema.get("description", ""))
+            for each in part.inner:
+                if id(each) not in seen:
+                    seen[id(each)] = each
+                    waiting.append(each)
+        if not (shared := {each for each, count in uses.items() if count > 1 and each.size > _WORTH_A_REFERENCE}):
             return schema
-        result = mapped(schema, lambda part: mapped(part, self._written) if _has_parts(part) else part)
-        return result | {"$defs": self._definitions} if self._definitions else result
+        names: dict[_Outline, str] = {}
+        definitions: Schema = {}
 
-    def _number(self, part: Schema) -> int:
-        if (number := self._by_id.get(id(part))) is not None:
-            return number
-        inner: list[int] = []
+        def written(part: Schema) -> Schema:
+            _, outline, inner = self._parts[id(part)]
+            if outline not in shared:
+                return mapped(part, written) if inner else part
+            is_alike = len(descriptions[outline]) == 1
+            if outline not in names:
+                name = re.sub(r"[^A-Za-z0-9_.-]", "", part.name if isinstance(part, Named) else "") or "part"
+                name = names[outline] = f"{name}-{len(names)}" if name in definitions else name
+                definitions[name] = {}
+                definitions[name] = mapped(part if is_alike else _bare(part), written)
+            own = {"description": part["description"]} if "description" in part and not is_alike else {}
+            return {"$ref": f"#/$defs/{names[outline]}"} | own
+
+        result = mapped(schema, lambda part: mapped(part, written) if _has_parts(part) else part)
+        return result | {"$defs": definitions} if definitions else result
+
+    def _part(self, schema: Schema) -> _Part:
+        if known := self._parts.get(id(schema)):
+            return known
+        inner: list[_Part] = []
 
         def outlined(each: Schema) -> object:
-            inner.append(self._number(each))
-            return inner[-1], each.get("description") if _has_parts(each) else None
+            inner.append(self._part(each))
+            return each.get("description") if _has_parts(each) else None
 
-        outline = repr(mapped(_bare(part), outlined))
-        number = self._by_id[id(part)] = self._by_outline.setdefault(outline, len(self._sizes))
-        if number == len(self._sizes):
-            self._sizes.append(len(outline) + sum(self._sizes[each] for each in inner))
-            self._uses.update(inner)
-        self._descriptions[number].add(part.get("description", ""))
-        return number
-
-    def _is_shared(self, number: int) -> bool:
-        return self._uses[number] > 1 and self._sizes[number] > _WORTH_A_REFERENCE
-
-    def _written(self, part: Schema) -> Schema:
-        if not self._is_shared(number := self._by_id[id(part)]):
-            return mapped(part, self._written)
-        is_alike = len(self._descriptions[number]) == 1
-        if number not in self._names:
-            name = re.sub(r"[^A-Za-z0-9_.-]", "", part.name if isinstance(part, Named) else "") or "part"
-            name = self._names[number] = f"{name}-{len(self._names)}" if name in self._definitions else name
-            self._definitions[name] = {}
-            self._definitions[name] = mapped(part if is_alike else _bare(part), self._written)
-        own = {"description": part["description"]} if "description" in part and not is_alike else {}
-        return {"$ref": f"#/$defs/{self._names[number]}"} | own
+        text = repr(mapped(_bare(schema), outlined) if _has_parts(schema) else schema)
+        outlines = [each.outline for each in inner]
+        outline = self._outlines.setdefault(f"{text}{[*map(id, outlines)]}", _Outline(len(text), outlines))
+        return self._parts.setdefault(id(schema), _Part(schema, outline, inner))
 
 
 def _has_parts(schema: Schema) -> bool:
-    return "enum" in schema or any(key in NAMED_PARTS or key in OTHER_PARTS for key in schema)
+    return not _HOLDERS.isdisjoint(schema)
 
 
 def _bare(schema: Schema) -> Schema:

@@ -11,6 +11,7 @@ from gptstudio.storage.folders import cache_folder, fingerprint
 
 _NAME = r"(?!\.+(?:[/@]|$))[\w.-]+"
 _GITHUB = rf"(?a)github\.com/({_NAME}/{_NAME})(?:/([^@]*))?(?:@(\w[^\s:]*))?"
+_FETCHED = "remotes-1"
 _SOURCE_SUFFIX = ".source"
 
 ADDRESS_FILE = ".address"
@@ -64,12 +65,13 @@ class Remote(NamedTuple):
 
 
 def fetched_folder() -> Path:
-    return cache_folder() / "remotes-1"
+    return cache_folder() / _FETCHED
 
 
 def fetched_from(file: Path) -> str:
     """The reference that a file was fetched by, or nothing if it is local."""
-    if not file.is_relative_to(cache := fetched_folder()):
+    # This is asked for every tool, and finding the cache is the slow part.
+    if _FETCHED not in str(file) or not file.is_relative_to(cache := fetched_folder()):
         return ""
     source = cache / ((name := file.relative_to(cache).parts[0]) + _SOURCE_SUFFIX)
     return read_text(source).text if is_file(source) else f"{cache.name}:{name}"

@@ -60,8 +60,9 @@ async def call_operation(context: CallContext) -> None:
 async def operation_needs(tool: LoadedTool, setup: Setup) -> list[Need]:
     if not (operation := operation_of(tool)):
         return []
+    await asyncio.sleep(0)  # A thread for each of thousands would take longer than the work.
     try:
-        server = await asyncio.to_thread(server_for, tool.file.path, operation, setup)
+        server = server_for(tool.file.path, operation, setup)
     except NoServerError as error:
         remedy = Remedy.ENVIRONMENT if setup.environment.name else Remedy.USER
         advice = f"{str(error)[0].upper()}{str(error)[1:]}."

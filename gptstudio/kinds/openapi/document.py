@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from gptstudio.formats.problems import FileError
+from gptstudio.formats.schema_size import Sharer
 from gptstudio.formats.spans import Span
 from gptstudio.kinds.openapi.operation import Api, Operation
 from gptstudio.kinds.openapi.parts import DocumentError, Members, read_part
@@ -111,7 +112,7 @@ def read_api(path: Path, text: str, *, is_meant: bool) -> Document | None:
             if not root.get("webhooks"):
                 return None
             raise FileError(root.fault(_ONLY_WEBHOOKS, "webhooks").problem)
-        return _document(Api(root, Refs(root.part, path.parent), address, {}))
+        return _document(Api(root, Refs(root.part, path.parent), address, {}, Sharer()))
     except FileError as error:
         if not is_meant:
             return None

@@ -1,13 +1,13 @@
 """One operation, the same for every version of OpenAPI: all that it takes to make its request."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
-from gptstudio.formats.schema_size import with_definitions
+from gptstudio.formats.schema_size import Sharer
 from gptstudio.formats.shapes import OfferedAsText
 from gptstudio.kinds.openapi.bodies import (
     CONTENT_TYPE,
@@ -85,7 +85,8 @@ class Api(NamedTuple):
     refs: Refs
     address: str
     """Where the document was fetched from, if it was."""
-    made: dict[tuple[int, bool], Any]
+    made: dict[Hashable, Any]
+    sharer: Sharer
 
     @property
     def is_swagger(self) -> bool:
@@ -227,7 +228,7 @@ class Operation:
             fault = error.with_traceback(None)
         required = [name for name, each in self.inputs.items() if each.is_required]
         schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
-        return _Inlined(with_definitions(schema) if bodies else schema, bodies, fault)
+        return _Inlined(self.api.sharer.with_definitions(schema) if bodies else schema, bodies, fault)
 
     def _read(self) -> None:
         declared = {(each.text("in"), each.text("name")): each for each in self._declared()}

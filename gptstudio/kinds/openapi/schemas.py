@@ -1,10 +1,10 @@
 """A document's schemas as plain JSON Schema, with each `$ref` put in its place."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
-from gptstudio.formats.json_values import is_number
+from gptstudio.formats.json_values import is_container, is_number
 from gptstudio.formats.schema_size import Named
 from gptstudio.formats.shapes import Overlapping, Schema, Shape, all_of
 from gptstudio.kinds.openapi.parts import DocumentError, Members, Part, as_text
@@ -63,9 +63,9 @@ class Inliner:
     _hiding = "readOnly"
     """The keyword of the properties that are left out."""
 
-    def __init__(self, refs: Refs, made: dict[tuple[int, bool], Any], operation: Members) -> None:
+    def __init__(self, refs: Refs, made: dict[Hashable, Any], operation: Members) -> None:
         self._refs = refs
-        self._made: dict[tuple[int, bool], tuple[Any, _Made]] = made
+        self._made: dict[Hashable, tuple[Any, _Made]] = made
         self._operation = operation
         self._entered: list[int] = []
         self._nodes = 0
@@ -73,7 +73,13 @@ class Inliner:
         """For each value that is being made, what has been made for it so far."""
 
     def schema(self, written: Any) -> Schema:
-        value = self._make(written, is_schema=True).value
+        if isinstance(written, Members) and REF not in written and not any(map(is_container, written.values())):
+            # A large document spells out the same few parameters thousands of times.
+            if (key := repr(dict(written))) not in self._made:
+                self._made[key] = written, self._make(written, is_schema=True)
+            value = self._made[key][1].value
+        else:
+            value = self._make(written, is_schema=True).value
         return value if isinstance(value, dict) else {}
 
     def _make(self, written: Any, *, is_schema: bool) -> _Made:
