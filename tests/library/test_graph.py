@@ -185,7 +185,7 @@ def test_renaming_every_tool_keeps_every_reference(arrows, work):
 def test_moving_every_file_keeps_every_reference(arrows, work):
     for number in range(FILES):
         source, target = [(f"d{number}", f"deep/er/{number}"), (file_of(f"t{number}"), f"{number}.gpt")][number % 2]
-        moves, changes = plan_move(work / source, work / target, Links({}, [work]))
+        moves, changes, _ = plan_move(work / source, work / target, Links({}, [work]))
         apply(changes)
         move_path(*moves.popitem())
     assert arrows_in(work) == arrows

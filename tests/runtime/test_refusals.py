@@ -9,7 +9,6 @@ from gptstudio.formats.edits import EditError
 from gptstudio.providers.trials import list_models
 from gptstudio.runtime.engine import restart_daemon
 from gptstudio.saved_runs.capturing import Capture
-from gptstudio.saved_runs.model import Expectation
 from tests.support.processes import gptstudio as command
 from tests.support.servers import DAEMON_SCRIPT
 
@@ -60,9 +59,9 @@ def test_only_a_finished_run_of_a_saved_file_becomes_a_test_and_with_no_secret(b
         with pytest.raises(EditError, match=words):
             Capture.of(watched.run)
     capture = Capture.of(bench.run("Param: token: 1\n#!true", arguments={"token": "zq"}).run)
-    for name, words in ((" ", "needs a name"), ("with zq", "the name holds a secret")):
+    for name, words in (("", "needs a name"), ("with zq", "the name holds a secret")):
         with pytest.raises(EditError, match=words):
-            capture.named(name, Expectation())
+            capture.checked(capture.run._replace(name=name))
 
 
 @pytest.mark.parametrize(

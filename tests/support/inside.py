@@ -1,12 +1,14 @@
 """All that the tests know of the window's inner parts: how it starts and ends, and what its painted views hold."""
 
 import asyncio
+import traceback
 from typing import NamedTuple
 
 import shiboken6
 from PySide6.QtCore import QMetaObject, QObject, QTimer
 from PySide6.QtWidgets import QTreeWidgetItem
 
+from gptstudio.ui.app import unexpected
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.startup import application
 from gptstudio.ui.app.tree_rows import AddedRow
@@ -17,6 +19,11 @@ from gptstudio.ui.place import Place
 from gptstudio.ui.style import theme
 
 __all__ = ["AddedRow", "Place", "application", "install_loop"]
+
+
+def log_whole_tracebacks():
+    """The error log leaves out messages, which may hold secrets."""
+    unexpected.describe = lambda error: "".join(traceback.format_exception(error))
 
 
 def start_window(*paths):

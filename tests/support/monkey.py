@@ -9,7 +9,6 @@ import os
 import random
 import signal
 import sys
-import traceback
 from functools import partial
 from pathlib import Path
 
@@ -33,9 +32,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gptstudio.ui.app import unexpected
 from tests.support import inside
 from tests.support.browser import browser_for
+from tests.support.inside import log_whole_tracebacks
 from tests.support.keyrings import MemoryKeyring
 from tests.support.program import run_program
 from tests.support.widgets import LEFT, as_caption, named, names_of, open_paths, value_of
@@ -284,7 +283,7 @@ class Fence:
 def main(seed, steps, *paths):
     sys.addaudithook(Fence())
     keyring.set_keyring(MemoryKeyring())
-    unexpected.describe = lambda error: "".join(traceback.format_exception(error))  # Here nothing is secret.
+    log_whole_tracebacks()
     sys.argv[1:], monkeys = paths, []
     with browser_for("http", "https", "file", "mailto"):
         run_program(lambda window: monkeys.append(Monkey(window, int(seed), int(steps))))

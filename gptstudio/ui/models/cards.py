@@ -87,6 +87,8 @@ class ServiceCard(Card):
     def __init__(self, models: ModelServices, name: str) -> None:
         super().__init__(models, name, name)
         self._api = Api(name) if name in list(Api) else None
+        self._keyring_turn = asyncio.Lock()
+        """A test of the connection waits for the key that has just been typed."""
         self.address = Field("Address", LineInput())
         self.key = Field("Key", SecretInput())
         self.address.changed.connect(self._store_address)
@@ -137,11 +139,16 @@ class ServiceCard(Card):
             self.address.input.set_placeholder(api.home)
 
     async def _store_key(self, key: str) -> None:
-        self._banner.say("" if await self._models.store_key(self.source, key) else NOT_KEPT)
+        self._banner.say("")
+        async with self._keyring_turn:
+            if not await self._models.store_key(self.source, key):
+                self._banner.say(NOT_KEPT)
 
     async def _list_models(self) -> list[str]:
         from gptstudio.agent.backend import check_service
 
-        if not (service := await self._models.find(self.source, os.environ)).is_set_up:
+        async with self._keyring_turn:
+            service = await self._models.find(self.source, os.environ)
+        if not service.is_set_up:
             raise CallError("give it a key or an address first." if self._api else "give it an address first.")
         return await check_service(service)

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from threading import Thread
 
 from PySide6.QtCore import QObject, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
@@ -64,9 +65,10 @@ def start_program(
 
     def look(pause: int) -> None:
         """On some desktops it lasts as long as the program that it starts."""
-        if process.poll() is None:
+        if process.returncode is None:
             QTimer.singleShot(pause, owner, lambda: look(min(2 * pause, _LONGEST_PAUSE)))
         elif process.returncode:
             fail()
 
+    Thread(target=process.wait, daemon=True).start()  # It is reaped even if its owner has gone by then.
     look(_FIRST_PAUSE)
