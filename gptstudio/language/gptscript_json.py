@@ -32,7 +32,9 @@ def tool_json(tool: Tool) -> dict[str, Any]:
             items = (
                 map(trim, entry.value.split(",")) if entry.directive.takes is ValueKind.REFERENCES else [entry.value]
             )
-            fields.setdefault(entry.directive.json_key, []).extend(items)
+            # The references of an API's bundle are written nowhere.
+            unwritten = [] if entry.value else [each.target for each in entry.references]
+            fields.setdefault(entry.directive.json_key, []).extend(unwritten or items)
     if text := tool.body.text:
         # A server in another client's file has no `#!` line, without which it would be taken for a prompt.
         fields["instructions"] = f"{MCP_MARKER}\n{text}" if tool.body.is_block and not text.startswith("#!") else text

@@ -347,3 +347,11 @@ def test_a_document_may_be_larger_than_other_files_up_to_50_mb(write):
     assert "larger than the limit of 32 MiB" in gptstudio("list", write("notes.yaml", padding)).stderr
     os.truncate(path, 50 * 10**6 + 1)
     assert "api.yaml: the file is larger than the limit of 50 MB" in gptstudio("list", path).stderr
+
+
+def test_parse_prints_a_documents_bundle_and_operations(write):
+    write("api.json", document({"/a": {"get": {"operationId": "it"}}}))
+    bundle, operation = (
+        each["toolNode"]["tool"] for each in json.loads(gptstudio("parse", "api.json").stdout)["nodes"]
+    )
+    assert (bundle["export"], operation["name"]) == (["it"], "it")
