@@ -112,8 +112,12 @@ def client_options(address: str, *, is_confined: bool = True) -> dict[str, Any]:
 
 async def _check_host(request: "httpx2.Request") -> None:
     """A client calls this for each redirect too."""
+    check_allowed(request.url)
+
+
+def check_allowed(url: "httpx2.URL") -> None:
+    """Raises `RefusedHostError` if the current sandbox would refuse a request."""
     if sandbox := current_sandbox.get():
-        url = request.url
         sandbox.check_host(url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
 
 

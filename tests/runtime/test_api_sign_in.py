@@ -2,14 +2,17 @@
 
 import asyncio
 import json
+import shutil
 from datetime import UTC, datetime
 
 import pytest
 
+from gptstudio.config.sandbox import Policy
 from gptstudio.runtime.questions.user import ALTERNATIVE
 from tests.support.apis import Reply, document
 from tests.support.oauth import CLIENT_ID, CLIENT_SECRET, AuthorizationServer
 from tests.support.processes import gptstudio
+from tests.support.sandbox import allowing, host_of, refusals
 
 HOST = "GPTSCRIPT_127_0_0_1"
 CLIENT = {f"{HOST}_OAUTH_CLIENT_ID": CLIENT_ID, f"{HOST}_OAUTH_CLIENT_SECRET": CLIENT_SECRET}
@@ -122,3 +125,19 @@ def test_a_fetched_document_cannot_send_another_hosts_client_secret_elsewhere(be
     variables = {name.replace("127_0_0_1", "LOCALHOST"): value for name, value in CLIENT.items()}
     assert "use a saved copy" in bench.error(source=f"{api.url}/docs", tool="read", variables=variables)
     assert service.issued == 0
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+def test_a_sandbox_refuses_the_token_address_before_asking_for_a_sign_in(bench, call, api, service, expire):
+    async def paste(question):
+        return {"Address": service.answer_to(question.link)}
+
+    way, inside = {"Sign in with": "oauth: Sign In"}, allowing(host=host_of(api))
+    bench.user.answers = [way, service.client_form, way, service.client_form, paste]
+    assert (refusals(call("read", sandbox=inside)), len(bench.user.questions)) == ([f"reach {host_of(service)}"], 2)
+    assert call("read").result == "fine"
+    expire()
+    asked = len(bench.user.questions)
+    assert call("read", sandbox=inside).outcome.message.startswith("the sandbox refused to reach")
+    both = Policy(inside.allowances | allowing(host=host_of(service)).allowances)
+    assert (call("read", sandbox=both).result, len(bench.user.questions)) == ("fine", asked)

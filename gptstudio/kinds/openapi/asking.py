@@ -9,7 +9,7 @@ from gptstudio.kinds.openapi.keys import Keys
 from gptstudio.kinds.openapi.oauth import Tokens
 from gptstudio.kinds.openapi.operation import Scheme
 from gptstudio.runtime.call import CallContext
-from gptstudio.runtime.outcome import CallError
+from gptstudio.runtime.outcome import CallError, RefusedHostError
 from gptstudio.runtime.questions.user import ALTERNATIVE, Field, NobodyToAskError, Question
 
 _WAY = "Sign in with"
@@ -88,6 +88,8 @@ class KeyQuestions:
             fields = tuple(each._replace(value=answer.get(each.name, "").strip()) for each in fields)
             try:
                 return await tokens.of_typed_client(*(each.value for each in fields))
+            except RefusedHostError:
+                raise
             except CallError as error:
                 problem = self._context.secrets.mask(str(error))
 

@@ -14,7 +14,7 @@ from gptstudio.runtime.call import CallContext
 from gptstudio.runtime.credentials.gathering import keep
 from gptstudio.runtime.credentials.ownership import owner_of
 from gptstudio.runtime.needs import Need, NeedKind, Remedy, Setup
-from gptstudio.runtime.outcome import AbortError, CallError
+from gptstudio.runtime.outcome import AbortError, CallError, RefusedHostError
 
 AUTHORIZATION = "Authorization"
 
@@ -125,7 +125,7 @@ class _KnownKeys:
                 continue
             try:
                 await self._renew(context, scheme, self._stale[scheme.key][0])
-            except AbortError:
+            except (AbortError, RefusedHostError):
                 raise
             except CallError as error:
                 problem = context.secrets.mask(f"The sign-in has expired, and could not be renewed: {error}")

@@ -21,6 +21,7 @@ from gptstudio.runtime.credentials.oauth_clients import (
 )
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.questions.user import Field, Question, UnansweredError
+from gptstudio.runtime.web import check_allowed
 
 if TYPE_CHECKING:
     from gptstudio.runtime.credentials.oauth import Token
@@ -106,6 +107,10 @@ async def browser_answer(
         question = Question(context.tool.title, message, (_PASTED,), title, link=address)
         return read((await context.user.answer(question))[_PASTED.name].strip())
 
+    if context.sandbox:  # Or the user would sign in for a code that cannot be traded.
+        import httpx2
+
+        check_allowed(httpx2.URL(client.token_url))
     async with redirect_to(client.redirect_url, read) as redirected:
         asking = asyncio.create_task(pasted())
         try:

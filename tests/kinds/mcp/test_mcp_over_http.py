@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 from datetime import UTC, datetime
 
 import pytest
@@ -14,6 +15,7 @@ from tests.support.keyrings import files_holding
 from tests.support.mcp_blocks import block
 from tests.support.mcp_web import WebServer
 from tests.support.oauth import CLIENT_ID, CLIENT_SECRET, browse
+from tests.support.sandbox import allowing, host_of, refusals
 
 
 @pytest.fixture
@@ -154,3 +156,12 @@ def test_requests_and_the_steps_of_a_sign_in_are_recorded_without_secrets(bench,
 
 def test_a_server_of_the_deprecated_transport_is_recognised(bench, web):
     assert "speaks only HTTP+SSE" in bench.error(block(url=f"{web.url}/sse"))
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+def test_a_sign_in_works_in_the_sandbox_and_opens_no_browser_for_a_refused_service(bench, web, use_browser, server):
+    web.metadata, inside = {"token_endpoint": f"{server.url}/token"}, allowing(host=host_of(web))
+    bench.user.answers = [{}, {}, use_browser]
+    assert refusals(bench.run(block(url=web.address), tool="headers", sandbox=inside)) == [f"reach {host_of(server)}"]
+    web.metadata = {}
+    assert "Bearer access-1" in bench.result(tool="headers", sandbox=inside)
