@@ -155,6 +155,18 @@ def test_every_pane_fits_the_smallest_window(app, panes):
     assert (app.window.size(), is_whole(app.button("Run", app.form))) == (SMALLEST, True)
 
 
+def test_the_provider_pane_is_wide_enough_for_a_variables_name_while_it_is_in_front(app):
+    name = "ACME_AZURE_OPENAI_MODEL_PROVIDER_CLIENT_SECRET"
+    app.open_text("#!sys.echo", name="plain.gpt")
+    usual = app.form.width()
+    meta = json.dumps({"envVars": [{"name": name, "friendlyName": "Client secret"}]})
+    app.open_text("Name: p\nModel Provider: true\n#!sys.daemon /bin/sh", f"!metadata:p:providerMeta\n{meta}")
+    app.pane("Describe")
+    table = app.find("Required variables")
+    app.until(lambda: table.columnWidth(0) > table.fontMetrics().horizontalAdvance(name))
+    app.expect(app.pane("Run").width, usual)
+
+
 def test_an_optional_field_of_a_long_form_is_compact_until_it_has_the_focus(app):
     about = "Something that takes a good many words to explain, " * 3
     resize(app, 1440, 900)

@@ -100,9 +100,13 @@ class RunBrowser(QWidget):
         self._filter_live(text.casefold().split(), {each.started for each in found})
         rows, current = [each for each in self.list.rows if not each.isHidden()], self.list.current_run
         if follows_newest or not current or current.isHidden():
-            self.list.setCurrentItem(rows[0]) if rows else self.list.selectionModel().clear()
+            if rows:
+                self.list.setCurrentItem(rows[0])
+            else:
+                self.list.selectionModel().clear()
         more = f"These are the newest {SHOWN}. Search to find older ones." if len(listed) > SHOWN else ""
-        show_text(self._remark, "No run matches." if text and not rows else more)
+        none = "No run matches." if self._history.megabytes else "No run matches. History is off in Settings."
+        show_text(self._remark, none if text and not rows else more)
         self._earlier.setVisible(len(listed) < len(found))
         if self.list.currentItem() is not before:
             self._open_current()

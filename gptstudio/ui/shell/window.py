@@ -13,7 +13,7 @@ from gptstudio.ui.shell.drawer import Drawer
 from gptstudio.ui.shell.maximiser import Maximiser
 from gptstudio.ui.shell.panes import Area, Dock, LazyPane, W
 from gptstudio.ui.widgets.basic import column, dropped_paths, framed, splitter
-from gptstudio.ui.widgets.focus import step_focus
+from gptstudio.ui.widgets.focus import TITLE_BAR, step_focus
 from gptstudio.ui.widgets.notices import Banner, Hint
 
 _TITLE = "GPT Studio"
@@ -220,7 +220,7 @@ class MainWindow(QMainWindow):
     def _lay_out(self) -> None:
         left, middle, right = self.docks[Area.LEFT], self._drawer.splitter, self.docks[Area.RIGHT]
         self.docks[Area.CENTRE].setMinimumSize(_LEAST_EDITOR_WIDTH, 80)
-        self.resize(self.screen().availableSize().boundedTo(_FIRST_SIZE))
+        self.resize((self.screen().availableSize() - TITLE_BAR).boundedTo(_FIRST_SIZE))
         self._columns = splitter(Qt.Orientation.Horizontal, {left: 250, middle: 790, right: 400})
         self._columns.splitterMoved.connect(lambda: self._usual_widths.clear())
         right.currentChanged.connect(self._fit_right_pane)

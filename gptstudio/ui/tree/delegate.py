@@ -16,6 +16,7 @@ from gptstudio.ui.tree.nodes import Node
 from gptstudio.ui.tree.view import NodeItem, NodeView
 from gptstudio.ui.widgets.tree import AT_END, Index
 
+_LEAST_NAME = 40
 _ICON_AND_GAPS = 40
 
 
@@ -75,7 +76,7 @@ class RowDelegate(QStyledItemDelegate):
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         item = self._view.itemFromIndex(index)
-        if badge := self.of(item):
+        if badge := self._fitting(item, option):
             width = QFontMetrics(_small(option.font)).horizontalAdvance(badge.text)
             room = option.rect.width() - _ICON_AND_GAPS - width
             option.text = option.fontMetrics.elidedText(option.text, Qt.TextElideMode.ElideRight, room)
@@ -90,13 +91,19 @@ class RowDelegate(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
-        if badge := self.of(self._view.itemFromIndex(index)):
+        if badge := self._fitting(self._view.itemFromIndex(index), option):
             painter.save()
             painter.setFont(_small(option.font))
             painter.setPen(colour(badge.tint))
             where = AT_END
             painter.drawText(option.rect.adjusted(0, 0, -4, 0), where, badge.text)
             painter.restore()
+
+    def _fitting(self, item: QTreeWidgetItem | None, option: QStyleOptionViewItem) -> Badge | None:
+        """In a narrow tree, a badge would leave nothing of the name."""
+        badge = self.of(item)
+        width = QFontMetrics(_small(option.font)).horizontalAdvance(badge.text) if badge else 0
+        return badge if option.rect.width() - _ICON_AND_GAPS - width >= _LEAST_NAME else None
 
     def _tally(self, node: Node) -> Tally:
         if node.place and not node.helpers:

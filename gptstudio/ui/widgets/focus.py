@@ -7,8 +7,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QLayout, QScrollArea, QWidget
 
 _DIRECT = Qt.FindChildOption.FindDirectChildrenOnly
-_AROUND_A_DIALOG = QSize(0, 40)
-"""For its title bar."""
+TITLE_BAR = QSize(0, 40)
+"""What a window needs of the screen beyond its own size."""
 
 
 def step_focus(root: QWidget, *, forwards: bool) -> bool:
@@ -29,7 +29,7 @@ class Dialog(QDialog):
     @property
     def room(self) -> QSize:
         """The largest size at which the title bar and the buttons are both on the screen."""
-        return self.screen().availableSize() - _AROUND_A_DIALOG
+        return self.screen().availableSize() - TITLE_BAR
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
