@@ -17,6 +17,7 @@ _ICON_ROOM = 26
 _MARGIN = 6
 _LEAST_FOR_ARGUMENTS = 36
 _LEAST_FOR_TIME = 120
+_LEAST_FOR_TOKENS = 220
 _BEFORE_A_PART = re.compile(r"(?<=[_./])(?=[^\W\d])|(?<=[a-z])(?=[A-Z])")
 _TINTS = {Role.MODEL: "purple", Role.CALLED: "green", Role.BODY: "faint"}
 _BAR_LEFT = 54
@@ -82,8 +83,9 @@ class _RowPainter(QStyledItemDelegate):
         return width
 
     def _time_of(self, index: Index) -> str:
-        """A narrow list is for the names."""
-        return str(index.sibling(index.row(), 1).data() or "") if self._width_of(index) >= _LEAST_FOR_TIME else ""
+        """A narrow list is for the names. The count of tokens goes first, and then the time."""
+        text, width = str(index.sibling(index.row(), 1).data() or ""), self._width_of(index)
+        return text if width >= _LEAST_FOR_TOKENS else text.rpartition(" · ")[2] if width >= _LEAST_FOR_TIME else ""
 
 
 def bars_of(item: CallItem) -> list[tuple[float, float, str]]:

@@ -1,6 +1,7 @@
 """The daemons and MCP servers that runs have started, and our own HTTP servers, with their logs."""
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem
 
 from gptstudio.kinds.mcp.messages import Traffic
@@ -21,6 +22,7 @@ from gptstudio.ui.widgets.basic import (
     column,
     framed,
     home_relative,
+    icon_button,
     row,
     splitter,
     tooltip,
@@ -30,6 +32,7 @@ from gptstudio.ui.widgets.tree import Tree
 from gptstudio.ui.widgets.view_switch import ViewSwitch
 
 _LOG, _MESSAGES, _HTTP = "Log", "Messages", "HTTP"
+_WIDE = 640
 _SERVE = "Serve over HTTP…"
 _PICTURES = {
     ProcessState.STARTING: ("clock", "amber"),
@@ -87,9 +90,9 @@ class ServicesPane(QStackedWidget):
         self._messages = MessagesPage()
         self._summary = ElidedLabel()
         self._summary.setContentsMargins(6, 0, 6, 0)
-        self.restart_button = button("Restart", self._restart, icon("restart"), "quiet")
-        self.stop_button = button("Stop", self._stop, icon("stop"), "quiet")
-        self._send_button = button("Send…", lambda: self._tasks.start(self._send()), icon("sent"), "quiet")
+        self.restart_button = icon_button("restart", "Restart", self._restart)
+        self.stop_button = icon_button("stop", "Stop", self._stop)
+        self._send_button = icon_button("sent", "Send…", lambda: self._tasks.start(self._send()))
         self._send_button.setToolTip("Send a request of your own")
         self._raw_requests = RawRequests(self)
         self._copy_button = button("Copy Configuration", self._copy, icon("copy"), "quiet")
@@ -101,8 +104,13 @@ class ServicesPane(QStackedWidget):
         self.addWidget(Hint("daemon", hint, button(_SERVE, self.serving_requested.emit)))
         serve = button(_SERVE, self.serving_requested.emit, icon("plug"), "quiet")
         listing = framed(column(self.list, row(serve, STRETCH, margins=4), spacing=0))
-        self.addWidget(splitter(Qt.Orientation.Horizontal, {listing: 280, self.panel: 920}, self.panel))
+        listing.setMinimumWidth(120)
+        self.addWidget(splitter(Qt.Orientation.Horizontal, {listing: 240, self.panel: 520}))
         self.setFocusProxy(self.list)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A narrow list is for the names. A row's icon shows its state too."""
+        self.list.setColumnHidden(1, self.width() < _WIDE)
 
     @property
     def alive(self) -> int:

@@ -143,7 +143,7 @@ class TestsPane(QStackedWidget):
         tools = row(self._where, self._record_button, self._again, edit, margins=(12, 3, 6, 0), spacing=2)
         left = framed(column(self._totals, self.grid, spacing=0))
         right = framed(column(tools, self.banner, self.detail, spacing=0), "page")
-        page = splitter(Qt.Orientation.Horizontal, {left: 540, right: 360}, left)
+        page = splitter(Qt.Orientation.Horizontal, {left: 540, right: 360})
         page.setFocusProxy(self.grid)
         return page
 
