@@ -93,6 +93,8 @@ def test_tabs_layout_preferences_and_recent_files_come_back(launch):
     first.quit()
     app = launch()
     assert (app.files, app.path, app.line) == (["a.gpt", "b.gpt"], paths[0], 3)
+    app.press("Ctrl+3")
+    app.turn()
     assert app.window.findChildren(QSplitter)[1].sizes()[0] == pytest.approx(sizes[0], abs=20)
     assert (app.window.palette().window().color().lightness() < 64, app.editor.font().pointSize()) == (True, 15)
     app.menu("File", "Open Recent", str(paths[1]))

@@ -125,5 +125,4 @@ def test_reasoning_is_folded_above_the_output_here_and_in_history(app, model):
     assert app.run() == "Plain."
     assert not named(app.window, "Reasoning")
     app.click_row(app.recall_runs(2)[1])
-    app.click("Reasoning")
     assert app.value("The model's reasoning") == "Two and two."

@@ -21,7 +21,6 @@ from gptstudio.language.document import Document
 from gptstudio.library.files import absolute, is_file, is_gone, is_tool_file
 from gptstudio.library.server_tools import BlockKey, Listing, is_block, key_of
 from gptstudio.runtime.engine import connect_server
-from gptstudio.runtime.outcome import Outcome
 from gptstudio.runtime.supervisor import ProcessState
 from gptstudio.runtime.threads import import_on_thread
 from gptstudio.ui.app.app import App
@@ -138,13 +137,9 @@ class Connections(QObject):
             self._app.registries.remove(path)
 
     def _connect(self, place: Place) -> None:
-        def show_failure(finished: asyncio.Future[Outcome]) -> None:
-            if not finished.result().is_success:
-                self._app.runs.tool_started.emit()
-
         self._app.navigation.go(place)
-        if run := self._app.runs.perform(connect_server):
-            run.finished.add_done_callback(show_failure)
+        if self._app.runs.perform(connect_server):
+            self._app.runs.tool_started.emit()
 
     def _disconnect(self, key: BlockKey) -> None:
         self._selection.list_server(key, None)
