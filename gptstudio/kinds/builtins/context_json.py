@@ -3,7 +3,7 @@
 from typing import Any
 
 from gptstudio.agent.offers import offered_name
-from gptstudio.agent.protocols.parts import sendable_name
+from gptstudio.agent.protocols import parts  # The package first, or two threads that import it may deadlock.
 from gptstudio.agent.toolbox import Toolbox
 from gptstudio.language.directives import Directive
 from gptstudio.library.program_json import loaded_tool_json, program_json, tool_id
@@ -44,7 +44,7 @@ def _agents_json(prompt: CallContext) -> list[dict[str, str]]:
     offered = {tool: offer.name for tool, offer in zip(toolbox.tools, toolbox.offers, strict=True)}
     return [
         {
-            "named": sendable_name(offered.get(target) or offered_name(ref.alias or target.title, is_agent=True)),
+            "named": parts.sendable_name(offered.get(target) or offered_name(ref.alias or target.title, is_agent=True)),
             "reference": ref.target,
             "toolID": tool_id(target),
         }
