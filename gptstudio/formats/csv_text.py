@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-_DELIMITERS = ",\t;"
+DELIMITERS = ",\t;"
 _DECLARED_DELIMITER = re.compile(r"sep=([,\t;|])(\r\n?|\n)")  # A first line that Excel understands.
 _SAMPLE = 20
 
@@ -33,16 +33,16 @@ class CsvError(ValueError):
 
 
 class CsvText:
-    def __init__(self, text: str, *, may_have_a_title: bool = False) -> None:
-        """The first line tells the delimiter, unless it may be a title. Then the first rows do."""
+    def __init__(self, text: str, *, may_have_a_title: bool = False, delimiter: str = "") -> None:
+        """Unless it is given, the first line tells the delimiter. If that may be a title, the first rows do."""
         self._text = text
         self._declared = _DECLARED_DELIMITER.match(text)
         start = text[:100_000].lstrip(" \r\n")
         self._end = "\r" if "\r" in start.partition("\n")[0].rstrip("\r") or "\n" not in start else "\n"
         first = start.partition(self._end)[0]
-        self.delimiter = self._declared[1] if self._declared else max(_DELIMITERS, key=first.count)
-        if may_have_a_title and not self._declared:
-            self.delimiter = max((self.delimiter, *_DELIMITERS), key=self._regularity)
+        self.delimiter = self._declared[1] if self._declared else delimiter or max(DELIMITERS, key=first.count)
+        if may_have_a_title and not (self._declared or delimiter):
+            self.delimiter = max((self.delimiter, *DELIMITERS), key=self._regularity)
         self.is_spaced = self.delimiter + " " in first
         """Whether a space follows each delimiter."""
 

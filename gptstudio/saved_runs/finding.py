@@ -17,7 +17,7 @@ from gptstudio.library.resolver import listed
 from gptstudio.library.walking import walk
 from gptstudio.saved_runs.model import Row, SavedRun, Test, tests_file_of
 from gptstudio.saved_runs.reading import TestNode, read_entries, read_row
-from gptstudio.saved_runs.tables import CaseTable, Template, key_of
+from gptstudio.saved_runs.tables import PLACEHOLDER, CaseTable, Template, key_of
 
 _MEANT_AS_TESTS = re.compile(r"(?i)\.gpt\.tests?\.ya?ml$")
 
@@ -45,7 +45,18 @@ def find_tests(paths: Iterable[Path], unsaved: Mapping[Path, str] = {}) -> list[
 
 def table_of(test: Test, unsaved: Mapping[Path, str]) -> CaseTable:
     """Raises `FileError`."""
-    return CaseTable(test.table_file, _text_of(test.table_file, unsaved))
+    return CaseTable(test.table_file, _text_of(test.table_file, unsaved), wanted_columns(test, unsaved))
+
+
+def wanted_columns(test: Test, unsaved: Mapping[Path, str]) -> list[str]:
+    """Those that its file of tests mentions, and the parameters of its tool."""
+    wanted = []
+    with suppress(FileError):  # Running the test tells of that.
+        wanted += PLACEHOLDER.findall(_text_of(test.file, unsaved))
+        document = SOURCES.read(test.tool_file, _text_of(test.tool_file, unsaved))
+        if (index := document.index_named(test.run.tool) if test.run.tool else 0) is not None and document.tools:
+            wanted += [each.name for each in document.tools[index].parameters]
+    return wanted
 
 
 def cases_of(entry: TestNode, unsaved: Mapping[Path, str]) -> list[Test]:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from gptstudio.formats.csv_text import CsvError, CsvText, Record
+from gptstudio.formats.csv_text import DELIMITERS, CsvError, CsvText, Record
 from gptstudio.formats.edits import TextEdit
 from gptstudio.formats.json_values import as_text, dumps, loads
 from gptstudio.formats.problems import FileError, Problem
@@ -21,7 +22,8 @@ ROW_LIMIT = 100_000
 CELL_STYLE = "cell"
 """The style of a scalar that is one cell and nothing else."""
 PLACEHOLDER = re.compile(r"\{\{\s*([^{}\s][^{}\n]*?)\s*\}\}")
-_MOST_TITLES = 10
+_SAMPLE = 10
+_MOST_TITLES = 3
 
 
 def key_of(column: str) -> str:
@@ -31,11 +33,13 @@ def key_of(column: str) -> str:
 class CaseTable:
     """The text of a table, and edits that leave the rest of it as it is. A fault raises `FileError`."""
 
-    def __init__(self, path: Path, text: str) -> None:
+    def __init__(self, path: Path, text: str, wanted: Iterable[str] = ()) -> None:
+        """The columns that its tests may want tell a header from a title, and from the rows."""
         self.path = path
         self.text = text
+        self._wanted = {"input", *map(key_of, wanted)}
         is_json = path.suffix.lower() in (".jsonl", ".ndjson")
-        self._csv = None if is_json else CsvText(text, may_have_a_title=True)
+        self._csv = None if is_json else self._source()
         self.columns, self.records = self._read_csv(self._csv) if self._csv else self._read_lines()
         self.keys = list(map(key_of, self.columns))
         if len(self.columns) > COLUMN_LIMIT or len(self.records) > ROW_LIMIT:
@@ -67,6 +71,21 @@ class CaseTable:
     def _in_order(self, cells: Mapping[str, str], old: Sequence[str]) -> list[str]:
         return [cells.get(key, old[at] if at < len(old) else "") for at, key in enumerate(self.keys)]
 
+    def _source(self) -> CsvText:
+        """A spreadsheet quotes only its own delimiter, so the cells of a lone column may be full of another."""
+        is_tabbed = self.path.suffix.lower() == ".tsv"
+        likely = CsvText(self.text, may_have_a_title=True, delimiter="\t" * is_tabbed)
+        with suppress(CsvError):
+            first = list(islice((each for each in likely.records(strict=False) if each.filled), _SAMPLE))
+            header = first[self._titles(first)] if first else None
+            if header and len(header.cells) == 1 and self._wanted_in(header) and not is_tabbed:
+                unused = (each for each in DELIMITERS if each not in re.sub(r'"[^"]*"', "", self.text))
+                return CsvText(self.text, delimiter=next(unused, "\t"))
+        return likely
+
+    def _wanted_in(self, record: Record) -> int:
+        return len(self._wanted.intersection(map(key_of, record.cells)))
+
     def _read_csv(self, source: CsvText) -> tuple[list[str], list[Record]]:
         try:
             records = list(islice((each for each in source.records(strict=True) if each.filled), 2 * ROW_LIMIT))
@@ -86,11 +105,10 @@ class CaseTable:
         return names, rows
 
     def _titles(self, records: list[Record]) -> int:
-        """How many rows stand above the header. Each has one cell, and in one column a gap follows the title."""
-        first = records[:_MOST_TITLES]
-        if 2 * sum(len(each.cells) > 1 for each in first) > len(first):
-            return next((at for at, each in enumerate(first) if each.filled > 1), 0)
-        return int(len(first) > 2 and first[0].end < first[1].start and first[1].end == first[2].start)
+        """How many rows stand above the header. The header is the one that names the most of the wanted columns."""
+        by_shape = _titles_by_shape(records[:_SAMPLE])
+        others = range(min(len(records), _MOST_TITLES + 1))
+        return max((by_shape, *others), key=lambda at: self._wanted_in(records[at]))
 
     def _read_lines(self) -> tuple[list[str], list[Record]]:
         names: dict[str, str] = {}
@@ -114,6 +132,18 @@ class CaseTable:
 
     def _refuse(self, cause: str, line: int | None) -> NoReturn:
         raise FileError(Problem(self.path, cause, line)) from None
+
+
+def _titles_by_shape(first: list[Record]) -> int:
+    """A title has one cell, or else a gap below it and fewer cells than the header. In one column it needs the gap."""
+    has_gap = len(first) > 2 and first[0].end < first[1].start and first[1].end == first[2].start
+    if max(each.filled for each in first) == 1 or 2 * sum(len(each.cells) > 1 for each in first) <= len(first):
+        return int(has_gap)
+    if has_gap and 1 < first[0].filled < first[1].filled:
+        return 1
+    # A data frame is saved with a first column that has no name.
+    is_after_index = len(first[0].cells) == 2 and not first[0].cells[0]
+    return 0 if is_after_index else next(at for at, each in enumerate(first) if each.filled > 1)
 
 
 def with_cells(test: SavedRun, cells: Mapping[str, str], parameters: Iterable[str]) -> SavedRun:

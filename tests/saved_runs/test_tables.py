@@ -146,3 +146,36 @@ def test_recording_keeps_the_rows_of_a_table_that_cannot_be_read(tests, write, m
     (work / "a.csv").unlink()
     tests.run(Replies.RECORDED)
     assert [text in (work / "tool.gpt.recordings.yaml").read_text() for text in ("Row.", "New.")] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "word\r\nHi, you\r\nNo, you\r\n"),
+        ("a.csv", 'word\n"Hi, you"\n"No, you"\n'),
+        ("a.tsv", "word\nHi, you\nNo, you\n"),
+        ("a.csv", "My cases\nword\nHi, you\nNo, you\n"),
+        ("a.csv", "My cases;;\n;;\nword;;\nHi, you;;\nNo, you;;\n"),
+        ("a.csv", ',word\n0,"Hi, you"\n1,"No, you"\n'),
+        ("a.csv", "word;\nHi, you;a note\nNo, you;another\n"),
+        ("a.csv", "Cases;May\nword;note\nHi, you;a\nNo, you;b\n"),
+        ("a.csv", "Word\n\nword;more\nHi;, you\nNo;, you\n"),
+    ],
+)
+def test_the_header_is_the_row_that_names_the_tools_parameters(tests, write, name, text):
+    write(name, text)
+    tests.save(SAY, f"table: {name}")
+    assert [(each.fault, each.shown.output) for each in tests.run()] == [("", "Hi, you"), ("", "No, you")]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("Cases,May,\n,,\na,b,c\n1,2,3", ["a", "b", "c"]),
+        (",a\n0,x\n1,y", ["", "a"]),
+        ("Cases,,\n,,\na,,\nx,,", ["a", "", ""]),
+        ("input\nselect 1; select 2\nselect 3; select 4", ["input"]),
+    ],
+)
+def test_a_header_is_found_with_no_test_to_ask(text, columns):
+    assert CaseTable(Path("a.csv"), text).columns == columns

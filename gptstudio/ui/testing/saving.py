@@ -23,7 +23,7 @@ from gptstudio.saved_runs.calls import described
 from gptstudio.saved_runs.capturing import Capture, UsedTool
 from gptstudio.saved_runs.differences import visible
 from gptstudio.saved_runs.execution import tested_output
-from gptstudio.saved_runs.finding import cases_of
+from gptstudio.saved_runs.finding import cases_of, wanted_columns
 from gptstudio.saved_runs.grading import Graders, evidence_of
 from gptstudio.saved_runs.model import Expectation, SavedRun, Secret, Test, recordings_file_of, tests_file_of
 from gptstudio.saved_runs.outside import result_of, whole_recording
@@ -349,7 +349,7 @@ def _new_rows(entries: list[TestNode], capture: Capture, files: FileEdits, outpu
 
 
 def _table_in(test: Test, files: FileEdits) -> CaseTable:
-    return CaseTable(test.table_file, files.text(test.table_file))
+    return CaseTable(test.table_file, files.text(test.table_file), wanted_columns(test, {}))
 
 
 def _box(name: str, choices: list[str]) -> QComboBox:
