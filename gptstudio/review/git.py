@@ -80,6 +80,13 @@ class Repository(NamedTuple):
         listed = self._git("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
         return list(map(PurePosixPath, os.fsdecode(listed).split("\0")[:-1]))
 
+    def ignores(self, paths: Iterable[Path]) -> set[Path]:
+        given = "".join(f"{each}\0" for each in paths)
+        with suppress(GitError):  # It exits with 1 if there are none.
+            found = self._git("check-ignore", "--no-index", "--stdin", "-z", given=given) if given else b""
+            return set(map(Path, os.fsdecode(found).split("\0")[:-1]))
+        return set()
+
     def branches(self) -> list[str]:
         """The local branches and then the remote ones, the last to change first."""
         pattern = "--format=%(if)%(symref)%(then)%(else)%(refname:short)%(end)"
@@ -120,7 +127,7 @@ class Repository(NamedTuple):
                 *["--git-dir=.", "--work-tree=."] * self.is_bare,
                 *arguments,
             ],
-            input=given.encode(),
+            input=os.fsencode(given),
             capture_output=True,
             env=variables,
             creationflags=_NO_WINDOW,

@@ -15,6 +15,7 @@ from gptstudio.kinds import SOURCES
 from gptstudio.language.document import Document, Tool
 from gptstudio.library.files import read_bytes, stamp_of
 from gptstudio.library.local_copies import checkout_of
+from gptstudio.library.walking import listing_of
 from gptstudio.review.git import LINK, SUBMODULE, GitError, Repository, TreeFile
 
 # Matching lines takes quadratic time at worst. Past this, all between the first change and the last is marked.
@@ -35,6 +36,7 @@ class LastCommit:
         self._git_folder = repository.git_folder()
         self._stamp = stamp_of(self._git_folder)
         self._files: dict[Path, TreeFile] = {}
+        self._is_ignored: dict[Path, bool] = {}
         self._texts: dict[Path, str | None] = {}
         self._verdicts: dict[Path, tuple[object, bool]] = {}
         with suppress(GitError):  # There is no commit yet.
@@ -46,7 +48,13 @@ class LastCommit:
         return stamp_of(self._git_folder) == self._stamp
 
     def files_in(self, folders: set[Path]) -> list[Path]:
-        return [path for path in self._files if path.parent in folders]
+        """Those that it has, and the new ones that git does not ignore."""
+        present = (folder / name for folder in folders for name in listing_of(folder).files)
+        new = [path for path in present if self.is_new(path)]
+        ignored = self._repository.ignores(unknown := [path for path in new if path not in self._is_ignored])
+        self._is_ignored |= {path: path in ignored for path in unknown}
+        committed = (path for path in self._files if path.parent in folders)
+        return [*committed, *(path for path in new if not self._is_ignored[path])]
 
     def is_new(self, path: Path) -> bool:
         return path not in self._files and checkout_of(path.parent) == self._repository.top

@@ -30,3 +30,11 @@ def test_before_the_first_commit_all_is_new(write, work):
     git(work, "init")
     path = write("a.gpt", "Hi")
     assert list(edits_in(LastCommit(Repository(work)), [path], {})) == [(path, None, "new")]
+
+
+def test_a_new_script_beside_a_tool_is_marked_unless_git_ignores_it(write, work):
+    write(".gitignore", "*.log\n")
+    commit(work)
+    script, _ = write("new.py"), write("run.log")
+    last = LastCommit(Repository(work))
+    assert list(edits_in(last, last.files_in({work}), {})) == [(script, None, "new")]
