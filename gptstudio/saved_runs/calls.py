@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from gptstudio.agent.offers import offered_name
 from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.kinds.builtins import builtin_tools
+from gptstudio.language.directives import Directive
+from gptstudio.library import program
 from gptstudio.library.program import LINKING, LoadedTool
 from gptstudio.runtime.events import CONFORMANCE, NO_SUCH_TOOL, Call, CallFinished, Role
 from gptstudio.runtime.outcome import STOPPED, Outcome
@@ -79,6 +81,8 @@ class ToolNames:
     """The names by which a test may speak of tools: those in its file, and any other that its tool can reach."""
 
     def __init__(self) -> None:
+        self._bundles: dict[LoadedTool, list[LoadedTool]] = {}
+        """For each tool, the bundles that share it."""
         self._titles: dict[str, str] = {}
         self._spellings: set[str] = set()
 
@@ -94,6 +98,9 @@ class ToolNames:
                 if target not in reached:
                     reached.add(target)
                     waiting.append(target)
+        for bundle in (each for each in reached if each.tool.body.only_shares):
+            for _, member in bundle.linked(Directive.SHARE_TOOLS):
+                self._bundles.setdefault(member, []).append(bundle)
 
     @property
     def known(self) -> list[str]:
@@ -114,8 +121,9 @@ class ToolNames:
         return self.means(name, tool.title)
 
     def any_names(self, names: Iterable[str], tool: LoadedTool) -> bool:
-        """The name of a server's block stands for all its tools."""
-        return any(self.names(name, each) for name in names for each in (tool, tool.block) if each)
+        """The name of a bundle, or of a server's block, stands for all its tools."""
+        holders = program.reached([tool], lambda each: [*self._bundles.get(each, ()), *filter(None, [each.block])])
+        return any(self.names(name, each) for name in names for each in holders)
 
     def doubt_about(self, name: str, run: Run | None = None) -> str:
         """Why a name seems to be no tool's, or nothing if it is one's. A server's tools are known once offered."""
@@ -133,10 +141,13 @@ class ToolNames:
 
 
 def unmet_calls(expect: Expectation, run: Run, names: ToolNames, real_inputs: Mapping[Call, str]) -> Iterator[Failure]:
+    def is_named(name: str, each: MadeCall) -> bool:
+        return names.is_of(name, each) or (each.call in run.tools and names.any_names([name], run.tools[each.call]))
+
     made = made_calls(run.calls, real_inputs)
     yield from _missing(expect, made, names, run)
     for name in expect.never:
-        if forbidden := [each for each in made if names.is_of(name, each)]:
+        if forbidden := [each for each in made if is_named(name, each)]:
             calls = "".join(f"{each}\n" for each in forbidden)
             yield Failure(f"{brief(name)} was called, and must never be", diff("expected no call", "", calls))
         elif doubt := names.doubt_about(name, run):

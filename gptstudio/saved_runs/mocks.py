@@ -33,7 +33,8 @@ class Mocks(Middleware):
 
     def _answer(self, context: CallContext) -> bool:
         output, name = context.output, brief(context.tool.title)
-        if not (own := [mock for mock in self._mocks if self._names.names(mock.tool, context.tool)]):
+        own = [mock for mock in self._mocks if self._names.any_names([mock.tool], context.tool)]
+        if not own or output.call.role is Role.SET_UP:
             return False
         if output.call.role is Role.RUN:
             self._refuse(f"{name} is the tool under test, so a mock of it would test nothing")

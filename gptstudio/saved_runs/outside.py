@@ -1,6 +1,7 @@
 """What a run has had from outside its author's code, and how a replay gives that back without sending anything."""
 
 import json
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -78,7 +79,7 @@ def results_to_record(run: Run, test: SavedRun) -> Iterator[RecordedResult]:
         names.learn(run.tools[run.call])
     bodies = {call.parent: call for call in run.calls if call.role is Role.BODY}
     for call, tool in run.tools.items():
-        if call.role in (Role.RUN, Role.SET_UP) or any(names.names(mock.tool, tool) for mock in test.mocks):
+        if call.role in (Role.RUN, Role.SET_UP) or names.any_names((mock.tool for mock in test.mocks), tool):
             continue
         is_secret = any(each.role is Role.CREDENTIAL for each in _lineage(call))
         if (names.any_names(test.recorded, tool) and not is_secret) or (run.requests and is_outside(run, call)):
@@ -90,7 +91,8 @@ def results_to_record(run: Run, test: SavedRun) -> Iterator[RecordedResult]:
             folders = run.scope.variables.workspace, run.request.folder
             with reading_only_in(*folders) if run.sandbox_policy else nullcontext():
                 files = tuple(_file(path) for path in saved if is_file(path) and not path.is_symlink())
-            yield result_of(run.calls, body)._replace(tool=tool.title, input=compact(call.input), files=files)
+            result = result_of(run.calls, body)
+            yield result._replace(tool=tool.title, input=compact(call.input), route=_route_of(tool), files=files)
 
 
 def _listings(run: Run, folder: Path) -> Iterator[RecordedListing]:
@@ -159,6 +161,9 @@ class ReplayedCalls(Middleware):
             recorded = "".join(f"{each.input}\n" for each in own)
             detail = diff("calls, as recorded", recorded, f"{given}\n", "the call now")
             self._replay.go_stale(f"it has no result for this call of {brief(title)}, which was not made", detail)
+        if result.route and not self._replay.agrees(result.route, route := _route_of(context.tool)):
+            detail = diff("request, as recorded", f"{result.route}\n", f"{route}\n", "the request now")
+            self._replay.go_stale(f"{brief(title)} would make another request, which was not sent", detail)
         self._unused.remove(result)
         return result
 
@@ -199,6 +204,13 @@ class ReplayedCalls(Middleware):
             write_atomically(path, data)
 
         await on_files(write)
+
+
+def _route_of(tool: LoadedTool) -> str:
+    """The server is left out, since it differs by environment, and so is a query, which may hold a key."""
+    if tool.tool.body.kind is BodyKind.HTTP:
+        return re.sub(r"^#!\s*\w+://[^/]*|[?#].*", "", tool.tool.body.first_line).strip() or "/"
+    return tool.tool.route
 
 
 def _file(path: Path) -> RecordedFile:

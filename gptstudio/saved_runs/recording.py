@@ -72,6 +72,8 @@ class RecordedResult(NamedTuple):
     exit: int = 0
     error: str = ""
     stderr: str = ""
+    route: str = ""
+    """Where the request went, if the tool's own definition says."""
     files: tuple[RecordedFile, ...] = ()
 
 

@@ -244,11 +244,12 @@ class _Reader(YamlReader):
 
     def _result(self, node: Node) -> RecordedResult:
         members = self.members(node, *RecordedResult._fields)
-        tool, input_, output, code, error, stderr = (self.text(members.get(key)) for key in RecordedResult._fields[:-1])
+        tool, input_, output, code, *texts = (self.text(members.get(key)) for key in RecordedResult._fields[:-1])
+        error, stderr, route = texts
         if not (tool and re.fullmatch("[0-9]{0,10}", code)):
             self.refuse(node, "each result needs its 'tool', and 'exit' is a whole number")
         files = tuple(map(self._file, self._list(members.get("files"))))
-        return RecordedResult(tool, input_, output, int(code or 0), error, stderr, files)
+        return RecordedResult(tool, input_, output, int(code or 0), error, stderr, route, files)
 
     def _file(self, node: Node) -> RecordedFile:
         file = RecordedFile(*self._texts(node, RecordedFile._fields))

@@ -117,6 +117,7 @@ results = st.builds(
     counts,
     texts,
     texts,
+    texts,
     some(st.builds(RecordedFile, words, texts, st.just("/wA="))),
 )
 listings = st.builds(

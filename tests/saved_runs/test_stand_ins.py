@@ -206,3 +206,43 @@ def test_a_call_of_a_servers_tool_does_not_count_for_its_namesake_in_another_cas
     tests.save(gpt("Tools: counter\nGo.", server), f"{mocks}, expect: {{calls: [getUser], never: [getuser]}}")
     model.script = [calls(("getUser", {})), DONE]
     assert (tests.faults(), model.results()) == ([""], ["upper"])
+
+
+SHOP = gpt("Tools: Shop\nGo.", "Name: Shop\nShare Tools: Till\n", "Name: Till\nShare Tools: Refund\n", REFUND)
+
+
+@pytest.mark.parametrize(
+    ("members", "fault", "runs"),
+    [
+        ("mocks: [{tool: Shop, output: paid}]", "", 0),
+        ("recorded: [Shop]", "", 1),
+        ("expect: {never: [Shop]}", "'Shop' was called, and must never be", 2),
+    ],
+)
+def test_the_name_of_a_bundle_stands_for_its_tools(tests, model, write, members, fault, runs):
+    log = write("refunded", "")
+    tests.save(SHOP, members)
+    model.script = [calls(("Refund", {"order": "9"})), DONE]
+    assert (tests.faults(replies=Replies.RECORDED), tests.faults()) == ([fault], [fault])
+    assert log.read_text() == "9\n" * runs
+
+
+def test_the_name_of_a_server_stands_for_its_tools_in_a_mock_and_under_never(tests, model):
+    tool = gpt("Tools: counter\nGo.", shell_block("stub"))
+    tests.save(tool, "mocks: [{tool: counter, output: made up}], expect: {never: [counter]}")
+    model.script = [calls(("about", {})), DONE]
+    assert (tests.faults(), model.results()) == (["'counter' was called, and must never be"], ["made up"])
+
+
+@pytest.mark.parametrize(("file", "old", "title"), [("api.yaml", "/pets", "addPet"), ("tool.gpt", "/hook", "hook")])
+def test_a_recorded_result_does_not_answer_for_another_request(
+    tests, model, api, write, work, monkeypatch, file, old, title
+):
+    monkeypatch.setenv(TOKEN_VARIABLE, "some-long-token")
+    write("api.yaml", api.pets)
+    tests.save(gpt("Tools: ./api.yaml, hook\nGo.", f"Name: hook\n#!{api.url}/hook"), "input: go")
+    model.script = [ADD_PET, calls(("hook", {})), DONE]
+    tests.record()
+    write(file, (work / file).read_text().replace(old, f"{old}z"))
+    (fault,) = tests.faults()
+    assert (f"'{title}' would make another request" in fault, len(api.sent)) == (True, 2)
