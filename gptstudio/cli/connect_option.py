@@ -60,9 +60,9 @@ class Connector:
             {each.name: each for each in own if not is_block(each)},
             {each.name.lower() for each in own if not is_block(each)},
         )
-        for each in served:
-            if each.listed.is_shared and each.tool.name.lower() not in taken:
-                by_name.setdefault(each.tool.name, each.tool)
+        for each in (each for each in served if each.listed.is_shared):
+            if each.tool.name.lower() in taken or by_name.setdefault(each.tool.name, each.tool) is not each.tool:
+                say(f"'{each.ref.name}' is left out, since another tool of the file has its name")
         return list(by_name.values())
 
     def _loaded(self, ref: ToolRef, *, refresh: bool = False, wants_api: bool = False) -> LoadedTool | None:

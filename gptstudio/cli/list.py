@@ -11,6 +11,7 @@ from gptstudio.cli.connect_option import Connector, add_connect_option, is_remot
 from gptstudio.cli.messages import refuse, say
 from gptstudio.formats.problems import printable, short_path
 from gptstudio.kinds import SOURCES
+from gptstudio.language.directives import Directive
 from gptstudio.library.collection import Collection, CollectionKind, collection_root, scan
 from gptstudio.library.files import absolute
 from gptstudio.library.outline import ToolOutline, outline, outline_tool
@@ -59,10 +60,16 @@ def main(options: Namespace) -> int:
 
 
 def _with_server_tools(row: _Row, connector: Connector) -> Iterator[ToolOutline]:
+    """A name that would lead to another tool is shown with its server's, as `--sub-tool` takes it."""
+    own, taken = {tool.name.lower() for tool in row.tools}, set[str]()
     for tool in row.tools:
         yield tool
-        if tool.is_block:
-            yield from (outline_tool(each.tool, each.file.path) for each in connector.server_tools(row.file, tool.name))
+        for each in connector.server_tools(row.file, tool.name) if tool.is_block else ():
+            name = each.ref.name if each.tool.name in taken or each.tool.name.lower() in own else each.tool.name
+            taken.add(each.tool.name)
+            yield outline_tool(
+                each.tool._replace(values={**each.tool.values, Directive.NAME: name or ""}), each.file.path
+            )
 
 
 def _rows(collection: Collection) -> Iterator[_Row]:

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from gptstudio.formats.json_text import JsonError, JsonValue, read_json
+from gptstudio.formats.json_values import as_text, is_number
 from gptstudio.formats.spans import Span
 from gptstudio.formats.spelling import closest_match, did_you_mean
 from gptstudio.language.body import MCP_MARKER, Body
@@ -203,7 +204,8 @@ def _pairs(server: JsonValue, key: str, is_name: Callable[[str], object]) -> tup
         raise JsonError(f'"{key}" must be an object, or a list of "NAME=value"', member.start)
     pairs = {}
     for item in member.children:
-        text = _text(item, f'each value in "{key}"')
+        # VS Code takes a number, as for a port.
+        text = as_text(item.data) if item.name and is_number(item.data) else _text(item, f'each value in "{key}"')
         name, equals, value = text.partition("=") if item.name is None else (item.name, "=", text)
         if not (equals and is_name(name)):
             raise JsonError(f'each item of "{key}" needs a plain name and a value', item.start)

@@ -75,3 +75,16 @@ def test_parse_prints_a_block_for_each_server(write):
     write(".mcp.json", '{"mcpServers": {"kb": {"command": "x"}}}')
     (node,) = json.loads(gptstudio("parse", ".mcp.json").stdout)["nodes"]
     assert [node["toolNode"]["tool"][key] for key in ("name", "instructions")] == ["kb", '#!mcp\n{"command": "x"}']
+
+
+def test_a_tool_that_another_server_has_too_is_listed_by_its_own_server_and_not_dropped_in_silence(write):
+    servers = {name: {"command": "python3", "args": [STUB, name]} for name in ("one", "two")}
+    write("mcp.json", json.dumps({"mcpServers": servers}))
+    listed = gptstudio("list", "--connect", "mcp.json").stdout
+    assert ("  clear  " in listed, "  two/clear  " in listed) == (True, True)
+    assert "'two/clear' is left out" in gptstudio("schema", "--connect", "mcp.json").stderr
+
+
+def test_a_variable_may_be_a_number_as_in_vs_code(bench, write):
+    write("mcp.json", json.dumps({"servers": {"kb": {"command": "python3", "args": [STUB], "env": {"PORT": 3000}}}}))
+    assert json.loads(bench.result(source="mcp.json", tool="kb/about"))["env"]["PORT"] == "3000"
