@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -83,12 +84,14 @@ class Keys:
         return [Slot(variable, alias, "The bearer token" if is_bearer else f"The API key, sent as {scheme.name}")]
 
 
+@lru_cache(64)
 def origin_for(address: str) -> str:
     parts = urlsplit(address)
     origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
     return origin.removesuffix(":443" if parts.scheme == "https" else ":80")
 
 
+@lru_cache(256)
 def variable_for(name: str) -> str:
     """A name that any shell takes for a variable's."""
     return re.sub(r"[^A-Z0-9]|^(?=[0-9])", "_", name.upper())

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
@@ -153,11 +153,7 @@ class Operation:
         """The address that the path is added to. A variable with no value stays, and a malformed address is empty."""
         values = {name: each.default for name, each in server.variables.items() if each.default is not None}
         url = PLACEHOLDER.sub(lambda found: variables.get(found[1], values.get(found[1], found[0])), server.url)
-        try:
-            urlsplit(joined := urljoin(self.api.address, url or "/"))
-        except ValueError:
-            return ""
-        return joined.rstrip("/")
+        return _joined(self.api.address, url)
 
     def _servers_of(self, holder: Members) -> list[Server]:
         if not self.api.is_swagger:
@@ -332,6 +328,15 @@ class Operation:
         members = Members(self._item.part)
         members.update(values)
         return members
+
+
+@lru_cache(64)
+def _joined(address: str, server: str) -> str:
+    try:
+        urlsplit(joined := urljoin(address, server or "/"))
+    except ValueError:
+        return ""
+    return joined.rstrip("/")
 
 
 def _completed(schema: Schema, parameter: Parameter) -> Schema:
