@@ -130,7 +130,7 @@ class Shape:
     def required(self) -> frozenset[str]:
         return frozenset(_names(self.keywords.get("required")))
 
-    @property
+    @cached_property
     def constants(self) -> dict[str, Any]:
         """The members that can have only one value, as does one that tells an object from its alternatives."""
         members = {name: self.member(name).choices for name in self.properties}

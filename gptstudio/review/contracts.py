@@ -1,7 +1,9 @@
 """How a tool's result has changed, and the request that an operation makes."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from gptstudio.formats.shapes import Schema
 from gptstudio.kinds import KINDS
@@ -19,9 +21,20 @@ def contract_differences(old: LoadedTool, new: LoadedTool, results: SchemaCompar
         yield from results.differences("the result", promised, now)
     elif promised or now:
         yield Difference(f"{'no longer' if promised else 'now'} has an outputSchema", bool(promised))
-    if (before := _contract_of(old)) and (after := _contract_of(new)):
+    if _may_differ(old, new) and (before := _contract_of(old)) and (after := _contract_of(new)):
         yield from _request_differences(before, after)
         yield from _reply_differences(before.replies, after.replies, results)
+
+
+def _may_differ(old: LoadedTool, new: LoadedTool) -> bool:
+    """Reading the replies of a large API takes seconds."""
+    one, other = old.file.document, new.file.document
+    return one.text != other.text or _refers_to_files(one.text)
+
+
+@lru_cache(1)
+def _refers_to_files(text: str) -> bool:
+    return bool(re.search(r"""\$ref["']?\s*:\s*["']?[^#"'\s]""", text))
 
 
 def _contract_of(tool: LoadedTool) -> Contract | None:

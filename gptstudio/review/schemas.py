@@ -13,6 +13,7 @@ _LOWER_LIMITS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minPro
 _UPPER_LIMITS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
 _RULES = ("pattern", "format", "multipleOf", "uniqueItems", "prefixItems", "contains", "propertyNames", "not")
 _CONDITIONS = ("dependentRequired", "dependentSchemas", "if", "then", "else", "patternProperties")
+_CONSTRAINTS = (*_LOWER_LIMITS, *_UPPER_LIMITS, *_RULES, *_CONDITIONS)
 _WIDER_FORMATS = [("int32", "int64"), ("float", "double")]
 _LONGEST_QUOTE = 200
 # In some APIs every result leads to every schema. Past this, a shared part's change shows in one result only.
@@ -164,7 +165,7 @@ class SchemaComparison:
             yield self._change(f"{subject} is no longer limited to its choices", widens=True)
 
     def _constraints(self, subject: str, old: Shape, new: Shape) -> Iterator[Difference]:
-        for keyword in (*_LOWER_LIMITS, *_UPPER_LIMITS, *_RULES, *_CONDITIONS):
+        for keyword in (each for each in _CONSTRAINTS if each in old.keywords or each in new.keywords):
             if not is_same(before := old.keywords.get(keyword), after := new.keywords.get(keyword)):
                 narrows, widens = _is_tighter(keyword, before, after), _is_tighter(keyword, after, before)
                 yield self._change(

@@ -142,7 +142,8 @@ class Graders:
         elif isinstance(said.get("reason"), str):
             reason = said["reason"]
         reason = reason or ("" if outcome.is_success else errors or str(outcome))
-        return Grade(title, outcome.is_success, cut(reason, _LONGEST_REASON), score)
+        # One that answers as a judge does must not pass for having forgotten to exit with 1.
+        return Grade(title, outcome.is_success and said.get("pass") is not False, cut(reason, _LONGEST_REASON), score)
 
     @asynccontextmanager
     async def _finished(self, request: RunRequest, action: Action) -> AsyncIterator[tuple[Run, str]]:

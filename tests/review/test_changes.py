@@ -406,3 +406,11 @@ def test_a_reply_is_compared_through_a_long_ring_of_schemas(changes):
 def test_an_input_that_can_no_longer_be_read_is_not_taken_for_a_wider_one(changes, old, new):
     (change,) = changes(old, new)
     assert (change[0], "can no longer run" in change) == ("!", True)
+
+
+def test_a_reply_in_another_file_is_compared_although_the_document_is_the_same(changes):
+    old, new = (
+        api(responses=reply({"$ref": "pet.json"})) | {"pet.json": f'{{"type": "{each}"}}'}
+        for each in ("object", "array")
+    )
+    assert changes(old, new) == ["!listPets: the 200 reply changed type from object to array"]

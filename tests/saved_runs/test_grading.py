@@ -76,3 +76,8 @@ def test_a_scorer_that_fails_or_cannot_score_fails_the_test(tests, write, scorer
     write("strict.gpt", "#!/bin/sh\necho too long >&2; exit 1")
     tests.save(gpt("#!sys.echo\nhi", "Name: opinion\nIs it good?"), f"expect: {{scorer: {scorer}}}")
     assert fault in tests.faults()[0]
+
+
+def test_a_scorer_that_says_it_does_not_pass_fails_although_it_exits_with_0(tests):
+    tests.save(gpt("#!sys.echo\nHi", 'Name: s\n#!sys.echo\n{"pass": false, "reason": "rude"}'), "expect: {scorer: s}")
+    assert tests.faults() == ["the scorer 's' fails it: rude"]
