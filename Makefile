@@ -5,9 +5,10 @@ READY := .venv/ready
 # How many processes share the tests. 0 runs them in pytest's own, as a debugger needs.
 JOBS ?= logical
 PARALLEL = --numprocesses $(JOBS) --maxprocesses 8 --dist worksteal
+WINE = packaging/wine/run.sh
 TRY_SDKS = sh packaging/test-sdks.sh || echo "Going on without gptscript's SDKs. What needs them is skipped."
 
-.PHONY: run test coverage bench lint setup sdks pins app check-app check-wheel check-mcp icons
+.PHONY: run test coverage bench lint setup sdks pins app check-app check-wheel check-mcp test-windows icons
 
 run: setup
 	$(BIN)/gptstudio $(ARGS)
@@ -52,6 +53,10 @@ check-wheel: setup
 check-mcp: setup
 	@sh packaging/test-mcp.sh
 	tests/protocol/isolated.sh $(BIN)/pytest $(PARALLEL) tests/protocol/check_*.py $(ARGS)
+
+test-windows: $(READY)
+	@sh packaging/wine/setup.sh
+	$(WINE) python -m pytest $(or $(ARGS),@tests/windows.txt)
 
 icons: setup
 	$(BIN)/python packaging/icons.py resources/icons/gptstudio.ico

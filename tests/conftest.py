@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("GPTSTUDIO_TEST_PLATFORM", "offscreen")
+if sys.platform == "win32":  # Off screen, Qt does not look for the system's fonts.
+    os.environ["QT_QPA_FONTDIR"] = str(Path(os.environ["WINDIR"], "Fonts"))
 
 import hypothesis
 import keyring

@@ -39,7 +39,7 @@ def test_an_orphan_ends_with_its_run(write, work):
 def shim(write, monkeypatch):
     """A program as npm installs one: a batch file that hands its arguments on. It prints them."""
     script = write("my (x86) & co/show.py", "import json, sys; print(json.dumps(sys.argv[1:]))")
-    write("my (x86) & co/shim", "#!/bin/sh")
+    write("my (x86) & co/shim", "# Its twin for Git Bash, which Windows cannot start.")
     write("my (x86) & co/shim.cmd", '@python "%~dp0show.py" %*\r\n')
     monkeypatch.setenv("PATH", str(script.parent), prepend=";")
 

@@ -127,7 +127,7 @@ def assert_all_agree(root, arrows, name=lambda tool: tool.title):
 
 def apply(changes):
     for change in changes:
-        change.path.write_text(change.new_text)
+        change.path.write_bytes(change.new_text.encode())
 
 
 @pytest.fixture(params=SEEDS)
@@ -163,7 +163,7 @@ def test_checks_runs_needs_and_serving_miss_the_same_tool(arrows, work, bench):
     }
     places = {f"{each.path.parent.name}/tool.gpt:{each.line}" for each in findings}
     warned = Selection(Scope(list(documents)), NO_SETTINGS).problems
-    assert {":".join(each.split(":")[:2]).rsplit("work/")[-1] for each in warned} == places
+    assert {":".join(each.replace("\\", "/").split(":")[:2]).rsplit("work/")[-1] for each in warned} == places
     for tool in tools:
         loaded = closure(tool.title, [each for each in arrows if each.is_needed])
         if any(file_of(each) == gone for each in loaded):

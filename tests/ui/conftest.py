@@ -3,6 +3,7 @@ import json
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from gptstudio.storage.folders import config_folder
 from tests.support import inside
 from tests.support.driver import Driver
 
@@ -35,5 +36,5 @@ def app(launch, settings_file):
 
 @pytest.fixture
 def settings_file(home):
-    (folder := home / ".config/gptstudio").mkdir(parents=True, exist_ok=True)
+    (folder := config_folder()).mkdir(parents=True, exist_ok=True)
     return folder / "settings.json"
