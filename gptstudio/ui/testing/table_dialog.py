@@ -59,7 +59,8 @@ class TableDialog(FormDialog):
             _RATE: {"description": "Optional: the share of rows that must pass, such as 90%."},
         }
         where = " It is copied beside the tool." * (not self._is_near)
-        about = f"Each of the {counted(len(table.records), 'row')} of {table.path.name} will be a test.{where}"
+        rows = "The one row" if len(table.records) == 1 else f"Each of the {counted(len(table.records), 'row')}"
+        about = f"{rows} of {table.path.name} will be a test.{where}"
         super().__init__(parent, "Test with a Table", about, properties)
         self.buttons.button(QDialogButtonBox.StandardButton.Ok).setText("Save")
         self.form.fields["Name"].set_value(table.path.stem)
