@@ -28,10 +28,10 @@ from tests.support.widgets import menu_item, named
 
 def begin(window):
     def can(title):
-        return menu_item(window.menuBar(), "Run" if title == "Run" else "Debug", title).isEnabled()
+        return menu_item(window.menuBar(), "Run" if title in ("Run", "Stop") else "Debug", title).isEnabled()
 
     def do(title):
-        menu_item(window.menuBar(), "Run" if title == "Run" else "Debug", title).trigger()
+        menu_item(window.menuBar(), "Run" if title in ("Run", "Stop") else "Debug", title).trigger()
 
     def run(number):
         print(number, flush=True)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLabel
 
 from gptstudio.ui.widgets.basic import label
 
-_LONG_WORD = re.compile(r"\S{20,}")
+_LONG_WORD = re.compile(r"\S{12,}")
 _PART = re.compile(r".{1,15}?(?:(?<=[_./-])|(?<=[a-z0-9])(?=[A-Z])|$)|.{1,15}")
 _BREAK = "\N{ZERO WIDTH SPACE}"
 
