@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from gptstudio.config.config import Config
@@ -109,7 +109,8 @@ class Survey:
         common = []
         if SandboxSettings(config.settings, request.folder / request.tool.source, root).policy_for(request.sandbox):
             variables, common = confined(variables), [await asyncio.to_thread(_sandbox_need, request.tool)]
-        reporter = _Reporter(reach.steps, Setup(request, config, environment, store, variables), common)
+        setup = Setup(request, config, environment, store, variables, cache(registry_of))
+        reporter = _Reporter(reach.steps, setup, common)
         return [await reporter.report(tool) for tool in tools]
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gptstudio.config.config import Config
 from gptstudio.language.variables import spellings
+from gptstudio.library import files
 from gptstudio.library.environments import Environment
 from gptstudio.library.program import LoadedTool
 from gptstudio.library.tool_ref import ToolRef
@@ -33,6 +34,8 @@ class Setup(NamedTuple):
     environment: Environment
     credentials: CredentialStore
     variables: Variables
+    registry_of: Callable[[Path], Path] = files.registry_of
+    """A search for needs caches this, since it asks for each of a document's thousands of operations."""
 
     @classmethod
     def of(cls, context: CallContext, variables: Variables) -> "Setup":

@@ -50,7 +50,7 @@ def server_for(path: Path, operation: Operation, setup: Setup) -> str:
     request, environment = setup.request, setup.environment
     chosen = _named(request.servers, request.folder, path, "--server") or request.servers.get(ANY_DOCUMENT)
     if not chosen:
-        servers = setup.config.registry(root := registry_of(path)).servers
+        servers = setup.config.registry(root := setup.registry_of(path)).servers
         remembered = servers.get(document_name(path, root), "") if servers else ""
         chosen = _of_environment(path, operation, environment, remembered) if environment.name else remembered
     if chosen and (fault := server_fault(chosen)):
