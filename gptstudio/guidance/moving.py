@@ -23,6 +23,7 @@ from gptstudio.library.examples import is_example
 from gptstudio.library.files import (
     FOLDER_DEFAULTS,
     INDEX_NAME,
+    TESTS_SUFFIX,
     absolute,
     file_for,
     is_file,
@@ -38,6 +39,8 @@ from gptstudio.library.local_copies import LocalCopies
 from gptstudio.library.remotes import find_remote
 from gptstudio.library.tool_folders import attachments_of, can_be_named, named_files
 from gptstudio.library.walking import listing_of, walk
+from gptstudio.saved_runs.grading import scorer_file
+from gptstudio.saved_runs.reading import read_entries
 from gptstudio.storage.moving import Moves, moved
 
 _IMAGE_NAME = re.compile(r"""(?i)(?<![^\s"':])[^\s"':]+\.(?:svg|png|jpe?g|gif|webp|ico)(?![^\s"'])""")
@@ -59,7 +62,11 @@ def plan_move(source: Path, target: Path, links: Links) -> MovePlan:
 
 def plan_copy(source: Path, target: Path) -> MovePlan:
     """The changes are to the copies, whose references start from another place. A link's file is not copied."""
-    files = [source] if is_file(source) else (each for each in walk(source, []) if _lies_in(each, source))
+    files = (
+        [source, *attachments_of(source)]
+        if is_file(source)
+        else (each for each in walk(source, []) if _lies_in(each, source))
+    )
     plan = _plan(source, target, filter(_has_references, files), Links({}))
     return plan._replace(changes=[change._replace(path=moved(change.path, plan.moves)) for change in plan.changes])
 
@@ -81,7 +88,7 @@ def _plan(source: Path, target: Path, files: Iterable[Path], links: Links) -> Mo
         try:
             text = links.texts[path] if path in links.texts else read_text(path).text
             fixer = _Fixer(path, moves, links.resolver.copies)
-            if edits := sorted(set(fixer.in_index(text) if path.name == INDEX_NAME else fixer.in_tools(parse(text)))):
+            if edits := sorted(set(fixer.edits(text))):
                 changes.append(FileChange(path, text, edits))
         except FileError as error:
             if path.is_relative_to(source) or may_hold(path, name, source.name):
@@ -90,7 +97,7 @@ def _plan(source: Path, target: Path, files: Iterable[Path], links: Links) -> Mo
 
 
 def _has_references(file: Path) -> bool:
-    return is_tool_file(file) or file.name == INDEX_NAME
+    return is_tool_file(file) or file.name == INDEX_NAME or file.name.endswith(TESTS_SUFFIX)
 
 
 def _lies_in(file: Path, folder: Path) -> bool:
@@ -117,7 +124,23 @@ class _Fixer:
         self._copies = copies
         self._folder_after = moved(path, moves).parent
 
-    def in_index(self, text: str) -> Iterator[TextEdit]:
+    def edits(self, text: str) -> Iterator[TextEdit]:
+        if self._path.name.endswith(TESTS_SUFFIX):
+            return self._in_tests(text)
+        return self._in_index(text) if self._path.name == INDEX_NAME else self._in_tools(parse(text))
+
+    def _in_tests(self, text: str) -> Iterator[TextEdit]:
+        editor = YamlEditor(text, None)
+        for test, node, names in read_entries(text, self._path):
+            for _, value in filter(None, map(node.pair, ("table", "folder"))):
+                if (written := value.text.strip()) not in ("", ".") and (new := self._to_file(written)):
+                    yield editor.replace_scalar(value, new)
+            for name in (each for each in names if each.text.strip() in test.run.expect.scorer):
+                tool, file = scorer_file(name.text.strip()) or ("", "")
+                if new := self._to_tool(file):
+                    yield editor.replace_scalar(name, f"{tool} from {new}" if tool else new)
+
+    def _in_index(self, text: str) -> Iterator[TextEdit]:
         if not (root := index_nodes(text, self._path)):
             return
         editor, nodes, seen = YamlEditor(text, root), [root], set()
@@ -129,7 +152,7 @@ class _Fixer:
                     if node.text and (new := self._to_tool(node.text.replace("\\", "/"))):
                         yield editor.replace_scalar(node, new)
 
-    def in_tools(self, document: Document) -> Iterator[TextEdit]:
+    def _in_tools(self, document: Document) -> Iterator[TextEdit]:
         described = [
             block.content_span
             for block in document.blocks

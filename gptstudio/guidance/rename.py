@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from gptstudio.agent.offers import offered_name
@@ -21,7 +22,10 @@ from gptstudio.library.files import may_hold
 from gptstudio.library.linker import Edge
 from gptstudio.library.program import DAEMON_DOMAIN, LINKING, LoadedTool, is_callable, reached
 from gptstudio.saved_runs import recordings_file, writing
-from gptstudio.saved_runs.model import recordings_file_of, tests_file_of
+from gptstudio.saved_runs.finding import wanted_columns
+from gptstudio.saved_runs.model import Test, recordings_file_of, tests_file_of
+from gptstudio.saved_runs.reading import read_entries
+from gptstudio.saved_runs.tables import PLACEHOLDER, CaseTable, key_of
 
 _PROSE = (Directive.DESCRIPTION, Directive.PARAM)
 
@@ -70,6 +74,25 @@ def _changes_in_tests(links: Links, tool: LoadedTool, name: str, changes: list[F
         text = links.text_of(path)
         if old and (edits := rename(text, path, old, " ".join(name.split()))):
             yield FileChange(path, text, edits)
+    if old:
+        yield from _changes_in_tables(links, [path for path, _ in renames], old, " ".join(name.split()))
+
+
+def _changes_in_tables(links: Links, test_files: list[Path], old: str, new: str) -> Iterator[FileChange]:
+    """A column holds names of tools if a test has it in the place of one."""
+    columns, tests = defaultdict[Path, set[str]](set), dict[Path, Test]()
+    for test, _, names in (entry for path in test_files for entry in read_entries(links.text_of(path), path)):
+        for found in filter(None, (PLACEHOLDER.fullmatch(each.text.strip()) for each in names if test.run.table)):
+            columns[test.table_file].add(key_of(found[1]))
+            tests[test.table_file] = test
+    for path, keys in columns.items():
+        table, edits = CaseTable(path, links.text_of(path), wanted_columns(tests[path], links.texts)), []
+        for record in table.records:
+            cells = table.cells(record)
+            if renamed := {key: new for key in keys if cells.get(key, "").strip().lower() == old.lower()}:
+                edits.append(table.change(record, renamed))
+        if edits:
+            yield FileChange(path, table.text, edits)
 
 
 def _unread(links: Links, tool: LoadedTool) -> Iterator[Problem]:

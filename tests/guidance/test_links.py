@@ -88,3 +88,12 @@ def test_a_rename_names_a_file_that_it_cannot_read_if_the_name_is_in_it(write, w
     write("unrelated.gpt", b"Caf\xe9")
     [leftover] = plan_rename(Links({}, [work]), first_tool(kit), "axe").leftovers
     assert (leftover.path, "cannot be read" in leftover.cause) == (old, True)
+
+
+def test_renaming_reaches_the_cells_that_name_the_tool_and_no_others(write):
+    path = write("desk.gpt", "Name: Refund\n\n#!sys.echo\n")
+    write("desk.gpt.tests.yaml", 'version: 1\ntests:\n- {name: a, table: a.csv, expect: {calls: ["{{tool}}"]}}\n')
+    write("a.csv", "input;Tool\nRefund;refund\nb;Other\n")
+    links = Links({})
+    *_, table = plan_rename(links, links.resolver.load(path)[0], "Repay").changes
+    assert table.new_text == "input;Tool\nRefund;Repay\nb;Other\n"

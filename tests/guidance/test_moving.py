@@ -102,3 +102,15 @@ def test_a_file_that_cannot_be_read_is_named_only_if_it_may_refer_to_what_moves(
     plan = plan_move(work / "kit/tool.gpt", work / "kit/other.gpt", Links({}))
     assert [(each.path, each.line) for each in plan.unread] == [(old, 2)]
     assert old in users_of(work / "kit", Links({}))
+
+
+def test_the_files_that_a_test_names_stay_in_its_reach(changed, write, work):
+    write("kit/cases.csv"), write("kit/rate.gpt", "Name: Rate\n#!sys.echo"), (work / "kit/sub").mkdir()
+    tests = "version: 1\ntests:\n- name: a\n  table: cases.csv\n  expect:\n    scorer: Rate from ./rate.gpt\n"
+    write(name := "kit/tool.gpt.tests.yaml", tests)
+    deeper = ["  table: ../cases.csv", "    scorer: Rate from ../rate.gpt"]
+    assert changed("kit/tool.gpt", "kit/sub/tool.gpt")[name] == deeper
+    assert changed("kit/cases.csv", "kit/sub/all.csv") == {name: ["  table: sub/all.csv"]}
+    assert name not in changed("kit", "box")
+    copy = plan_copy(work / "kit/tool.gpt", work / "kit/sub/tool.gpt").changes[-1]
+    assert (copy.path, deeper[0] in copy.new_text) == (work / "kit/sub/tool.gpt.tests.yaml", True)
