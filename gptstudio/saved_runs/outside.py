@@ -5,6 +5,7 @@ import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from hashlib import sha256
 from pathlib import Path
 
 from gptstudio.agent.inspection import REPLY
@@ -101,10 +102,18 @@ def _listings(run: Run, folder: Path) -> Iterator[RecordedListing]:
         schema, rest = (json.dumps(each, ensure_ascii=False) for each in (tool.schema, {"kind": tool.kind} | more))
         return ListedDefinition(tool.name, tool.description, schema, rest)
 
+    digests = {
+        key_of(each.file.path, each.tool): _digest(each) for each in run.tools.values() if each.tool.body.is_block
+    }
     for (path, name), listing in run.listings.items() if run.requests else ():
         # A file beside the registry has no placeholder, and another clone has it elsewhere.
         file = str(path) if path.is_relative_to(cache_folder()) else path_from(folder, path)
-        yield RecordedListing(file, name, listing.instructions, tuple(map(definition, listing.tools)))
+        tools = tuple(map(definition, listing.tools))
+        yield RecordedListing(file, name, listing.instructions, tools, digests.get((path, name), ""))
+
+
+def _digest(block: LoadedTool) -> str:
+    return sha256("".join(block.tool.body.text.split()).encode(errors="replace")).hexdigest()[:12]
 
 
 class ReplayedCalls(Middleware):
@@ -171,6 +180,8 @@ class ReplayedCalls(Middleware):
         (path, name), restored = key_of(block.file.path, block.tool), self._replay.restored
         for each in self._replay.recording.servers:
             if each.block == name and absolute(restored(each.file), self._folder) == path:
+                if each.digest not in ("", _digest(block)):
+                    self._replay.go_stale(f"the definition of the server {brief(block.title)} has changed")
                 tools = (
                     ListedTool(name=own, description=about, schema=json.loads(schema), **json.loads(more))
                     for own, about, schema, more in (map(restored, tool) for tool in each.tools)

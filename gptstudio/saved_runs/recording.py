@@ -92,6 +92,8 @@ class RecordedListing(NamedTuple):
     block: str
     instructions: str = ""
     tools: tuple[ListedDefinition, ...] = ()
+    digest: str = ""
+    """That of the block's body, which says what server it is."""
 
 
 class RecordedVerdict(NamedTuple):

@@ -233,7 +233,7 @@ class _Reader(YamlReader):
         members = self.members(node, *RecordedListing._fields)
         file, block, instructions = (self.text(members.get(key)) for key in ("file", "block", "instructions"))
         tools = tuple(self._defined(each, self._listed) for each in self._list(members.get("tools")))
-        return RecordedListing(file, block, instructions, tools)
+        return RecordedListing(file, block, instructions, tools, self.text(members.get("digest")))
 
     def _listed(self, node: Node) -> ListedDefinition:
         listed = ListedDefinition(*self._texts(node, ListedDefinition._fields))

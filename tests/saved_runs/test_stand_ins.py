@@ -246,3 +246,11 @@ def test_a_recorded_result_does_not_answer_for_another_request(
     write(file, (work / file).read_text().replace(old, f"{old}z"))
     (fault,) = tests.faults()
     assert (f"'{title}' would make another request" in fault, len(api.sent)) == (True, 2)
+
+
+def test_a_recording_is_stale_once_its_block_names_another_server(tests, model):
+    tests.save(gpt("Tools: counter\nGo.", shell_block("stub")), "input: go")
+    model.script = [calls(("about", {})), DONE]
+    tests.record()
+    tests.save(gpt("Tools: counter\nGo.", shell_block("no-such-server")), "input: go")
+    assert "the definition of the server 'counter' has changed" in tests.faults()[0]
