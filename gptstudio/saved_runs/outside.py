@@ -51,10 +51,13 @@ def whole_recording(run: Run, tool_file: Path, test: SavedRun, verdicts: Iterabl
 
 
 def is_outside(run: Run, call: Call) -> bool:
-    """Whether a model has called an API, an address or the like, or anything but the test itself a server."""
+    """Whether a model has called an API, an address or the like, or anything but the test itself a server.
+
+    A daemon is the author's code, like a script, so the tools that it answers for are not outside.
+    """
     tool = run.tools[call]
     body = tool.tool.body
-    if body.only_shares or any(each.role is Role.CREDENTIAL for each in _lineage(call)):
+    if body.only_shares or tool.daemon_name() or any(each.role is Role.CREDENTIAL for each in _lineage(call)):
         return False
     if not (body.kind is BodyKind.HTTP or (body.kind in _KINDS and _KINDS[body.kind].is_outside(tool))):
         return False

@@ -12,6 +12,7 @@ from tests.support.mcp_blocks import canned, shell_block, tool
 from tests.support.models import Says, calls
 from tests.support.runs import gpt
 from tests.support.sandbox import allowing, host_of
+from tests.support.servers import DAEMON_SCRIPT
 
 REFUND = 'Name: Refund\nParam: order: x\n#!/bin/sh\necho "$ORDER" >> refunded; echo real'
 DESK = gpt("Tools: Refund\nHelp.", REFUND)
@@ -95,6 +96,19 @@ def test_the_filter_of_a_replayed_tool_really_runs(tests, model, api, work):
     model.script = [calls(("hook", {})), DONE]
     tests.record()
     assert (tests.faults(), len(api.sent), (work / "seen").read_text()) == ([""], 1, "fine\nfine\n")
+
+
+def test_a_replay_fails_once_the_authors_daemon_is_broken(tests, model):
+    def agent(script):
+        ask = "Name: ask\nTools: desk\n#!http://desk.daemon.gptscript.local/ask"
+        return gpt("Tools: ask\nGo.", ask, f"Name: desk\n#!sys.daemon (path=/ready) python3{script}")
+
+    tests.save(agent(DAEMON_SCRIPT), "input: a")
+    model.script = [calls(("ask", {})), DONE]
+    tests.record()
+    assert tests.faults() == [""]
+    tests.save(agent(DAEMON_SCRIPT.replace("send_response(200)", "send_response(500)")), "input: a")
+    assert "when it was recorded" in tests.faults()[0]
 
 
 def test_recorded_and_real_turn_the_defaults_around(tests, model, api, work):
