@@ -136,7 +136,9 @@ def test_thousands_of_random_commands_bring_no_crash_error_or_warning(desktop, w
 def test_500_runs_in_a_row_leave_nothing_behind(app, tmp_path):
     def holdings():
         # What the console holds of a long output depends on when it was painted, so short ones take its place.
+        app.press("Ctrl+L")  # Or the list would have more of history's runs the second time.
         run(KEPT_RUNS, lines=0)
+        app.pane("Problems")  # While the list is in view, it may read history at any moment.
         app.rest()
         app.until(lambda: threading.active_count() <= idle_threads)
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -90,6 +90,7 @@ def test_the_tutorial(app, model_server):
     app.rest()
     app.press("Ctrl+T")
     app.says("2 passed")
+    app.rest()
     type_at_a_terminal(testing)
     assert len(model_server.requests) == 2
     app.edit("one sentence", "a few words")

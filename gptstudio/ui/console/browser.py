@@ -34,6 +34,7 @@ class RunBrowser(QWidget):
         self.list.currentItemChanged.connect(self._open_current)
         self._remark = label(role="muted", wraps=True)
         self._remark.setContentsMargins(12, 4, 12, 6)
+        self._remark.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
         self._remark.hide()
         self._earlier = button("Show Earlier Runs", self.show_earlier, role="link")
         self._earlier.hide()

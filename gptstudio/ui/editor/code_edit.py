@@ -280,7 +280,8 @@ class CodeEdit(PlainText):
 
     def _place_gutter(self) -> None:
         width, area = self.gutter.needed_width(), self.contentsRect()
-        self.setViewportMargins(width, 4, 0, 0)
+        if self.viewportMargins().left() != width:  # Setting them lays out the viewport, which may come back here.
+            self.setViewportMargins(width, 4, 0, 0)
         self.gutter.setGeometry(QRect(area.left(), area.top() + 4, width, area.height() - 4))
 
     def _view_changed(self) -> None:
