@@ -140,7 +140,9 @@ def test_500_runs_in_a_row_leave_nothing_behind(app, tmp_path):
         run(KEPT_RUNS, lines=0)
         app.pane("Problems")  # While the list is in view, it may read history at any moment.
         app.rest()
-        app.until(lambda: threading.active_count() <= idle_threads)
+        # Workers end, and history closes its file, once they have been idle for a while.
+        app.until(lambda: not any("_work" in each.name for each in set(threading.enumerate()) - earlier_threads))
+        app.until(lambda: not any("history" in each.path for each in psutil.Process().open_files()))
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         gc.collect()
         # Python caches up to 4,096 names of attributes, and the function that drops them depends on its version.
@@ -148,7 +150,7 @@ def test_500_runs_in_a_row_leave_nothing_behind(app, tmp_path):
         return {
             "descriptors": psutil.Process().num_fds(),
             "processes": psutil.Process().children(recursive=True),
-            "threads": threading.active_count(),
+            "threads": set(threading.enumerate()) - earlier_threads,
             "files": sorted((tmp_path / "tmp").rglob("*")),
             "objects of Qt": len(app.window.findChildren(QObject)),
         }, sys.getallocatedblocks()
@@ -161,7 +163,7 @@ def test_500_runs_in_a_row_leave_nothing_behind(app, tmp_path):
 
     app.open_text(*TOOL)
     app.rest()
-    idle_threads = threading.active_count()
+    earlier_threads = set(threading.enumerate())
     run(10, lines=1000)
     before, blocks_before = holdings()
     run(500 - KEPT_RUNS, lines=1000)
