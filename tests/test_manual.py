@@ -21,15 +21,15 @@ from tests.support.sdks import NOT_INSTALLED, PYTHON_SDK, is_installed
 
 DOCS = resource().with_name("docs")
 # The window's tests follow the first three. The last opens with the benchmarks, which take minutes.
-ELSEWHERE = ("tutorial", "window", "editing", "desktop", "performance")
-PAGES = sorted(page.stem for page in DOCS.glob("*.md") if page.stem not in ELSEWHERE)
+ELSEWHERE = ("tutorial", "window", "editing", "performance")
+PAGES = {page.stem: page for page in (DOCS.with_name("README.md"), *DOCS.glob("*.md")) if page.stem not in ELSEWHERE}
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the commands are a Unix shell's")
 
 
 def opening_blocks(page):
     """Each as the text above it, its language and its contents."""
-    opening = (DOCS / f"{page}.md").read_text("utf-8").partition("\n## ")[0]
+    opening = PAGES[page].read_text("utf-8").partition("\n## ")[0]
     return re.findall(r"(?ms)(.*?)^```(\w*)\n(.*?)^```\n", opening)
 
 
@@ -64,7 +64,7 @@ def prerequisites(page, request, monkeypatch):
         monkeypatch.setenv("GPTSCRIPT_DEFAULT_MODEL", "tiny")
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", sorted(PAGES))
 def test_a_page_opens_with_an_example_that_works(page, prerequisites, work, write):
     shutil.copytree(resource("examples"), work / "resources/examples")
     blocks = opening_blocks(page)
@@ -82,4 +82,4 @@ def test_a_page_opens_with_an_example_that_works(page, prerequisites, work, writ
             result = with_sdk_client(server, call_the_first_tool)
             assert (result.is_error, result.structured_content) == (False, {"count": 3})
         else:
-            assert language == "text"
+            assert language == "text" or page == "README"  # Its `make` commands are what has started this test.
