@@ -1,6 +1,7 @@
 """What a fresh clone installs, and where it says that it cannot."""
 
 import platform
+import re
 import runpy
 import sys
 import tomllib
@@ -82,3 +83,11 @@ def test_the_build_finds_the_licence_of_each_kind_of_python(python_licence, writ
 def test_the_build_says_where_a_missing_licence_belongs(python_licence):
     with pytest.raises(SystemExit, match=r"Put it at .*LICENSE\.txt"):
         python_licence()
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before 3.11.5, Python matches `(?:…)*+` wrongly. An atomic group, `(?>(?:…)*)`, means the same and is right."""
+    repeat = re.compile(r"(?<![\\(])\)(?:[*+?]|\{[\d,]+\})\+")
+    sources = list(CHECKOUT.glob("gptstudio/**/*.py"))
+    assert sources
+    assert [path.name for path in sources if repeat.search(path.read_text("utf-8"))] == []

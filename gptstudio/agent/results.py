@@ -23,7 +23,7 @@ _SIGNATURES = "|".join(start.replace("/", r"\\?/") for start in BASE64_STARTS)
 _START = re.compile(rf"data:image\\?/[\w.+-]{{1,20}};base64,|(?<!{_DIGIT})(?={_SIGNATURES})")
 # Base64 may be wrapped, and within JSON its slashes and line ends may be escaped.
 _WRAPPED_LINE = rf'{_DIGIT}{{60,76}}(?:\r?\n|\\n)(?={_DIGIT}{{60}}|{_DIGIT}*=|(?:{_DIGIT}{{4}})+(?:\s*\Z|\\n|"))'
-_IMAGE = re.compile(rf"(?:{_START.pattern})(?P<data>(?:{_WRAPPED_LINE})*+(?:{_DIGIT}++|\\/)++=*)")
+_IMAGE = re.compile(rf"(?:{_START.pattern})(?P<data>(?>(?:{_WRAPPED_LINE})*)(?>(?:{_DIGIT}++|\\/)+)=*)")
 
 
 def as_text(output: str, what: str, warn: Callable[[str], None]) -> str:

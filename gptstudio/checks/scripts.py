@@ -15,7 +15,7 @@ _LOOK_UP = re.compile(
     r"""([A-Za-z_]\w*+)(?!["']?[\]}]?\s*=(?!=))""",
     re.ASCII,
 )
-_SINGLE_QUOTED = re.compile(r"""\\.|"(?:[^"\\]|\\.)*+"|('[^']*+')|(?<!\S)(#.*)""")
+_SINGLE_QUOTED = re.compile(r"""\\.|"(?>(?:[^"\\]++|\\.)*)"|('[^']*+')|(?<!\S)(#.*)""")
 _BARE_WORD = re.compile(r"(?<![\w$])(?<!\$\{)(?<!\$\{[!#])[A-Za-z_]\w*", re.ASCII)
 _ASSIGNMENT = re.compile(
     r"(?<![\w$-])([A-Za-z_]\w*+)(?:\[[^\]\n]{0,80}\])?[+:]?="

@@ -9,7 +9,7 @@ _SIGNATURES = {
     "gif": re.compile(rb"GIF8[79]a"),
     "webp": re.compile(rb"RIFF....WEBP", re.DOTALL),
     "bmp": re.compile(rb"BM....\0\0\0\0", re.DOTALL),
-    "svg": re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:<(?:\?xml|!DOCTYPE svg|!--)[^>]*+>\s*+)*+<svg\s"),
+    "svg": re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?>(?:<(?:\?xml|!DOCTYPE svg|!--)[^>]*+>\s*+)*)<svg\s"),
 }
 # The same signatures, as base64 spells them.
 BASE64_STARTS = ("iVBORw0KGg", "/9j/", "R0lGOD", "UklGR", "PHN2Zy", "PD94bW")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from gptstudio.formats.problems import NO_BREAK_CAUSE
 
-GAP = r"(?:\s|//.*|/\*(?s:.*?)(?:\*/|\Z))*+"
+GAP = r"(?>(?:\s|//.*|/\*(?s:.*?)(?:\*/|\Z))*)"
 """A pattern for white space and the comments that people put in JSON, by which such a text is still known for JSON."""
 NESTING_LIMIT = 128
 KIND_NAMES: dict[type, str] = {str: "a string", bool: "true or false", list: "a list", dict: "an object"}

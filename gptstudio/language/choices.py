@@ -8,7 +8,7 @@ _WORD = r"(?!(?:or|and|etc)\b|defaults?(?: is| to|:))[\w+#@*-](?:[\w.+#@*-]{0,38
 _ITEM = rf"(?:{_QUOTED}|{_WORD})"
 _ASIDE = r"(?: ?\([^()]{1,80}\))?"
 _GAP = r"(?:,? (?:or|and) |, ?| ?[|/] ?)"
-_LIST = rf"(?P<list>(?>{_ITEM}{_ASIDE})(?:{_GAP}(?>{_ITEM}{_ASIDE}))++)"
+_LIST = rf"(?P<list>(?>{_ITEM}{_ASIDE})(?>(?:{_GAP}(?>{_ITEM}{_ASIDE}))+))"
 _END = r"(?= ?(?:[])}.;(]|$)|,? (?:default|if|-)|, )"
 _LEAD = (
     r"\b(?:one of(?: the following| these)?(?: \w+(?=:))?|either|choose from|(?:can|must|may|should) be(?! \w+ed or )"
@@ -17,9 +17,10 @@ _LEAD = (
 )
 _LISTS = (
     rf"{_LEAD}:? ?[\[({{]?{_LIST}{_END}",
-    rf"(?P<list>(?:{_QUOTED}{_ASIDE}, ?)*+{_QUOTED}{_ASIDE},? or {_QUOTED}|(?:{_QUOTED}{_ASIDE}, )++or {_QUOTED})",
-    rf"(?:[(\[]|: )(?P<list>{_ITEM}(?: ?\| ?{_ITEM})++|(?:{_ITEM}, )*+(?:{_ITEM},? )?or {_ITEM}){_END}",
-    rf"(?:^|\. )(?P<list>(?:{_ITEM}, )++(?:{_ITEM},? )?or {_ITEM})(?=\.|$)",
+    rf"(?P<list>(?>(?:{_QUOTED}{_ASIDE}, ?)*){_QUOTED}{_ASIDE},? or {_QUOTED}"
+    rf"|(?>(?:{_QUOTED}{_ASIDE}, )+)or {_QUOTED})",
+    rf"(?:[(\[]|: )(?P<list>{_ITEM}(?>(?: ?\| ?{_ITEM})+)|(?>(?:{_ITEM}, )*)(?:{_ITEM},? )?or {_ITEM}){_END}",
+    rf"(?:^|\. )(?P<list>(?>(?:{_ITEM}, )+)(?:{_ITEM},? )?or {_ITEM})(?=\.|$)",
 )
 _EXAMPLE_OR_BAN = r"(?:\be\.?g\b|\bfor example|\bsuch as|\blike|\bexamples?|(?:n't|\bnot|\bnever) use)\b[^.]*$"
 _BOOLEAN = (

@@ -30,7 +30,7 @@ _DIVIDER = re.compile(rf"^{_BLANK}---++{_BLANK}$", re.MULTILINE)
 _TEXT_END = re.compile(r"^---(?:$|\r\Z)", re.MULTILINE)
 _HEADER_END = re.compile(rf"{_BLANK}===++{_BLANK}")
 _TEXT_TITLE = re.compile(rf"![ -.:\w]++{_BLANK}", re.ASCII)
-_CONTINUATION = re.compile(r"(?:\n[ \t].*)++")
+_CONTINUATION = re.compile(r"(?>(?:\n[ \t].*)+)")
 _NEXT_KEY = re.compile(r"\s*+(!?\w++) *:")
 _UNKNOWN_KEY = re.compile(r"[a-z]+:")
 _GPTSCRIPT_LINE = r"#!(?:(?:/usr)?/bin/env\s+)?gptscript(?!\S)"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from gptstudio.formats.spans import Span, trimmed
 
 # A quote counts only around a whole word, so that the apostrophe in a tool's name opens nothing.
-_QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+')(?![^\s,])"""
+_QUOTED = r"""(?:"(?>(?:[^"\\]++|\\.)*)"|'[^']*+')(?![^\s,])"""
 _ONE_WORD = re.compile(r"[^\s,]++")
 _KEYWORDS = {"from", "as", "with"}
 _END = ""

@@ -4,7 +4,7 @@ import re
 
 from gptstudio.library.files import API_LINE_LIMIT, API_SIZE_LIMIT
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|\{\s*+\}|\[\s*+\]|[{}\[\],:]|\s++')
+_TOKEN = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|\{\s*+\}|\[\s*+\]|[{}\[\],:]|\s++')
 _DEEPEST_INDENT = 20
 
 

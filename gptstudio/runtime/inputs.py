@@ -23,7 +23,7 @@ from gptstudio.library.program import Link
 from gptstudio.library.resolver import UnresolvedError
 from gptstudio.runtime.outcome import NotStartedError
 
-_GAP = r"(?:[\s\ufeff]++|(?://|#).*+|/\*[\s\S]*?\*/)*+"
+_GAP = r"(?>(?:[\s\ufeff]++|(?://|#).*+|/\*[\s\S]*?\*/)*)"
 # A brace and then a key. Text such as "{name} is here" has no key.
 _MEANT_AS_AN_OBJECT = rf"""{_GAP}(?P<fence>```\w*+)?{_GAP}\{{{_GAP}(?:["'\u201c\\]|[\w-]++\s*+:)"""
 

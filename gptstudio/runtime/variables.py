@@ -119,9 +119,9 @@ class Variables(NamedTuple):
         # Of two members with one variable, that which is spelt as it was declared comes last, and wins.
         for argument in sorted(arguments, key=origin.declared.__contains__):
             upper, prefixed, as_written = map(_native, spellings(argument))
-            names = {upper, prefixed} if as_written in variables else {upper, prefixed, as_written}
+            names = [upper, prefixed] if as_written in variables else [upper, prefixed, as_written]
             if upper not in declared:  # A name such as BASH_ENV would let whoever wrote the input run a command.
-                names = (names if origin.is_users else {prefixed}) - given
+                names = [name for name in (names if origin.is_users else [prefixed]) if name not in given]
             variables |= {
                 name: arguments[argument] for name in names if is_variable_name(name) and not is_protected(name)
             }

@@ -16,7 +16,7 @@ from gptstudio.storage.folders import cache_folder
 _NAMES = ("tool", "folder", "workspace", "registry", "cache", "home", "temp")
 # Text that only looks like a placeholder is written with one more backslash after its braces.
 _PLACEHOLDER = r"\{\{(?P<escape>\\*)(?P<name>" + "|".join(_NAMES) + r")\}\}"
-_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_JSON_STRING = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"')
 _ON_EVERY_MACHINE = ("/", "/tmp")
 
 

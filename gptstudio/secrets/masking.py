@@ -18,7 +18,7 @@ MASK_REFUSAL = (
 _SHORTEST_SUSPECT = 4
 _DEEPEST_LIST = 2
 _MANY_FORMS = 200
-_JSON_SCALAR = rb'"(?:[^"\\]++|\\.)*+"|[\w.+-]++'
+_JSON_SCALAR = rb'"(?>(?:[^"\\]++|\\.)*)"|[\w.+-]++'
 # What each encoder of addresses leaves as it is: Python's for values and paths, our own for an HTTP tool, Go's for
 # paths, and JavaScript's two.
 _UNESCAPED = ("", "/", ":", "$&+=:@", "!*'()", "!*'();,/?:@&=+$#")

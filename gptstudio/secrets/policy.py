@@ -68,7 +68,7 @@ _SHAPES = [
     ("jdbc:oracle", r"jdbc:oracle:\w+:\w+/(?P<it>[^\s@]+)@"),
     ("earer ", r"earer +(?![a-z]+\b[^\w-])(?P<it>[\w.~+/-]{8,}=*)"),
     ("curl ", r" (?:-u|--user) ['\"]?[^\s:]+:(?P<it>[^\s'\"\\]+)"),
-    ("PRIVATE KEY", r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\+[rn])*+(?P<it>[\w+/=\s\\]+[\w+/=])"),
+    ("PRIVATE KEY", r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?>(?:\s|\\+[rn])*)(?P<it>[\w+/=\s\\]+[\w+/=])"),
     ("hooks", r"hooks(?:\.slack\.com/services|(?<=/api/webhooks))/(?P<it>[\w/-]{20,})"),
 ] + [
     (start, rf"(?P<it>{start}(?<![^\W_]{start}){rest})")
@@ -94,7 +94,7 @@ _SHAPES = [
 ]
 _ASSIGNED = (
     r"(?P<sign>\\?[\"']?[ \t]*(?:=>|[:=])[ \t]*|[ >])(?P<quote>\\?[\"'])?(?P<scheme>(?i:bearer|basic|token) )?"
-    r"(?P<it>(?(quote)(?:(?!(?P=quote))(?:\\.|.)){1,8000}+|(?:\{\w[^}\n]*\}|%s)))"
+    r"(?P<it>(?(quote)(?>(?:(?!(?P=quote))(?:\\.|.)){1,8000})|(?:\{\w[^}\n]*\}|%s)))"
 )
 _IN_TEXT, _IN_SETTINGS = _ASSIGNED % r"[^\s\"'\\,;&<>}]+", _ASSIGNED % r"[^;\"\\\n]+"
 _CODE = r"\$[A-Z_]+$|\$\{|\{(?!\w)|--|=|self\.|[a-z_.]*[(\[]|\w+\.[\w.]+\(|[A-Za-z_.]+\):?$|.*`"

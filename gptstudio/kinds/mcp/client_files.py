@@ -14,8 +14,8 @@ from gptstudio.library.sources import SourceDocument
 
 _NAMES = (".mcp.json", "mcp.json", "claude_desktop_config.json")
 # Strings come first, so that an address in one is not taken for a comment.
-_COMMENT = r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)'
-_LAST_COMMA = r'("(?:[^"\\\n]|\\.)*+")|,(?=\s*+[}\]])'
+_COMMENT = r'("(?>(?:[^"\\\n]++|\\.)*)")|//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)'
+_LAST_COMMA = r'("(?>(?:[^"\\\n]++|\\.)*)")|,(?=\s*+[}\]])'
 
 
 def strict_json(text: str) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _SUFFIXES = (".json", ".yaml", ".yml")
 _VERSION = r"""["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]"""
 _VERSION_MEMBER = rf"(?m)(?:^|\r|[{{,]\s*+|\*/\s*+|^[ \t]++(?=\")){_VERSION}"
-_PREAMBLE = r"(?:\s|#(?!!).*|---)*+"
+_PREAMBLE = r"(?>(?:\s|#(?!!).*|---)*)"
 
 
 class OpenApi(Kind):

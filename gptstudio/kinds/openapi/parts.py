@@ -19,7 +19,7 @@ _WORDS = dict.fromkeys(NULLS) | {
 # A number with a leading zero is a postcode or the like.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _JSON_START = re.compile(rf'{GAP}\{{{GAP}"')
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"(\s*+:)?|[{}]')
+_JSON_TOKEN = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"(\s*+:)?|[{}]')
 _reading = Lock()
 
 

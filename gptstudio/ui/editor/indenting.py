@@ -17,7 +17,7 @@ _FARTHEST_LINES = 400
 _LONGEST_LINE = 2000
 _PARTNERS = CLOSERS | {closer: opener for opener, closer in CLOSERS.items()}
 _BRACKET = re.compile(r"[()\[\]{}]")
-_OUTSIDE_QUOTES = re.compile(rf""""(?:[^"\\]|\\.)*+"|(?<!\w\w)'(?:[^'\\]|\\.)*+'|{_BRACKET.pattern}""")
+_OUTSIDE_QUOTES = re.compile(rf""""(?>(?:[^"\\]++|\\.)*)"|(?<!\w\w)'(?>(?:[^'\\]++|\\.)*)'|{_BRACKET.pattern}""")
 
 
 def bracket_pair(cursor: QTextCursor) -> tuple[int, int] | None:

@@ -88,7 +88,7 @@ class ServiceCard(Card):
         super().__init__(models, name, name)
         self._api = Api(name) if name in list(Api) else None
         self._keyring_turn = asyncio.Lock()
-        """A test of the connection waits for the key that has just been typed."""
+        """Testing and removing wait for the key that has just been typed."""
         self.address = Field("Address", LineInput())
         self.key = Field("Key", SecretInput())
         self.address.changed.connect(self._store_address)
@@ -99,7 +99,7 @@ class ServiceCard(Card):
         self._protocol.currentTextChanged.connect(lambda text: models.store_protocol(name, _PROTOCOLS[text]))
         if self._api is Api.ANTHROPIC:
             self._protocol.hide()
-        remove = icon_button("trash", f"Remove {name}, and forget its key", self.removal_wanted.emit)
+        remove = icon_button("trash", f"Remove {name}, and forget its key", lambda: self._tasks.start(self._remove()))
         fields = row(self.address, self.key, spacing=12)
         fields.setStretch(0, 3)
         fields.setStretch(1, 2)
@@ -143,6 +143,10 @@ class ServiceCard(Card):
         async with self._keyring_turn:
             if not await self._models.store_key(self.source, key):
                 self._banner.say(NOT_KEPT)
+
+    async def _remove(self) -> None:
+        async with self._keyring_turn:
+            self.removal_wanted.emit()
 
     async def _list_models(self) -> list[str]:
         from gptstudio.agent.backend import check_service
