@@ -8,7 +8,7 @@ PARALLEL = --numprocesses $(JOBS) --maxprocesses 8 --dist worksteal
 WINE = packaging/wine/run.sh
 TRY_SDKS = sh packaging/test-sdks.sh || echo "Going on without gptscript's SDKs. What needs them is skipped."
 
-.PHONY: run test coverage bench lint setup sdks pins app check-app check-wheel check-mcp test-windows icons
+.PHONY: run test coverage bench lint setup sdks pins app check-app check-wheel check-mcp test-windows check-installer icons
 
 run: setup
 	$(BIN)/gptstudio $(ARGS)
@@ -57,6 +57,14 @@ check-mcp: setup
 test-windows: $(READY)
 	@sh packaging/wine/setup.sh
 	$(WINE) python -m pytest $(or $(ARGS),@tests/windows.txt)
+
+check-installer: $(READY)
+	@sh packaging/wine/setup.sh
+	@. packaging/apt.sh; ! has_apt || apt_ensure nsis
+	$(WINE) python -m PyInstaller --noconfirm --clean --log-level WARN --workpath build/windows --distpath dist/windows \
+		packaging/gptstudio.spec
+	$(BIN)/python packaging/archives.py dist/windows/gptstudio
+	$(WINE) python -m pytest tests/builds/check_installer.py $(ARGS)
 
 icons: setup
 	$(BIN)/python packaging/icons.py resources/icons/gptstudio.ico

@@ -1,5 +1,9 @@
-"""Packs the standalone app in dist/ as an archive, and as a .deb where Debian's tools are installed."""
+"""Packs the standalone app in dist/ as an archive, and as a .deb or a Windows installer if their tools are there.
 
+Given the folder of a build for Windows, it makes only the installer, which NSIS can do on any system.
+"""
+
+import os
 import platform
 import shutil
 import subprocess
@@ -25,6 +29,17 @@ def write_archive() -> str:
     # A tar keeps symbolic links, on which a macOS bundle's signature depends.
     content = "GPT Studio.app" if sys.platform == "darwin" else APP.name
     return shutil.make_archive(name, "gztar", DIST, content, owner="root", group="root")
+
+
+def write_installer(app: Path) -> Path | str:
+    # NSIS's own installer leaves it off PATH.
+    usual = Path(os.environ.get("PROGRAMFILES(X86)", "/"), "NSIS")
+    if not (makensis := shutil.which("makensis") or shutil.which("makensis", path=usual)):
+        return "No installer was made: that needs NSIS."
+    installer = app.with_name(f"gptstudio-setup-{__version__}.exe")
+    script = Path(__file__).resolve().with_name("installer.nsi")
+    _output(makensis, "-V2", "-WX", f"-DAPP={app}", f"-DOUT={installer}", f"-DVERSION={__version__}", script)
+    return installer
 
 
 def write_deb() -> Path:
@@ -75,6 +90,11 @@ def _output(*command: str | Path, folder: Path | None = None) -> str:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:]:
+        print(write_installer(Path(sys.argv[1]).resolve()))
+        sys.exit()
     print(write_archive())
+    if sys.platform == "win32":
+        print(write_installer(APP))
     if sys.platform == "linux":
         print(write_deb() if shutil.which("dpkg-shlibdeps") else "No .deb was made: that needs Debian's dpkg-dev.")

@@ -70,19 +70,14 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - name: Set up
-        run: |
-          python -m pip install --no-deps -r packaging/requirements.txt
-          python -m pip install --no-deps --no-build-isolation --editable .
-      - name: Test what needs no POSIX shell
-        run: python -m pytest tests/language tests/desktop/test_instance.py tests/desktop/test_on_windows.py
-      - name: Build
-        run: |
-          python -m PyInstaller --noconfirm --log-level WARN packaging/gptstudio.spec
-          python packaging/archives.py
-      - run: python -m pytest tests/builds/check_wheel.py tests/builds/check_app.py
+      - run: ./make.cmd test
+      - run: choco install --yes nsis
+      - run: ./make.cmd app
+      - run: ./make.cmd test tests/builds/check_wheel.py tests/builds/check_app.py
       - uses: actions/upload-artifact@v4
         with:
           name: gptstudio-Windows
-          path: dist/*.zip
+          path: |
+            dist/*.zip
+            dist/*.exe
           if-no-files-found: error
