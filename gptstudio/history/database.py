@@ -111,7 +111,7 @@ class Database:
             if stamp == stamp_of(self._path):
                 return connection
             connection.close()
-        return sqlite3.connect(self._path, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(self._path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
 
 
 def _ensure_private(path: Path) -> os.stat_result:

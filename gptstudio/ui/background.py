@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import AsyncGenerator, Callable, Coroutine, Hashable
+from contextvars import Context
 from typing import Any
 
 import qasync
@@ -11,8 +12,18 @@ from PySide6.QtCore import QCoreApplication, QObject, QTimer
 from gptstudio.runtime.threads import DaemonThreads
 
 
+class _Loop(qasync.QEventLoop):  # type: ignore[misc]
+    """From Python 3.15, a transport names the context of its callbacks, and qasync does not take one."""
+
+    def _add_reader(self, fd: int, *call: Any, context: Context | None = None) -> None:
+        super()._add_reader(fd, *(call if context is None else (context.run, *call)))
+
+    def _add_writer(self, fd: int, *call: Any, context: Context | None = None) -> None:
+        super()._add_writer(fd, *(call if context is None else (context.run, *call)))
+
+
 def install_loop(app: QCoreApplication, *, already_running: bool = False) -> asyncio.AbstractEventLoop:
-    loop: asyncio.AbstractEventLoop = qasync.QEventLoop(app, already_running=already_running)
+    loop: asyncio.AbstractEventLoop = _Loop(app, already_running=already_running)
     asyncio.set_event_loop(loop)
     loop.set_default_executor(DaemonThreads())
     closing = Tasks(app)
