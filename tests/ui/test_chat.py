@@ -147,7 +147,7 @@ def test_a_chat_follows_a_new_file_to_the_name_that_it_is_saved_under(app, model
     app.choose_path(work / "named.gpt")
     app.expect(lambda: app.path, work / "named.gpt")
     app.click("Retry this reply")
-    app.until(lambda: chat(app)[-1] == "HI.")
+    app.until(lambda: chat(app)[-1:] == ["HI."])
     assert model.system() == "Shout."
 
 

@@ -87,8 +87,6 @@ class ServiceCard(Card):
     def __init__(self, models: ModelServices, name: str) -> None:
         super().__init__(models, name, name)
         self._api = Api(name) if name in list(Api) else None
-        self._keyring_turn = asyncio.Lock()
-        """Testing and removing wait for the key that has just been typed."""
         self.address = Field("Address", LineInput())
         self.key = Field("Key", SecretInput())
         self.address.changed.connect(self._store_address)
@@ -99,7 +97,7 @@ class ServiceCard(Card):
         self._protocol.currentTextChanged.connect(lambda text: models.store_protocol(name, _PROTOCOLS[text]))
         if self._api is Api.ANTHROPIC:
             self._protocol.hide()
-        remove = icon_button("trash", f"Remove {name}, and forget its key", lambda: self._tasks.start(self._remove()))
+        remove = icon_button("trash", f"Remove {name}, and forget its key", self.removal_wanted.emit)
         fields = row(self.address, self.key, spacing=12)
         fields.setStretch(0, 3)
         fields.setStretch(1, 2)
@@ -140,19 +138,12 @@ class ServiceCard(Card):
 
     async def _store_key(self, key: str) -> None:
         self._banner.say("")
-        async with self._keyring_turn:
-            if not await self._models.store_key(self.source, key):
-                self._banner.say(NOT_KEPT)
-
-    async def _remove(self) -> None:
-        async with self._keyring_turn:
-            self.removal_wanted.emit()
+        if not await self._models.store_key(self.source, key):
+            self._banner.say(NOT_KEPT)
 
     async def _list_models(self) -> list[str]:
         from gptstudio.agent.backend import check_service
 
-        async with self._keyring_turn:
-            service = await self._models.find(self.source, os.environ)
-        if not service.is_set_up:
+        if not (service := await self._models.find(self.source, os.environ)).is_set_up:
             raise CallError("give it a key or an address first." if self._api else "give it an address first.")
         return await check_service(service)

@@ -50,8 +50,6 @@ class ConfigureSide(QWidget):
         self._meta = NO_META
         self._shown_settings: object = None
         self._wants_focus = False
-        self._keyring_turn = asyncio.Lock()
-        """A trial waits for the settings that have just been typed."""
         self.about = LinkedText()
         self.form = SettingsForm()
         self.form.changed.connect(lambda values: self._tasks.start(self._save(self._provider, values)))
@@ -114,17 +112,15 @@ class ConfigureSide(QWidget):
 
     async def _save(self, provider: ProviderId, values: dict[str, str]) -> None:
         self.verdict.say("")
-        async with self._keyring_turn:
-            if not await self._config.providers.update(provider, values=values):
-                self.notice.say(NOT_KEPT)
+        if not await self._config.providers.update(provider, values=values):
+            self.notice.say(NOT_KEPT)
         self._refresh()
 
     def _try(self, action: Action, *, for_default: bool = False) -> None:
         self._tasks.start(self._judge(action, self._provider, self._meta, for_default))
 
     async def _judge(self, action: Action, provider: ProviderId, meta: ProviderMeta, for_default: bool) -> None:
-        async with self._keyring_turn:
-            before = await read_status(self._config, provider, meta)
+        before = await read_status(self._config, provider, meta)
         if provider != self._provider or not (run := self._start(action)):
             return
         self._shown_settings = _settings_of(before)
