@@ -63,7 +63,7 @@ def test_it_says_whose_turn_it_is_and_why_a_reply_is_missing(app, model):
     app.expect(lambda: (state_of(run), app.status.partition(" · ")[0]), ("waiting for you",) * 2)
     gate.set()
     say(app, "Again")
-    app.until(lambda: "out of order" in chat(app)[-1])
+    app.until(lambda: "out of order" in "".join(chat(app)[-1:]))
     assert chat(app)[:-1] == ["Guide", "Hel", "Stopped.", "You", "Again", "Guide"]
 
 
@@ -99,22 +99,22 @@ def test_a_message_is_edited_a_reply_retried_and_the_editors_prompt_followed(app
     app.open_text("Name: Guide\nChat: true\nTalk.")
     app.start()
     say(app, "one")
-    app.until(lambda: chat(app)[-1] == "B")
+    app.until(lambda: chat(app)[-1:] == ["B"])
     app.type("draft")
     app.click("Edit this message and send it again")
     assert app.value("Message") == "one"
     say(app, "!")
-    app.until(lambda: chat(app)[-1] == "C")
+    app.until(lambda: chat(app)[-1:] == ["C"])
     assert ("B" in chat(app), "one!" in chat(app), app.value("Message")) == (False, True, "draft")
     app.edit("Talk.", "Shout.")
     app.click("Retry this reply")
-    app.until(lambda: chat(app)[-1] == "D")
+    app.until(lambda: chat(app)[-1:] == ["D"])
     assert model.system() == "Shout."
     app.click("Retry on another model")
     app.dialog()
     app.type("other")
     app.answer("Retry")
-    app.until(lambda: chat(app)[-1] == "E")
+    app.until(lambda: chat(app)[-1:] == ["E"])
     said = chat(app)
     assert (model.requests[-1]["model"], said[:4], "D" in said) == ("other", ["Guide", "A", "You", "one!"], False)
     app.click("End Chat")
