@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QPushButton, QTableView
+from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QPushButton, QTableView, QToolButton
 
 from gptstudio.config.credential import credential_title
 from tests.support.steps import run_tests
-from tests.support.widgets import shown
+from tests.support.widgets import pixels_of, shown
 
 DIALOGS = [
     ("File", "New Tool from a Template…"),
@@ -58,6 +58,28 @@ def test_settings_fit_a_small_screen(app, write, work):
     write("index.yaml", "tools:\n")
     app.open(work)
     assert fits(app.settings())
+
+
+def test_the_comparison_with_the_disk_fits_a_small_screen(app):
+    path = app.open_text("Name: a")
+    app.type("# mine\n")
+    path.write_text("Name: theirs\n")
+    app.says("has changed on disk", app.page)
+    app.click("Compare")
+    assert fits(app.dialog())
+    app.answer("Close")
+
+
+def test_the_file_dialogs_arrows_are_light_in_the_dark_theme(app):
+    app.settings()
+    app.choose("Theme", "Dark")
+    app.close_settings()
+    app.menu("File", "Open…")
+    dialog = app.dialog()
+    for name in ("backButton", "forwardButton", "toParentButton"):
+        picture = dialog.findChild(QToolButton, name).icon().pixmap(16).toImage()
+        assert max(pixel.lightness() for pixel in pixels_of(picture)) > 200, name
+    dialog.reject()
 
 
 def test_a_drop_down_list_has_an_edge(app):

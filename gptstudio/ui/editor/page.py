@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QFrame
 
 from gptstudio.formats.edits import text_diff
@@ -109,8 +110,7 @@ class EditorPage(QFrame):
     async def _compare(self) -> None:
         if saved := self._read_disk():
             view = DiffView(text_diff(saved.text, self.buffer.text(), "on disk", "yours"))
-            view.setMinimumSize(720, 420)
-            await inform(self, f"{self.buffer.path.name}: on disk, and yours", column(view))
+            await inform(self, f"{self.buffer.path.name}: on disk, and yours", column(view), size=QSize(760, 500))
 
     def _read_disk(self) -> SavedText | None:
         try:

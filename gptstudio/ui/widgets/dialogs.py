@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QDir, QSize
-from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QToolButton, QWidget
 from shiboken6 import isValid
 
+from gptstudio.ui.style.icons import icon
 from gptstudio.ui.widgets.basic import STRETCH, button, column, row, scrolling
 from gptstudio.ui.widgets.focus import Dialog
 from gptstudio.ui.widgets.names import name_label
 
 T = TypeVar("T")
 _QUESTION_WIDTH = 460
+_ARROWS = {"backButton": "left", "forwardButton": "right", "toParentButton": "up"}
 
 
 async def shown(dialog: QDialog, read: Callable[[], T]) -> T:
@@ -70,7 +72,7 @@ async def inform(parent: QWidget, title: str, content: QLayout, agree: str = "",
 async def choose_files(
     parent: QWidget, title: str, start: Path, kinds: str = "", *, several: bool = False, hidden_too: bool = False
 ) -> list[Path]:
-    dialog = QFileDialog(parent, title, str(start), kinds)
+    dialog = _file_dialog(parent, title, start, kinds)
     if hidden_too:
         dialog.setFilter(dialog.filter() | QDir.Filter.Hidden)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if several else QFileDialog.FileMode.ExistingFile)
@@ -78,17 +80,26 @@ async def choose_files(
 
 
 async def choose_folder(parent: QWidget, title: str, start: Path) -> Path | None:
-    dialog = QFileDialog(parent, title, str(start))
+    dialog = _file_dialog(parent, title, start)
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
     return next(iter(await shown(dialog, lambda: _chosen(dialog))), None)
 
 
 async def choose_new_file(parent: QWidget, title: str, suggestion: Path) -> Path | None:
-    dialog = QFileDialog(parent, title, str(suggestion))
+    dialog = _file_dialog(parent, title, suggestion)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggestion.suffix)
     return next(iter(await shown(dialog, lambda: _chosen(dialog))), None)
+
+
+def _file_dialog(parent: QWidget, title: str, start: Path, kinds: str = "") -> QFileDialog:
+    """Where the desktop has no dialog of its own, Qt's has arrows that are black in any theme."""
+    dialog = QFileDialog(parent, title, str(start), kinds)
+    for each in dialog.findChildren(QToolButton):
+        if arrow := _ARROWS.get(each.objectName()):
+            each.setIcon(icon(arrow, "text"))
+    return dialog
 
 
 def _chosen(dialog: QFileDialog) -> list[Path]:
