@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
@@ -32,6 +33,7 @@ class Vault:
         self._unreadable: set[str] = set()
         """The keyring's entries that may exist unseen. Writing one would destroy what it holds."""
         self._turn = asyncio.Lock()
+        self._readers: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._watchers: list[Callable[[], object]] = []
 
     def watch(self, changed: Callable[[], object]) -> None:
@@ -55,8 +57,13 @@ class Vault:
         return f"{type(backend).__module__}.{type(backend).__qualname__}" if backend else None
 
     async def get(self, name: str) -> Any:
-        """What was put under this name, or None."""
-        if name not in self._unwritten:
+        """What was put under this name, or None.
+
+        Readers are answered in order. Otherwise a later change could be made first, and an earlier one undo it.
+        """
+        async with self._readers[name]:
+            if name in self._unwritten:
+                return self._unwritten[name]
             async with self._turn:
                 stored = await self._use(_read, name)
             if stored is _UNREADABLE:
@@ -64,7 +71,6 @@ class Vault:
                 return self._unwritten.get(name)
             self._unreadable.discard(name)
             return self._unwritten.get(name, stored)
-        return self._unwritten[name]
 
     async def put(self, name: str, value: Any) -> bool:
         """Keep a value, or with None forget it. The result is False if that holds only until the program ends.

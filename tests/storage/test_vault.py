@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from keyring.errors import KeyringLocked
 
@@ -57,3 +59,22 @@ def test_a_locked_keyring_is_asked_to_unlock_once_and_loses_nothing(wait, secret
     assert wait(vault.listed("group")) == ["new", "old"]
     assert wait(vault.put_listed("group", "new", 3))
     assert wait(Vault().listed("group")) == ["new", "old"]
+
+
+def test_changes_are_made_in_the_order_in_which_they_were_begun(wait):
+    async def change(letter):
+        await vault.put("name", (await vault.get("name") or "") + letter)
+
+    async def type_on():
+        """The last key comes once the first is in memory, while the second still waits for the keyring."""
+        first_put = asyncio.Event()
+        vault.watch(lambda: vault.holds_in_memory("name") and first_put.set())
+        async with asyncio.TaskGroup() as group:
+            for letter in "abc":
+                group.create_task(change(letter))
+            await first_put.wait()
+            await change("d")
+
+    vault = Vault()
+    wait(type_on())
+    assert wait(Vault().get("name")) == "abcd"
