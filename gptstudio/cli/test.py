@@ -40,7 +40,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("paths", metavar="PATH", nargs="+", help="a registry, a folder, a .gpt file or its tests")
     add("-k", metavar="TEXT", dest="picked", action="append", help="only the tests and rows with this in their name")
     add("--record", action="store_true", help="ask the models, and keep their replies for later runs")
-    add("--force", action="store_true", help="with --record, replace a recording even if its test fails")
+    add(
+        "--force",
+        action="store_true",
+        help="with --record, keep even a failing test, or possible secrets",
+    )
     add("--live", action="store_true", help="ask the models, and leave the recordings alone")
     add("--model", metavar="MODEL", action="append", default=[], help="ask this model; repeat to compare several")
     add("--judge-model", metavar="MODEL", default="", help="the model for judges, in place of the default one")
@@ -72,7 +76,6 @@ def main(options: Namespace) -> int:
         environment_for=lambda _: options.environment,
         judge_model=options.judge_model.strip(),
         force=options.force,
-        warn=say,
     )
     if options.force and not options.record:
         return refuse("--force goes with --record")

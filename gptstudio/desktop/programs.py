@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from gptstudio.storage.folders import cache_folder, fingerprint
+from gptstudio.storage.folders import cache_folder, fingerprint, program_on_path
 
 # The desktop's own choice is no use: for a .gpt file it is this app, and it may run a script.
 _EDITORS = ("code", "codium", "zed", "subl", "kate", "gnome-text-editor", "gedit", "xed", "mousepad", "pluma")
@@ -73,6 +73,6 @@ def _named_by(variable: str) -> list[str]:
         raise NoProgramError(f"The variable {variable} is not a command: {error}.") from None
     if not words:
         return []
-    if not (found := shutil.which(words[0])):
+    if not (found := program_on_path(words[0], os.environ.get("PATH", os.defpath))):
         raise NoProgramError(f"The variable {variable} names {words[0]}, which is not installed or not on PATH.")
     return [str(Path(found).absolute()), *words[1:]]

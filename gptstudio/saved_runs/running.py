@@ -36,7 +36,7 @@ DEFAULT_TIMEOUT = 300
 REPEAT_LIMIT = 1000
 JOB_LIMIT = 64
 _LONGEST_REST = 2
-FORCE_ADVICE = "; to replace it all the same, add --force"
+FORCE_ADVICE = "; to record it all the same, add --force"
 
 
 def read_count(text: str, most: int, what: str) -> int:
@@ -67,9 +67,7 @@ class Plan(NamedTuple):
     """The name of the environment for the tools of a file."""
     judge_model: str = ""
     force: bool = False
-    """Whether the replies of a test that fails replace its recording."""
-    warn: Callable[[str], None] = lambda _: None
-    """It hears of values in a recording that may be secrets."""
+    """Whether a recording is written although its test fails, or it has values that may be secrets."""
 
     def verdicts_for(self, tests: Iterable[Test]) -> list[Verdict]:
         """One for each test with each model, row by row, as yet without a run."""
@@ -93,7 +91,6 @@ class Suite:
         self._known = known
         self._report = report
         self._by_file: dict[Path, _Recordings] = {}
-        self._told: set[str] = set()
 
     async def run(
         self,
@@ -189,22 +186,24 @@ class Suite:
         return old if replies is Replies.REPLAYED else Recording()
 
     async def _record(self, test: Test, attempt: Attempt, recording: Recording) -> Attempt:
-        """The replies of a failed test are kept only if it has no others."""
         recordings = self._recordings(test)
         try:
-            if not (attempt.fault and not self._plan.force and await recordings.old(test.run)):
-                if names := doubts.names_in(recording) - doubts.names_in(await recordings.old(test.run)) - self._told:
-                    self._told |= names
-                    found = f"values that may be secrets, under {', '.join(map(repr, sorted(names)))}"
-                    self._plan.warn(
-                        f"{recordings_file_of(test.tool_file).name} gets {found}. Look before you commit it."
-                    )
+            if not (why := "" if self._plan.force else _objection(attempt, recording, await recordings.old(test.run))):
                 await recordings.put(test.run, recording)
                 return attempt._replace(replies=attempt.replies and Replies.RECORDED)
-            why = f"the old recording stays{FORCE_ADVICE}"
         except (FileError, OSError) as error:
             why = f"the recording was not written: {outcome_of(error).message}"
         return attempt._replace(fault="; ".join(filter(None, [attempt.fault, why])))
+
+
+def _objection(attempt: Attempt, new: Recording, old: Recording) -> str:
+    """Why a recording waits for the user's word, if it does. Names that the old one has were agreed to before."""
+    if attempt.fault and old:
+        return f"the old recording stays{FORCE_ADVICE}"
+    if names := doubts.names_in(new) - doubts.names_in(old):
+        listed = ", ".join(map(repr, sorted(names)))
+        return f"nothing was recorded, since it has values that may be secrets, under {listed}{FORCE_ADVICE}"
+    return ""
 
 
 class _UnfitError(Exception):

@@ -285,7 +285,7 @@ def test_a_failing_reply_replaces_a_recording_only_by_force(save, model, offline
     model.script = [Says("Good."), Says("Bad."), Says("Worse.")]
     gptstudio("test", "--record", ".")
     failed = gptstudio("test", "--record", ".")
-    assert (failed.returncode, "the old recording stays; to replace it all the same, add --force" in failed.stdout) == (
+    assert (failed.returncode, "the old recording stays; to record it all the same, add --force" in failed.stdout) == (
         1,
         True,
     )

@@ -107,11 +107,16 @@ def test_a_key_under_no_telling_name_is_not_recorded_and_still_replays(run_test,
     )
 
 
-def test_what_may_be_a_key_in_a_recorded_result_is_pointed_out_once(run_test, model, server):
+def test_what_may_be_a_key_in_a_result_is_not_recorded_until_agreed_to_once(run_test, model, server, work):
     server.pages["/me"] = '{"code": "Zq81Xw47Lm20Ab99", "user_id": "Ab12Cd34Ef56Gh78"}'
-    model.script = [calls(("httpGet", {"url": f"{server.url}/me"})), Says("Done.")] * 2
-    first, second = (run_test("Tools: sys.http.get\nGo.", "expect: {failed_calls: 0}", "--record") for _ in range(2))
-    assert ("may be secrets, under 'code'." in first.stderr, second.stderr, second.returncode) == (True, "", 0)
+    model.script = [calls(("httpGet", {"url": f"{server.url}/me"})), Says("Done.")] * 3
+    recording = "Tools: sys.http.get\nGo.", "expect: {failed_calls: 0}", "--record"
+    refused = run_test(*recording)
+    assert "may be secrets, under 'code'; to record it all the same, add --force" in refused.stdout
+    assert (refused.returncode, (work / RECORDINGS).exists()) == (1, False)
+    later = [run_test(*recording, "--force"), run_test(*recording)]
+    assert [(each.returncode, each.stderr) for each in later] == [(0, "")] * 2
+    assert "Zq81Xw47Lm20Ab99" in (work / RECORDINGS).read_text()
 
 
 def test_a_replay_passes_a_secret_with_escapes_on_through_another_prompt(run_test, model, work):

@@ -111,12 +111,11 @@ def _add_saving(app: App) -> None:
 
 
 def _build(app: App) -> "TestsPane":
-    from gptstudio.ui.testing.pane import TestsPane, tallies
+    from gptstudio.ui.testing.pane import TestsPane
+    from gptstudio.ui.testing.totals import tallies
 
     def in_window(plan: "Plan") -> "Plan":
-        return plan._replace(
-            unsaved=app.documents.texts(), environment_for=app.environments.name_for, warn=app.window.warn
-        )
+        return plan._replace(unsaved=app.documents.texts(), environment_for=app.environments.name_for)
 
     def go_to(tool: "Definition") -> None:
         if (path := Path(tool.source)).is_absolute():

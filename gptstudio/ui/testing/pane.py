@@ -1,8 +1,7 @@
 """The Tests pane: it runs tests, and shows this run or any that history has kept."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -11,22 +10,17 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStackedWidget, QWidget
 from gptstudio.formats.edits import EditError
 from gptstudio.formats.problems import cause_of
 from gptstudio.library.examples import is_example
-from gptstudio.library.files import TESTS_SUFFIX
-from gptstudio.library.outline import FileOutline
 from gptstudio.runtime.questions.user import User
 from gptstudio.runtime.run import Run
 from gptstudio.saved_runs.exports import as_csv, as_json
 from gptstudio.saved_runs.finding import find_tests
-from gptstudio.saved_runs.prices import Usage
 from gptstudio.saved_runs.replay import REMEDY
 from gptstudio.saved_runs.reports import Definition, Definitions, Heading, ReportWriter, find_reports, read_report
 from gptstudio.saved_runs.running import FORCE_ADVICE, Plan, Suite
-from gptstudio.saved_runs.verdicts import Replies, Verdict, pass_rate, rates, summary
+from gptstudio.saved_runs.verdicts import Replies, Verdict, summary
 from gptstudio.storage.atomic import write_atomically
 from gptstudio.ui.app.backend import Backend
-from gptstudio.ui.app.tree_rows import Tally
 from gptstudio.ui.background import Tasks, timer
-from gptstudio.ui.calls.call_item import duration_text
 from gptstudio.ui.calls.call_views import CallViews
 from gptstudio.ui.place import Place, file_label
 from gptstudio.ui.results.diff_view import DiffView
@@ -34,6 +28,7 @@ from gptstudio.ui.results.page import give_menu
 from gptstudio.ui.style.icons import icon
 from gptstudio.ui.testing.plan_dialog import PlanDialog
 from gptstudio.ui.testing.results import ResultsGrid, described
+from gptstudio.ui.testing.totals import totals
 from gptstudio.ui.testing.views import CallsView, ChangesView, PicksView, ReportBox
 from gptstudio.ui.widgets.basic import (
     ElidedLabel,
@@ -54,7 +49,6 @@ from gptstudio.ui.widgets.view_switch import ViewSwitch
 RESULTS, CALLS, PICKS, CHANGES = "Results", "Calls", "Tools Picked", "Changes"
 _HOW = "Run a tool and choose Save as Test. It can then be checked here, and with “gptstudio test” in CI."
 _READ_ONLY = "the installed examples cannot be recorded; save one to get a copy of your own"
-_MOST_RATES = 4
 
 
 class TestsPane(QStackedWidget):
@@ -319,7 +313,7 @@ class TestsPane(QStackedWidget):
         self._tally.setText(", ".join(filter(None, [summary(done), rest])))
         self._progress.setRange(0, len(every))
         self._progress.setValue(len(done))
-        show_text(self._totals, "\n".join(_totals(done, [] if left else every)))
+        show_text(self._totals, "\n".join(totals(done, [] if left else every)))
         self.grid.arrange()
         self._show_current()
         self.changed.emit()
@@ -362,43 +356,3 @@ class TestsPane(QStackedWidget):
             except OSError as error:
                 self._choose(RESULTS)
                 self.banner.say(f"{path.name}: not saved: {cause_of(error)}", is_error=True)
-
-
-def _totals(done: list[Verdict], rated: list[Verdict]) -> Iterable[str]:
-    """A line for each model, where that says more than the tally. Then come the pass rates, the missed ones first."""
-    every = sorted(rates(rated), key=lambda rate: rate.is_reached)
-    for model in dict.fromkeys(each.model for each in done):
-        own = [each for each in done if each.model == model]
-        attempts = [attempt for each in own for attempt in each.attempts]
-        usage, judges = (
-            Usage.total(each.usage for each in attempts),
-            Usage.total(each.judges_usage for each in attempts),
-        )
-        if model or usage.tokens or judges.tokens or len(attempts) > len(own) or own[0].test.row:
-            whole = next(
-                (rate for rate in every if (len(rate.verdicts), rate.verdicts[0].model) == (len(own), model)), None
-            )
-            every = [rate for rate in every if rate is not whole]
-            parts = [whole.outcome if whole else pass_rate(own), *usage.words]
-            parts += [duration_text(sum(each.seconds for each in attempts))]
-            parts += [f"judges {', '.join(judges.words)}"] * bool(judges.tokens)
-            yield f"{model}{': ' * bool(model)}{' · '.join(parts)}"
-    yield from map(str, every[:_MOST_RATES])
-    if rest := every[_MOST_RATES:]:
-        yield f"Of {len(rest):,} more pass rates, {sum(each.is_reached for each in rest):,} are reached."
-
-
-def tallies(verdicts: Iterable[Verdict], outlines: Mapping[Path, FileOutline]) -> dict[Place, Tally]:
-    found: dict[Place, Tally] = {}
-    counts = Counter(
-        (each.test.file, each.test.run.tool.lower(), bool(each.test.fault), not each.fault)
-        for each in verdicts
-        if each.attempts
-    )
-    for (file, tool, is_unread, has_passed), count in counts.items():
-        path = file.with_name(file.name.removesuffix(TESTS_SUFFIX)) if file.name.endswith(TESTS_SUFFIX) else file
-        names = [each.name.lower() for each in outlines.get(path, FileOutline()).tools]
-        wanted = (number for number, name in enumerate(names) if tool in ("", name))
-        for place in {Place(path), Place(path, None if is_unread else next(wanted, None))}:
-            found.setdefault(place, Tally())[has_passed] += count
-    return found
