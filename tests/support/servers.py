@@ -1,4 +1,5 @@
 import socket
+import sys
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -61,6 +62,8 @@ class Loopback(ThreadingHTTPServer):
         for connection in self._connections:
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
+                if sys.platform == "win32":  # There only closing wakes a thread that is reading.
+                    socket.close(connection.detach())
         super().server_close()
 
 
