@@ -2,6 +2,7 @@
 
 import json
 import re
+from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 from typing import Any
@@ -17,11 +18,13 @@ MASK_REFUSAL = (
 )
 _SHORTEST_SUSPECT = 4
 _DEEPEST_LIST = 2
-_MANY_FORMS = 200
+_MANY_FORMS = 800
+_BASE64_LINE = 76
 _JSON_SCALAR = rb'"(?>(?:[^"\\]++|\\.)*)"|[\w.+-]++'
 # What each encoder of addresses leaves as it is: Python's for values and paths, our own for an HTTP tool, Go's for
 # paths, and JavaScript's two.
 _UNESCAPED = ("", "/", ":", "$&+=:@", "!*'()", "!*'();,/?:@&=+$#")
+_URL_SAFE = str.maketrans("+/", "-_")
 _GO_JSON = str.maketrans({"<": r"\u003c", ">": r"\u003e", "&": r"\u0026"})
 
 
@@ -202,7 +205,7 @@ def _is_json(data: bytes) -> bool:
 
 
 def _forms(value: str) -> set[str]:
-    """The ways in which a tool may print a value: line by line, in an address or a form, as JSON, or JSON in JSON."""
+    """The ways in which a tool may print a value: line by line, in an address or a form, as JSON, or in Base64."""
     in_json = _in_json(value)
     in_form = {quote_plus(value, errors="replace"), quote_plus(value, "*", errors="replace").replace("~", "%7E")}
     return {
@@ -212,7 +215,20 @@ def _forms(value: str) -> set[str]:
         *in_form,
         *in_json,
         *(twice for once in in_json for twice in _in_json(once)),
+        *_in_base64(value),
     }
+
+
+def _in_base64(value: str) -> set[str]:
+    """The letters that come of the value alone, wherever it starts in what is encoded, as in a Basic header."""
+    data = value.encode(errors="replace")
+    forms = [
+        b64encode(bytes(shift) + data).decode()[shift + bool(shift) : (shift + len(data)) * 8 // 6]
+        for shift in range(3)
+    ]
+    forms += [forms[0][start : start + _BASE64_LINE] for start in range(0, len(forms[0]), _BASE64_LINE)]
+    # Anything shorter would be found by chance in an image.
+    return {each for form in forms if len(form) > SHORTEST for each in (form, form.translate(_URL_SAFE))}
 
 
 def _in_json(value: str) -> set[str]:

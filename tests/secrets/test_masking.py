@@ -1,5 +1,7 @@
+import base64
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -28,6 +30,22 @@ def test_a_numeric_secret_is_masked_only_as_a_whole_number_wherever_chunks_end(s
     chunks = [masker.feed(data[start : start + size]) for start in range(0, len(data), size)]
     shown = json.loads(b"".join([*chunks, masker.feed(b"", final=True)]))
     assert shown == {"total": 100200300, "part": 0.1002, "pin": MASK, "say": f"is {MASK}."}
+
+
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode])
+@given(st.binary(max_size=9), st.text(min_size=8, max_size=90).filter(str.isprintable), st.binary(max_size=9))
+def test_a_secret_is_masked_wherever_it_starts_in_base64(encode, before, secret, after):
+    masked = Secrets([secret]).mask(encode(before + secret.encode() + after).decode())
+    assert len(masked.replace(MASK, "")) <= len(encode(before + after)) + 8
+
+
+def test_a_long_secret_is_masked_in_each_line_that_base64_prints():
+    secret = "sk-" + "".join(f"{number}x" for number in range(50))
+    assert Secrets([secret]).mask(base64.encodebytes(f"{secret}\n".encode()).decode()).split() == [
+        MASK,
+        MASK,
+        f"{MASK}gK",
+    ]
 
 
 def test_each_of_very_many_secrets_is_masked():
