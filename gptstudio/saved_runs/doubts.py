@@ -1,8 +1,8 @@
 """Values that look like keys under no telling name, on their way into a recording."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from gptstudio.formats.json_values import leaves, loads
 from gptstudio.runtime.models import ModelTurn
@@ -26,23 +26,28 @@ def passed_on(run: Run, test: SavedRun) -> set[str]:
 
 
 def names_in(recording: Recording) -> set[str]:
-    """The names under which a recording still has some."""
+    """The names under which a recording still has some. The name is empty for those in text that is not JSON."""
     calls = (call.arguments for each in recording.conversations for reply in each.replies for call in reply.calls)
     return set(_keys_in([*calls, *(result.output for result in recording.results or ())]).values())
 
 
 def _keys_in(texts: Iterable[str]) -> dict[str, str]:
-    """The name of each, among those texts that are JSON."""
-    found = {}
-    for text in texts:
-        with suppress(ValueError):
-            for place, leaf in leaves(loads(text)):
-                name = next((each for each in reversed(place) if isinstance(each, str)), "")
-                if (
-                    isinstance(leaf, str)
-                    and not re.search(r"[\s/@]", leaf)
-                    and looks_random(leaf)
-                    and secrecy(name, leaf)
-                ):
-                    found[leaf] = name
-    return found
+    """Each with the name of the JSON member that holds it, if any."""
+    return {key: name for text in texts for name, part in _texts_in(text) for key in _keys_among_words(name, part)}
+
+
+def _texts_in(text: str) -> list[tuple[str, str]]:
+    try:
+        members = list(leaves(loads(text)))
+    except ValueError:
+        return [("", text)]
+    names = (next((each for each in reversed(place) if isinstance(each, str)), "") for place, _ in members)
+    return [(name, leaf) for name, (_, leaf) in zip(names, members, strict=True) if isinstance(leaf, str)]
+
+
+def _keys_among_words(name: str, text: str) -> Iterator[str]:
+    """In prose, XML or a form, the word before a value names it, as in `commit 3f2a…` and `<id>…`."""
+    words = re.findall(r"""[^\s"'<>=,;&()]+""", text) if re.search(r"[\s<&]|=[^=]", text) else [text]
+    for before, word in pairwise([name, *words]):
+        if not re.search(r"[/@]", word) and looks_random(word) and secrecy(before, word):
+            yield word

@@ -201,8 +201,8 @@ def _objection(attempt: Attempt, new: Recording, old: Recording) -> str:
     if attempt.fault and old:
         return f"the old recording stays{FORCE_ADVICE}"
     if names := doubts.names_in(new) - doubts.names_in(old):
-        listed = ", ".join(map(repr, sorted(names)))
-        return f"nothing was recorded, since it has values that may be secrets, under {listed}{FORCE_ADVICE}"
+        places = ", ".join(f"under {name!r}" if name else "in a result's text" for name in sorted(names))
+        return f"nothing was recorded, since it has values that may be secrets, {places}{FORCE_ADVICE}"
     return ""
 
 

@@ -119,6 +119,23 @@ def test_what_may_be_a_key_in_a_result_is_not_recorded_until_agreed_to_once(run_
     assert "Zq81Xw47Lm20Ab99" in (work / RECORDINGS).read_text()
 
 
+@pytest.mark.parametrize(
+    ("page", "place"),
+    [
+        ("Welcome! Keep Zq81Xw47Lm20Ab99 safe.", "in a result's text"),
+        ("<reply><code>Zq81Xw47Lm20Ab99</code></reply>", "in a result's text"),
+        ("ok=1&code=Zq81Xw47Lm20Ab99", "in a result's text"),
+        ('{"note": "Keep Zq81Xw47Lm20Ab99 safe."}', "under 'note'"),
+        ("See commit 3f2a9c41d07be586a1c2, <id>Ab12Cd34Ef56Gh78</id> and http://a.test/Ab12Cd34Ef56Gh78", None),
+    ],
+)
+def test_what_may_be_a_key_is_found_among_words_too(run_test, model, server, work, page, place):
+    server.pages["/me"] = page
+    model.script = [calls(("httpGet", {"url": f"{server.url}/me"})), Says("Done.")]
+    said = run_test("Tools: sys.http.get\nGo.", "expect: {failed_calls: 0}", "--record").stdout
+    assert (f"may be secrets, {place};" in said, (work / RECORDINGS).exists()) == (bool(place), not place)
+
+
 def test_a_replay_passes_a_secret_with_escapes_on_through_another_prompt(run_test, model, work):
     issues = r"""printf 'p"w\\d %s' $$ > issued; printf '{"password": "p\\"w\\\\d %s"}' $$"""
     helper = "Name: helper\nParam: word: x\nTools: use\nUse it."
