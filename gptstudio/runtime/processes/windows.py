@@ -13,6 +13,8 @@ CMD = ("cmd.exe", "/c")
 _UNIX_SHELLS = ("sh", "bash")
 _UNIX_FOLDERS = ("/bin/", "/usr/", "/opt/")
 _LINE_VARIABLE = "GPTSTUDIO_BATCH_LINE"
+_ONLY_ON_PATH = {"NoDefaultCurrentDirectoryInExePath": "1"}
+"""Without this, a `node.bat` in the working folder would run in place of the `node` that a command or `npx` names."""
 _LONGEST_LINE = 8191 - len(_LINE_VARIABLE) - 1
 _VARIABLE = re.compile(r"%(?=([^%:]+)(?::[^%]*)?%)")
 _PLAIN_WORD = re.compile(r"[\w#$*+\-./:?@\\]+")
@@ -46,7 +48,7 @@ def script_options(program: str, options: Sequence[str]) -> list[str]:
 def line_for_cmd(argv: Sequence[str], variables: Mapping[str, str]) -> tuple[str, dict[str, str]] | None:
     """If cmd.exe will parse this command, the line to give it and all the variables that it then needs."""
     if tuple(argv[:-1]) == CMD:
-        return _one_line(argv[-1].strip(), "Join the commands with &&"), dict(variables)
+        return _one_line(argv[-1].strip(), "Join the commands with &&"), {**variables, **_ONLY_ON_PATH}
     if Path(argv[0]).suffix.lower() not in (".bat", ".cmd"):
         return None
     advice = f"{argv[0]} is a batch file, so pass that value in a variable or a file"
@@ -55,7 +57,7 @@ def line_for_cmd(argv: Sequence[str], variables: Mapping[str, str]) -> tuple[str
     if named := {name.upper() for name in _VARIABLE.findall(line)} & {name.upper() for name in variables}:
         raise NotStartedError(f"cmd.exe could replace %{min(named)}% in an argument. {advice}")
     # Quotes do not protect a `%`, but cmd.exe does not expand what an expansion has brought in.
-    return f"%{_LINE_VARIABLE}%", {**variables, _LINE_VARIABLE: line}
+    return f"%{_LINE_VARIABLE}%", {**variables, **_ONLY_ON_PATH, _LINE_VARIABLE: line}
 
 
 def _one_line(line: str, advice: str) -> str:
