@@ -1,8 +1,10 @@
 """A tool's other files."""
 
 import os
+from pathlib import Path
 
 import pytest
+from PySide6.QtCore import QFileSystemWatcher
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
@@ -51,6 +53,24 @@ def test_the_tree_has_a_tools_files_and_follows_the_disk(app, tool, write):
     app.rest()
     write("count/lib/more.py")
     app.expect(lambda: app.labels(*COUNT, "lib"), ["more.py", "util.py"])
+
+
+def test_nothing_in_a_folder_is_watched_while_it_moves_and_it_is_afterwards(app, tool, write, work, monkeypatch):
+    """Windows would refuse the move."""
+
+    def watched_in(folder):
+        watcher = app.window.findChild(QFileSystemWatcher)
+        return [path for path in (*watcher.directories(), *watcher.files()) if Path(path).is_relative_to(folder)]
+
+    held, rename = [], Path.rename
+    monkeypatch.setattr(Path, "rename", lambda old, new: (held.append(watched_in(old)), rename(old, new)))
+    app.until(lambda: watched_in(work / "count/lib"))
+    app.pick_from_menu(app.item(*COUNT, "lib"), "Rename or Move…")
+    name_it(app, "parts")
+    app.expect(lambda: held, [[]])
+    app.rest()
+    write("count/parts/more.py")
+    app.expect(lambda: app.labels(*COUNT, "parts"), ["more.py", "util.py"])
 
 
 def test_nothing_looks_into_node_modules(app, write, work, monkeypatch):

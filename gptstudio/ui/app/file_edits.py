@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QFile, QObject, Signal
 from PySide6.QtGui import QTextDocument
 
 from gptstudio.formats.edits import EditError, TextEdit, apply_edits
@@ -49,6 +49,7 @@ class FileEdits(QObject):
     """An open file changes through its editor, where it can be undone, and is saved if it had nothing unsaved."""
 
     changed = Signal()
+    about_to_move = Signal(Path)
     moved = Signal(Path, Path)
     """A file or a folder has gone from the first path to the second."""
     retraced = Signal(str)
@@ -129,6 +130,10 @@ class FileEdits(QObject):
                 notes.append(f"Could not be written: {_listed(failed)}. The next launch tries again.")
             warn(" ".join(notes))
 
+    def move_to_trash(self, path: Path) -> bool:
+        self.about_to_move.emit(path)
+        return bool(QFile(str(path)).moveToTrash())
+
     def show_unsaved(self, path: Path) -> None:
         self._documents.open(path).say("The change was made here, since this file has unsaved text. Save to apply it.")
 
@@ -198,6 +203,7 @@ class FileEdits(QObject):
         return writes
 
     def _move(self, source: Path, target: Path) -> None:
+        self.about_to_move.emit(source)
         try:
             move_path(source, target)
         except OSError as error:

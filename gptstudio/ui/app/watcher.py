@@ -62,6 +62,11 @@ class DiskWatcher(QObject):
         self._polling = timer(self, self._poll, 500, repeats=True)
         self._polling.start()
 
+    def release(self, path: Path) -> None:
+        """Windows does not move a folder while anything within it is watched. What stays is watched again."""
+        for name in [name for name in self._watched if Path(name).is_relative_to(path)]:
+            self._note(name, self._changed_folders if is_folder(Path(name)) else self._changed_files)
+
     def _poll(self) -> None:
         if self._replaced():
             self._settle_soon()

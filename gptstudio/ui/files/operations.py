@@ -7,8 +7,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QFile
-
 from gptstudio.formats.edits import EditError
 from gptstudio.formats.problems import FileError, cause_of
 from gptstudio.guidance.moving import MovePlan, plan_copy, plan_move, users_of
@@ -111,10 +109,10 @@ class FileOperations:
         question = f"Move the {'folder' if is_folder(target) else 'file'} {target.name} to the trash?"
         if not await choose(app.window, question, "\n".join(notes), "Move to Trash", destructive="Move to Trash"):
             return
-        if not QFile(str(target)).moveToTrash():
+        if not app.files.move_to_trash(target):
             app.window.warn(f"{home_relative(target)} could not be moved to the trash, and is still there.")
             return
-        gone = [target, *(each for each in attached if QFile(str(each)).moveToTrash())]
+        gone = [target, *filter(app.files.move_to_trash, attached)]
         for buffer in app.documents.files:
             if not buffer.is_modified and any(map(buffer.path.is_relative_to, gone)):
                 app.documents.close(buffer)
