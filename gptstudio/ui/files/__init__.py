@@ -1,5 +1,6 @@
 """Files and folders: opening and managing them, their rows in the tree, and saving scripts for a run."""
 
+import sys
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +22,8 @@ _FILE_KINDS = "Tools, registries, OpenAPI documents and MCP servers (*.gpt *.yam
 
 def contribute(app: App) -> None:
     def new() -> None:
-        app.documents.new(template_text("Shell"), app.selection.folder)
+        language = "Python" if sys.platform == "win32" else "Shell"  # Windows comes with no Unix shell.
+        app.documents.new(template_text(language), app.selection.folder)
 
     async def open_files() -> None:
         app.navigation.open(await choose_files(app.window, "Open", app.selection.folder, _FILE_KINDS, several=True))
