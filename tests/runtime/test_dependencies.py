@@ -12,6 +12,7 @@ import pytest
 from gptstudio.runtime.outcome import Ending
 from gptstudio.storage.folders import cache_folder
 from tests.support.mcp_blocks import STUB, block
+from tests.support.platforms import ON_WINDOWS
 
 GO_TOOL = "#!${GPTSCRIPT_TOOL_DIR}/bin/gptscript-go-tool"
 
@@ -46,7 +47,7 @@ def test_python_packages_are_installed_once_and_again_when_an_include_changes(be
     write("pins.txt", "sample==1")
     tool = "#!/usr/bin/env python3\nimport sample; print(sample.VERSION)"
     first = bench.run(tool)
-    assert first.result == "1\n"
+    assert first.result.splitlines() == ["1"]
     assert "+ sample==1" in first.shown
     assert len(bench.run(tool).calls) == 1
     write("pins.txt", "sample==2")
@@ -86,7 +87,10 @@ def test_pips_index_is_used_unless_the_requirements_name_their_own(bench, write,
         (folder := work / f"index-{version}/sample").mkdir(parents=True)
         make_wheel(folder, version)
         write(folder / "index.html", f'<a href="sample-{version}-py3-none-any.whl">it</a>')
-    write(home / ".pip/pip.conf", f"[global]\nindex_url = {(work / 'index-1').as_uri()}")
+    write(
+        home / ("pip/pip.ini" if ON_WINDOWS else ".pip/pip.conf"),
+        f"[global]\nindex_url = {(work / 'index-1').as_uri()}",
+    )
     tool = "#!python3\nimport sample; print(sample.VERSION)"
     for version, requirements in enumerate(["sample", f"-i {(work / 'index-2').as_uri()}\nsample"], 1):
         write("requirements.txt", requirements)

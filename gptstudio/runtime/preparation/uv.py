@@ -72,8 +72,8 @@ def _pip_files(named: str) -> list[Path]:
     """The files that pip reads, each counting above those before it."""
     if named == os.devnull:
         return []
-    name, home = "pip.ini" if sys.platform == "win32" else "pip.conf", Path.home()
+    (legacy, name), home = ("pip", "pip.ini") if sys.platform == "win32" else (".pip", "pip.conf"), Path.home()
     shared = [*platformdirs.site_config_dir("pip", appauthor=False, multipath=True).split(os.pathsep), "/etc"]
-    own = [home / ".pip", home / ".config/pip", platformdirs.user_config_path("pip", appauthor=False, roaming=True)]
+    own = [home / legacy, home / ".config/pip", platformdirs.user_config_path("pip", appauthor=False, roaming=True)]
     last = [Path(named)] if named and os.path.lexists(named) else [folder / name for folder in own]
     return [*(Path(folder, name) for folder in shared), *last]
