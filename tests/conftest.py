@@ -23,7 +23,7 @@ from tests.support.inside import install_loop
 from tests.support.keyrings import MemoryKeyring
 from tests.support.leaks import LeakWatch
 from tests.support.models import Model, check_pairing, messages_of
-from tests.support.platforms import ON_WINDOWS, skip_at_posix_calls, skip_listed, skip_without_its_shell
+from tests.support.platforms import ON_WINDOWS, skip_at_posix_calls, skip_listed, skip_without_its_programs
 from tests.support.processes import PATIENCE_SECONDS, SCRIPTS
 from tests.support.runs import Bench
 from tests.support.servers import Server
@@ -117,7 +117,7 @@ def write(work, request):
 
     def write(name, content=""):
         data = content if isinstance(content, bytes) else content.encode()
-        skip_without_its_shell(request.node, data)
+        skip_without_its_programs(request.node, data)
         path = work / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)

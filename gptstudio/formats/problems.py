@@ -1,5 +1,8 @@
 """What is wrong with a file, as one line that names the file, the line and the cause."""
 
+import errno
+import os
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +33,8 @@ def limit_in_words(size: int) -> str:
 
 def cause_of(error: OSError) -> str:
     """An error of the system, to follow a colon."""
-    text = error.strerror or str(error)
+    is_gone = isinstance(error, FileNotFoundError) and sys.platform == "win32"  # There its words differ by the call.
+    text = os.strerror(errno.ENOENT) if is_gone else error.strerror or str(error)
     return text[:1].lower() + text[1:]
 
 

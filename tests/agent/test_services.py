@@ -4,8 +4,6 @@ import json
 import shutil
 import socket
 import socketserver
-import ssl
-import subprocess
 import threading
 from pathlib import Path
 
@@ -22,6 +20,7 @@ from gptstudio.library.tool_ref import ToolRef
 from gptstudio.providers.trials import list_models
 from gptstudio.runtime.outcome import CallError
 from gptstudio.runtime.routing import choose_model, missing_service
+from tests.support.certificates import secured
 from tests.support.models import Refuses, Says, calls
 from tests.support.servers import DAEMON_SCRIPT
 
@@ -140,16 +139,10 @@ def test_a_providers_list_is_kept_under_a_name_that_works_anywhere(bench, models
     assert bench.result("Go.", input="hi", model=f"{listed[0]} from {provider}", variables=PARROT_KEY) == "You said: hi"
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 def test_a_certificate_that_is_not_trusted_is_named(wait, model_server, work):
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=x -keyout k -out c"
-    subprocess.run(command.split(), check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(work / "c", work / "k")
-    accept = model_server.get_request
-    model_server.get_request = lambda: (context.wrap_socket((pair := accept())[0], server_side=True), pair[1])
+    address = secured(model_server, work / "server.pem")
     with pytest.raises(CallError, match=r"its certificate is not trusted: self.signed"):
-        wait(model_names(Service(Api.OPENAI, model_server.url.replace("http", "https"))))
+        wait(model_names(Service(Api.OPENAI, address)))
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])

@@ -49,7 +49,7 @@ def test_a_changed_example_fails_with_a_diff_and_a_report(work):
     tool.write_text(tool.read_text().replace('"-" *', '"=" *'))
     done = gptstudio("test", "copy", "--junit", "reports/junit.xml")
     assert (done.returncode, done.stdout.splitlines()[-1]) == (1, f"1 failed, {EXAMPLE_TESTS - 1} passed")
-    assert "copy/greeting/tool.gpt.tests.yaml:13: the output differs" in done.stdout
+    assert f"{tool.relative_to(work)}.tests.yaml:13: the output differs" in done.stdout
     assert "    -+----+\n    ++====+\n     | Hi |\n" in done.stdout
     report = ElementTree.parse(work / "reports/junit.xml").getroot()
     (failed,) = report.findall(".//testcase[failure]")

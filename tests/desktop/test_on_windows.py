@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -10,10 +11,15 @@ if sys.platform != "win32":
 import winreg
 
 import win32api
+import win32cred
 
 from gptstudio.desktop import windows
+from tests.support.keyrings import files_holding
+from tests.support.platforms import UNDER_WINE
 from tests.support.processes import GPTSTUDIO, eventually, gptstudio, is_alive
+from tests.support.runs import gpt
 
+SHOWS_TOKEN = "#!python\nimport os; print(os.environ['TOKEN'])"
 LEAVES_A_CHILD = """#!python
 import os, pathlib, subprocess, sys
 child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
@@ -86,9 +92,53 @@ def test_a_program_in_the_current_folder_does_not_stand_in_for_one_on_path(bench
     assert bench.result("#!python3\nprint('real')") == "real"
 
 
+def test_nor_does_it_for_cmd(bench, write, shim):
+    write("python.bat", "@echo planted")
+    assert bench.result("#!shim real").split() == ['["real"]']
+    assert bench.result(source="sys.exec", arguments={"command": r'python -c "print(1)" && .\python'}).split() == [
+        "1",
+        "planted",
+    ]
+
+
+def test_cmd_is_told_to_look_for_programs_only_on_path(bench):
+    command = "echo %NoDefaultCurrentDirectoryInExePath%"
+    assert bench.result(source="sys.exec", arguments={"command": command}).split() == ["1"]
+
+
 @pytest.mark.parametrize("line", ["cmd", "cmd.exe /d", "cmd /q /C"])
 def test_cmd_runs_its_script(bench, line):
     assert bench.result(f"#!{line}\necho one\necho two").split() == ["one", "two"]
+
+
+@pytest.fixture
+def entries(monkeypatch):
+    """Lets programs use the Credential Manager of Wine's prefix, and lists what they have put there."""
+
+    def entries():
+        with suppress(win32api.error):  # Finding none is an error.
+            return [each["TargetName"] for each in win32cred.CredEnumerate() if "gptstudio" in each["TargetName"]]
+        return []
+
+    if not UNDER_WINE:
+        pytest.skip("the Credential Manager is the user's own")
+    monkeypatch.delenv("PYTHON_KEYRING_BACKEND")
+    yield entries
+    for name in entries():
+        win32cred.CredDelete(name, win32cred.CRED_TYPE_GENERIC)
+
+
+def test_the_credential_manager_keeps_long_secrets_between_programs(write, tmp_path, entries):
+    makes = "Name: key\n#!python\nimport json, os\nprint(json.dumps({'env': {'TOKEN': os.urandom(2000).hex()}}))"
+    aliases = ["shop", "café"]
+    tools = [write(f"{alias}.gpt", gpt(f"Credential: key as {alias}\n{SHOWS_TOKEN}", makes)) for alias in aliases]
+    first, second, *again = [gptstudio("run", tool).stdout.strip() for tool in tools * 2]
+    assert (again, len(first), first == second) == ([first, second], 4000, False)
+    assert (files_holding(first, tmp_path), len(entries()) > 8) == ([], True)
+    for alias in aliases:
+        assert alias in gptstudio("credential", "list").stdout
+        assert gptstudio("credential", "forget", alias).returncode == 0
+    assert entries() == []
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
 import json
 import subprocess
 from itertools import count
+from pathlib import Path
 from threading import Timer
 
 import pytest
+from pygls.uris import to_fs_path
 
 from tests.support.processes import GPTSTUDIO, PATIENCE_SECONDS
 
@@ -110,10 +112,10 @@ def test_a_rename_reaches_closed_files_and_tests_or_says_why_not(editor, write):
     tests = write("helper.gpt.tests.yaml", "version: 1\ntests:\n  - name: a\n    tool: Helper\n")
     assert editor.at("prepareRename", helper, 0, 7)["placeholder"] == "Helper"
     changes = editor.at("rename", helper, 0, 7, newName="Aide")["changes"]
-    assert {uri: [span(each) for each in edits] for uri, edits in changes.items()} == {
-        helper.as_uri(): [(0, 6, 12)],
-        main.as_uri(): [(1, 7, 13)],
-        tests.as_uri(): [(3, 10, 16)],
+    assert {Path(to_fs_path(uri)): [span(each) for each in edits] for uri, edits in changes.items()} == {
+        helper: [(0, 6, 12)],
+        main: [(1, 7, 13)],
+        tests: [(3, 10, 16)],
     }
     assert any("a model still reads 'Helper'" in each["params"].get("message", "") for each in editor.notifications)
     assert "leave out commas" in editor.at("rename", helper, 0, 7, newName="a, b")["message"]

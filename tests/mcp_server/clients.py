@@ -2,9 +2,9 @@
 
 import json
 import os
-import select
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 from itertools import count
@@ -14,7 +14,7 @@ import httpx2
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.support.processes import GPTSTUDIO
+from tests.support.processes import GPTSTUDIO, PATIENCE_SECONDS
 
 
 def with_sdk_client(server, use, **options):
@@ -48,8 +48,10 @@ class PlainClient:
     def receive(self, **members):
         """The first message that has those members. Every line must be of the protocol."""
         while not (found := [each for each in self._messages if members.items() <= each.items()]):
-            assert select.select([self.process.stdout], [], [], 60)[0]
+            # Windows cannot wait for a pipe with a time limit.
+            (giving_up := threading.Timer(PATIENCE_SECONDS, self.process.kill)).start()
             data = os.read(self.process.stdout.fileno(), 2**20)
+            giving_up.cancel()
             assert data, self.process.stderr.read().decode()
             *lines, self._unread = (self._unread + data).split(b"\n")
             self._messages += map(json.loads, lines)

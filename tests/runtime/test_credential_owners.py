@@ -49,8 +49,12 @@ def other(request, write, server):
 def stored_by(secrets_store, work):
     def load(release, service=""):
         text = Path(__file__).with_name("keyrings").joinpath(f"{release}.json").read_text()
-        text = re.sub(r"20\d\d-\d\d-\d\dT", "2020-01-01T", text.replace("WORK", str(work)).replace("SERVICE", service))
-        secrets_store.entries |= {("gptstudio", name): entry for name, entry in json.loads(text).items()}
+        text = re.sub(r"20\d\d-\d\d-\d\dT", "2020-01-01T", text.replace("SERVICE", service))
+        here = json.dumps(str(work))[1:-1]
+        secrets_store.entries |= {
+            ("gptstudio", name.replace("WORK", str(work))): entry.replace("WORK", here)
+            for name, entry in json.loads(text).items()
+        }
 
     return load
 

@@ -1,12 +1,12 @@
 import os
 import shutil
-import subprocess
 
 import pytest
 
 from gptstudio.runtime.request import Grant
 from gptstudio.secrets.masking import MASK
 from gptstudio.storage.folders import cache_folder
+from tests.support.git import git
 from tests.support.keyrings import files_holding
 
 SHOW_CONTEXT = '#!/bin/sh\necho "$GPTSCRIPT_CONTEXT"'
@@ -16,24 +16,20 @@ class Repository:
     def __init__(self, folder):
         self.folder = folder
         (folder / "kit").mkdir(parents=True)
-        self.git("init", "--quiet")
-
-    def git(self, *arguments):
-        command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", *arguments]
-        return subprocess.run(command, cwd=self.folder, check=True, capture_output=True, text=True).stdout.strip()
+        git(folder, "init", "--quiet")
 
     def publish(self, words):
         (self.folder / "words.txt").write_text(words)
         (self.folder / "kit/tool.gpt").write_text(f"Context: ../words.txt\n{SHOW_CONTEXT}")
-        self.git("add", ".")
-        self.git("commit", "--quiet", "-m", words)
-        return self.git("rev-parse", "HEAD")
+        git(self.folder, "add", ".")
+        git(self.folder, "commit", "--quiet", "-m", words)
+        return git(self.folder, "rev-parse", "HEAD")
 
 
 @pytest.fixture
 def repository(tmp_path, home):
     """github.com/acme/tools, which git's own configuration leads to a local folder."""
-    (home / ".gitconfig").write_text(f'[url "file://{tmp_path}/github/"]\ninsteadOf = https://github.com/\n')
+    (home / ".gitconfig").write_text(f'[url "{tmp_path.as_uri()}/github/"]\ninsteadOf = https://github.com/\n')
     return Repository(tmp_path / "github/acme/tools")
 
 
@@ -57,7 +53,7 @@ def test_a_repository_is_fetched_once_permitted_then_works_offline_and_can_be_re
 
 def test_a_tag_a_hash_or_a_short_hash_picks_the_revision(bench, repository):
     commit = repository.publish("old")
-    repository.git("tag", "v1")
+    git(repository.folder, "tag", "v1")
     repository.publish("new")
     for revision in ("v1", commit, commit[:8]):
         assert bench.result(source=f"github.com/acme/tools/kit@{revision}", grants=Grant.ALL) == "old"

@@ -1,30 +1,21 @@
-import shutil
 import ssl
-import subprocess
 
 import httpx2
 import pytest
 
 from gptstudio.runtime.tls import tls_context
 from gptstudio.runtime.web import client_options
+from tests.support.certificates import secured
 from tests.support.servers import Server
-
-pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 
 
 @pytest.fixture
 def secure(work, monkeypatch):
     """The address of a server whose certificate only the environment vouches for."""
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=x -keyout k -out c"
-    subprocess.run([*command.split(), "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True)
-    monkeypatch.setenv("SSL_CERT_FILE", str(work / "c"))
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(work / "c", work / "k")
+    monkeypatch.setenv("SSL_CERT_FILE", str(work / "server.pem"))
     with Server() as server:
-        accept = server.get_request
-        server.get_request = lambda: (context.wrap_socket((pair := accept())[0], server_side=True), pair[1])
         server.pages["/"] = "hello"
-        yield server.url.replace("http", "https")
+        yield secured(server, work / "server.pem")
 
 
 async def fetch(address, **options):

@@ -78,7 +78,7 @@ def test_a_model_cannot_write_back_the_mask_that_it_has_read(bench, model, write
 def test_a_model_may_write_dots_where_nothing_was_masked(bench, model, work):
     model.script = [calls(("write", {"filename": "form.txt", "content": MASK})), Says("Done.")]
     bench.result(WRITER, grants=Grant.ALL)
-    assert (work / "form.txt").read_text() == MASK
+    assert (work / "form.txt").read_text("utf-8") == MASK
 
 
 def test_the_user_is_told_of_a_mask_in_a_prompts_result(bench, model, write, monkeypatch):

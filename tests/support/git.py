@@ -2,8 +2,11 @@
 
 import subprocess
 
+from tests.support.platforms import skip_without
+
 
 def git(folder, *arguments):
+    skip_without("git")
     identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
     done = subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True, text=True)
     return done.stdout.strip()

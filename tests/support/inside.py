@@ -41,9 +41,10 @@ async def shut_down(window):
 
 
 def passing_tasks():
-    """All tasks but the one that holds the SDKs' port, which lasts as long as the window."""
+    """All tasks but those that hold the SDKs' port, which last as long as the window."""
+    lasting = ("SdkPort._accept", "IocpProactor.accept.<locals>.accept_coro")
     tasks = asyncio.all_tasks(asyncio.get_event_loop())
-    return {task for task in tasks if getattr(task.get_coro(), "__qualname__", "") != "SdkPort._accept"}
+    return {task for task in tasks if getattr(task.get_coro(), "__qualname__", "") not in lasting}
 
 
 def hold_back_what_follows_the_first_paint(monkeypatch):

@@ -13,7 +13,10 @@ from gptstudio.runtime.processes.interpreter import installed_program
 
 ON_WINDOWS = sys.platform == "win32"
 UNDER_WINE = ON_WINDOWS and "GPTSTUDIO_TEST_WINE" in os.environ
-_SHELL = re.compile(rb'(?m)^#!(sys\.daemon (\(.*\) )?)?(\S*/env |\S*/)?(ba)?sh\b|"command": "sh"')
+_UNIX_PROGRAM = re.compile(
+    rb'(?m)(?:^#!(?:sys\.daemon (?:\(.*\) )?)?(?:\S*/env |\S*/)?|"command": ")'
+    rb"(sh|bash|cat|echo|env(?=$)|false|printenv|seq|sleep|true|yes)(?![\w.-])"
+)
 # Their tests read tools, and start none.
 _READING = ("checks", "formats", "guidance", "language", "library", "review")
 
@@ -21,7 +24,8 @@ _READING = ("checks", "formats", "guidance", "language", "library", "review")
 def skip_listed(tests):
     """Mark the tests that windows_skips.toml names, by the start of their ids."""
     lists = tomllib.loads(Path(__file__).with_name("windows_skips.toml").read_text("utf-8"))
-    for reason, starts in (lists["windows"] | (lists["wine"] if UNDER_WINE else {})).items():
+    lacking = {_lacks(program): starts for program, starts in lists["programs"].items() if not _is_installed(program)}
+    for reason, starts in (lacking | lists["windows"] | (lists["wine"] if UNDER_WINE else {})).items():
         for test in tests:
             if test.nodeid.removeprefix("tests/").startswith(tuple(starts)):
                 test.add_marker(pytest.mark.skip(reason=reason))
@@ -39,12 +43,22 @@ def skip_at_posix_calls(monkeypatch):
         monkeypatch.setattr(Path, "symlink_to", skips("Wine makes no symbolic links"))
 
 
-def skip_without_its_shell(test, content):
-    """Skip a test that writes a tool for a Unix shell, if there is none to run it."""
-    if ON_WINDOWS and test.path.parent.name not in _READING and _SHELL.search(content) and not _has_shell():
-        pytest.skip("its tool needs a Unix shell, and Git for Windows is not installed")
+def skip_without(program):
+    if ON_WINDOWS and not _is_installed(program):
+        pytest.skip(_lacks(program))
+
+
+def skip_without_its_programs(test, content):
+    """Skip a test that writes a tool for a Unix program, if that is not there to run it."""
+    if ON_WINDOWS and test.path.parent.name not in _READING:
+        for program in _UNIX_PROGRAM.findall(content):
+            skip_without(program.decode())
+
+
+def _lacks(program):
+    return f"it needs '{program}', which comes with Git for Windows"
 
 
 @cache
-def _has_shell():
-    return bool(installed_program("sh", os.environ, Path()))
+def _is_installed(program):
+    return bool(installed_program(program, os.environ, Path()))

@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTextBrowser
 
 from gptstudio.secrets.masking import MASK
+from gptstudio.storage.folders import data_folder
 from tests.support import inside
 from tests.support.mcp_blocks import block
 from tests.support.models import Refuses, Says, calls
@@ -156,8 +157,8 @@ def test_a_long_text_is_folded_and_can_be_searched_once_it_is_open(app, model):
     assert app.find(REQUEST, QTextBrowser).textCursor().selectedText() == "1099"
 
 
-def test_a_run_from_the_first_version_of_history_says_what_it_lacks(launch, home):
-    (folder := home / ".local/share/gptstudio").mkdir(parents=True, exist_ok=True)
+def test_a_run_from_the_first_version_of_history_says_what_it_lacks(launch):
+    (folder := data_folder()).mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(folder / "history.sqlite3")) as store:
         store.executescript((Path(__file__).parents[1] / "history/version-1.sql").read_text())
     app = launch()

@@ -10,6 +10,7 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication
 
 from gptstudio.desktop.error_log import log_path
+from gptstudio.storage.folders import config_folder
 from tests.support import inside
 from tests.support.coverage_marks import not_under_coverage
 from tests.support.mcp_blocks import block
@@ -126,7 +127,7 @@ def test_thousands_of_random_commands_bring_no_crash_error_or_warning(desktop, w
         "UV_OFFLINE": "1",
         "PIP_NO_INDEX": "1",
     }
-    (home / ".config/gptstudio/settings.json").write_text('{"version": 1, "open": [], "defaultModel": "tiny"}')
+    (config_folder() / "settings.json").write_text('{"version": 1, "open": [], "defaultModel": "tiny"}')
     command = [sys.executable, "-m", "tests.support.monkey", seed, STEPS, work, work / "main/tool.gpt"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables, timeout=int(STEPS) / 5)
     check_ending(done, "done")

@@ -3,6 +3,7 @@ import json
 import pytest
 from PySide6.QtWidgets import QLineEdit, QTreeWidget
 
+from gptstudio.storage.folders import data_folder
 from tests.support import inside
 from tests.support.keyrings import files_holding
 from tests.support.processes import gptstudio
@@ -111,7 +112,7 @@ def test_history_is_cleared_or_turned_off_only_after_asking(app, tmp_path, home,
     history_of(app, 1)
     app.do_with_run("Clear History…")
     app.answer("Cancel")
-    assert files_holding("Lovelace", tmp_path) == [home / ".local/share/gptstudio/history.sqlite3"]
+    assert files_holding("Lovelace", tmp_path) == [data_folder() / "history.sqlite3"]
     app.do_with_run("Clear History…")
     app.answer("Clear")
     app.expect(lambda: app.past_runs, [])
@@ -127,8 +128,8 @@ def test_history_is_cleared_or_turned_off_only_after_asking(app, tmp_path, home,
     assert (files_holding("Babbage", tmp_path), json.loads(settings_file.read_text())["historyMegabytes"]) == ([], 0)
 
 
-def test_a_damaged_store_is_reported_in_the_window(launch, home):
-    (folder := home / ".local/share/gptstudio").mkdir(parents=True)
+def test_a_damaged_store_is_reported_in_the_window(launch):
+    (folder := data_folder()).mkdir(parents=True)
     (folder / "history.sqlite3").write_text("Not a database. " * 20)
     app = launch()
     assert app.says("It was set aside as history.damaged-")

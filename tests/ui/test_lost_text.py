@@ -156,6 +156,7 @@ def test_a_move_is_all_or_none_wherever_it_is_killed(launch, write, work, tmp_pa
     app.quit()
 
     def launch_after(state):
+        monkeypatch.chdir(tmp_path)  # Windows does not remove the working folder.
         for folder in folders:
             shutil.rmtree(folder)
             shutil.copytree(state / folder.name, folder)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QListWidget, QSpinBox
 
 from tests.mcp_server.clients import on_a_thread, with_sdk_client
 from tests.support.keyrings import files_holding
+from tests.support.platforms import ON_WINDOWS
 
 COMMAND = "Copy MCP Configuration…"
 
@@ -119,4 +120,5 @@ def test_a_server_that_cannot_listen_says_why_under_services(app, write, work):
         app.find("Port", QSpinBox).setValue(taken.getsockname()[1])
         app.answer("Serve")
         app.expect(lambda: services(app), [["work over HTTP", "failed", ""]])
-    assert "address already in use" in app.pane("Services").content().current.service.last_words()
+    cause = "cannot listen" if ON_WINDOWS else "address already in use"
+    assert cause in app.pane("Services").content().current.service.last_words()

@@ -2,6 +2,7 @@ import json
 
 from PySide6.QtWidgets import QApplication
 
+from gptstudio.storage.folders import data_folder
 from tests.support.keyrings import files_holding
 from tests.support.models import Refuses, Says, calls
 from tests.support.steps import say
@@ -22,7 +23,7 @@ def test_the_example_agent_edits_a_file_once_its_diff_is_allowed(launch, model, 
     app.until(lambda: app.output.endswith("Made it.\n"))
     app.click("End Chat")
     assert app.finish().startswith("What now?\nmake a file\n→ edit_file")
-    (file,) = (tmp_path / "home/.local/share/gptstudio/workspaces").glob("*/a.txt")
+    (file,) = data_folder().glob("workspaces/*/a.txt")
     assert (file.read_text(), app.status.endswith("40 tokens in, 12 out")) == ("hello", True)
     assert "Message" not in app.fields()
 

@@ -129,7 +129,7 @@ def apply_appearance(appearance: Appearance) -> None:
 
 def code_font() -> QFont:
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-    font.setFamilies(["Cascadia Mono", "Consolas", "Menlo", *font.families()])
+    font.setFamilies(["Cascadia Mono", "Consolas", "Menlo", *font.families(), "DejaVu Sans Mono"])
     font.setStyleHint(QFont.StyleHint.Monospace)
     font.setPointSizeF(max(QGuiApplication.font().pointSizeF(), 10))
     return font
