@@ -10,6 +10,7 @@ from importlib import import_module
 from gptstudio import __version__
 from gptstudio.cli.gptscript_variables import options_from
 from gptstudio.cli.messages import refuse, say
+from gptstudio.formats.problems import is_broken_pipe
 
 _COMMANDS = {
     "run": "run a tool",
@@ -77,7 +78,7 @@ def main() -> int:
         return 130
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains as it exits.
-        if isinstance(error, BrokenPipeError):
+        if is_broken_pipe(error):
             return 141
         say(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
         return 1

@@ -7,12 +7,14 @@ import stat
 import sys
 import time
 from collections.abc import Container
+from concurrent.futures import wait
 from contextlib import suppress
 
-from gptstudio.formats.problems import printable
+from gptstudio.formats.problems import is_broken_pipe, printable
 from gptstudio.runtime.events import Event, OutputGrew, Progressed
 from gptstudio.runtime.outcome import CallError, Ending, Outcome
 from gptstudio.runtime.spool import Stream
+from gptstudio.runtime.threads import DaemonThreads
 
 _STDOUT, _STDERR = 1, 2
 _SECONDS_BETWEEN_REPORTS = 0.2
@@ -25,6 +27,8 @@ class TerminalStreams:
         self._waits_until = time.monotonic() + (timeout or math.inf)
         self._shown = shown
         self._is_mid_line = False
+        self._threads = DaemonThreads()
+        self._stalled: set[int] = set()
         self._reported: dict[int, float] = {}
         """When the progress of each call was last shown, by the call's id."""
 
@@ -42,8 +46,10 @@ class TerminalStreams:
     def write_result(self, data: bytes) -> None:
         try:
             self._write(_STDOUT, data)
-        except BrokenPipeError:  # As with `| head`: end quietly, the way SIGPIPE would.
-            raise CallError(Outcome(Ending.EXITED, 141)) from None
+        except OSError as error:
+            if is_broken_pipe(error):  # As with `| head`: end quietly, the way SIGPIPE would.
+                raise CallError(Outcome(Ending.EXITED, 141)) from None
+            raise
         self._is_mid_line = not data.endswith(b"\n") if data else self._is_mid_line
 
     def end_line(self) -> None:
@@ -59,8 +65,11 @@ class TerminalStreams:
                 self._write(_STDERR, f"{printable(progress.in_words)}\n".encode())
 
     def _write(self, descriptor: int, data: bytes) -> None:
+        if sys.platform == "win32":
+            self._write_on_thread(descriptor, data)
+            return
         rest = memoryview(data)
-        may_stall = sys.platform != "win32" and not stat.S_ISREG(os.fstat(descriptor).st_mode)
+        may_stall = not stat.S_ISREG(os.fstat(descriptor).st_mode)
         while rest:
             is_waiting = time.monotonic() < self._waits_until
             if not may_stall:
@@ -69,3 +78,20 @@ class TerminalStreams:
                 rest = rest[os.write(descriptor, rest[:4096]) :]  # A pipe that is ready takes this much at once.
             elif not is_waiting:
                 return
+
+    def _write_on_thread(self, descriptor: int, data: bytes) -> None:
+        """Windows cannot poll a pipe, so a thread writes, and is left behind if the reader has stalled."""
+        if descriptor in self._stalled:
+            return
+        written = self._threads.submit(_write_all, descriptor, data)
+        while not wait([written], 0.1).done:
+            if time.monotonic() >= self._waits_until:
+                self._stalled.add(descriptor)
+                return
+        written.result()
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    """A console would read what `os.write` sends in its own code page. A file object gives it characters."""
+    with open(descriptor, "wb", closefd=False) as stream:
+        stream.write(data)

@@ -38,6 +38,12 @@ def cause_of(error: OSError) -> str:
     return text[:1].lower() + text[1:]
 
 
+def is_broken_pipe(error: BaseException) -> bool:
+    """Whether a write has failed because its reader is gone. Windows calls that an invalid argument."""
+    is_invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (is_invalid and sys.platform == "win32")
+
+
 def printable(text: str) -> str:
     """One line that is safe for a terminal, whatever a file or its name holds."""
     if text.isprintable():

@@ -15,6 +15,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from gptstudio import __version__
 from gptstudio.agent.offers import input_for
 from gptstudio.formats.json_values import dumps
+from gptstudio.formats.problems import is_broken_pipe
 from gptstudio.history.store import History
 from gptstudio.mcp_server.calling import Ask, Reply, Report, reply_to
 from gptstudio.mcp_server.capacity import calls_at_once
@@ -88,8 +89,9 @@ class ToolServer:
         try:
             async with self.running(), stdio_server() as (incoming, outgoing):
                 await self.protocol.run(incoming, outgoing, self.protocol.create_initialization_options())
-        except* BrokenPipeError:
-            pass  # The client has gone without waiting for a reply.
+        except* OSError as errors:  # A client may go without waiting for a reply.
+            if others := errors.split(is_broken_pipe)[1]:
+                raise others from None
 
     async def stop_calls(self) -> None:
         """Give each call an error as its reply. Some clients would otherwise wait on a closed connection."""

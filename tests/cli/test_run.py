@@ -11,6 +11,7 @@ from tests.support.processes import GPTSTUDIO, eventually, gptstudio, is_alive, 
 from tests.support.runs import gpt
 from tests.support.tools import ASKS_FOR_TOKEN, DAEMON
 
+ENDLESS = "#!python3\nwhile True: print('y' * 1000)"
 SHOW_INPUT = 'Param: a: 1\n#!/bin/sh\nprintf %s "$GPTSCRIPT_INPUT"'
 
 
@@ -43,7 +44,7 @@ def test_output_streams_and_a_signal_stops_the_tool(write, tmp_path, number, cod
 
 
 def test_a_reader_that_goes_away_ends_the_run_quietly(write):
-    write("tool.gpt", "#!yes")
+    write("tool.gpt", ENDLESS)
     with started("tool.gpt", stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()
@@ -111,10 +112,13 @@ def test_a_real_secret_service_keeps_a_credential_between_programs(write, tmp_pa
     assert files_holding(first, tmp_path) == []
 
 
-def test_a_reader_or_a_disk_that_stalls_does_not_outlast_the_time_limit(write, work):
-    write("tool.gpt", "#!yes")
-    with started("--timeout", "0.5", "tool.gpt") as process:
+def test_a_reader_that_stalls_does_not_outlast_the_time_limit(write):
+    write("tool.gpt", ENDLESS)
+    with started("--timeout", "2", "tool.gpt") as process:
         assert process.wait(30) == 124
+
+
+def test_nor_does_a_disk_that_stalls(work):
     os.mkfifo(work / "pipe")
     assert gptstudio("run", "--timeout", "2", "--arg", "filename=pipe", "sys.append").returncode == 124
 
