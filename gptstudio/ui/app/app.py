@@ -74,7 +74,7 @@ class App(QObject):
         """Each builds a small widget to stand before the form's Run button."""
         self.paste_filters: list[Callable[[Buffer, str], bool]] = []
         """Each sees text that is pasted into a file, and keeps it from there by returning True."""
-        self.files.about_to_move.connect(DiskWatcher(self.registries, self.documents).release)
+        self.files.about_to_go.connect(DiskWatcher(self.registries, self.documents).release)
         for name in FEATURES:
             import_module(f"gptstudio.ui.{name}").contribute(self)
         self.commands.build_menus_and_toolbar()

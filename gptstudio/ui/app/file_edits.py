@@ -49,7 +49,8 @@ class FileEdits(QObject):
     """An open file changes through its editor, where it can be undone, and is saved if it had nothing unsaved."""
 
     changed = Signal()
-    about_to_move = Signal(Path)
+    about_to_go = Signal(Path)
+    """A file or a folder is about to be moved or removed."""
     moved = Signal(Path, Path)
     """A file or a folder has gone from the first path to the second."""
     retraced = Signal(str)
@@ -131,7 +132,7 @@ class FileEdits(QObject):
             warn(" ".join(notes))
 
     def move_to_trash(self, path: Path) -> bool:
-        self.about_to_move.emit(path)
+        self.about_to_go.emit(path)
         return bool(QFile(str(path)).moveToTrash())
 
     def show_unsaved(self, path: Path) -> None:
@@ -163,6 +164,8 @@ class FileEdits(QObject):
         in_step = [buffer for buffer in self._documents.files if step.is_next_in(buffer) and buffer.path in step.depths]
         made = [folder for target in step.moves.values() for folder in target.parents if is_gone(folder)]
         writes = self._commit(step.moves, made, changes)
+        for folder in step.spare_folders:
+            self.about_to_go.emit(folder)
         remove_empty(step.spare_folders)
         depths = {}
         for change in changes:
@@ -203,7 +206,7 @@ class FileEdits(QObject):
         return writes
 
     def _move(self, source: Path, target: Path) -> None:
-        self.about_to_move.emit(source)
+        self.about_to_go.emit(source)
         try:
             move_path(source, target)
         except OSError as error:
