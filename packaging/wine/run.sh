@@ -11,4 +11,5 @@ export WINEPATH='C:\python;C:\python\Scripts;C:\python\Library\bin'
 export WINEDLLOVERRIDES='mscoree=;mshtml=;winemenubuilder.exe=;mscms=n;ucrtbase=n,b'
 
 # Python under Wine can use its three streams only if they are pipes. Wine's services keep them open until they end.
-true | { wine "$@"; status=$?; wineserver --kill; wineserver --wait; exit $status; } 2>&1 | cat
+# Where the heap starts at random, one process in some thousands finds it on a page that Wine needs, and fails to start.
+true | { setarch --addr-no-randomize wine "$@"; status=$?; wineserver --kill; wineserver --wait; exit $status; } 2>&1 | cat
