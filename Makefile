@@ -8,7 +8,7 @@ PARALLEL = --numprocesses $(JOBS) --maxprocesses 8 --dist worksteal
 WINE = packaging/wine/run.sh
 TRY_SDKS = sh packaging/test-sdks.sh || echo "Going on without gptscript's SDKs. What needs them is skipped."
 
-.PHONY: run test coverage bench lint setup sdks pins app check-app check-wheel check-mcp test-windows check-installer icons
+.PHONY: run test coverage bench lint setup sdks pins app check-app check-clone check-wheel check-mcp test-windows check-installer icons
 
 run: setup
 	$(BIN)/gptstudio $(ARGS)
@@ -47,6 +47,9 @@ app: setup
 check-app: app
 	$(BIN)/pytest tests/builds/check_app.py $(ARGS)
 
+check-clone: setup
+	$(BIN)/pytest tests/builds/check_clone.py $(ARGS)
+
 check-wheel: setup
 	$(BIN)/pytest tests/builds/check_wheel.py $(ARGS)
 
@@ -56,7 +59,7 @@ check-mcp: setup
 
 test-windows: $(READY)
 	@sh packaging/wine/setup.sh
-	$(WINE) python -m pytest $(or $(ARGS),@tests/windows.txt)
+	$(WINE) python -m pytest $(PARALLEL) $(ARGS)
 
 check-installer: $(READY)
 	@sh packaging/wine/setup.sh

@@ -8,6 +8,7 @@ PROGRAMS = Path(".venv/Scripts")
 PYTHON = PROGRAMS / "python.exe"
 READY = Path(".venv/ready")
 PINS = Path("packaging/requirements.txt")
+PARALLEL = ["--numprocesses", "logical", "--maxprocesses", "8", "--dist", "worksteal"]
 
 
 def run(*command):
@@ -34,7 +35,7 @@ def main(target="", *arguments):
     if target == "run":
         run(PROGRAMS / "gptstudio.exe", *arguments)
     elif target == "test":
-        run(PYTHON, "-m", "pytest", *(arguments or ["@tests/windows.txt"]))
+        run(PYTHON, "-m", "pytest", *PARALLEL, *arguments)
     else:
         run(PYTHON, "-m", "PyInstaller", "--noconfirm", "--clean", "--log-level", "WARN", "packaging/gptstudio.spec")
         run(PYTHON, "packaging/archives.py")

@@ -20,7 +20,7 @@ from tests.support.models import Says, calls
 from tests.support.sdks import NOT_INSTALLED, PYTHON_SDK, is_installed
 
 DOCS = resource().with_name("docs")
-# The window's tests follow the first three. The last opens with the benchmarks, which take minutes.
+# The window's tests follow the first three, and `make check-clone` the last.
 ELSEWHERE = ("tutorial", "window", "editing", "performance")
 PAGES = {page.stem: page for page in (DOCS.with_name("README.md"), *DOCS.glob("*.md")) if page.stem not in ELSEWHERE}
 

@@ -73,7 +73,7 @@ jobs:
       - run: ./make.cmd test
       - run: choco install --yes nsis
       - run: ./make.cmd app
-      - run: ./make.cmd test tests/builds/check_wheel.py tests/builds/check_app.py
+      - run: ./make.cmd test --numprocesses 0 tests/builds/check_wheel.py tests/builds/check_app.py
       - uses: actions/upload-artifact@v4
         with:
           name: gptstudio-Windows

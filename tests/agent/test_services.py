@@ -141,7 +141,7 @@ def test_a_providers_list_is_kept_under_a_name_that_works_anywhere(bench, models
 
 def test_a_certificate_that_is_not_trusted_is_named(wait, model_server, work):
     address = secured(model_server, work / "server.pem")
-    with pytest.raises(CallError, match=r"its certificate is not trusted: self.signed"):
+    with pytest.raises(CallError, match=r"its certificate is not trusted: (self.signed|.*chain)"):
         wait(model_names(Service(Api.OPENAI, address)))
 
 

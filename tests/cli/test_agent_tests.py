@@ -152,11 +152,11 @@ def test_a_replay_needs_no_service_and_its_tools_really_run(save, model, offline
     save(AGENT, "input: Oslo, expect: {output: Rain., failed_calls: 0}")
     model.script = [weather("Oslo"), Says("Rain."), Says("Sun.")]
     assert " s, 26 tokens, recorded)" in gptstudio("test", "--record", ".").stdout
-    recorded = (work / RECORDINGS).read_text()
+    recorded = (work / RECORDINGS).read_text("utf-8")
     assert " s, replayed)\n\n1 passed" in offline().stdout
     assert (work / "asked").read_text() == "Oslo\nOslo\n"
     assert "+Sun." in gptstudio("test", "--live", ".").stdout
-    assert (work / RECORDINGS).read_text() == recorded
+    assert (work / RECORDINGS).read_text("utf-8") == recorded
     (work / "tool.gpt").write_text(AGENT.replace("echo rain", "exit 1"))
     assert "1 call failed, and none may" in offline().stdout
 
@@ -239,7 +239,7 @@ def test_a_recording_holds_no_secret_and_no_path_and_plays_elsewhere(save, model
 
     model.script = [calls(("where", {})), look_there, Says("It is very-secret, in {{tool}}.")]
     assert gptstudio("test", "--record", "here").returncode == 0
-    text = (work / "here" / RECORDINGS).read_text()
+    text = (work / "here" / RECORDINGS).read_text("utf-8")
     assert '{"a":"{{workspace}}/note","b":"{{tool}}","password":"••••••[1]"}' in text
     assert (files_holding("very-secret", tmp_path), "hunter22" in text, "/tmp" in text) == ([], False, False)
     monkeypatch.setenv("MY_KEY", "another-secret")
@@ -267,17 +267,17 @@ def test_recording_again_loses_nothing_to_a_failure_and_drops_what_has_no_test(s
     save("Go.", "input: a, expect: {exit: 1}", "input: b, expect: {output: B.}")
     failed, changed = reports(gptstudio("test", "--record", "--force", "."))
     assert ("nothing was recorded" in failed, "+New." in changed) == (True, True)
-    assert [text in (work / RECORDINGS).read_text() for text in ("A.", "B.", "New.")] == [True, False, True]
+    assert [text in (work / RECORDINGS).read_text("utf-8") for text in ("A.", "B.", "New.")] == [True, False, True]
     save(gpt("Context: broken\nGo.", "Name: broken\n#!/bin/sh\nexit 1"), "input: a")
-    assert (gptstudio("test", "--record", ".").returncode, "A." in (work / RECORDINGS).read_text()) == (1, True)
+    assert (gptstudio("test", "--record", ".").returncode, "A." in (work / RECORDINGS).read_text("utf-8")) == (1, True)
     save("Go.", "input: a")
     model.script = [Says("A.")]
     gptstudio("test", "--record", ".")
-    assert "New." not in (work / RECORDINGS).read_text()
+    assert "New." not in (work / RECORDINGS).read_text("utf-8")
     (work / RECORDINGS).write_text(damaged := "version: 1\n<<<<<<< HEAD\nrecordings:\n")
     for done in (offline(), gptstudio("test", "--record", ".")):
         assert (done.returncode, f"{RECORDINGS}:" in done.stdout, "or delete it" in done.stdout) == (1, True, True)
-    assert ((work / RECORDINGS).read_text(), len(model.requests)) == (damaged, 5)
+    assert ((work / RECORDINGS).read_text("utf-8"), len(model.requests)) == (damaged, 5)
 
 
 def test_a_failing_reply_replaces_a_recording_only_by_force(save, model, offline):

@@ -1,10 +1,12 @@
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
 from gptstudio import __version__
+from tests.support.platforms import ON_WINDOWS
 from tests.support.processes import gptstudio
 
 
@@ -50,7 +52,7 @@ def test_list_goes_by_section_and_reports_broken_files(write):
     done = gptstudio("list", "index.yaml")
     assert done.stdout.splitlines() == [
         "tools",
-        "  greet (a/tool.gpt)",
+        f"  greet (a{os.sep}tool.gpt)",
         "    Greet(who)  [command]",
         "not registered",
         "  stray.gpt",
@@ -73,4 +75,5 @@ def test_a_plain_command_imports_no_heavy_library(write):
     )
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert (done.stdout, "asyncio" in imported) == ("hi\n", True)
-    assert imported.isdisjoint({"PySide6", "pydantic", "keyring", "httpx2", "psutil", "pygments", "yaml"})
+    assert imported.isdisjoint({"PySide6", "pydantic", "keyring", "httpx2", "pygments", "yaml"})
+    assert ("psutil" in imported) == ON_WINDOWS  # There it resumes the tool, which starts suspended.

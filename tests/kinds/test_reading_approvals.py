@@ -45,14 +45,14 @@ def test_secrets_and_other_folders_need_approval(look, name, arguments):
 
 @pytest.mark.parametrize(
     ("context", "is_asked"),
-    [("with *", True), ("with ${command} as command", True), ('with "mkdir ran" as command', False)],
+    [("with *", True), ("with ${command} as command", True), ('with "echo >ran" as command', False)],
 )
 def test_a_context_needs_approval_only_if_a_model_has_chosen_its_arguments(bench, model, work, context, is_asked):
     helper = f"Name: helper\nParam: command: what to do\nContext: sys.exec {context}\n#!sys.echo"
-    model.script, bench.user.consents = [calls(("helper", {"command": "mkdir ran"})), Says("Done")], [Consent.DENIED]
+    model.script, bench.user.consents = [calls(("helper", {"command": "echo >ran"})), Says("Done")], [Consent.DENIED]
     bench.result("Tools: helper\nGo.", helper)
     assert (len(bench.user.approvals), (work / "ran").exists()) == (is_asked, not is_asked)
-    bench.result(tool="helper", input='{"command": "mkdir own"}')
+    bench.result(tool="helper", input='{"command": "echo >own"}')
     assert len(bench.user.approvals) == is_asked
 
 

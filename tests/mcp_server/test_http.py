@@ -19,6 +19,7 @@ from mcp import types
 from gptstudio.mcp_server.endpoint import Endpoint, EndpointError, read_address, read_proxy
 from tests.mcp_server.clients import TOKEN, on_a_thread, serving_http
 from tests.support.mcp_blocks import block
+from tests.support.platforms import ON_WINDOWS
 from tests.support.processes import eventually, gptstudio
 from tests.support.runs import gpt
 
@@ -185,7 +186,8 @@ def test_a_port_that_is_taken_is_a_plain_error(write):
         port = taken.getsockname()[1]
         refused = gptstudio("mcp", "--http", str(port), "a.gpt")
     assert refused.returncode == 2
-    assert refused.stderr.startswith(f"gptstudio: cannot listen on 127.0.0.1:{port}: address already in use.")
+    cause = "" if ON_WINDOWS else "address already in use."
+    assert refused.stderr.startswith(f"gptstudio: cannot listen on 127.0.0.1:{port}: {cause}")
 
 
 def test_clients_have_workspaces_of_their_own(write):
@@ -211,7 +213,7 @@ def test_clients_have_workspaces_of_their_own(write):
         assert "GPTStudio-Client" in server.line("a call left files")
         assert eventually(lambda: not of_session.exists())
         assert (of_name.exists(), of_call.exists(), of_other_name.parent) == (True, False, of_name.parent)
-    assert not of_name.parent.exists()
+    assert ON_WINDOWS or not of_name.parent.exists()  # There the server can only be killed.
 
 
 def test_a_workspace_that_the_user_names_keeps_each_clients_files_apart(write, work):

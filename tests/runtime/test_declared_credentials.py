@@ -126,5 +126,6 @@ def test_a_need_is_found_without_running_and_met_without_running_the_tool(bench,
 def test_the_example_rejects_a_short_passphrase_and_then_signs(bench):
     bench.user.answers = [{"Name": "Ada", "Passphrase": phrase} for phrase in ("short", "long enough")]
     signature = hmac.new(b"long enough", b"Hi", "sha256").hexdigest()[:16]
-    assert bench.result(source=str(EXAMPLES / "signature"), input='{"message": "Hi"}') == f"Hi\n-- Ada, {signature}"
+    signed = bench.result(source=str(EXAMPLES / "signature"), input='{"message": "Hi"}')
+    assert signed.splitlines() == ["Hi", f"-- Ada, {signature}"]
     assert bench.user.questions[1].problem == "That passphrase is too short."

@@ -35,7 +35,7 @@ class Evaluation:
     def record(self):
         """It must pass. Gives the file's text."""
         assert set(self.faults(replies=Replies.RECORDED, grants=Grant.ALL)) == {""}
-        return (self._work / "tool.gpt.recordings.yaml").read_text()
+        return (self._work / "tool.gpt.recordings.yaml").read_text("utf-8")
 
 
 @pytest.fixture

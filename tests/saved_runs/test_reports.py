@@ -29,7 +29,7 @@ def test_the_command_picks_rows_exports_them_and_passes_at_its_rate(tests, write
     done = gptstudio("test", ".", "-k", "SUM", "--json", "r.json", "--csv", "r.csv", "--junit", "r.xml")
     assert done.stdout.endswith("t0: 1/2 passed (50%), which reaches its pass rate of 50%\n1 failed, 1 passed\n")
     assert (done.returncode, "(a.csv:3)" in done.stdout) == (0, True)
-    runs = json.loads((work / "r.json").read_text())["runs"]
+    runs = json.loads((work / "r.json").read_text("utf-8"))["runs"]
     assert [(run["verdict"], run["result"]) for run in runs] == [("passed", "=1+1 ••••••"), ("failed", "=2 ••••••")]
     assert next(csv.DictReader((work / "r.csv").read_text("utf-8-sig").splitlines()))["result"] == "'=1+1 ••••••"
     assert [each.tag for each in ElementTree.parse(work / "r.xml").findall(".//testcase/*")] == ["skipped"]

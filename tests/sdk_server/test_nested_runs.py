@@ -104,7 +104,7 @@ def test_a_models_reply_is_told_as_it_comes(sdk, model_server, asking):
 def test_a_nested_model_needs_the_users_approval(sdk, bench, model_server, asking, work):
     bench.user.consents = [Consent.DENIED, Consent.FOR_THIS_RUN]
     for name in ("denied", "allowed", "again"):
-        model_server.script += [calls(("exec", {"command": f"touch {name}"})), Says("Done.")]
+        model_server.script += [calls(("exec", {"command": f"mkdir {name}"})), Says("Done.")]
         sdk.result("Tools: sys.exec\nAct.", **asking)
     assert [(work / name).exists() for name in ("denied", "allowed", "again")] == [False, True, True]
     assert len(bench.user.approvals) == 2

@@ -1,3 +1,5 @@
+import sys
+
 from keyring.backend import KeyringBackend
 
 
@@ -19,4 +21,14 @@ class MemoryKeyring(KeyringBackend):
 
 
 def files_holding(secret, folder):
-    return [path for path in folder.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()]
+    """A temporary file is nameless on Unix. On Windows it has a name, but cannot be opened."""
+    files = (path for path in folder.rglob("*") if path.is_file() and not _is_open_temporary(path))
+    return [path for path in files if secret.encode() in path.read_bytes()]
+
+
+def _is_open_temporary(path):
+    try:
+        path.open("rb").close()
+    except PermissionError:
+        return sys.platform == "win32" and path.name.startswith("tmp")
+    return False

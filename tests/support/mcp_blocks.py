@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+from tests.support.platforms import PYTHON
+
 STUB = str(Path(__file__).with_name("mcp_stub.py"))
 OFFICIAL = str(Path(__file__).with_name("mcp_official.py"))
 
@@ -13,7 +15,7 @@ def block(name="counter", header="", **settings):
 
 def shell_block(script):
     """A block whose server is a shell script, in which `stub` starts the stub."""
-    return block(command="sh", args=["-c", f'stub() {{ exec python3 "$0"; }}; {script}', STUB])
+    return block(command="sh", args=["-c", f'stub() {{ exec {PYTHON} "$0"; }}; {script}', STUB])
 
 
 def tool(name, **more):

@@ -13,6 +13,8 @@ from gptstudio.runtime.processes.interpreter import installed_program
 
 ON_WINDOWS = sys.platform == "win32"
 UNDER_WINE = ON_WINDOWS and "GPTSTUDIO_TEST_WINE" in os.environ
+PYTHON = "python" if ON_WINDOWS else "python3"
+"""What a shell script calls it."""
 _UNIX_PROGRAM = re.compile(
     rb'(?m)(?:^#!(?:sys\.daemon (?:\(.*\) )?)?(?:\S*/env |\S*/)?|"command": ")'
     rb"(sh|bash|cat|echo|env(?=$)|false|printenv|seq|sleep|true|yes)(?![\w.-])"

@@ -17,6 +17,7 @@ from tests.support.browser import browser_for
 from tests.support.mcp_blocks import KNOWLEDGE, OFFICIAL, STUB, block, canned, shell_block, tool
 from tests.support.mcp_web import WebServer
 from tests.support.oauth import browse
+from tests.support.platforms import PYTHON
 from tests.support.processes import is_alive
 from tests.support.steps import run_tests
 from tests.support.widgets import named
@@ -298,7 +299,7 @@ def test_problems_lists_what_would_trip_a_client_until_disconnect(app):
 
     tools = [tool("a b", inputSchema={"type": "object", "minProperties": "x"}), tool("empty", inputSchema={})]
     lists = json.dumps({"tools": {"tools": [*tools, tool("clear", outputSchema={"type": "object"})]}})
-    app.open_text(block(command="sh", args=["-c", 'echo Hello; exec python3 "$0"', STUB], env={"LISTS": lists}))
+    app.open_text(block(command="sh", args=["-c", f'echo Hello; exec {PYTHON} "$0"', STUB], env={"LISTS": lists}))
     connect(app, *COUNTER)
     app.pick(*COUNTER, "clear")
     app.says("Presumed destructive", app.form)
@@ -393,7 +394,7 @@ def test_an_address_is_connected_and_then_kept_as_a_block(app, work):
 
 
 def test_a_dropped_file_of_another_client_starts_nothing_until_connect(app, write, work):
-    server = {"command": "sh", "args": ["-c", 'touch started; exec python3 "$0"', STUB]}
+    server = {"command": "sh", "args": ["-c", f'touch started; exec {PYTHON} "$0"', STUB]}
     app.drop(app.window, write(".mcp.json", json.dumps({"mcpServers": {"one": {"command": "x"}, "two": server}})))
     app.expect(lambda: app.labels(".mcp.json"), ["one", "two"])
     app.rest()

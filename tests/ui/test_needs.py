@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.processes import EXE
 from tests.support.runs import gpt
 from tests.support.widgets import named
 
@@ -60,7 +61,7 @@ def test_a_missing_program_is_explained_and_seen_once_it_is_there(app, write, wo
     app.open_text("#!/usr/bin/env node\n1")
     app.click("How: The program node")
     app.says("Install Node.js from nodejs.org")
-    write("node", "#!/bin/sh").chmod(0o755)
+    write(f"node{EXE}", "#!/bin/sh").chmod(0o755)
     app.press("F5")
     lacks_nothing(app)
 

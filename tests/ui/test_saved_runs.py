@@ -43,7 +43,7 @@ def test_a_run_saved_as_a_test_passes_and_holds_no_secret(app, work, tmp_path, m
     app.type("greets")
     app.choose("The output", way)
     assert "reads APIKEY from the environment" in app.answer("Save")
-    text = (work / "tool.gpt.tests.yaml").read_text()
+    text = (work / "tool.gpt.tests.yaml").read_text("utf-8")
     assert "  - name: greets\n    tool: Greet\n    arguments:\n      who: Ada\n      apiKey: {env: APIKEY}\n" in text
     assert text.endswith(f"      {written}\n")
     assert files_holding("very-secret", tmp_path) == []
@@ -60,7 +60,7 @@ def test_a_value_in_doubt_is_shown_before_it_is_saved(app, work):
     app.button("code: a1B2c3D4e5F6", app.dialog())
     app.answer("Continue")
     app.answer("Save")
-    text = (work / "tool.gpt.tests.yaml").read_text()
+    text = (work / "tool.gpt.tests.yaml").read_text("utf-8")
     assert ("code: {env: CODE}" in text, "a1B2" in text) == (True, False)
 
 

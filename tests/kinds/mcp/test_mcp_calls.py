@@ -14,6 +14,7 @@ from gptstudio.runtime.events import Progressed
 from gptstudio.runtime.questions.user import Nobody
 from tests.support.mcp_blocks import STUB, block, canned, shell_block, tool
 from tests.support.mcp_stub import PIXEL
+from tests.support.platforms import PYTHON
 from tests.support.processes import gptstudio, is_alive, on_terminal
 from tests.support.runs import gpt
 
@@ -79,7 +80,7 @@ def test_a_server_restarts_when_a_module_that_it_imports_changes(bench, write, s
 
 def test_a_file_that_a_server_names_restarts_it_unless_the_server_has_written_it(bench, write):
     write("calls.log")
-    script = 'while read -r line; do echo >> "$1"; echo "$line"; done | python3 "$0"'
+    script = f'while read -r line; do echo >> "$1"; echo "$line"; done | {PYTHON} "$0"'
     first = pid(bench, block(command="sh", args=["-c", script, STUB, "calls.log"]))
     assert pid(bench) == first
     write("calls.log", "edited")
