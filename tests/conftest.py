@@ -19,7 +19,7 @@ from gptstudio.config.models import DEFAULT_MODEL
 from gptstudio.config.settings import Settings
 from tests.support.apis import WebApi
 from tests.support.folders import odd_folder
-from tests.support.inside import install_loop
+from tests.support.inside import collect_garbage_on_this_thread, install_loop
 from tests.support.keyrings import MemoryKeyring
 from tests.support.leaks import LeakWatch
 from tests.support.models import Model, check_pairing, messages_of
@@ -68,6 +68,7 @@ def qtbot(qtbot):
 def loop(qapp):
     """One event loop serves all the tests of a worker: a second qasync loop on the same application does not work."""
     loop = install_loop(qapp, already_running=True)
+    collect_garbage_on_this_thread()
     yield loop
     loop.stop()
     asyncio._set_running_loop(None)

@@ -1,15 +1,18 @@
 """The one way to do background work: a coroutine on Qt's event loop, which hands slow parts to a thread."""
 
 import asyncio
+import gc
 import sys
 from collections.abc import AsyncGenerator, Callable, Coroutine, Hashable
 from contextvars import Context
-from typing import Any
+from typing import Any, cast
 
 import qasync
 from PySide6.QtCore import QCoreApplication, QObject, QTimer
 
 from gptstudio.runtime.threads import DaemonThreads
+
+_COLLECTING_MILLISECONDS = 100
 
 
 class _Loop(qasync.QEventLoop):  # type: ignore[misc]
@@ -35,6 +38,18 @@ def install_loop(app: QCoreApplication, *, already_running: bool = False) -> asy
     # asyncio's own loops do this, and qasync does not: without it a half-read HTTP response cannot clean up.
     sys.set_asyncgen_hooks(finalizer=close_generator)
     return loop
+
+
+def collect_garbage_on_this_thread() -> None:
+    """Python collects on whichever thread allocates, and a Qt object that is destroyed on another can crash Qt."""
+
+    def collect() -> None:
+        is_due = [count > threshold for count, threshold in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+        if is_due[0]:
+            gc.collect(max(generation for generation, due in enumerate(is_due) if due))
+
+    gc.disable()
+    timer(cast(QObject, QCoreApplication.instance()), collect, _COLLECTING_MILLISECONDS, repeats=True).start()
 
 
 def timer(owner: QObject, action: Callable[[], object], milliseconds: int = 0, *, repeats: bool = False) -> QTimer:

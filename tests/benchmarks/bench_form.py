@@ -1,7 +1,6 @@
 """Going to a tool with 900 parameters and to one with ten, in the real window, until its form is painted."""
 
 import asyncio
-import gc
 import json
 import time
 from pathlib import Path
@@ -50,7 +49,7 @@ async def opening(window, path):
 
 async def measure(folder):
     window = inside.start_window()
-    gc.freeze()  # As a launch does.
+    inside.collect_from_here()  # As a launch does.
     for is_typed, title in ((False, "A form of 900 parameters, against ten"), (True, "  with an inputSchema")):
         wide, narrow = (folder / f"{count}-{is_typed}.gpt" for count in (900, 10))
         wide.write_text(file_text(900, is_typed=is_typed), "utf-8")

@@ -1,7 +1,6 @@
 """Typing in a long file and in a short one, in the real window, with colours, form and checks on."""
 
 import asyncio
-import gc
 import statistics
 import time
 from pathlib import Path
@@ -78,7 +77,7 @@ async def measure(folder):
     long.write_text(file_text(10_000), "utf-8")
     short.write_text(file_text(100), "utf-8")
     window = inside.start_window()
-    gc.freeze()  # As a launch does.
+    inside.collect_from_here()  # As a launch does.
     window.activateWindow()
     open_paths(window, long, short)
     await asyncio.sleep(3)

@@ -1,7 +1,6 @@
 """Listing a 1.6 MB YAML document of 400 operations, by command and in the window, beside `gptscript --list-tools`."""
 
 import asyncio
-import gc
 from pathlib import Path
 
 import yaml
@@ -31,7 +30,7 @@ async def measure(folder):
     text = yaml.dump(api_document(), Dumper=yaml.CSafeDumper, sort_keys=False)
     window = inside.start_window()
     await asyncio.sleep(1.5)
-    gc.freeze()  # As a launch does.
+    inside.collect_from_here()  # As a launch does.
     rounds = [await one_round(window, folder / f"api-{number}.yaml", text) for number in range(ROUNDS)]
     ours, shown, stall, theirs = medians(rounds)
     report(f"gptstudio list, {len(text) / 1e6:.1f} MB of OpenAPI in YAML", ours, theirs, "ms", at_most=3)

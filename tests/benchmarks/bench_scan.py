@@ -1,7 +1,6 @@
 """Opening a registry of 5,000 real files in the window until the tree and Problems are filled, twice."""
 
 import asyncio
-import gc
 import shutil
 from pathlib import Path
 
@@ -52,7 +51,7 @@ async def measure(folder):
     (tool := folder / "flood.gpt").write_text(flood.TOOL)
     window = inside.start_window(tool)
     await asyncio.sleep(1.5)
-    gc.freeze()  # As a launch does.
+    inside.collect_from_here()  # As a launch does.
     first, theirs, again, stall, console_stall = medians([await one_round(window, root, text) for _ in range(ROUNDS)])
     report("Scan and check 5,000 real files, first time", first, theirs, "ms")
     report("  unchanged, against the first time", again, first, "ms", at_most=0.15)

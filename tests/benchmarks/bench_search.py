@@ -1,7 +1,6 @@
 """Searching a registry of 5,000 real files in the window, against reading them in a plain loop."""
 
 import asyncio
-import gc
 import time
 from pathlib import Path
 
@@ -48,7 +47,7 @@ async def measure(folder):
     open_paths(window, root)
     await asyncio.sleep(1)
     await watched(lambda: len(inside.passing_tasks()) == 1)
-    gc.freeze()  # As a launch does.
+    inside.collect_from_here()  # As a launch does.
     for title, word in WORDS.items():
         rounds = [(*await searching(window, word), plain_loop(root, word)) for _ in range(ROUNDS)]
         first, whole, stall, loop_time = medians(rounds)

@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QTreeWidgetItem
 
 from gptstudio.ui.app import unexpected
 from gptstudio.ui.app.app import App
-from gptstudio.ui.app.startup import application
+from gptstudio.ui.app.startup import application, collect_from_here
 from gptstudio.ui.app.tree_rows import AddedRow
-from gptstudio.ui.background import Tasks, install_loop
+from gptstudio.ui.background import Tasks, collect_garbage_on_this_thread, install_loop
 from gptstudio.ui.calls.scroller import MARGIN
 from gptstudio.ui.calls.transcript import Position
 from gptstudio.ui.place import Place
 from gptstudio.ui.style import theme
 
-__all__ = ["AddedRow", "Place", "application", "install_loop"]
+__all__ = ["AddedRow", "Place", "application", "collect_from_here", "collect_garbage_on_this_thread", "install_loop"]
 
 
 def log_whole_tracebacks():

@@ -21,6 +21,28 @@ from tests.support.widgets import state_of
 
 KEPT_RUNS = 50
 TOOL = "Param: n: x\nContext: day\n#!/bin/sh\nseq -f %0108.0f $N; echo note >&2", "Name: day\n#!sys.echo\nMonday"
+COLLECTS = """
+import os, threading
+from PySide6.QtCore import QObject
+from tests.support.program import run_program, when
+
+ended_on = []
+
+class Ring(QObject):
+    def __del__(self):
+        ended_on.append(threading.current_thread().name)
+
+def begin():
+    ring = Ring()
+    ring.itself = ring
+    del ring
+    (allocating := threading.Thread(target=lambda: kept.extend([] for _ in range(100_000)))).start()
+    allocating.join()
+    when(lambda: ended_on, lambda _: (print(*ended_on, flush=True), os._exit(0)))
+
+kept = []
+run_program(lambda window: window.ready.connect(lambda: when(lambda: True, lambda _: begin())))
+"""
 PAUSES = """
 import os
 from PySide6.QtWidgets import QPlainTextEdit
@@ -91,6 +113,11 @@ def check_ending(done, last_word):
     print(done.stdout)
     print(complaints := "\n".join([*lines, log_path().read_text()]).strip(), file=sys.stderr)
     assert (complaints, done.returncode, done.stdout.split()[-1]) == ("", 0, last_word)
+
+
+def test_garbage_is_collected_on_the_windows_thread_though_another_allocates(desktop):
+    done = subprocess.run([sys.executable, "-c", COLLECTS], capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+    check_ending(done, "MainThread")
 
 
 def test_the_window_stands_300_pauses(desktop, write):

@@ -17,7 +17,7 @@ from gptstudio.desktop.instance import SingleInstance
 from gptstudio.ui.app.app import App
 from gptstudio.ui.app.qt_application import GiveUp, QtApplication, start_qt
 from gptstudio.ui.app.unexpected import UnexpectedErrors
-from gptstudio.ui.background import install_loop
+from gptstudio.ui.background import collect_garbage_on_this_thread, install_loop
 from gptstudio.ui.style.icons import app_icon
 
 
@@ -53,7 +53,7 @@ def run_app(paths: list[Path], instance: SingleInstance, give_up: GiveUp, *, is_
         if sys.platform != "win32":
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 loop.add_signal_handler(number, app.window.close if number == signal.SIGINT else loop.stop)
-        app.window.ready.connect(_collect_from_here)
+        app.window.ready.connect(collect_from_here)
         loop.run_forever()
         instance.close()  # Ending the tools may take seconds, and a launch meanwhile needs a window of its own.
         # Nothing may end the loop again before the tools have been ended.
@@ -64,10 +64,10 @@ def run_app(paths: list[Path], instance: SingleInstance, give_up: GiveUp, *, is_
     return 0
 
 
-def _collect_from_here() -> None:
+def collect_from_here() -> None:
     """What a launch has made stays to the end, and going through it would stall the window."""
     gc.freeze()
-    gc.enable()
+    collect_garbage_on_this_thread()
 
 
 def _bring_to_front(app: App, paths: list[Path]) -> None:
