@@ -4,8 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate, groupby
-from os.path import commonprefix
+from itertools import accumulate, groupby, zip_longest
 from typing import Any, NamedTuple
 
 from gptstudio.agent.inspection import REQUEST
@@ -111,7 +110,9 @@ def _pieces(text: str, shared: set[int]) -> list[Piece]:
 
 def _shortened(texts: list[str]) -> list[str]:
     """Long texts keep the part in which they begin to differ."""
-    same = len(commonprefix(texts)) if len(set(texts)) > 1 else 0  # noqa: RUF071
+    first, last = min(texts), max(texts)  # What these two begin with, all do.
+    pairs = enumerate(zip_longest(first, last))
+    same = next(place for place, (one, other) in pairs if one != other) if first != last else 0
     start = max(same - _BEFORE_A_DIFFERENCE, 0) if max(map(len, texts)) > LONGEST_TEXT else 0
     return [f"{'…' * bool(start)}{cut(text[start:], LONGEST_TEXT)}" for text in texts]
 

@@ -33,7 +33,7 @@ FAULTY = [
     ("unreplaced-variable", "Param: question: x\n\nAnswer `»${Question}`, all of ${question}.", None),
     ("unreplaced-variable", "Name: a\n\nUse `${HOME}` or \\${A}:\n```\n${B}\n```\nfor »${question}", None),
     ("bad-parameter", "Name: a\n»Param: who The name\nHi", "who: The name"),
-    ("bad-declared-credential", f'Tools: other\n#!sys.call other\n{{"oauthInfo": {{}}, »}}{OTHER}', None),
+    ("bad-declared-credential", f'Tools: other\n#!sys.call other\n{{"oauthInfo": »}}{OTHER}', None),
     ("unknown-mcp-key", 'Name: a\n#!mcp\n{"command": "serve", »"envFile": ".env"}', None),
     ("bad-mcp-block", 'Name: a\n#!mcp\n{"command": "serve", "args": [»1]}', None),
     ("nameless-tool", f"Name: a{SH}true\n---\n»Description: b{SH}true", None),

@@ -61,7 +61,7 @@ def test_a_huge_file_is_not_read(write, command):
     ("json", "cause"),
     [
         ("[" * 65 + "]" * 65, "nested deeper than the limit of 64"),
-        ('{"a":' * 20_000, "nested deeper than the limit of 64"),
+        ('{"a":' * 20_000 + "1" + "}" * 20_000, "nested deeper than the limit of 64"),
         ("[" * 10_000_000, "longer than the limit of 128 KiB"),
     ],
     ids=["deep", "deeper", "long"],

@@ -177,7 +177,7 @@ def read_question(asker: str, request: Mapping[str, Any]) -> Question:
     sensitive = _is_true(request.get("sensitive"))
     fields = request.get("fields") or []
     if isinstance(fields, str):
-        with suppress(RecursionError):
+        with suppress(ValueError, RecursionError):
             fields = json.loads(fields) if fields.lstrip().startswith("[") else fields.split(",")
     if not isinstance(fields, list):
         raise ValueError("'fields' must be a list, or names with commas between them")

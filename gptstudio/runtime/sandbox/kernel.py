@@ -17,6 +17,7 @@ from pathlib import Path
 _libc = ctypes.CDLL(None, use_errno=True)
 
 _NS_GET_USERNS = 0xB701
+_MFD_CLOEXEC = 1
 _PR_SET_NO_NEW_PRIVS = 38
 _LANDLOCK_CREATE_RULESET, _LANDLOCK_ADD_RULE, _LANDLOCK_RESTRICT_SELF = 444, 445, 446
 _LANDLOCK_RULE_PATH_BENEATH = 1
@@ -28,7 +29,7 @@ def is_root() -> bool:
 
 
 def file_in_memory(data: bytes) -> int:
-    descriptor: int = os.memfd_create("gptstudio")
+    descriptor = _checked(_libc.memfd_create(b"gptstudio", _MFD_CLOEXEC))  # conda's Python has no `os.memfd_create`.
     os.pwrite(descriptor, data, 0)
     return descriptor
 
@@ -74,6 +75,7 @@ def restrict_thread(may_write: Mapping[str, bool]) -> None:
         _checked(_libc.syscall(_LANDLOCK_RESTRICT_SELF, rules, 0))
 
 
-def _checked(result: int) -> None:
+def _checked(result: int) -> int:
     if result < 0:
         raise OSError(number := ctypes.get_errno(), os.strerror(number))
+    return result
