@@ -31,7 +31,7 @@ def from_desktop() -> int:
 
 
 def _open(paths: list[Path], *, is_from_desktop: bool, debug: bool) -> int:
-    gc.disable()  # A launch makes little garbage, and many objects to look through. `run_app` takes over from there.
+    gc.disable()  # A launch makes little garbage, and many objects to look through. `run_app` turns it on again.
     from gptstudio.desktop.instance import SingleInstance
 
     if reason := missing_display():

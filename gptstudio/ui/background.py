@@ -44,11 +44,12 @@ def collect_garbage_on_this_thread() -> None:
     """Python collects on whichever thread allocates, and a Qt object that is destroyed on another can crash Qt."""
 
     def collect() -> None:
-        is_due = [count > threshold for count, threshold in zip(gc.get_count(), gc.get_threshold(), strict=True)]
-        if is_due[0]:
+        is_due = [count > threshold for count, threshold in zip(gc.get_count(), thresholds, strict=True)]
+        if is_due[0] and gc.isenabled():
             gc.collect(max(generation for generation, due in enumerate(is_due) if due))
 
-    gc.disable()
+    thresholds = gc.get_threshold()
+    gc.set_threshold(0)  # Unlike `gc.disable`, this outlasts any library's `gc.enable`.
     timer(cast(QObject, QCoreApplication.instance()), collect, _COLLECTING_MILLISECONDS, repeats=True).start()
 
 

@@ -22,7 +22,7 @@ from tests.support.widgets import state_of
 KEPT_RUNS = 50
 TOOL = "Param: n: x\nContext: day\n#!/bin/sh\nseq -f %0108.0f $N; echo note >&2", "Name: day\n#!sys.echo\nMonday"
 COLLECTS = """
-import os, threading
+import gc, os, threading
 from PySide6.QtCore import QObject
 from tests.support.program import run_program, when
 
@@ -33,6 +33,7 @@ class Ring(QObject):
         ended_on.append(threading.current_thread().name)
 
 def begin():
+    gc.enable()  # As some libraries do.
     ring = Ring()
     ring.itself = ring
     del ring

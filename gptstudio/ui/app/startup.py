@@ -68,6 +68,7 @@ def collect_from_here() -> None:
     """What a launch has made stays to the end, and going through it would stall the window."""
     gc.freeze()
     collect_garbage_on_this_thread()
+    gc.enable()
 
 
 def _bring_to_front(app: App, paths: list[Path]) -> None:
