@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import logging
+import re
 import socket
 import ssl
 from collections.abc import Callable
@@ -101,8 +102,8 @@ async def _listening(endpoint: Endpoint, host: AsgiHost, tls: ssl.SSLContext | N
             host.protocol, address, endpoint.port, ssl=tls, backlog=requests_at_once(), start_serving=False
         )
     except (OSError, UnicodeError) as error:
-        # asyncio puts the address in front of the cause.
-        cause = cause_of(error).rpartition(": ")[2] if isinstance(error, OSError) else "that is no host name"
+        cause = cause_of(error) if isinstance(error, OSError) else "that is no host name"
+        cause = re.sub(r".*[:\]] ", "", cause)  # asyncio puts the address, and perhaps a number, in front.
         place = f"{endpoint.bracketed_host}:{endpoint.port}"
         raise EndpointError(f"cannot listen on {place}: {cause}. Choose another address or port") from None
 

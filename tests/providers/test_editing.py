@@ -96,7 +96,7 @@ def test_provider_meta_on_a_metadata_line_is_edited_there():
 @pytest.mark.parametrize(
     ("body", "line", "cause"),
     [
-        ('{\n"a": 1,\n}', 10, "a comma after the last item"),
+        ('{\n"a": 1,}', 9, "a comma after the last item"),
         ("[]", 8, "it must be an object"),
         ('{\n"envVars": {}}', 9, "envVars must be a list"),
         ('{"envVars": [\n{"sensitive": "yes"}]}', 9, "sensitive must be true or false"),

@@ -11,7 +11,8 @@ import psutil
 
 PATIENCE_SECONDS = int(os.environ.get("GPTSTUDIO_TEST_PATIENCE", "100"))
 """How long a test waits for what must happen. Only a failing test waits that long, however busy the machine."""
-GPTSTUDIO = [sys.executable, "-W", "error", "-m", "gptstudio"]
+# qasync calls what Python 3.14 deprecates.
+GPTSTUDIO = [sys.executable, "-W", "error", "-W", "ignore:'asyncio.iscoroutinefunction'", "-m", "gptstudio"]
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 """Where pip puts programs. On Windows, without a virtual environment, that is not beside Python."""
 EXE = sysconfig.get_config_var("EXE")
