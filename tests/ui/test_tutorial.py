@@ -51,7 +51,7 @@ def test_the_tutorial(app, model_server):
     running, testing = blocks("console")
     app.menu("File", "New Registry…")
     app.dialog()
-    app.paste_over("Registry folder", "~/my-tools")
+    app.type("~/my-tools")
     app.answer("OK")
     app.rest()
     new_tool(app, "Common Words")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
 
 from gptstudio.formats.edits import EditError
 from gptstudio.formats.encoding import EncodingError
@@ -56,10 +56,14 @@ class FormDialog(Dialog):
         self.resize(width, min(self._content.totalHeightForWidth(width) + banner + 60, 600, self.room.height()))
 
     def showEvent(self, event: QShowEvent) -> None:
-        """A text box knows its height only once it has its width."""
         super().showEvent(event)
-        if not event.spontaneous() and self._scroller.verticalScrollBar().maximum():
+        if event.spontaneous():
+            return
+        if self._scroller.verticalScrollBar().maximum():  # A text box knows its height only once it has its width.
             self.fit()
+        box = self.focusWidget()
+        if isinstance(box, QLineEdit) or (isinstance(box, QPlainTextEdit) and box.blockCount() == 1):
+            box.selectAll()  # What the user types takes the place of a suggestion.
 
     def values(self) -> dict[str, str]:
         return {name: field.value or "" for name, field in self.form.fields.items()}
