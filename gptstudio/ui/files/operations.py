@@ -145,7 +145,6 @@ class FileOperations:
         while True:
             dialog = FormDialog(self._app.window, title, about, {_NAME: {}})
             dialog.form.fields[_NAME].set_value(name)
-            dialog.form.fields[_NAME].input.begin_typing()
             dialog.banner.say(fault, is_error=True)
             dialog.fit()
             if not (answers := await dialog.answers()):

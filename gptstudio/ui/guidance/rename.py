@@ -30,7 +30,6 @@ async def rename_tool(
     while True:
         dialog = FormDialog(parent, f"Rename “{tool.title}”", "You see each change before it is made.", {"Name": {}})
         dialog.form.fields["Name"].set_value(name)
-        dialog.form.fields["Name"].input.begin_typing()
         dialog.banner.say(fault, is_error=True)
         if not (answers := await dialog.answers()):
             return

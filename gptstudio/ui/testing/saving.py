@@ -144,7 +144,6 @@ class SaveTestDialog(FormDialog):
             changed.connect(self._show_choice)
         plain = [value for value in run.arguments.values() if isinstance(value, str) and value not in capture.in_doubt]
         self._name.set_value(" ".join(", ".join(filter(None, plain)).split())[:40] or "first run")
-        self._name.input.begin_typing()
         self._code.set_value(str(run.expect.exit))
         if capture.asked_a_model and capture.calls:  # Asked again, a model keeps to its calls sooner than its words.
             self._way.set_value(ANYTHING)
