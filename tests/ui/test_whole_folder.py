@@ -176,7 +176,7 @@ def test_a_move_mends_references_keeps_unsaved_text_and_is_one_step_to_undo(app,
     assert app.run().strip() == "unsaved"
     app.menu("Edit", "Undo the Last Change Across Files")
     assert ((work / "index.yaml").read_text(), app.text, tool.read_text()) == (INDEX, CALLER, TOOL)
-    assert not (work / "text").exists()
+    app.until(lambda: not (work / "text").exists())
     app.menu("Go", "Back")
     assert app.path == work / "count/main.py"
 
