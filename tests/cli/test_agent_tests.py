@@ -235,7 +235,9 @@ def test_a_recording_holds_no_secret_and_no_path_and_plays_elsewhere(save, model
     monkeypatch.setenv("MY_KEY", "very-secret")
 
     def look_there(request):
-        return calls(("look", {"a": request["messages"][-1]["content"], "b": f"{work}/here", "password": "hunter22"}))
+        return calls(
+            ("look", {"a": request["messages"][-1]["content"], "b": str(work / "here"), "password": "hunter22"})
+        )
 
     model.script = [calls(("where", {})), look_there, Says("It is very-secret, in {{tool}}.")]
     assert gptstudio("test", "--record", "here").returncode == 0

@@ -21,7 +21,6 @@ from gptstudio.runtime.spool import Stream
 from gptstudio.secrets.masking import MASK, Secrets
 from tests.support.keyrings import files_holding
 from tests.support.models import Says, calls
-from tests.support.platforms import ON_WINDOWS
 from tests.support.processes import gptstudio, started
 from tests.support.runs import spooled
 
@@ -89,7 +88,7 @@ def test_a_run_comes_back_with_its_calls_streams_and_outcome(kept, qtbot, write)
     assert (spooled(first.call.spool), second.call.parent) == ("out\nerr\n", first.call)
     first.call.spool.close()
     second.call.spool.close()
-    assert ON_WINDOWS or stat.S_IMODE(kept.path.stat().st_mode) == 0o600
+    assert stat.S_IMODE(kept.path.stat().st_mode) == 0o600
 
 
 def test_no_secret_reaches_the_file_and_each_can_be_given_again(kept, tmp_path):

@@ -91,7 +91,7 @@ class Driver(Person):
         if bar.currentIndex() != index or not bar.parentWidget().currentWidget().isVisible():
             QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
             if bar.currentIndex() != index:  # In a wide font it may be scrolled out of the bar.
-                bar.setCurrentIndex(index)
+                bar.parentWidget().widget(index).reveal()
         return self.front_pane(title)
 
     def front_pane(self, title):
