@@ -89,9 +89,10 @@ class Driver(Person):
         """The pane under a tab, which is clicked unless it is already in view."""
         bar, index = self.until(lambda: self._tab(title), failure=lambda: f"there is no tab {title!r}")
         if bar.currentIndex() != index or not bar.parentWidget().currentWidget().isVisible():
-            QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
-            if bar.currentIndex() != index:  # In a wide font it may be scrolled out of the bar.
+            if bar.sizeHint().width() > bar.width():  # In a wide font it may be scrolled out of the bar.
                 bar.parentWidget().widget(index).reveal()
+            else:
+                QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
         return self.front_pane(title)
 
     def front_pane(self, title):
