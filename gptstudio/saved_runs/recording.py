@@ -2,6 +2,7 @@
 
 import json
 import re
+from base64 import b64decode, b64encode
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -153,7 +154,8 @@ def recording_of(run: Run, tool_file: Path, test: SavedRun, others: Recording) -
             case str():
                 return cleaned(value)
             case RecordedFile():
-                return value._replace(path=cleaned(value.path), text=cleaned(value.text))
+                data = run.secrets.mask_bytes(b64decode(value.base64))
+                return RecordedFile(cleaned(value.path), cleaned(value.text), b64encode(data).decode())
             case tuple():
                 return getattr(value, "_make", tuple)(map(all_cleaned, value))
         return value

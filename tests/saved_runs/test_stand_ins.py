@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from base64 import b64encode
 
 import pytest
 
@@ -161,6 +162,15 @@ def test_a_download_is_there_again_in_a_replay(tests, model, api):
     ]
     tests.record()
     assert (tests.faults(), len(api.sent)) == ([""], 1)
+
+
+def test_a_download_that_is_not_utf_8_is_recorded_without_its_secrets(tests, model, api, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "very-secret")
+    api.replies["/a.csv"] = Reply(b"caf\xe9;very-secret")
+    tests.save("Tools: sys.download\nGo.", "variables: {SHOP_TOKEN: {env: SHOP_TOKEN}}")
+    model.script = [calls(("download", {"url": f"{api.url}/a.csv"})), DONE]
+    assert b64encode(b"caf\xe9;" + "••••••".encode()).decode() in tests.record()
+    assert tests.faults() == [""]
 
 
 def test_a_secret_from_one_result_has_the_same_placeholder_in_the_next_call(tests, model, api, write, work):
