@@ -6,6 +6,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from importlib import import_module
+from typing import NoReturn
 
 from gptstudio import __version__
 from gptstudio.cli.gptscript_variables import options_from
@@ -40,10 +41,19 @@ def program() -> int:
         if code is not None:
             sys.stdout.flush()
             sys.stderr.flush()
-            os._exit(code)
+            exit_now(code)
 
     code = main()
     return code
+
+
+def exit_now(code: int) -> NoReturn:
+    """On Windows, `os._exit` kills the other threads and then runs each DLL's clean-up, which hangs with Qt loaded."""
+    if sys.platform == "win32":
+        import _winapi
+
+        _winapi.TerminateProcess(_winapi.GetCurrentProcess(), code)
+    os._exit(code)
 
 
 def main() -> int:

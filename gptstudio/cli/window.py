@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NoReturn
 
+from gptstudio.cli import exit_now
 from gptstudio.cli.messages import refuse, say
 from gptstudio.desktop.display import missing_display, missing_library
 from gptstudio.library.files import absolute
@@ -50,6 +51,6 @@ def _open(paths: list[Path], *, is_from_desktop: bool, debug: bool) -> int:
 
         def give_up(reason: str) -> NoReturn:
             instance.close()
-            os._exit(refuse(reason))  # Qt aborts as soon as it has control again, so nothing can be raised.
+            exit_now(refuse(reason))  # Qt aborts as soon as it has control again, so nothing can be raised.
 
         return run_app(paths, instance, give_up, is_from_desktop=is_from_desktop)

@@ -70,13 +70,14 @@ def watch_children_without_threads() -> None:
 @contextmanager
 def without_collector() -> Iterator[None]:
     """For a heavy import. What it makes stays to the end, so looking for garbage in it only wastes time."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # Whoever turned it off may turn it on at any moment, from another thread.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
 
 
 async def import_on_thread(name: str) -> None:

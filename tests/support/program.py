@@ -5,7 +5,7 @@ import sys
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMainWindow
 
-from gptstudio.cli import main
+from gptstudio.cli import program
 
 
 def run_program(on_show):
@@ -18,7 +18,7 @@ def run_program(on_show):
         on_show(window)
 
     QMainWindow.show = show_and_tell
-    sys.exit(main())
+    sys.exit(program())
 
 
 def when(condition, action):

@@ -22,8 +22,9 @@ from tests.support.widgets import state_of
 KEPT_RUNS = 50
 TOOL = "Param: n: x\nContext: day\n#!/bin/sh\nseq -f %0108.0f $N; echo note >&2", "Name: day\n#!sys.echo\nMonday"
 COLLECTS = """
-import gc, os, threading
+import gc, threading
 from PySide6.QtCore import QObject
+from gptstudio.cli import exit_now
 from tests.support.program import run_program, when
 
 ended_on = []
@@ -39,14 +40,14 @@ def begin():
     del ring
     (allocating := threading.Thread(target=lambda: kept.extend([] for _ in range(100_000)))).start()
     allocating.join()
-    when(lambda: ended_on, lambda _: (print(*ended_on, flush=True), os._exit(0)))
+    when(lambda: ended_on, lambda _: (print(*ended_on, flush=True), exit_now(0)))
 
 kept = []
 run_program(lambda window: window.ready.connect(lambda: when(lambda: True, lambda _: begin())))
 """
 PAUSES = """
-import os
 from PySide6.QtWidgets import QPlainTextEdit
+from gptstudio.cli import exit_now
 from tests.support.program import run_program, when
 from tests.support.widgets import menu_item, named
 
@@ -60,7 +61,7 @@ def begin(window):
     def run(number):
         print(number, flush=True)
         if number == 300:
-            os._exit(0)
+            exit_now(0)
         named(window, "x", QPlainTextEdit).setFocus()  # The pause hides the form, so the focus must move on.
         do("Run")
         when(lambda: can("Continue"), lambda _: go_on(number))

@@ -19,7 +19,7 @@ from gptstudio.library.examples import EXAMPLES
 from gptstudio.storage.folders import documents_folder
 from tests.support import inside
 from tests.support.coverage_marks import not_under_coverage
-from tests.support.processes import eventually, is_alive
+from tests.support.processes import PATIENCE_SECONDS, eventually, is_alive
 from tests.support.widgets import shown
 
 WAITS_FOR_FILE = 'echo "first line for $WHO"; until [ -e go ]; do sleep 0.02; done; echo last line'
@@ -33,10 +33,17 @@ def run(window):
 run_program(run)
 """
 LISTS_MODULES_WHEN_SHOWN = """
-import os, sys
+import sys
+from gptstudio.cli import exit_now
 from tests.support.program import run_program
 
-run_program(lambda window: (print(*sys.modules, flush=True), os._exit(0)))
+run_program(lambda window: (print(*sys.modules, flush=True), exit_now(0)))
+"""
+CLOSES_WHEN_READY = """
+from PySide6.QtCore import QTimer
+from tests.support.program import run_program
+
+run_program(lambda window: window.ready.connect(lambda: QTimer.singleShot(0, window.close)))
 """
 
 
@@ -196,6 +203,11 @@ def test_every_control_has_a_name_and_no_label_reads_markup(app):
         Qt.TextFormat.PlainText
     }
     assert "&lt;img" in app.item("tool.gpt", "<b>x</b>").toolTip(0)
+
+
+def test_closing_the_window_ends_the_process():
+    for _ in range(4):  # Where a library's clean-up hangs at the end, it does so about every other time.
+        assert subprocess.run([sys.executable, "-c", CLOSES_WHEN_READY], timeout=PATIENCE_SECONDS).returncode == 0
 
 
 @not_under_coverage
