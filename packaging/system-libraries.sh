@@ -9,7 +9,7 @@ if has_apt; then
     apt_ensure libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon0 libx11-6 fonts-dejavu-core \
         libx11-xcb1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 \
         libxcb-render0 libxcb-render-util0 libxcb-shape0 libxcb-shm0 libxcb-sync1 libxcb-util1 libxcb-xfixes0 \
-        libxcb-xkb1 bubblewrap
+        libxcb-xkb1 libwayland-client0 libwayland-cursor0 bubblewrap
     exit
 fi
 

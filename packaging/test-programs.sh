@@ -6,5 +6,4 @@ set -eu
 command -v npm >/dev/null || apt_ensure npm
 command -v go >/dev/null || apt_ensure golang-go
 apt_ensure make git openssl procps iproute2 dbus gnome-keyring zsh fish \
-    xvfb xdotool x11-utils xdg-utils desktop-file-utils shared-mime-info libglib2.0-bin \
-    libgtk-3-0 libwayland-client0 libwayland-cursor0
+    xvfb xdotool x11-utils xdg-utils desktop-file-utils shared-mime-info libglib2.0-bin libgtk-3-0
