@@ -51,8 +51,10 @@ def prerequisites(page, request, monkeypatch):
     """What a page tells its reader to have."""
     if page == "sandbox" and not shutil.which("bwrap"):
         pytest.skip("bubblewrap is not installed")
-    if page == "desktop" and sys.platform != "linux":
-        pytest.skip("the launcher is Linux's")
+    if page == "desktop":
+        indexers = ("update-desktop-database", "update-mime-database")
+        if sys.platform != "linux" or not all(map(shutil.which, indexers)):
+            pytest.skip(f"the launcher needs a Linux desktop, with {' and '.join(indexers)}")
     if page == "sdk":
         if not is_installed(PYTHON_SDK):
             pytest.skip(NOT_INSTALLED)
