@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from gptstudio.storage.in_use import once_free
+
 _SUFFIX = ".gptstudio-tmp"
 _ABANDONED_SECONDS = 60
-_PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5)
 
 
 def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
@@ -29,7 +30,7 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
             os.fsync(file.fileno())
         if old:
             _copy_access(target, old, draft)
-        _replace(draft, target)
+        once_free(lambda: draft.replace(target))
     except BaseException as error:
         _quietly(draft.unlink)
         if isinstance(error, OSError) and error.filename in (None, str(draft)):
@@ -50,16 +51,6 @@ def create_files(files: Mapping[Path, bytes], then: Callable[[], object] = lambd
             undo.callback(_quietly, path.unlink)
         then()
         undo.pop_all()
-
-
-def _replace(draft: Path, target: Path) -> None:
-    """Windows refuses while another program has either file open, as a virus scanner or an indexer does briefly."""
-    for pause in _PAUSES if sys.platform == "win32" else ():
-        with suppress(PermissionError):
-            draft.replace(target)
-            return
-        time.sleep(pause)
-    draft.replace(target)
 
 
 def _quietly(remove: Callable[[], None]) -> None:

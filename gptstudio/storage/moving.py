@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from gptstudio.storage.in_use import once_free
+
 Moves = Mapping[Path, Path]
 """Where each of some files or folders goes."""
 
@@ -49,7 +51,7 @@ def move_path(source: Path, target: Path) -> None:
         raise FileExistsError(errno.EEXIST, "That name is taken", str(target))
     source.lstat()  # No folder is made for what is not there.
     target.parent.mkdir(parents=True, exist_ok=True)
-    source.rename(target)
+    once_free(lambda: source.rename(target))
 
 
 def remove_empty(folders: Iterable[Path]) -> None:

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +15,9 @@ import win32api
 import win32cred
 
 from gptstudio.desktop import windows
+from gptstudio.storage import in_use
+from gptstudio.storage.atomic import write_atomically
+from gptstudio.storage.moving import move_path
 from tests.support.keyrings import files_holding
 from tests.support.platforms import UNDER_WINE
 from tests.support.processes import GPTSTUDIO, eventually, gptstudio, is_alive
@@ -166,3 +170,13 @@ def test_another_programs_file_type_is_left_to_it(read, write):
     assert "Open with" in windows.install(write("gptstudio-window.exe"))[0]
     windows.remove()
     assert read(".gpt") == "Other"
+
+
+def test_saving_and_moving_wait_for_a_reader_to_let_go(write, work, monkeypatch):
+    path, readers = write("a.gpt", "old"), []
+    monkeypatch.setattr(in_use, "time", SimpleNamespace(sleep=lambda _: readers.pop().close()))
+    readers.append(path.open())
+    write_atomically(path, b"new")
+    readers.append(path.open())
+    move_path(path, work / "b.gpt")
+    assert (readers, path.exists(), (work / "b.gpt").read_text()) == ([], False, "new")

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit
 
+from gptstudio.storage.in_use import once_free
 from tests.support import inside
 from tests.support.fonts import is_monospace, monospace_families
 from tests.support.widgets import LEFT
@@ -245,7 +246,7 @@ def test_save_as_does_not_replace_another_tabs_work_and_closing_keeps_the_focus(
     other = app.open_text("Name: a", name="a.gpt")
     app.type("# unsaved\n")
     app.open_text("Name: b", name="b.gpt")
-    other.unlink()
+    once_free(other.unlink)
     app.press("Ctrl+Shift+S")
     app.choose_path(other)
     app.says("another tab has unsaved changes", app.page)

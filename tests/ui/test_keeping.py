@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtWidgets import QLabel, QSplitter
 
 from gptstudio.storage.drafts import read_drafts
+from gptstudio.storage.in_use import once_free
 from tests.support.processes import eventually
 
 TYPES_AND_WAITS = """
@@ -25,7 +26,7 @@ def test_changes_on_disk_show_in_the_tree_and_in_a_clean_editor(app, write, work
     write("b/deep/more.gpt", "Name: more")
     app.until(lambda: app.labels("work") == ["a", "b"] and app.selected == ["new"])
     assert (app.is_modified, app.says("UTF-8", app.window.statusBar()).split()[-1]) == (False, "CRLF")
-    path.unlink()
+    once_free(path.unlink)
     app.says("no longer on disk", app.page)
     assert app.text == "Name: new\n"
 

@@ -3,6 +3,7 @@ import yaml
 
 from gptstudio.checks.runner import check_path
 from gptstudio.library.templates import TEMPLATES
+from gptstudio.storage.in_use import once_free
 from tests.support.git import commit, git
 
 INDEX = (
@@ -75,7 +76,7 @@ def test_the_trash_leaves_a_folder_that_holds_other_tools_and_saving_brings_a_fi
     app.pick_from_menu(app.item("tool.gpt"), "Move to Trash…")
     app.answer("Move to Trash")
     assert (path.exists(), other.exists()) == (False, True)
-    other.unlink()
+    once_free(other.unlink)
     path.parent.rmdir()
     app.press("Ctrl+S")
     app.until(path.exists)

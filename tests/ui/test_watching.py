@@ -6,6 +6,8 @@ import shutil
 import pytest
 from PySide6.QtCore import QFileSystemWatcher
 
+from gptstudio.storage.in_use import once_free
+
 
 @pytest.fixture
 def just_before_watching(monkeypatch):
@@ -37,7 +39,7 @@ def test_a_nested_folder_that_appears_before_the_watch_is_found(app, write, work
     [
         (lambda folder: (folder / "a.gpt").write_text("Name: new"), ["a.gpt", "b.gpt"], ["new"]),
         (lambda folder: (folder / "c.gpt").write_text("Name: c"), ["a.gpt", "b.gpt", "c.gpt"], ["old"]),
-        (lambda folder: (folder / "b.gpt").unlink(), ["a.gpt"], ["old"]),
+        (lambda folder: once_free((folder / "b.gpt").unlink), ["a.gpt"], ["old"]),
     ],
     ids=["changed", "made", "removed"],
 )
@@ -113,7 +115,7 @@ def test_files_that_no_tool_is_made_of_cause_no_scan(app, write, work, monkeypat
     scans_after("first.json")  # There is no listing to compare with yet.
     assert scans_after("second.json", "out/deep/third.json") == 0
     assert scans_after("out/deep/fourth.json") == 0
-    script.unlink()
+    once_free(script.unlink)
     assert scans_after() > 0
     write("kit/out/deep/made.gpt", "Name: made")
     assert app.labels("work", "kit", "out", "deep", "made.gpt") == ["made"]
