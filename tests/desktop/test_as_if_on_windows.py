@@ -14,7 +14,7 @@ from gptstudio.library.tool_ref import ToolRef
 from gptstudio.runtime import variables
 from gptstudio.runtime.outcome import NotStartedError
 from gptstudio.runtime.processes import interpreter
-from gptstudio.storage import atomic, folders
+from gptstudio.storage import atomic, folders, in_use
 from gptstudio.storage import vault as vault_module
 from gptstudio.storage.folders import resource
 from gptstudio.storage.vault import Vault
@@ -22,7 +22,7 @@ from gptstudio.storage.vault import Vault
 
 @pytest.fixture(autouse=True)
 def windows(monkeypatch):
-    for module in (atomic, folders, interpreter, variables):
+    for module in (atomic, folders, in_use, interpreter, variables):
         monkeypatch.setattr(module, "sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
 
 
