@@ -48,7 +48,7 @@ def program() -> int:
 
 
 def exit_now(code: int) -> NoReturn:
-    """On Windows, `os._exit` kills the other threads and then runs each DLL's clean-up, which hangs with Qt loaded."""
+    """On Windows, `os._exit` still runs each DLL's clean-up. With Qt loaded, that often hangs under Wine."""
     if sys.platform == "win32":
         import _winapi
 

@@ -5,11 +5,14 @@ import sys
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMainWindow
 
-from gptstudio.cli import program
+from gptstudio.cli import main
 
 
-def run_program(on_show):
-    """`on_show` is called with the window, before the event loop has turned."""
+def run_program(on_show, entry=main):
+    """`on_show` is called with the window, before the event loop has turned.
+
+    Unlike `program`, `main` lets Python take everything apart at the end, which reports whatever was left open.
+    """
     show = QMainWindow.show
 
     def show_and_tell(window):
@@ -18,7 +21,7 @@ def run_program(on_show):
         on_show(window)
 
     QMainWindow.show = show_and_tell
-    sys.exit(program())
+    sys.exit(entry())
 
 
 def when(condition, action):

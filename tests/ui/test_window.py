@@ -41,9 +41,10 @@ run_program(lambda window: (print(*sys.modules, flush=True), exit_now(0)))
 """
 CLOSES_WHEN_READY = """
 from PySide6.QtCore import QTimer
+from gptstudio.cli import program
 from tests.support.program import run_program
 
-run_program(lambda window: window.ready.connect(lambda: QTimer.singleShot(0, window.close)))
+run_program(lambda window: window.ready.connect(lambda: QTimer.singleShot(0, window.close)), program)
 """
 
 

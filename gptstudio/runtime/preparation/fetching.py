@@ -21,6 +21,7 @@ from gptstudio.runtime.preparation.installer import Place, set_up
 from gptstudio.runtime.processes.interpreter import find_program
 from gptstudio.runtime.questions.user import Permission
 from gptstudio.runtime.sandbox import confined_to
+from gptstudio.storage.in_use import once_free
 from gptstudio.storage.locks import exclusive
 
 _PART_LIMIT = 1_000
@@ -45,9 +46,9 @@ async def fetch(context: CallContext, remote: Remote) -> None:
             except CallError as error:
                 raise NotStartedError(str(error)) from None
             if remote.is_fetched:
-                remote.folder.rename(Path(scratch, "stale"))
+                once_free(lambda: remote.folder.rename(Path(scratch, "stale")))
             remote.source_file.write_text(str(remote), "utf-8")
-            fresh.rename(remote.folder)
+            once_free(lambda: fresh.rename(remote.folder))
 
 
 def _is_agreed(context: CallContext) -> bool:
